@@ -1,0 +1,252 @@
+import type { BlockName, InstanceKey, Target } from "../addresses/address.ts";
+import type { ProviderSource } from "../addresses/provider.ts";
+import type { Range, SourceFile } from "../diagnostics/range.ts";
+import type { TypeConstraint } from "../language/type-constraint.ts";
+import type { Body, Expression } from "../syntax/tree.ts";
+import type { Path, Value } from "../values/value.ts";
+
+/** How a reference picks one instance: by a literal, or by the referring block's `count.index` or `each.key`. */
+export type ReferenceKey = { readonly kind: "literal"; readonly key: InstanceKey } | { readonly kind: "own" };
+
+export type Reference = { readonly range: Range } & (
+  | { readonly kind: "variable" | "local"; readonly name: string }
+  | { readonly kind: "block"; readonly block: BlockName; readonly key: ReferenceKey | undefined }
+  | {
+      readonly kind: "module";
+      readonly name: string;
+      readonly key: ReferenceKey | undefined;
+      readonly output: string | undefined;
+    }
+  /** A call of `provider::NAME::...`. */
+  | { readonly kind: "providerFunction"; readonly name: string }
+  | { readonly kind: "self" | "count" | "each" | "path" | "terraform"; readonly name: string | undefined }
+);
+
+/** Every `range` below is the header of the block that declares the thing. */
+export interface Condition {
+  readonly condition: Expression;
+  readonly errorMessage: Expression;
+  readonly range: Range;
+}
+
+export interface VariableConfig {
+  readonly name: string;
+  /** `any` when there is no `type`; see `typed`. */
+  readonly constraint: TypeConstraint;
+  readonly typed: boolean;
+  /** Already converted. Undefined for a required variable. */
+  readonly default: Value | undefined;
+  readonly description: string | undefined;
+  readonly deprecated: string | undefined;
+  readonly sensitive: boolean;
+  readonly ephemeral: boolean;
+  readonly nullable: boolean;
+  readonly validations: readonly Condition[];
+  readonly range: Range;
+}
+
+export interface LocalConfig {
+  readonly name: string;
+  readonly expression: Expression;
+  readonly range: Range;
+}
+
+export interface OutputConfig {
+  readonly name: string;
+  readonly expression: Expression;
+  readonly constraint: TypeConstraint | undefined;
+  readonly description: string | undefined;
+  readonly deprecated: string | undefined;
+  readonly sensitive: boolean;
+  readonly ephemeral: boolean;
+  readonly dependsOn: readonly Reference[];
+  readonly preconditions: readonly Condition[];
+  readonly range: Range;
+}
+
+/** `enabled` is OpenTofu's `lifecycle { enabled = ... }`; `resource` is for named provisioners and checks. */
+export interface Repetition {
+  readonly kind: "count" | "for_each" | "enabled" | "resource";
+  readonly expression: Expression;
+}
+
+/** `aws`, `aws.west` or `aws.region[each.key]`, by the module's local name for the provider. */
+export interface ProviderReference {
+  readonly name: string;
+  readonly alias: string | undefined;
+  readonly key: Expression | undefined;
+  readonly range: Range;
+}
+
+export interface RolloutConfig {
+  readonly batch: Expression;
+  /** The name of a `verify` block in the same module. */
+  readonly gate: { readonly name: string; readonly range: Range } | undefined;
+  readonly maxFailures: Expression | undefined;
+  readonly paceNew: Expression | undefined;
+  readonly range: Range;
+}
+
+export type ProvisionerType = "local-exec" | "remote-exec" | "file";
+
+export interface NestedProvisioner {
+  readonly type: ProvisionerType;
+  readonly when: "create" | "destroy";
+  readonly onFailure: "fail" | "continue";
+  readonly connection: Body | undefined;
+  /** Without `when`, `on_failure` and `connection`. */
+  readonly body: Body;
+  readonly range: Range;
+}
+
+interface BlockCommon extends BlockName {
+  readonly repetition: Repetition | undefined;
+  readonly dependsOn: readonly Reference[];
+  readonly connection: Body | undefined;
+  /** Without what the other fields hold. */
+  readonly body: Body;
+  readonly range: Range;
+}
+
+export interface ResourceConfig extends BlockCommon {
+  readonly mode: "managed" | "data" | "ephemeral";
+  /** The `provider` argument, or what the type implies. */
+  readonly provider: ProviderReference;
+  readonly provisioners: readonly NestedProvisioner[];
+  readonly createBeforeDestroy: boolean | undefined;
+  readonly preventDestroy: boolean;
+  /** False for `lifecycle { destroy = false }`. */
+  readonly destroy: boolean;
+  readonly ignoreChanges: "all" | readonly Path[];
+  readonly replaceTriggeredBy: readonly Expression[];
+  readonly preconditions: readonly Condition[];
+  readonly postconditions: readonly Condition[];
+  readonly rollout: RolloutConfig | undefined;
+  /** The `check` block that a scoped data source stands in. */
+  readonly check: string | undefined;
+}
+
+/** A named provisioner. Its `file` blocks stay in `body`. */
+export interface ProvisionerConfig extends BlockCommon {
+  readonly mode: "provisioner";
+  readonly provisionerType: ProvisionerType;
+  readonly always: boolean;
+  readonly onFailure: "fail" | "continue";
+  readonly destroy: { readonly body: Body; readonly onFailure: "fail" | "continue"; readonly range: Range } | undefined;
+  readonly rollout: RolloutConfig | undefined;
+}
+
+/** Its `http` and `tcp` blocks stay in `body`. */
+export interface VerifyConfig extends BlockCommon {
+  readonly mode: "verify";
+}
+
+export type BlockConfig = ResourceConfig | ProvisionerConfig | VerifyConfig;
+
+export interface ProviderConfig {
+  readonly name: string;
+  readonly alias: string | undefined;
+  readonly forEach: Expression | undefined;
+  readonly body: Body;
+  readonly range: Range;
+}
+
+export interface ProviderRequirement {
+  readonly source: ProviderSource;
+  /** Whether the source named a host. If not, the state or the lock file chooses between the public registries. */
+  readonly explicitHost: boolean;
+  readonly constraints: readonly string[];
+  readonly aliases: readonly string[];
+  /** Undefined when it is only implied by a resource type or a `provider` block. */
+  readonly range: Range | undefined;
+}
+
+export interface ModuleCall {
+  readonly name: string;
+  readonly source: string;
+  readonly version: string | undefined;
+  readonly repetition: Repetition | undefined;
+  readonly dependsOn: readonly Reference[];
+  /** By the child's name for it, such as "aws" or "aws.west". Undefined without a `providers` argument. */
+  readonly providers: ReadonlyMap<string, ProviderReference> | undefined;
+  readonly inputs: ReadonlyMap<string, Expression>;
+  readonly range: Range;
+}
+
+/** Addresses are relative to the module that declares the block. */
+export interface MovedConfig {
+  readonly from: Target;
+  readonly to: Target;
+  readonly range: Range;
+}
+
+export interface RemovedConfig {
+  readonly from: Target;
+  readonly destroy: boolean;
+  readonly connection: Body | undefined;
+  readonly provisioners: readonly NestedProvisioner[];
+  readonly range: Range;
+}
+
+export interface ImportConfig {
+  /** Its keys may be expressions. */
+  readonly to: Expression;
+  /** The block that `to` names, as `formatStatic` gives it. */
+  readonly block: string;
+  readonly id: Expression | undefined;
+  readonly identity: Expression | undefined;
+  readonly forEach: Expression | undefined;
+  readonly provider: ProviderReference | undefined;
+  readonly range: Range;
+}
+
+export interface CheckConfig {
+  readonly name: string;
+  readonly assertions: readonly Condition[];
+  readonly range: Range;
+}
+
+export interface BackendConfig {
+  readonly type: string;
+  readonly body: Body;
+  readonly range: Range;
+}
+
+export interface Module {
+  /** As `path.module` gives it: relative to the working directory, "." for the root. */
+  readonly directory: string;
+  readonly variables: ReadonlyMap<string, VariableConfig>;
+  readonly locals: ReadonlyMap<string, LocalConfig>;
+  readonly outputs: ReadonlyMap<string, OutputConfig>;
+  /** By `formatName`. */
+  readonly blocks: ReadonlyMap<string, BlockConfig>;
+  readonly calls: ReadonlyMap<string, ModuleCall>;
+  /** By "name" or "name.alias". */
+  readonly providers: ReadonlyMap<string, ProviderConfig>;
+  /** By local name, for every provider that the module uses, declared or not. */
+  readonly requirements: ReadonlyMap<string, ProviderRequirement>;
+  /** By local name. */
+  readonly providerMeta: ReadonlyMap<string, Body>;
+  readonly moved: readonly MovedConfig[];
+  readonly removed: readonly RemovedConfig[];
+  readonly imports: readonly ImportConfig[];
+  readonly checks: ReadonlyMap<string, CheckConfig>;
+  readonly backend: BackendConfig | undefined;
+}
+
+export interface ModuleTree {
+  /** Call names from the root. */
+  readonly path: readonly string[];
+  readonly module: Module;
+  readonly parent: ModuleTree | undefined;
+  readonly call: ModuleCall | undefined;
+  readonly children: ReadonlyMap<string, ModuleTree>;
+}
+
+export interface Configuration {
+  readonly root: ModuleTree;
+  /** Every file read, by its path from the working directory. With `moduleDirectories`, enough to load it again. */
+  readonly files: ReadonlyMap<string, SourceFile>;
+  /** By call names joined with dots. */
+  readonly moduleDirectories: ReadonlyMap<string, string>;
+}

@@ -1,0 +1,58 @@
+import type { Type } from "../values/type.ts";
+import type { Value } from "../values/value.ts";
+
+/** The call wrapper converts each argument to `type`, and deals with whatever is not allowed here. */
+export interface Parameter {
+  readonly name: string;
+  readonly type: Type;
+  readonly allowNull?: boolean;
+  readonly allowUnknown?: boolean;
+  readonly allowDynamic?: boolean;
+  /** Without this, marks are stripped at every depth and put on the result. */
+  readonly allowMarked?: boolean;
+}
+
+export interface FunctionDefinition {
+  readonly parameters: readonly Parameter[];
+  readonly variadic?: Parameter;
+  /** As a function, it sees unmarked arguments that may be unknown, and may throw a FunctionError. */
+  readonly returns: Type | ((args: readonly Value[]) => Type);
+  /** An unknown result is refined as not null. */
+  readonly neverNull?: boolean;
+  /** Differs from call to call, so it is unknown until apply. */
+  readonly impure?: boolean;
+  call(args: readonly Value[], returnType: Type, context: FunctionContext): Value;
+}
+
+/** The language's only way to the outside. Relative paths start at the working directory. */
+export interface FileAccess {
+  /** Undefined when nothing is there. Throws an Error with a readable message for any other failure. */
+  read(path: string): Uint8Array | undefined;
+  /** Follows links. */
+  kind(path: string): "file" | "directory" | "other" | undefined;
+  /** The names in a folder; empty when there is no such folder. */
+  list(path: string): readonly string[];
+  readonly workingDirectory: string;
+  readonly homeDirectory: string;
+}
+
+export interface FunctionContext {
+  readonly files: FileAccess;
+  /** False while validating and planning, when impure functions give unknowns. */
+  readonly applying: boolean;
+  /** RFC 3339. Undefined while validating. */
+  readonly planTimestamp: string | undefined;
+}
+
+/**
+ * A function's complaint about its input. Any other exception passes through the evaluator, `try` and `can`
+ * untouched: that is how a provider function suspends an evaluation.
+ */
+export class FunctionError extends Error {
+  readonly argument: number | undefined;
+
+  constructor(message: string, argument?: number) {
+    super(message);
+    this.argument = argument;
+  }
+}
