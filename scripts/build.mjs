@@ -1,0 +1,101 @@
+// Usage: node scripts/build.mjs [--out=FOLDER] [--no-types]
+import { execFileSync, spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const { values: options } = parseArgs({
+  options: { out: { type: "string" }, "no-types": { type: "boolean" }, lenient: { type: "boolean" } },
+});
+const out = resolve(options.out ?? join(root, "dist"));
+
+/** Lets the commands whose modules all exist run while others are still being written. */
+const tolerateMissingFiles = {
+  name: "tolerate-missing-files",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir }) =>
+      existsSync(join(resolveDir, path)) ? undefined : { path: join(resolveDir, path), namespace: "missing" },
+    );
+    bundler.onLoad({ filter: /./, namespace: "missing" }, ({ path }) => ({
+      contents: `module.exports = Object.create(new Proxy({}, { get: () => () => { throw new Error(${JSON.stringify(`${path} does not exist`)}); } }));`,
+    }));
+  },
+};
+
+// CommonJS, because Node's ES module loader costs time at every start and takes no code cache.
+async function bundle(entry, define = {}) {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: [entry],
+    bundle: true,
+    write: false,
+    platform: "node",
+    target: "node20",
+    format: "cjs",
+    packages: "external",
+    supported: { "dynamic-import": false },
+    banner: { js: '"use strict"; const moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+    define: { "import.meta.url": "moduleUrl", STEMFORM_VERSION: JSON.stringify(version), ...define },
+    plugins: options.lenient ? [tolerateMissingFiles] : [],
+    logLevel: "error",
+  });
+  return outputFiles[0].text;
+}
+
+async function writeLauncher(name, digest, leadingArguments) {
+  const text = await bundle("src/cli/launch.ts", {
+    BUNDLE_DIGEST: JSON.stringify(digest),
+    LEADING_ARGUMENTS: JSON.stringify(leadingArguments),
+  });
+  writeFileSync(join(out, name), `#!/usr/bin/env node\n${text}`, { mode: 0o755 });
+}
+
+/** V8 caches only the functions that have run, so run the usual commands, each adding to the cache. */
+function warmCodeCache() {
+  const folder = mkdtempSync(join(tmpdir(), "stemform-build-"));
+  const configuration = `
+    variable "names" { default = ["a"] }
+    locals { names = { for name in var.names : name => "\${name}-\${length(name)}" } }
+    resource "terraform_data" "each" {
+      for_each = local.names
+      input    = each.value
+    }
+    output "id" { value = terraform_data.each["a"].id }`;
+  writeFileSync(join(folder, "main.tf"), configuration);
+  for (const args of [["apply", "-auto-approve"], ["plan"]]) {
+    spawnSync(process.execPath, [join(out, "stemform.js"), ...args], {
+      cwd: folder,
+      env: { STEMFORM_WRITE_CODE_CACHE: "1" },
+      timeout: 20_000,
+    });
+  }
+  rmSync(folder, { recursive: true, force: true });
+}
+
+function writeTypes() {
+  const flags = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--noCheck", "--rootDir", "src"];
+  execFileSync(join(root, "node_modules/.bin/tsc"), [...flags, "--outDir", join(out, "types")], {
+    cwd: root,
+    stdio: "inherit",
+  });
+}
+
+const [cli, library] = await Promise.all([bundle("src/cli/main.ts"), bundle("src/index.ts")]).catch(() =>
+  process.exit(1),
+);
+mkdirSync(out, { recursive: true });
+for (const name of readdirSync(out)) if (name.endsWith(".v8cache")) rmSync(join(out, name));
+writeFileSync(join(out, "package.json"), '{ "type": "commonjs" }\n');
+writeFileSync(join(out, "cli.js"), cli);
+writeFileSync(join(out, "index.js"), library);
+const digest = createHash("sha256").update(cli).digest("hex").slice(0, 16);
+await writeLauncher("stemform.js", digest, "");
+await writeLauncher("stemform-inventory.js", digest, "inventory");
+warmCodeCache();
+if (!options["no-types"]) writeTypes();

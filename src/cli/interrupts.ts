@@ -1,0 +1,22 @@
+import type { Terminal } from "./terminal.ts";
+
+/** The first signal asks the work to stop. The second leaves at once, which the journal makes safe. */
+export function watchInterrupts(terminal: Terminal): AbortSignal {
+  const controller = new AbortController();
+  const stop = (): void => {
+    if (controller.signal.aborted) {
+      terminal.notice("Interrupted again: leaving now. The next plan or apply reports what was still under way.");
+      terminal.abandon();
+      process.exit(1);
+    }
+    terminal.notice(
+      "Interrupted: starting nothing new, and recording what finishes. Interrupt again to leave at once.",
+    );
+    controller.abort();
+  };
+  process.on("SIGINT", stop);
+  process.on("SIGTERM", stop);
+  // A closing terminal can send several of these, and none is a request to hurry.
+  process.on("SIGHUP", () => controller.abort());
+  return controller.signal;
+}

@@ -1,0 +1,48 @@
+// The executable. It runs the bundle through a V8 code cache, which saves compiling it at every start.
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Script } from "node:vm";
+
+declare const BUNDLE_DIGEST: string;
+declare const LEADING_ARGUMENTS: string;
+
+// V8 checks only the length of the source, so the name ties a cache to its bundle.
+const cacheName = `cli-${BUNDLE_DIGEST}-${process.version}-${process.arch}.v8cache`;
+const builtCache = join(__dirname, cacheName);
+const cacheHome = process.env.XDG_CACHE_HOME || (process.env.HOME && join(process.env.HOME, ".cache"));
+const userCache = cacheHome ? join(cacheHome, "stemform", cacheName) : undefined;
+
+function readCache(path: string | undefined): Buffer | undefined {
+  try {
+    return path === undefined ? undefined : readFileSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function writeCache(path: string, script: Script): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileSync(`${path}.${process.pid}`, script.createCachedData(), { flush: true });
+    renameSync(`${path}.${process.pid}`, path);
+  } catch {
+    // Without a cache the next start is only slower.
+  }
+}
+
+const bundle = join(__dirname, "cli.js");
+const cachedData = readCache(builtCache) ?? readCache(userCache);
+const source = `(function (module, require, __filename) {${readFileSync(bundle, "utf8")}\n})`;
+const script = new Script(source, { filename: bundle, cachedData });
+const args = [...(LEADING_ARGUMENTS ? [LEADING_ARGUMENTS] : []), ...process.argv.slice(2)];
+
+if (process.env.STEMFORM_WRITE_CODE_CACHE) {
+  process.on("exit", () => writeCache(builtCache, script));
+} else if (!cachedData && userCache && (args.includes("plan") || args.includes("apply"))) {
+  // The package was built for another version of Node.
+  process.on("exit", (code) => code === 0 && writeCache(userCache, script));
+}
+
+const loaded = { exports: {} as typeof import("./main.ts") };
+script.runInThisContext()(loaded, require, bundle);
+void loaded.exports.main(args).then((code) => process.exit(code));

@@ -1,0 +1,1 @@
+export { VERSION } from "./api/version.ts";

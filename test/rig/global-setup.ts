@@ -1,0 +1,23 @@
+import { spawnSync } from "node:child_process";
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** Builds the bundle into a folder of this run's own, which also holds its projects. */
+export default function setup() {
+  const root = fileURLToPath(new URL("../..", import.meta.url));
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "stemform-test-")));
+  chmodSync(folder, 0o755);
+  symlinkSync(join(root, "node_modules"), join(folder, "node_modules"));
+  mkdirSync(join(folder, "bin"));
+  for (const name of ["stemform", "stemform-inventory"]) symlinkSync(`../dist/${name}.js`, join(folder, "bin", name));
+  const args = [join(root, "scripts/build.mjs"), `--out=${join(folder, "dist")}`, "--no-types", "--lenient"];
+  const build = spawnSync(process.execPath, args, { encoding: "utf8" });
+  if (build.status !== 0) {
+    if (process.env.CI) throw new Error(`The build failed:\n${build.stderr}`);
+    console.warn(`The build failed, so tests that run the CLI will fail:\n${build.stderr}`);
+  }
+  process.env.STEMFORM_TEST_FOLDER = folder;
+  return () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+}
