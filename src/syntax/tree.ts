@@ -136,6 +136,8 @@ export type Expression =
 export interface Attribute {
   readonly name: string;
   readonly nameRange: Range;
+  /** Set for a quoted name with interpolation, which Terraform 0.11 allowed in a map written as a block. */
+  readonly key?: Expression | undefined;
   readonly expression: Expression;
   readonly range: Range;
 }

@@ -1,0 +1,36 @@
+import { type Diagnostic, warning } from "../diagnostics/diagnostic.ts";
+import { locationOf, type Range } from "../diagnostics/range.ts";
+
+const SUMMARY = "Terraform 0.11 syntax";
+const PLACES_SHOWN = 3;
+
+/** `form` names the old form in a few words, such as "a map written as a block". */
+export function legacyWarning(form: string, range: Range | undefined): Diagnostic {
+  return warning(SUMMARY, form, range);
+}
+
+export function isLegacyWarning({ severity, summary }: Diagnostic): boolean {
+  return severity === "warning" && summary === SUMMARY;
+}
+
+/** Replaces all the warnings about old forms with one, where the first stood. */
+export function summariseLegacy(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const first = diagnostics.find(isLegacyWarning);
+  if (!first) return [...diagnostics];
+  const placesByForm = new Map<string, Set<string>>();
+  for (const { detail, range } of diagnostics.filter(isLegacyWarning)) {
+    const places = placesByForm.get(detail) ?? new Set();
+    placesByForm.set(detail, range ? places.add(locationOf(range)) : places);
+  }
+  const lines = [...placesByForm].map(([form, places]) => {
+    const more = places.size > PLACES_SHOWN ? ` and ${places.size - PLACES_SHOWN} more` : "";
+    return places.size === 0 ? `  - ${form}` : `  - ${form} (${[...places].slice(0, PLACES_SHOWN).join(", ")}${more})`;
+  });
+  const summary = warning(
+    "This configuration uses Terraform 0.11 syntax",
+    `These forms were read with their old meaning:\n${lines.join("\n")}\n\nRun "stemform fmt -upgrade" to rewrite them.`,
+    first.range,
+  );
+  const others = diagnostics.filter((diagnostic) => !isLegacyWarning(diagnostic));
+  return others.toSpliced(diagnostics.indexOf(first), 0, summary);
+}
