@@ -24,6 +24,9 @@ export interface Scope {
   variable(name: string, range: Range, diagnostics: Diagnostics): Resolved | undefined;
   /** Undefined gives an "unknown function" error. */
   function(name: string): FunctionDefinition | undefined;
+  /** For "did you mean". */
+  variableNames?(): Iterable<string>;
+  functionNames?(): Iterable<string>;
   readonly context: FunctionContext;
   /**
    * Offered the largest costly subexpressions (calls, splats, loops) that cannot differ between the instances

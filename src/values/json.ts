@@ -1,0 +1,181 @@
+/** A number as it was written, so that no digit is lost. */
+export class JsonNumber {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+/** Text that is JSON already. It is written out as it stands. */
+export class RawJson {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+export type Json = null | boolean | string | JsonNumber | Json[] | Map<string, Json>;
+
+export class JsonError extends Error {
+  /** Where in the text, for a syntax error; otherwise 0. */
+  readonly offset: number;
+
+  constructor(message: string, offset = 0) {
+    super(message);
+    this.offset = offset;
+  }
+}
+
+const MAX_DEPTH = 1000;
+const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
+const LONE_SURROGATE = /\p{Surrogate}/gu;
+
+/** Objects keep the order of their keys. Of two equal keys the later wins. */
+export function parseJson(text: string): Json {
+  const reader = new JsonReader(text);
+  const json = reader.value(0);
+  reader.end();
+  return json;
+}
+
+class JsonReader {
+  private readonly text: string;
+  private at = 0;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+
+  value(depth: number): Json {
+    if (depth > MAX_DEPTH) throw new JsonError(`the JSON is nested more than ${MAX_DEPTH} levels deep`, this.at);
+    switch (this.peek()) {
+      case '"':
+        return this.string();
+      case "{":
+        return this.object(depth);
+      case "[":
+        return this.array(depth);
+      case "t":
+        return this.word("true", true);
+      case "f":
+        return this.word("false", false);
+      case "n":
+        return this.word("null", null);
+      default: {
+        const start = this.at;
+        NUMBER.lastIndex = start;
+        if (!NUMBER.test(this.text)) this.expected("a value");
+        this.at = NUMBER.lastIndex;
+        return new JsonNumber(this.text.slice(start, this.at));
+      }
+    }
+  }
+
+  end(): void {
+    if (this.peek() !== "") this.expected("nothing after the value");
+  }
+
+  private object(depth: number): Json {
+    const members = new Map<string, Json>();
+    this.at++;
+    if (this.take("}")) return members;
+    do {
+      if (this.peek() !== '"') this.expected("a key in double quotes");
+      const key = this.string();
+      if (!this.take(":")) this.expected("a colon");
+      members.set(key, this.value(depth + 1));
+    } while (this.take(","));
+    if (!this.take("}")) this.expected("a comma or a closing brace");
+    return members;
+  }
+
+  private array(depth: number): Json {
+    const items: Json[] = [];
+    this.at++;
+    if (this.take("]")) return items;
+    do items.push(this.value(depth + 1));
+    while (this.take(","));
+    if (!this.take("]")) this.expected("a comma or a closing bracket");
+    return items;
+  }
+
+  private string(): string {
+    const start = this.at++;
+    let escapes = false;
+    for (let code = this.text.charCodeAt(this.at); code !== 0x22; code = this.text.charCodeAt(this.at)) {
+      if (code === 0x5c) {
+        ESCAPE.lastIndex = this.at;
+        if (!ESCAPE.test(this.text)) this.expected("a valid escape sequence");
+        this.at = ESCAPE.lastIndex;
+        escapes = true;
+      } else if (code >= 0x20) this.at++;
+      else this.expected("a closing quote");
+    }
+    this.at++;
+    if (!escapes) return this.text.slice(start + 1, this.at - 1);
+    const decoded: string = JSON.parse(this.text.slice(start, this.at));
+    return decoded.replace(LONE_SURROGATE, "\ufffd");
+  }
+
+  private word(word: string, json: Json): Json {
+    if (!this.text.startsWith(word, this.at)) this.expected("a value");
+    this.at += word.length;
+    return json;
+  }
+
+  private peek(): string {
+    let code = this.text.charCodeAt(this.at);
+    while (code === 0x20 || code === 0x0a || code === 0x0d || code === 0x09) code = this.text.charCodeAt(++this.at);
+    return this.text.charAt(this.at);
+  }
+
+  private take(character: string): boolean {
+    if (this.peek() !== character) return false;
+    this.at++;
+    return true;
+  }
+
+  private expected(what: string): never {
+    const found = this.at < this.text.length ? JSON.stringify(this.text.charAt(this.at)) : "the end of the text";
+    throw new JsonError(`expected ${what}, but found ${found}`, this.at);
+  }
+}
+
+/**
+ * Writes Json, RawJson, plain numbers and plain objects (less their undefined fields), byte for byte as Go does.
+ * `indent` is a number of spaces or the text of one level.
+ */
+export function stringifyJson(json: unknown, indent: number | string = ""): string {
+  const step = typeof indent === "number" ? " ".repeat(indent) : indent;
+  return write(json, step, step === "" ? "" : "\n");
+}
+
+function write(json: unknown, step: string, margin: string): string {
+  if (typeof json === "string") return jsonString(json);
+  if (json === null || json === undefined) return "null";
+  if (typeof json !== "object") return typeof json === "bigint" ? String(json) : JSON.stringify(json);
+  if (json instanceof JsonNumber || json instanceof RawJson) return json.text;
+  const inner = margin + step;
+  let text = "";
+  if (Array.isArray(json)) {
+    for (const item of json) text += (text === "" ? inner : `,${inner}`) + write(item, step, inner);
+    return text === "" ? "[]" : `[${text}${margin}]`;
+  }
+  const colon = step === "" ? ":" : ": ";
+  for (const [key, item] of json instanceof Map ? json : Object.entries(json)) {
+    if (item === undefined) continue;
+    text += (text === "" ? inner : `,${inner}`) + jsonString(key) + colon + write(item, step, inner);
+  }
+  return text === "" ? "{}" : `{${text}${margin}}`;
+}
+
+function jsonString(text: string): string {
+  if (!/[^ !#-%'-;=?-[\]-~]/.test(text)) return `"${text}"`;
+  return JSON.stringify(text.replace(LONE_SURROGATE, "\ufffd")).replace(
+    /[<>&\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
