@@ -1,0 +1,47 @@
+import { formatSource, type ProviderSource, providerId } from "../addresses/provider.ts";
+import type { ProviderCatalog } from "../engine/ports/provider.ts";
+import { builtinProvider } from "./builtin/catalog.ts";
+import type { Plugin } from "./plugin.ts";
+import type { Environment } from "./process/handshake.ts";
+
+export interface InstalledPlugin {
+  readonly executable: string;
+  /** Changes whenever the package does. Without one, nothing about the plugin is cached. */
+  readonly fingerprint: string | undefined;
+}
+
+export type CatalogOptions = NonNullable<Parameters<typeof builtinProvider>[1]> & {
+  readonly workingDirectory: string;
+  readonly environment: Environment;
+  /** Rejects with a DiagnosticError when the provider is not installed. */
+  locate(source: ProviderSource): Promise<InstalledPlugin>;
+  locked?(source: ProviderSource): ProviderSource | undefined;
+};
+
+/** Built-in providers and plugins behind one interface. The plugin client loads only when a plugin is needed. */
+export function openCatalog(options: CatalogOptions): ProviderCatalog & { close(): Promise<void> } {
+  const plugins = new Map<string, Promise<Plugin>>();
+
+  async function load(source: ProviderSource): Promise<Plugin> {
+    const { workingDirectory, environment } = options;
+    const { executable, fingerprint } = await options.locate(source);
+    const { Plugin } = await import("./plugin.ts");
+    const name = formatSource(options.locked?.(source) ?? source);
+    return new Plugin(name, { executable, type: source.type, workingDirectory, environment }, fingerprint);
+  }
+
+  function plugin(source: ProviderSource): Promise<Plugin> {
+    const loading = plugins.get(providerId(source)) ?? load(source);
+    plugins.set(providerId(source), loading);
+    return loading;
+  }
+
+  return {
+    locked: (source) => options.locked?.(source),
+    schema: async (source) => builtinProvider(source, options)?.schema ?? (await plugin(source)).schema(),
+    start: async (source) => builtinProvider(source, options) ?? (await plugin(source)).start(),
+    async close() {
+      await Promise.allSettled([...plugins.values()].map(async (loading) => (await loading).close()));
+    },
+  };
+}

@@ -1,0 +1,118 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { type Environment, loggingWanted, pluginEnvironment } from "./handshake.ts";
+import { LastOutput } from "./last-output.ts";
+import { startWatchdog } from "./watchdog.ts";
+
+export interface Launch {
+  readonly executable: string;
+  /** The provider's short name, such as "aws". */
+  readonly type: string;
+  readonly workingDirectory: string;
+  readonly environment: Environment;
+}
+
+/** A socket's path may have about 100 bytes. */
+const LONGEST_TEMPORARY_PATH = 60;
+const LONGEST_GREETING = 64 * 1024;
+/** How long to wait for the last output, when something that the plugin started keeps its pipes open. */
+const PIPE_GRACE_MS = 200;
+
+/** A plugin as an operating system process. It has its own group, so Ctrl-C reaches only us. */
+export class PluginChild {
+  readonly output = new LastOutput();
+  /** Undefined if it ends without printing a line. */
+  readonly greeting: Promise<string | undefined>;
+  /** How it ended, as in "exited with status 2". */
+  readonly ended: Promise<string>;
+  readonly #child: ChildProcess;
+  readonly #launch: Launch;
+
+  constructor(launch: Launch, certificate: string) {
+    const parent = Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_PATH ? "/tmp" : tmpdir();
+    const socketDirectory = mkdtempSync(join(parent, "stemform-plugin-"));
+    const watchdog = startWatchdog(socketDirectory);
+    const cleanUp = (): void => {
+      watchdog.release();
+      rmSync(socketDirectory, { recursive: true, force: true });
+    };
+    this.#launch = launch;
+    try {
+      this.#child = spawn(launch.executable, [], {
+        cwd: launch.workingDirectory,
+        env: pluginEnvironment(launch.environment, { type: launch.type, certificate, socketDirectory }),
+        detached: true,
+        stdio: ["ignore", "pipe", "pipe"],
+      });
+    } catch (cause) {
+      cleanUp();
+      throw cause;
+    }
+    if (this.#child.pid !== undefined) watchdog.guard(this.#child.pid);
+    this.#child.stderr?.on("data", (chunk: Buffer) => this.record(chunk));
+    this.ended = this.#watchEnd().finally(cleanUp);
+    this.greeting = Promise.race([this.#firstLine(), this.ended.then(() => undefined)]);
+  }
+
+  get running(): boolean {
+    return this.#child.pid !== undefined && this.#child.exitCode === null && this.#child.signalCode === null;
+  }
+
+  record(chunk: Uint8Array): void {
+    this.output.push(chunk);
+    const { environment, workingDirectory } = this.#launch;
+    if (!loggingWanted(environment)) return;
+    try {
+      const path = environment.TF_LOG_PATH;
+      if (path) appendFileSync(resolve(workingDirectory, path), chunk, { mode: 0o600 });
+      else process.stderr.write(chunk);
+    } catch {
+      // A log that cannot be written must not end an apply.
+    }
+  }
+
+  /** Ends the plugin and whatever it started. */
+  kill(): void {
+    const { pid } = this.#child;
+    if (pid === undefined || !this.running) return;
+    try {
+      process.kill(-pid, "SIGKILL");
+    } catch {
+      this.#child.kill("SIGKILL");
+    }
+  }
+
+  #watchEnd(): Promise<string> {
+    const child = this.#child;
+    return new Promise((done) => {
+      child.on("error", (cause) => done(`could not be run (${cause.message})`));
+      child.on("exit", (code, signal) => {
+        const timer = setTimeout(() => {
+          child.stdout?.destroy();
+          child.stderr?.destroy();
+        }, PIPE_GRACE_MS);
+        child.on("close", () => {
+          clearTimeout(timer);
+          done(signal ? `was ended by ${signal}` : `exited with status ${code}`);
+        });
+      });
+    });
+  }
+
+  #firstLine(): Promise<string> {
+    return new Promise((done) => {
+      let start: string | undefined = "";
+      this.#child.stdout?.on("data", (chunk: Buffer) => {
+        if (start === undefined) return this.record(chunk);
+        start += chunk.toString();
+        const end = start.indexOf("\n");
+        if (end < 0 && start.length < LONGEST_GREETING) return;
+        done(end < 0 ? start : start.slice(0, end));
+        this.record(Buffer.from(start.slice(end + 1)));
+        start = undefined;
+      });
+    });
+  }
+}

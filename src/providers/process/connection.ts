@@ -1,0 +1,121 @@
+import { messageOf } from "../../diagnostics/diagnostic.ts";
+import { type Call, pathOf } from "../protocol/calls.ts";
+import { NO_BYTES } from "../protocol/codec.ts";
+import { type ProtocolVersion, StdioChunk } from "../protocol/messages.ts";
+import { type Credentials, selfSignedCredentials } from "./certificate.ts";
+import type { Channel } from "./channel.ts";
+import { type Launch, PluginChild } from "./child.ts";
+import { parseHandshake } from "./handshake.ts";
+
+const START_TIMEOUT_MS = 60_000;
+const EXIT_TIMEOUT_MS = 2_000;
+
+/** A failure of the plugin as a whole. The message goes after the plugin's name. */
+export class PluginFailure extends Error {
+  readonly kind: "start" | "crash" | "unimplemented" | "call";
+
+  constructor(kind: PluginFailure["kind"], message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+type ChannelModule = typeof import("./channel.ts");
+
+let credentials: Credentials | undefined;
+
+async function within<T>(milliseconds: number, promise: Promise<T>): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise<undefined>((done) => {
+    timer = setTimeout(() => done(undefined), milliseconds);
+  });
+  return Promise.race([promise, timeout]).finally(() => clearTimeout(timer));
+}
+
+function withOutput(statement: string, child: PluginChild): string {
+  const output = child.output.text();
+  return output ? `${statement}. Its last output:\n\n${output.replace(/^/gm, "  ")}` : `${statement}.`;
+}
+
+/** A running plugin that takes calls. */
+export class Connection {
+  readonly version: ProtocolVersion;
+  /** Whether this process has been asked for its schema. */
+  askedForSchema = false;
+  readonly #child: PluginChild;
+  readonly #channel: Channel;
+  readonly #grpc: ChannelModule;
+  #closing: Promise<void> | undefined;
+
+  private constructor(child: PluginChild, channel: Channel, version: ProtocolVersion, grpc: ChannelModule) {
+    this.#child = child;
+    this.#channel = channel;
+    this.version = version;
+    this.#grpc = grpc;
+    // A plugin blocks on its own output unless somebody reads it.
+    channel.follow("/plugin.GRPCStdio/StreamStdio", (body) => child.record(StdioChunk.decode(body).data));
+    void child.ended.then(() => channel.close());
+  }
+
+  static async open(launch: Launch): Promise<Connection> {
+    credentials ??= selfSignedCredentials();
+    const child = new PluginChild(launch, credentials.cert);
+    try {
+      // TLS and HTTP/2 load while the plugin starts.
+      const grpc = await import("./channel.ts");
+      const greeting = await within(START_TIMEOUT_MS, child.greeting);
+      if (greeting === undefined) {
+        throw new Error(child.running ? "it did not answer within a minute" : `it ${await child.ended}`);
+      }
+      const handshake = parseHandshake(greeting);
+      return new Connection(child, new grpc.Channel(handshake, credentials), handshake.version, grpc);
+    } catch (cause) {
+      child.kill();
+      await child.ended;
+      throw new PluginFailure("start", withOutput(`did not start: ${messageOf(cause)}`, child));
+    }
+  }
+
+  get usable(): boolean {
+    return this.#child.running && !this.#closing;
+  }
+
+  /** Rejects with a PluginFailure. */
+  async send(call: Pick<Call<never, never>, "names">, body: Uint8Array): Promise<Uint8Array> {
+    try {
+      return await this.#channel.call(pathOf(call, this.version), body);
+    } catch (cause) {
+      throw await this.#explain(cause, call.names[this.version]);
+    }
+  }
+
+  async #explain(cause: unknown, name: string): Promise<PluginFailure> {
+    if (cause instanceof this.#grpc.StatusError) {
+      return cause.status === this.#grpc.UNIMPLEMENTED
+        ? new PluginFailure("unimplemented", `does not support ${name}. A newer version of it may.`)
+        : new PluginFailure("call", `failed in ${name}: ${cause.message}`);
+    }
+    const ending = await within(EXIT_TIMEOUT_MS, this.#child.ended);
+    const statement = ending ? `${ending} during ${name}` : `stopped answering during ${name}: ${messageOf(cause)}`;
+    return new PluginFailure("crash", withOutput(statement, this.#child));
+  }
+
+  /** Lets the plugin tidy up, briefly. */
+  close(): Promise<void> {
+    this.#closing ??= (async () => {
+      // The plugin drops the connection as it stops, so the call has no answer worth waiting for.
+      this.#channel.call("/plugin.GRPCController/Shutdown", NO_BYTES).then(
+        () => this.#channel.close(),
+        () => this.#channel.close(),
+      );
+      await within(EXIT_TIMEOUT_MS, this.#child.ended);
+      await this.kill();
+    })();
+    return this.#closing;
+  }
+
+  async kill(): Promise<void> {
+    this.#child.kill();
+    await this.#child.ended;
+  }
+}
