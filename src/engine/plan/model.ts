@@ -40,6 +40,8 @@ export interface ResourceChange {
   readonly after: Value;
   readonly replacePaths: readonly Path[];
   readonly private?: Uint8Array | undefined;
+  /** What the object keeps if the change fails or touches only marks. */
+  readonly beforePrivate?: Uint8Array | undefined;
   readonly beforeIdentity?: Value | undefined;
   readonly afterIdentity?: Value | undefined;
   readonly importing?: { readonly id: string } | { readonly identity: Value } | undefined;

@@ -1,0 +1,25 @@
+import { formatInstance } from "../../addresses/address.ts";
+import { storedEphemeralPaths } from "../../schema/write-only.ts";
+import { unmarkDeep } from "../../values/marks.ts";
+import { formatPath } from "../../values/path.ts";
+import type { Value } from "../../values/value.ts";
+import type { ProviderProblem, SchemaMode } from "../ports/provider.ts";
+import { reportProblems, type Subject } from "./subject.ts";
+
+/** Whether the configuration is acceptable. It may be marked and partly unknown. */
+export async function validateConfig(subject: Subject, config: Value): Promise<boolean> {
+  const { address, provider, schema, diagnostics } = subject;
+  const mode: SchemaMode = address.mode === "data" || address.mode === "ephemeral" ? address.mode : "managed";
+  const leaks = mode === "ephemeral" ? [] : storedEphemeralPaths(config, schema.block);
+  const problems = leaks.map(
+    (path): ProviderProblem => ({
+      severity: "error",
+      summary: "Invalid use of ephemeral value",
+      detail: `${formatInstance(address)}${formatPath(path)} is kept in state, so it cannot take an ephemeral value. Only write-only arguments can.`,
+      path,
+    }),
+  );
+  if (reportProblems(problems, subject, diagnostics)) return false;
+  const reply = await provider.validate(mode, address.type, unmarkDeep(config));
+  return !reportProblems(reply.problems, subject, diagnostics);
+}

@@ -1,0 +1,137 @@
+import { formatKey, formatName } from "../../addresses/address.ts";
+import type {
+  BlockConfig,
+  Configuration,
+  ModuleCall,
+  ModuleTree,
+  OutputConfig,
+  Reference,
+  Repetition,
+  ResourceConfig,
+  VariableConfig,
+} from "../../config/model.ts";
+import type { BlockSchema } from "../../schema/schema.ts";
+import type { Body } from "../../syntax/tree.ts";
+import { typeToJson } from "../../values/json-codec.ts";
+import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
+import { bodyJson, expressionJson } from "./expressions.ts";
+import { providerConfigs, providerKey } from "./provider-configs.ts";
+import type { Schemas } from "./state.ts";
+import { knownJson } from "./values.ts";
+
+/** The `configuration` of a JSON plan: what is written, before anything is expanded or evaluated. */
+export function configurationJson({ root }: Configuration, schemas: Schemas): object {
+  return {
+    provider_config: mapOrNothing(providerConfigs(root, schemas), (json) => json),
+    root_module: moduleJson(root, schemas),
+  };
+}
+
+function moduleJson(tree: ModuleTree, schemas: Schemas): object {
+  const { module } = tree;
+  const blocks = sortedBy(module.blocks.values(), formatName);
+  const inMode = (mode: BlockConfig["mode"]): object[] =>
+    blocks.filter((block) => block.mode === mode).map((block) => blockJson(tree, block, schemas));
+  return {
+    outputs: mapOrNothing(module.outputs, outputJson),
+    resources: listOrNothing([...inMode("managed"), ...inMode("data"), ...inMode("ephemeral")]),
+    module_calls: mapOrNothing(module.calls, (call) => callJson(call, tree.children.get(call.name), schemas)),
+    variables: mapOrNothing(module.variables, variableJson),
+    runs: listOrNothing(inMode("provisioner")),
+    verifications: listOrNothing(inMode("verify")),
+  };
+}
+
+function blockJson(tree: ModuleTree, block: BlockConfig, schemas: Schemas): object {
+  const own =
+    block.mode === "provisioner" || block.mode === "verify"
+      ? {
+          type: block.mode === "provisioner" ? block.provisionerType : undefined,
+          name: block.name,
+          expressions: expressionsOf(block.body, undefined),
+        }
+      : resourceJson(tree, block, schemas);
+  return {
+    address: formatName(block),
+    ...own,
+    ...repetitionJson(block.repetition),
+    depends_on: dependsOnJson(block.dependsOn),
+  };
+}
+
+function resourceJson(tree: ModuleTree, { mode, type, name, ...block }: ResourceConfig, schemas: Schemas): object {
+  const { provider } = block;
+  const source = tree.module.requirements.get(provider.name)?.source;
+  const schema = source && schemas(source)?.resource(mode, type);
+  const local = provider.alias === undefined ? provider.name : `${provider.name}.${provider.alias}`;
+  return {
+    mode,
+    type,
+    name,
+    provider_config_key: providerKey(tree, local),
+    provisioners: listOrNothing(
+      block.provisioners.map((each) => ({ type: each.type, expressions: expressionsOf(each.body, undefined) })),
+    ),
+    expressions: expressionsOf(block.body, schema?.block),
+    schema_version: schema?.version ?? 0,
+  };
+}
+
+function expressionsOf(body: Body, block: BlockSchema | undefined): object | undefined {
+  const expressions = bodyJson(body, block);
+  return expressions.size > 0 ? expressions : undefined;
+}
+
+function callJson(call: ModuleCall, child: ModuleTree | undefined, schemas: Schemas): object {
+  return {
+    source: call.source,
+    expressions: mapOrNothing(call.inputs, expressionJson),
+    ...repetitionJson(call.repetition),
+    module: child && moduleJson(child, schemas),
+    version_constraint: call.version,
+    depends_on: dependsOnJson(call.dependsOn),
+  };
+}
+
+function outputJson(output: OutputConfig): object {
+  return {
+    sensitive: output.sensitive || undefined,
+    ephemeral: output.ephemeral || undefined,
+    deprecated: output.deprecated,
+    expression: expressionJson(output.expression),
+    depends_on: dependsOnJson(output.dependsOn),
+    description: output.description || undefined,
+  };
+}
+
+function variableJson(variable: VariableConfig): object {
+  const { type } = variable.constraint;
+  return {
+    type: type.kind === "dynamic" ? undefined : typeToJson(type),
+    default: variable.default && knownJson(variable.default),
+    description: variable.description || undefined,
+    required: variable.default ? undefined : true,
+    sensitive: variable.sensitive || undefined,
+    ephemeral: variable.ephemeral || undefined,
+    deprecated: variable.deprecated,
+  };
+}
+
+function repetitionJson(repetition: Repetition | undefined): object {
+  if (!repetition || repetition.kind === "enabled") return {};
+  const json = expressionJson(repetition.expression);
+  return Object.values(json).some((part) => part !== undefined) ? { [`${repetition.kind}_expression`]: json } : {};
+}
+
+function dependsOnJson(references: readonly Reference[]): readonly string[] | undefined {
+  return listOrNothing(references.map(referenceText));
+}
+
+function referenceText(reference: Reference): string {
+  if (reference.kind !== "block" && reference.kind !== "module") {
+    return `${reference.kind === "variable" ? "var" : reference.kind}.${reference.name}`;
+  }
+  const key = reference.key?.kind === "literal" ? formatKey(reference.key.key) : "";
+  if (reference.kind === "block") return formatName(reference.block) + key;
+  return `module.${reference.name}${key}${reference.output === undefined ? "" : `.${reference.output}`}`;
+}

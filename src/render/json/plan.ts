@@ -1,0 +1,88 @@
+import { formatInstance } from "../../addresses/address.ts";
+import type { Configuration } from "../../config/model.ts";
+import { TERRAFORM_VERSION } from "../../config/version.ts";
+import { hasChanges, type OutputChange, type Plan, type ResourceChange } from "../../engine/plan/model.ts";
+import { stringifyJson } from "../../values/json.ts";
+import { typeToJson } from "../../values/json-codec.ts";
+import { isSensitiveOutput, outputChangeJson, resourceChangeJson, runChangeJson } from "./changes.ts";
+import { checksJson } from "./checks.ts";
+import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
+import { configurationJson } from "./configuration.ts";
+import { type ModuleEntry, moduleTreeJson } from "./modules.ts";
+import { describeState, resourceNames, type Schemas, schemaOf } from "./state.ts";
+import { knownJson, pathJson, sensitiveMask } from "./values.ts";
+
+/** What `show -json` prints for a plan: Terraform's format, with Stemform's additions under keys of their own. */
+export function planJson(plan: Plan, configuration: Configuration, schemas: Schemas): string {
+  const { options } = plan;
+  const outputs = plan.outputs.map((change) => [change.name, change] as const);
+  const drift = plan.drift.filter(({ action }) => action !== "no-op" || options.mode === "refresh-only");
+  const changes = plan.resources.filter(({ address, action }) => address.mode !== "data" || action !== "delete");
+  const remaining = changes.filter(({ action, deposed }) => action !== "delete" && deposed === undefined);
+  const relevant = plan.relevantAttributes.map(({ address, path }) => ({
+    resource: formatInstance(address),
+    attribute: pathJson(path),
+  }));
+  return stringifyJson({
+    format_version: "1.2",
+    terraform_version: TERRAFORM_VERSION,
+    variables: mapOrNothing(plan.variables, (value) => ({ value: knownJson(value) })),
+    planned_values: {
+      outputs: mapOrNothing(
+        outputs.filter(([, { action }]) => action !== "delete"),
+        plannedOutput,
+      ),
+      root_module: moduleTreeJson(
+        sortedBy(remaining, ({ address }) => formatInstance(address)).map((each) => plannedResource(each, schemas)),
+      ),
+    },
+    resource_drift: listOrNothing(drift.map(resourceChangeJson)),
+    resource_changes: listOrNothing(changes.map(resourceChangeJson)),
+    output_changes: mapOrNothing(outputs, outputChangeJson),
+    prior_state: describeState(plan.priorState, schemas),
+    configuration: configurationJson(configuration, schemas),
+    relevant_attributes: listOrNothing(sortedBy(relevant, ({ resource }) => resource)),
+    checks: checksJson(plan.checks),
+    timestamp: plan.timestamp,
+    applyable: !plan.errored && hasChanges(plan),
+    complete: !plan.errored && options.targets.length === 0 && options.excludes.length === 0,
+    errored: plan.errored,
+    run_changes: listOrNothing(plan.runs.map(runChangeJson)),
+    rollouts: listOrNothing(
+      plan.rollouts.map(({ name, gates, maxFailures, ahead, batches }) => ({
+        name,
+        gates,
+        max_failures: maxFailures,
+        ahead,
+        batches,
+      })),
+    ),
+    verifications: listOrNothing(
+      plan.verifications.map((address) => ({
+        address: formatInstance(address),
+        name: address.name,
+        index: address.key,
+      })),
+    ),
+  });
+}
+
+function plannedOutput(change: OutputChange): object {
+  const sensitive = isSensitiveOutput(change);
+  const { after } = change;
+  return after.whollyKnown ? { sensitive, type: typeToJson(after.type), value: knownJson(after) } : { sensitive };
+}
+
+function plannedResource({ address, provider, after, afterIdentity }: ResourceChange, schemas: Schemas): ModuleEntry {
+  const values = knownJson(after);
+  const json = {
+    address: formatInstance(address),
+    ...resourceNames(address, provider.source),
+    schema_version: schemaOf(schemas, provider.source, address)?.version ?? 0,
+    values: values instanceof Map && values.size > 0 ? values : undefined,
+    sensitive_values: sensitiveMask(after),
+    identity_schema_version: afterIdentity && schemas(provider.source)?.identity(address.type)?.version,
+    identity: afterIdentity && knownJson(afterIdentity),
+  };
+  return { module: address.module, list: "resources", json };
+}

@@ -1,0 +1,107 @@
+import { compareInstances, formatInstance, type InstanceAddress } from "../../addresses/address.ts";
+import { formatSource, type ProviderSource } from "../../addresses/provider.ts";
+import { TERRAFORM_VERSION } from "../../config/version.ts";
+import { readIdentity, readStored } from "../../engine/lifecycle/stored.ts";
+import type { ProviderSchema } from "../../engine/ports/provider.ts";
+import type { ResourceSchema } from "../../schema/schema.ts";
+import type { State, StoredInstance, StoredObject } from "../../state/model.ts";
+import { decodeRun } from "../../state/run-codec.ts";
+import { stringifyJson } from "../../values/json.ts";
+import { typeToJson } from "../../values/json-codec.ts";
+import { sortedMap } from "../../values/type.ts";
+import { checksJson } from "./checks.ts";
+import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
+import { type ModuleEntry, moduleTreeJson } from "./modules.ts";
+import { knownJson, sensitiveMask } from "./values.ts";
+
+export type Schemas = (source: ProviderSource) => ProviderSchema | undefined;
+
+const FORMAT_VERSION = "1.0";
+
+/** What `show -json` prints for a state. */
+export function stateJson(state: State, schemas: Schemas): string {
+  return stringifyJson(describeState(state, schemas) ?? { format_version: FORMAT_VERSION });
+}
+
+/** Undefined for a state that holds nothing. */
+export function describeState(state: State, schemas: Schemas): object | undefined {
+  if (state.instances.size === 0 && state.outputs.size === 0) return undefined;
+  const instances = [...state.instances.values()].sort((left, right) => compareInstances(left.address, right.address));
+  return {
+    format_version: FORMAT_VERSION,
+    terraform_version: TERRAFORM_VERSION,
+    values: {
+      outputs: mapOrNothing(state.outputs, ({ value, sensitive }) => ({
+        sensitive,
+        value: knownJson(value),
+        type: typeToJson(value.type),
+      })),
+      root_module: moduleTreeJson(instances.flatMap((instance) => entriesOf(instance, schemas))),
+    },
+    checks: checksJson(state.checks),
+  };
+}
+
+export function schemaOf(
+  schemas: Schemas,
+  source: ProviderSource,
+  address: InstanceAddress,
+): ResourceSchema | undefined {
+  return schemas(source)?.resource(address.mode === "data" ? "data" : "managed", address.type);
+}
+
+export function resourceNames(address: InstanceAddress, source: ProviderSource): object {
+  const { mode, type, name, key } = address;
+  return { mode, type, name, index: key, provider_name: formatSource(source) };
+}
+
+function entriesOf(instance: StoredInstance, schemas: Schemas): ModuleEntry[] {
+  const { address, current } = instance;
+  const objects: (readonly [string | undefined, StoredObject])[] = sortedBy(instance.deposed, ([key]) => key);
+  if (current) objects.unshift([undefined, current]);
+  const isRun = address.mode === "provisioner";
+  return objects.map(([deposed, object]) => ({
+    module: address.module,
+    list: isRun ? "runs" : "resources",
+    json: {
+      address: formatInstance(address),
+      ...(isRun ? runJson(address, object) : resourceJson(instance, object, schemas)),
+      depends_on: listOrNothing(object.dependencies),
+      tainted: object.tainted || undefined,
+      deposed_key: deposed,
+    },
+  }));
+}
+
+function resourceJson(
+  { address, provider: { source } }: StoredInstance,
+  object: StoredObject,
+  schemas: Schemas,
+): object {
+  const value = readStored(object, schemaOf(schemas, source, address));
+  const identity = object.identity && readIdentity(object, schemas(source)?.identity(address.type));
+  return {
+    ...resourceNames(address, source),
+    schema_version: object.schemaVersion,
+    values: knownJson(value) ?? undefined,
+    sensitive_values: sensitiveMask(value),
+    identity_schema_version: object.identity?.version,
+    identity: identity && knownJson(identity),
+  };
+}
+
+/** The undo's commands and the inputs' fingerprints are internal, and stay out. */
+function runJson(address: InstanceAddress, object: StoredObject): object {
+  const { type, status, id, output, sensitive, host, files, ...record } = decodeRun(object, address);
+  return {
+    type,
+    name: address.name,
+    index: address.key,
+    status,
+    object: record.object,
+    host: host?.host || undefined,
+    values: { id, output: sortedMap(output) },
+    sensitive_values: { output: sensitive || {} },
+    files: listOrNothing(files.map(({ path, sha256, mode, owner }) => ({ path, sha256, mode, owner }))),
+  };
+}
