@@ -45,6 +45,7 @@ export interface StoredOutput {
   /** Unmarked. */
   readonly value: Value;
   readonly sensitive: boolean;
+  readonly unknownKeys?: UnknownKeys | undefined;
 }
 
 export type CheckStatus = "pass" | "fail" | "error" | "unknown";

@@ -1,0 +1,93 @@
+import {
+  closeSync,
+  fdatasync,
+  fsync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname } from "node:path";
+
+/** A state holds secrets. */
+const PRIVATE = 0o600;
+
+export function syncData(descriptor: number, sync: typeof fsync | typeof fdatasync = fdatasync): Promise<void> {
+  return new Promise((resolve, reject) => sync(descriptor, (cause) => (cause ? reject(cause) : resolve())));
+}
+
+export function errorCode(cause: unknown): string | undefined {
+  return cause instanceof Error && "code" in cause ? String(cause.code) : undefined;
+}
+
+/** Undefined if there is no such file. */
+export function readText(path: string): string | undefined {
+  try {
+    return decodeText(readFileSync(path));
+  } catch (cause) {
+    if (errorCode(cause) === "ENOENT") return undefined;
+    throw cause;
+  }
+}
+
+/** PowerShell's `>` writes UTF-16, which is how a pulled state often comes back. */
+export function decodeText(bytes: Buffer): string {
+  return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8");
+}
+
+/** A complete private file beside its destination, still open and not yet in place. */
+export class StagedFile {
+  readonly path: string;
+  readonly descriptor: number;
+
+  constructor(destination: string, text: string) {
+    this.path = `${destination}.${process.pid}.tmp`;
+    mkdirSync(dirname(destination), { recursive: true });
+    rmSync(this.path, { force: true });
+    this.descriptor = openSync(this.path, "wx+", PRIVATE);
+    try {
+      writeFileSync(this.descriptor, text);
+    } catch (cause) {
+      this.discard();
+      throw cause;
+    }
+  }
+
+  discard(): void {
+    closeSync(this.descriptor);
+    rmSync(this.path, { force: true });
+  }
+}
+
+/** Puts `text` at `path` atomically and durably, and returns the new file, still open at its end. */
+export async function openReplaced(path: string, text: string): Promise<number> {
+  const staged = new StagedFile(path, text);
+  try {
+    await syncData(staged.descriptor);
+    renameSync(staged.path, path);
+  } catch (cause) {
+    staged.discard();
+    throw cause;
+  }
+  await syncFolderOf(path);
+  return staged.descriptor;
+}
+
+export async function replaceFile(path: string, text: string): Promise<void> {
+  closeSync(await openReplaced(path, text));
+}
+
+/** Makes a rename durable, where the file system has a way to. */
+export async function syncFolderOf(path: string): Promise<void> {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(dirname(path), "r");
+    await syncData(descriptor, fsync);
+  } catch (cause) {
+    if (errorCode(cause) === "EIO" || errorCode(cause) === "ENOSPC") throw cause;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}

@@ -1,0 +1,34 @@
+import type { Agent } from "node:http";
+import type { AgentOptions } from "node:https";
+import type { Settings } from "./settings.ts";
+
+/** The agent for requests to `url`: through the proxy that the settings or the environment name, as Go picks it. */
+export async function agentFor(url: URL, tls: AgentOptions, settings: Settings): Promise<Agent> {
+  const secure = url.protocol === "https:";
+  const proxy = secure
+    ? settings.text("https_proxy", "HTTPS_PROXY", "https_proxy")
+    : settings.text("http_proxy", "HTTP_PROXY", "http_proxy");
+  if (proxy === undefined || goesDirect(url, settings.text("no_proxy", "NO_PROXY", "no_proxy") ?? "")) {
+    const { Agent } = secure ? await import("node:https") : await import("node:http");
+    return new Agent({ keepAlive: true, ...tls });
+  }
+  const { HttpsProxyAgent } = await import("https-proxy-agent");
+  // The agent's own options are for the proxy; these must reach the far end.
+  class Tunnel extends HttpsProxyAgent<string> {
+    override connect(...[request, options]: Parameters<InstanceType<typeof HttpsProxyAgent<string>>["connect"]>) {
+      return super.connect(request, Object.assign({}, options, tls));
+    }
+  }
+  return new Tunnel(proxy.includes("://") ? proxy : `http://${proxy}`, { keepAlive: true });
+}
+
+function goesDirect({ hostname, host }: URL, exceptions: string): boolean {
+  if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)) return true;
+  return exceptions.split(",").some((exception) => {
+    const domain = exception
+      .trim()
+      .toLowerCase()
+      .replace(/^\*?\./, "");
+    return domain === "*" || [hostname, host].some((name) => domain !== "" && `.${name}`.endsWith(`.${domain}`));
+  });
+}

@@ -1,0 +1,91 @@
+import { readFileSync } from "node:fs";
+import type { DynamoDB } from "@aws-sdk/client-dynamodb";
+import { S3, type S3ClientConfig } from "@aws-sdk/client-s3";
+import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
+import { agentFor } from "../proxy.ts";
+import type { Settings } from "../settings.ts";
+import { type Credentials, credentialsFrom, expandHome } from "./credentials.ts";
+
+type Service = "s3" | "dynamodb" | "sts";
+
+export interface AwsSession {
+  readonly s3: S3;
+  /** Loaded only for a backend that names a table. */
+  readonly dynamo: DynamoDB | undefined;
+}
+
+/** What the clients of all services have in common. */
+export interface ServiceConfig extends Pick<S3ClientConfig, "requestHandler"> {
+  readonly region: string;
+  readonly endpoint: string | undefined;
+  readonly maxAttempts: number;
+  readonly retryMode: string;
+  readonly useFipsEndpoint: boolean;
+  readonly useDualstackEndpoint: boolean;
+}
+
+export function endpointOf(settings: Settings, service: Service): string | undefined {
+  const upper = service.toUpperCase();
+  const variables = [`AWS_ENDPOINT_URL_${upper}`, `AWS_${upper}_ENDPOINT`, "AWS_ENDPOINT_URL"];
+  const text =
+    settings.nested("endpoints")?.text(service) ??
+    settings.text(service === "s3" ? "endpoint" : `${service}_endpoint`, ...variables);
+  const url = text === undefined || text.includes("://") ? text : `https://${text}`;
+  return url === undefined || URL.canParse(url) ? url : settings.invalid(`endpoints.${service}`, "it must be a URL");
+}
+
+export async function openSession(settings: Settings): Promise<AwsSession> {
+  // The SDK would print a notice about its future Node versions on every command.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+  const sts = await serviceConfig(settings, "sts");
+  const credentials = await credentialsFrom(settings, sts);
+  await checkAccount(settings, sts, credentials);
+  const s3 = new S3({
+    ...(await serviceConfig(settings, "s3")),
+    credentials,
+    forcePathStyle: settings.flag("use_path_style") || settings.flag("force_path_style"),
+    requestChecksumCalculation: "WHEN_REQUIRED",
+    responseChecksumValidation: settings.flag("skip_s3_checksum") ? "WHEN_REQUIRED" : "WHEN_SUPPORTED",
+  });
+  if (settings.text("dynamodb_table") === undefined) return { s3, dynamo: undefined };
+  const { DynamoDB } = await import("@aws-sdk/client-dynamodb");
+  return { s3, dynamo: new DynamoDB({ ...(await serviceConfig(settings, "dynamodb")), credentials }) };
+}
+
+async function serviceConfig(settings: Settings, service: Service): Promise<ServiceConfig> {
+  const usual = settings.required("region", "AWS_REGION", "AWS_DEFAULT_REGION");
+  const region = (service === "sts" && settings.text("sts_region")) || usual;
+  const endpoint = endpointOf(settings, service);
+  const tls = { ca: caBundle(settings), rejectUnauthorized: !settings.flag("insecure") };
+  const url = new URL(endpoint ?? `https://${service}.${region}.amazonaws.com`);
+  const agent = { [url.protocol === "https:" ? "httpsAgent" : "httpAgent"]: await agentFor(url, tls, settings) };
+  return {
+    region,
+    endpoint,
+    maxAttempts: settings.count("max_retries", 5) + 1,
+    retryMode: settings.text("retry_mode", "AWS_RETRY_MODE") ?? "standard",
+    useFipsEndpoint: settings.flag("use_fips_endpoint", "AWS_USE_FIPS_ENDPOINT"),
+    useDualstackEndpoint: settings.flag("use_dualstack_endpoint", "AWS_USE_DUALSTACK_ENDPOINT"),
+    requestHandler: { ...agent, connectionTimeout: 30_000, socketTimeout: 120_000 },
+  };
+}
+
+function caBundle(settings: Settings): Buffer | undefined {
+  const path = settings.text("custom_ca_bundle", "AWS_CA_BUNDLE");
+  try {
+    return path === undefined ? undefined : readFileSync(expandHome(path));
+  } catch (cause) {
+    return settings.invalid("custom_ca_bundle", messageOf(cause));
+  }
+}
+
+async function checkAccount(settings: Settings, sts: ServiceConfig, credentials: Credentials): Promise<void> {
+  const allowed = settings.texts("allowed_account_ids");
+  const forbidden = settings.texts("forbidden_account_ids");
+  if (allowed.length + forbidden.length === 0) return;
+  const { STS } = await import("@aws-sdk/client-sts");
+  const { Account = "" } = await new STS({ ...sts, credentials }).getCallerIdentity({});
+  if (forbidden.includes(Account) || (allowed.length > 0 && !allowed.includes(Account))) {
+    fail("AWS account not allowed", `The credentials are for account ${Account}, which the s3 backend rules out.`);
+  }
+}

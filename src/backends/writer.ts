@@ -1,0 +1,240 @@
+import { closeSync, renameSync, rmSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { DiagnosticError, error, messageOf } from "../diagnostics/diagnostic.ts";
+import type { Intent, StateEdit, StateWriter } from "../engine/ports/state-store.ts";
+import { applyEdit, draftOf, type StateDraft, sameContent } from "../state/edit.ts";
+import { serialiseState } from "../state/format.ts";
+import type { State } from "../state/model.ts";
+import { newLineage } from "./digest.ts";
+import { replaceFile, StagedFile } from "./durable-file.ts";
+import { JournalAppender } from "./journal/appender.ts";
+import { entriesLine, headerLine, type JournalEntry, type JournalHeader } from "./journal/format.ts";
+import type { Recovered } from "./recovery.ts";
+import { rescueState } from "./rescue.ts";
+import type { Store } from "./store.ts";
+
+const SNAPSHOT_INTERVAL_MS = 1000;
+/** The pause between timed snapshots is at least this many times their cost, however large the state. */
+const PAUSE_PER_COST = 15;
+
+export interface WriterSetting {
+  readonly store: Store;
+  readonly journalPath: string;
+  /** The file that `publish` names: the snapshot itself, or a copy of a remote one. */
+  readonly publishedPath: string;
+  readonly workingDirectory: string;
+  /** Whether the lock is held. If not, a journal may belong to an apply that is still running. */
+  readonly exclusive: boolean;
+  /** Whether this command tells the user what is in doubt for the last time. */
+  readonly settlesDoubts: boolean;
+}
+
+/** Edits go to the journal at once, and to the store as snapshots. */
+export class JournaledWriter implements StateWriter {
+  readonly inDoubt: readonly Intent[];
+  readonly restored: boolean;
+  position = 0;
+  readonly #setting: WriterSetting;
+  #draft: StateDraft;
+  #stored: boolean;
+  #journal: JournalAppender | undefined;
+  /** Whether the journal on disk is this writer's to drop. */
+  #ownsJournal: boolean;
+  readonly #unfinished = new Map<number, Intent>();
+  /** The positions of the last change, of the last one in the store, and of the last one published. */
+  #changedAt = 0;
+  #savedAt = 0;
+  #publishedAt: number;
+  /** The store lacks recovered changes. */
+  #behind: boolean;
+  #saving: Promise<void> = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
+  #pauseMs = SNAPSHOT_INTERVAL_MS;
+  #failure: DiagnosticError | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(setting: WriterSetting, recovered: Recovered) {
+    this.#setting = setting;
+    this.#draft = draftOf(recovered.state);
+    this.restored = recovered.restored ?? false;
+    this.#stored = recovered.stored;
+    this.#behind = recovered.ahead;
+    this.#ownsJournal = recovered.journaled && setting.exclusive;
+    this.#publishedAt = setting.store.file && recovered.stored && !setting.store.redirected ? 0 : -1;
+    // Negative, so that they never meet the ids of this apply.
+    this.inDoubt = recovered.inDoubt.map((intent, index) => ({ ...intent, id: -1 - index }));
+  }
+
+  get state(): State {
+    return this.#draft;
+  }
+
+  /** Writes what a journal held into the store, so that other tools see it and the journal can start afresh. */
+  async storeRecovered(): Promise<void> {
+    if (!this.#behind) return;
+    await this.#setting.store.write(serialiseState(this.#draft));
+    this.#behind = false;
+    this.#stored = true;
+    await this.#resetJournal(this.inDoubt);
+  }
+
+  record(edits: readonly StateEdit[]): Promise<void> {
+    this.position++;
+    const entries = edits.filter((edit) => {
+      if (edit.kind === "begin") this.#unfinished.set(edit.intent.id, edit.intent);
+      else if (edit.kind === "end") this.#unfinished.delete(edit.id);
+      else if (applyEdit(this.#draft, edit)) this.#changedAt = this.position;
+      else return false;
+      return true;
+    });
+    if (this.#failure) return Promise.reject(this.#failure);
+    if (this.#changedAt > this.#savedAt) this.#scheduleSnapshot();
+    return this.#append(entries);
+  }
+
+  async publish(position: number): Promise<string> {
+    const { store, publishedPath } = this.#setting;
+    const current = (): boolean => this.#publishedAt >= Math.min(position, this.#changedAt) && !this.#behind;
+    if (current()) return publishedPath;
+    if (store.file) await this.#inTurn(() => (current() ? undefined : this.#snapshot()));
+    else {
+      await nextTurn();
+      if (!current()) this.#writeCopy();
+    }
+    return publishedPath;
+  }
+
+  /** Stores a whole state in one step, with no journal. Its serial is raised if it would not be the newest. */
+  async replace(state: State): Promise<void> {
+    await this.#inTurn(async () => {
+      const old = this.#draft;
+      const related = state.lineage === old.lineage || state.lineage === "";
+      const lineage = state.lineage || old.lineage || newLineage();
+      const saved = this.#stored && !this.#behind && this.#changedAt <= this.#savedAt;
+      if (saved && related && state.serial <= old.serial && sameContent(state, old)) return;
+      const serial = related ? Math.max(state.serial, old.serial + 1) : state.serial;
+      const draft = draftOf({ ...state, lineage, serial });
+      await this.#setting.store.write(serialiseState(draft));
+      this.#draft = draft;
+      this.#stored = true;
+      this.#behind = false;
+      this.#savedAt = this.#changedAt;
+      await this.#resetJournal(this.inDoubt);
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#finish().finally(() => this.#setting.store.release());
+    return this.#closing;
+  }
+
+  async #finish(): Promise<void> {
+    const { store, publishedPath, settlesDoubts, workingDirectory } = this.#setting;
+    clearTimeout(this.#timer);
+    await this.#saving;
+    if (!store.file && this.#publishedAt >= 0) rmSync(publishedPath, { force: true });
+    try {
+      const owed = settlesDoubts && (this.#behind || (store.redirected && this.#savedAt === 0));
+      if (this.#changedAt > this.#savedAt || owed) await this.#snapshot({ evenUnannounced: true });
+    } catch (cause) {
+      await this.#journal?.close();
+      // Past any serial that the journal may still lead to, so that `state push` takes it.
+      const state = { ...this.#draft, serial: this.#draft.serial + 2 };
+      throw await rescueState(state, cause, { name: store.name, workingDirectory });
+    }
+    if (this.#ownsJournal || (settlesDoubts && this.inDoubt.length > 0)) {
+      await this.#resetJournal([...(settlesDoubts ? [] : this.inDoubt), ...this.#unfinished.values()]);
+    }
+  }
+
+  #header(): JournalHeader {
+    this.#draft.lineage ||= newLineage();
+    const { lineage, serial } = this.#draft;
+    return { lineage, serial, fresh: !this.#stored };
+  }
+
+  async #append(entries: readonly JournalEntry[]): Promise<void> {
+    try {
+      if (this.#behind && entries.length > 0) await this.#inTurn(() => this.storeRecovered());
+      if (!this.#journal && entries.length > 0) {
+        this.#journal = new JournalAppender(this.#setting.journalPath, this.#header());
+        this.#ownsJournal = true;
+        return await this.#journal.append([...this.inDoubt.map(beginning), ...entries]);
+      }
+      await this.#journal?.append(entries);
+    } catch (cause) {
+      throw this.#stop(this.#setting.journalPath, cause);
+    }
+  }
+
+  /** Leaves only the doubts in the journal, and no journal if there are none. The store must be up to date. */
+  async #resetJournal(doubts: readonly Intent[]): Promise<void> {
+    const { journalPath } = this.#setting;
+    await this.#journal?.close();
+    this.#journal = undefined;
+    this.#ownsJournal = true;
+    if (doubts.length === 0) rmSync(journalPath, { force: true });
+    else await replaceFile(journalPath, headerLine(this.#header()) + entriesLine(doubts.map(beginning)));
+  }
+
+  #scheduleSnapshot(): void {
+    if (this.#timer || this.#closing) return;
+    this.#timer = setTimeout(async () => {
+      // A failure is kept, and reported by the next edit.
+      await Promise.allSettled([this.#inTurn(() => (this.#changedAt > this.#savedAt ? this.#snapshot() : undefined))]);
+      this.#timer = undefined;
+      if (this.#changedAt > this.#savedAt && !this.#failure) this.#scheduleSnapshot();
+    }, this.#pauseMs).unref();
+  }
+
+  /** One write to the store at a time. The turn's pause lets the callers of this instant share one. */
+  #inTurn(work: () => Promise<void> | undefined): Promise<void> {
+    const done = this.#saving
+      .then(() => nextTurn())
+      .then(work)
+      .catch((cause) => Promise.reject(this.#stop(this.#setting.store.name, cause)));
+    this.#saving = done.catch(() => undefined);
+    return done;
+  }
+
+  async #snapshot({ evenUnannounced = false } = {}): Promise<void> {
+    const { store } = this.#setting;
+    await this.storeRecovered();
+    const { position } = this;
+    const started = performance.now();
+    const lineage = this.#header().lineage;
+    const serial = this.#draft.serial + (this.#changedAt > this.#savedAt || !this.#stored ? 1 : 0);
+    const text = serialiseState({ ...this.#draft, lineage, serial });
+    const costMs = performance.now() - started;
+    // When the journal's disk is full, the last snapshot may still fit where it goes.
+    await this.#append([{ kind: "snapshot", serial }]).catch((cause) => evenUnannounced || Promise.reject(cause));
+    await store.write(text);
+    this.#draft.serial = serial;
+    this.#stored = true;
+    this.#savedAt = position;
+    if (store.file) this.#publishedAt = position;
+    this.#pauseMs = Math.max(SNAPSHOT_INTERVAL_MS, costMs * PAUSE_PER_COST, performance.now() - started);
+  }
+
+  #writeCopy(): void {
+    const { publishedPath } = this.#setting;
+    try {
+      const staged = new StagedFile(publishedPath, serialiseState(this.#draft));
+      closeSync(staged.descriptor);
+      renameSync(staged.path, publishedPath);
+      this.#publishedAt = this.position;
+    } catch (cause) {
+      throw this.#stop(publishedPath, cause);
+    }
+  }
+
+  #stop(place: string, cause: unknown): DiagnosticError {
+    const detail = `${place} could not be written: ${messageOf(cause)}\nNo further changes are made.`;
+    this.#failure ??= new DiagnosticError([error("Failed to write state", detail)]);
+    return this.#failure;
+  }
+}
+
+function beginning(intent: Intent): JournalEntry {
+  return { kind: "begin", intent };
+}

@@ -1,0 +1,79 @@
+import { formatInstance, type InstanceAddress } from "../addresses/address.ts";
+import type { CheckResult, State, StoredInstance, StoredOutput } from "./model.ts";
+import { instanceText } from "./resource-codec.ts";
+import { checksText, outputsText } from "./results-codec.ts";
+
+export type StateChange =
+  | { readonly kind: "put"; readonly instance: StoredInstance }
+  | { readonly kind: "remove"; readonly address: InstanceAddress }
+  | { readonly kind: "outputs"; readonly outputs: ReadonlyMap<string, StoredOutput> }
+  | { readonly kind: "checks"; readonly checks: readonly CheckResult[] };
+
+/** Intents travel with the changes, but are no part of a state. */
+type Edit = StateChange | { readonly kind: "begin" } | { readonly kind: "end" };
+
+/** A state that is edited in place. */
+export interface StateDraft extends State {
+  lineage: string;
+  serial: number;
+  readonly instances: Map<string, StoredInstance>;
+  outputs: ReadonlyMap<string, StoredOutput>;
+  checks: readonly CheckResult[];
+}
+
+export function draftOf(state: State): StateDraft {
+  return { ...state, instances: new Map(state.instances) };
+}
+
+/** Whether any of them made a difference. */
+export function applyEdits(draft: StateDraft, edits: readonly Edit[]): boolean {
+  return edits.reduce((changed, edit) => applyEdit(draft, edit) || changed, false);
+}
+
+/** Whether it made a difference to what would be stored. */
+export function applyEdit(draft: StateDraft, edit: Edit): boolean {
+  switch (edit.kind) {
+    case "put": {
+      const { instance } = edit;
+      const id = formatInstance(instance.address);
+      if (!instance.current && instance.deposed.size === 0) return draft.instances.delete(id);
+      const same = sameInstance(draft.instances.get(id), instance);
+      draft.instances.set(id, instance);
+      return !same;
+    }
+    case "remove":
+      return draft.instances.delete(formatInstance(edit.address));
+    case "outputs": {
+      const same = outputsText(draft.outputs) === outputsText(edit.outputs);
+      draft.outputs = new Map(edit.outputs);
+      return !same;
+    }
+    case "checks": {
+      const same = checksText(draft.checks) === checksText(edit.checks);
+      draft.checks = edit.checks;
+      return !same;
+    }
+    default:
+      return false;
+  }
+}
+
+function sameInstance(left: StoredInstance | undefined, right: StoredInstance): boolean {
+  if (left === right) return true;
+  if (!left || left.current?.attributes !== right.current?.attributes) return false;
+  return instanceText(left) === instanceText(right);
+}
+
+/** Equal but for lineage and serial. */
+export function sameContent(left: State, right: State): boolean {
+  return (
+    left.instances.size === right.instances.size &&
+    [...right.instances].every(([id, instance]) => sameInstance(left.instances.get(id), instance)) &&
+    outputsText(left.outputs) === outputsText(right.outputs) &&
+    checksText(left.checks) === checksText(right.checks)
+  );
+}
+
+export function isBlank(state: State): boolean {
+  return state.instances.size === 0 && state.outputs.size === 0;
+}

@@ -1,0 +1,133 @@
+import { compareKeys, formatModule, type InstanceKey } from "../addresses/address.ts";
+import { compareText } from "../addresses/text-order.ts";
+import { TERRAFORM_VERSION } from "../config/version.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
+import { positionAt } from "../diagnostics/range.ts";
+import { type Json, JsonError, parseJson, stringifyJson } from "../values/json.ts";
+import { Fields, ShapeError } from "./fields.ts";
+import { indentJson, lineBreak, unknownMembers } from "./json-layout.ts";
+import type { State, StoredInstance } from "./model.ts";
+import { objectEntries, readResource, resourceMembers } from "./resource-codec.ts";
+import { checksText, outputsText, readChecks, readOutputs } from "./results-codec.ts";
+import { storedName } from "./run-names.ts";
+
+export { storedName };
+
+export const DAMAGED_STATE = "Damaged state";
+
+const VERSION = 4;
+const STATE_KEYS = new Set([
+  "version",
+  "terraform_version",
+  "serial",
+  "lineage",
+  "outputs",
+  "resources",
+  "check_results",
+]);
+
+/** `name` says where the text came from, for messages. They never quote it, since it may hold secrets. */
+export function parseState(text: string, name: string): State {
+  const json = parseDocument(text.startsWith("\uFEFF") ? text.slice(1) : text, name);
+  try {
+    const fields = new Fields(json, "the top level");
+    refuseOtherFormats(fields, name);
+    const instances = new Map<string, StoredInstance>();
+    for (const resource of fields.list("resources")) readResource(resource, instances);
+    return {
+      lineage: fields.text("lineage"),
+      serial: fields.count("serial"),
+      instances,
+      outputs: readOutputs(fields.entries("outputs")),
+      checks: readChecks(fields.list("check_results")),
+      unknownKeys: fields.others(STATE_KEYS),
+    };
+  } catch (cause) {
+    if (!(cause instanceof ShapeError || cause instanceof JsonError)) throw cause;
+    return fail(DAMAGED_STATE, `${name} is not a valid state: ${cause.message}.`);
+  }
+}
+
+function parseDocument(text: string, name: string): Json {
+  try {
+    return parseJson(text);
+  } catch (cause) {
+    if (!(cause instanceof JsonError)) throw cause;
+    const { line, column } = positionAt({ name, text }, cause.offset);
+    return fail(DAMAGED_STATE, `${name} stops being valid JSON at line ${line}, column ${column}.`);
+  }
+}
+
+function refuseOtherFormats(fields: Fields, name: string): void {
+  if (fields.raw("encrypted_data") !== undefined) {
+    fail(
+      "Encrypted state is not supported",
+      `${name} uses OpenTofu's state encryption. Have OpenTofu write it with the "unencrypted" method first.`,
+    );
+  }
+  if (fields.raw("version") === undefined) throw new ShapeError('it has no "version"');
+  const version = fields.count("version");
+  if (version === VERSION) return;
+  const advice =
+    version < VERSION
+      ? "It is from Terraform 0.11 or earlier: one apply with Terraform 0.12 or later converts it."
+      : "It was written by a newer tool.";
+  fail("Unsupported state format", `${name} has format version ${version}; Stemform reads version 4. ${advice}`);
+}
+
+interface Laid {
+  /** Sorts as the stock tools sort resources. */
+  readonly resource: string;
+  readonly key: InstanceKey;
+  readonly instance: StoredInstance;
+  readonly text: string;
+}
+
+// Instances are immutable, so a snapshot lays out only those that are new since the last one.
+const laidOut = new WeakMap<StoredInstance, Laid>();
+
+function layOut(instance: StoredInstance): Laid {
+  let laid = laidOut.get(instance);
+  if (!laid) {
+    const { mode, type, name } = storedName(instance.address);
+    const resource = [formatModule(instance.address.module), mode, type, name].join("\0");
+    laid = { resource, key: instance.address.key, instance, text: indentJson(objectEntries(instance), 4) };
+    laidOut.set(instance, laid);
+  }
+  return laid;
+}
+
+/** Byte for byte the layout that Terraform writes. */
+export function serialiseState(state: State): string {
+  const head = `"version":${VERSION},"terraform_version":"${TERRAFORM_VERSION}","serial":${state.serial}`;
+  const before = `${head},"lineage":${stringifyJson(state.lineage)},"outputs":${outputsText(state.outputs)}`;
+  const after = `,"check_results":${checksText(state.checks)}${unknownMembers(state.unknownKeys)}}`;
+  const parts = [indentJson(`{${before},"resources":`, 0), "["];
+  const resources = groupByResource(state.instances.values());
+  for (const [index, members] of resources.entries()) {
+    for (const [place, { instance, text }] of members.entries()) {
+      if (place > 0) parts.push(",", lineBreak(4), text);
+      else {
+        const opening = indentJson(`{${resourceMembers(instance)},"instances":[`, 2);
+        parts.push(index > 0 ? "," : "", lineBreak(2), opening, text);
+      }
+    }
+    parts.push(lineBreak(3), "]", lineBreak(2), "}");
+  }
+  parts.push(resources.length > 0 ? lineBreak(1) : "", "]", indentJson(after, 1), "\n");
+  return parts.join("");
+}
+
+function groupByResource(instances: Iterable<StoredInstance>): Laid[][] {
+  const groups = new Map<string, Laid[]>();
+  for (const instance of instances) {
+    const laid = layOut(instance);
+    if (laid.text === "") continue;
+    const group = groups.get(laid.resource);
+    if (group) group.push(laid);
+    else groups.set(laid.resource, [laid]);
+  }
+  return [...groups]
+    .sort(([left], [right]) => compareText(left, right))
+    .map(([, group]) => group.sort((left, right) => compareKeys(left.key, right.key)));
+}

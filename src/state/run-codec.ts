@@ -1,0 +1,192 @@
+import { formatInstance, type InstanceAddress } from "../addresses/address.ts";
+import { BUILTIN_PROVIDER, type ProviderConfigAddress } from "../addresses/provider.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
+import { type Json, JsonError, JsonNumber, parseJson, stringifyJson } from "../values/json.ts";
+import { sortedMap } from "../values/type.ts";
+import type { Path } from "../values/value.ts";
+import { Fields, ShapeError } from "./fields.ts";
+import type { StoredObject } from "./model.ts";
+import { refuseNewerFormat } from "./object-codec.ts";
+import type { Fingerprint, RecordedFile, RecordedHost, RecordedUndo, RunRecord } from "./run-record.ts";
+
+const RECORD_FORMAT = 1;
+
+export const RUN_PROVIDER: ProviderConfigAddress = { module: [], source: BUILTIN_PROVIDER, alias: undefined };
+
+// A record is parsed once, however often the engine asks.
+const records = new WeakMap<StoredObject, RunRecord>();
+
+/** The record as the `input` of a `terraform_data`. */
+export function encodeRun(record: RunRecord, options: { readonly dependencies: readonly string[] }): StoredObject {
+  const value = recordJson(record);
+  const input = { value, type: impliedType(value) };
+  const object: StoredObject = {
+    tainted: false,
+    schemaVersion: 0,
+    attributes: stringifyJson({ id: record.id, input, output: null, triggers_replace: null }),
+    sensitivePaths: [...(record.sensitive ? [inputPath("output")] : []), ...(record.undo ? [inputPath("undo")] : [])],
+    private: undefined,
+    dependencies: options.dependencies,
+    createBeforeDestroy: false,
+  };
+  records.set(object, record);
+  return object;
+}
+
+export function decodeRun(object: StoredObject, address: InstanceAddress): RunRecord {
+  const cached = records.get(object);
+  if (cached) return cached;
+  const name = formatInstance(address);
+  try {
+    const attributes = new Fields(parseJson(object.attributes), "its attributes");
+    const fields = new Fields(attributes.child("input")?.raw("value"), "the record");
+    refuseNewerFormat(`The record of ${name}`, fields.count("format"), RECORD_FORMAT);
+    const record = readRecord(attributes.text("id"), fields);
+    records.set(object, record);
+    return record;
+  } catch (cause) {
+    if (!(cause instanceof ShapeError || cause instanceof JsonError)) throw cause;
+    return fail(
+      "Damaged run record",
+      `The record of ${name} cannot be read: ${cause.message}. Drop it with "stemform state rm"; the next apply then repeats the run.`,
+    );
+  }
+}
+
+function inputPath(name: string): Path {
+  return [
+    { kind: "attribute", name: "input" },
+    { kind: "attribute", name },
+  ];
+}
+
+/** In key order and without absent fields, which is how the stock tools would write it back. */
+function objectJson(fields: Readonly<Record<string, Json | number | undefined>>): Json {
+  return sortedMap(
+    Object.entries(fields).flatMap(([key, field]): [string, Json][] =>
+      field === undefined ? [] : [[key, typeof field === "number" ? new JsonNumber(String(field)) : field]],
+    ),
+  );
+}
+
+function impliedType(json: Json): Json {
+  if (json instanceof Map) return ["object", new Map([...json].map(([key, item]) => [key, impliedType(item)]))];
+  if (Array.isArray(json)) return ["tuple", json.map(impliedType)];
+  if (json instanceof JsonNumber) return "number";
+  return typeof json === "boolean" ? "bool" : "string";
+}
+
+function recordJson(record: RunRecord): Json {
+  const { host, undo } = record;
+  return objectJson({
+    format: RECORD_FORMAT,
+    type: record.type,
+    status: record.status,
+    object: record.object,
+    identity: record.identity,
+    host: host && hostJson(host),
+    sudo: record.sudo,
+    salt: record.salt,
+    inputs: sortedMap([...record.inputs].map(([name, fingerprint]) => [name, objectJson(fingerprint)])),
+    output: sortedMap(record.output),
+    sensitive: record.sensitive,
+    files: record.files.map(({ path, sha256, mode, owner, created, tracked }) =>
+      objectJson({ path, sha256, mode, owner, created, tracked }),
+    ),
+    undo: undo && undoJson(undo),
+    after_instances: [...record.afterInstances],
+    after_blocks: [...record.afterBlocks],
+  });
+}
+
+function readRecord(id: string, fields: Fields): RunRecord {
+  const host = fields.child("host");
+  const undo = fields.child("undo");
+  return {
+    id,
+    type: fields.oneOf("type", ["local-exec", "remote-exec", "file"]),
+    status: fields.oneOf("status", ["done", "started", "failed"]),
+    object: fields.optionalText("object"),
+    identity: fields.optionalText("identity"),
+    host: host && readHost(host),
+    sudo: fields.flag("sudo"),
+    salt: fields.text("salt"),
+    inputs: new Map(fields.entries("inputs").map(([name, json]) => [name, readFingerprint(json)])),
+    output: fields.textMap("output"),
+    sensitive: fields.flag("sensitive"),
+    files: fields.list("files").map(readFile),
+    undo: undo && readUndo(undo),
+    afterInstances: fields.texts("after_instances"),
+    afterBlocks: fields.texts("after_blocks"),
+  };
+}
+
+function hostJson(host: RecordedHost): Json {
+  return objectJson({
+    type: host.type,
+    host: host.host,
+    port: host.port,
+    user: host.user,
+    bastion_host: host.bastionHost,
+    bastion_port: host.bastionPort,
+    bastion_user: host.bastionUser,
+    key: host.key,
+  });
+}
+
+function readHost(fields: Fields): RecordedHost {
+  return {
+    type: fields.oneOf("type", ["ssh", "local"]),
+    host: fields.text("host"),
+    port: fields.optionalNumber("port"),
+    user: fields.optionalText("user"),
+    bastionHost: fields.optionalText("bastion_host"),
+    bastionPort: fields.optionalNumber("bastion_port"),
+    bastionUser: fields.optionalText("bastion_user"),
+    key: fields.optionalText("key"),
+  };
+}
+
+function undoJson(undo: RecordedUndo): Json {
+  return objectJson({
+    kind: undo.kind,
+    commands: [...undo.commands],
+    interpreter: undo.interpreter && [...undo.interpreter],
+    environment: sortedMap(undo.environment),
+    working_dir: undo.workingDirectory,
+    timeout_ms: undo.timeoutMs,
+    continue_on_failure: undo.continueOnFailure,
+    secrets: [...undo.secrets],
+  });
+}
+
+function readUndo(fields: Fields): RecordedUndo {
+  return {
+    kind: fields.oneOf("kind", ["inline", "script", "command"]),
+    commands: fields.texts("commands"),
+    interpreter: fields.raw("interpreter") === undefined ? undefined : fields.texts("interpreter"),
+    environment: fields.textMap("environment"),
+    workingDirectory: fields.optionalText("working_dir"),
+    timeoutMs: fields.optionalNumber("timeout_ms"),
+    continueOnFailure: fields.flag("continue_on_failure"),
+    secrets: fields.texts("secrets"),
+  };
+}
+
+function readFingerprint(json: Json): Fingerprint {
+  const fields = new Fields(json, "an input");
+  const hash = fields.optionalText("hash");
+  return hash === undefined ? { text: fields.text("text") } : { hash };
+}
+
+function readFile(json: Json): RecordedFile {
+  const fields = new Fields(json, "a file");
+  return {
+    path: fields.text("path"),
+    sha256: fields.optionalText("sha256"),
+    mode: fields.optionalText("mode"),
+    owner: fields.optionalText("owner"),
+    created: fields.flag("created"),
+    tracked: fields.flag("tracked"),
+  };
+}
