@@ -1,0 +1,91 @@
+import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { justAttributes } from "../../syntax/content.ts";
+import { parseFile } from "../../syntax/parse.ts";
+import { objectValue, stringValue, unknownValue } from "../../values/construct.ts";
+import { formatNumber } from "../../values/number.ts";
+import { DYNAMIC, STRING } from "../../values/type.ts";
+import { isMapping, isSequence, type Value } from "../../values/value.ts";
+import { evaluate } from "../evaluate.ts";
+import { type FunctionDefinition, FunctionError } from "../function.ts";
+import { constantScope } from "../scopes.ts";
+import { argumentAt, entriesAt, textAt } from "./arguments.ts";
+import { countGraphemes } from "./graphemes.ts";
+import { dynamic, text } from "./signature.ts";
+import { failOnErrors } from "./templates.ts";
+
+const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
+const ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\" };
+
+/** The functions of the built-in provider, `provider::terraform::NAME`. */
+export const TERRAFORM_PROVIDER_FUNCTIONS: Map<string, FunctionDefinition> = new Map([
+  ["decode_tfvars", { parameters: [text("content")], returns: DYNAMIC, call: decodeVariables }],
+  ["encode_tfvars", encoder("input", encodeVariables)],
+  ["encode_expr", encoder("expr", (args) => expression(argumentAt(args, 0), ""))],
+]);
+
+function encoder(parameter: string, encode: (args: readonly Value[]) => string): FunctionDefinition {
+  return {
+    parameters: [dynamic(parameter, { allowNull: true, allowDynamic: true })],
+    returns: STRING,
+    call: (args) => (argumentAt(args, 0).whollyKnown ? stringValue(encode(args)) : unknownValue(STRING)),
+  };
+}
+
+function decodeVariables(args: readonly Value[]): Value {
+  const diagnostics: Diagnostics = [];
+  const body = parseFile({ name: "tfvars", text: textAt(args, 0).replace(/^\ufeff/, "") }, diagnostics);
+  const entries = [...justAttributes(body, diagnostics)].map(([name, attribute]): [string, Value] => [
+    name,
+    evaluate(attribute.expression, constantScope(), diagnostics),
+  ]);
+  failOnErrors(diagnostics, true);
+  return objectValue(entries);
+}
+
+function encodeVariables(args: readonly Value[]): string {
+  const entries = entriesAt(args, 0);
+  if (![...entries.keys()].every((name) => IDENTIFIER.test(name))) {
+    throw new FunctionError("each key must be a valid variable name", 0);
+  }
+  return assignments(entries, "");
+}
+
+function expression(value: Value, indent: string): string {
+  if (isSequence(value)) return `[${value.items.map((item) => expression(item, indent)).join(", ")}]`;
+  if (isMapping(value)) {
+    return value.entries.size === 0 ? "{}" : `{\n${assignments(value.entries, `${indent}  `)}${indent}}`;
+  }
+  if (value.kind === "string") return quoted(value.value);
+  if (value.kind === "number") return formatNumber(value.value);
+  return value.kind === "bool" ? String(value.value) : "null";
+}
+
+/** The equals signs of consecutive one-line values line up, as `fmt` leaves them. */
+function assignments(entries: ReadonlyMap<string, Value>, indent: string): string {
+  let result = "";
+  let run: [name: string, value: string][] = [];
+  function endRun(): void {
+    const width = run.reduce((widest, [name]) => Math.max(widest, countGraphemes(name)), 0);
+    for (const [name, value] of run)
+      result += `${indent}${name}${" ".repeat(width - countGraphemes(name))} = ${value}\n`;
+    run = [];
+  }
+  for (const [key, item] of entries) {
+    const value = expression(item, indent);
+    const standsAlone = value.includes("\n");
+    if (standsAlone) endRun();
+    run.push([IDENTIFIER.test(key) ? key : quoted(key), value]);
+    if (standsAlone) endRun();
+  }
+  endRun();
+  return result;
+}
+
+function quoted(content: string): string {
+  const escaped = content.replace(/[$%](?=\{)|["\\]|[^ \p{L}\p{M}\p{N}\p{P}\p{S}]/gu, (character) => {
+    if (character === "$" || character === "%") return character + character;
+    const hex = (character.codePointAt(0) ?? 0).toString(16);
+    return ESCAPES[character] ?? (hex.length > 4 ? `\\U${hex.padStart(8, "0")}` : `\\u${hex.padStart(4, "0")}`);
+  });
+  return `"${escaped}"`;
+}
