@@ -1,1 +1,13 @@
+export { formatInstance as formatAddress, type InstanceAddress } from "./addresses/address.ts";
+export { type ApplyOptions, type ApplyResult, apply } from "./api/apply.ts";
+export type { Options, PlainValue, PlanningOptions } from "./api/options.ts";
+export { toPlain } from "./api/plain-values.ts";
+export { type PlanResult, plan } from "./api/plan.ts";
+export { formatDiagnostics, formatPlan } from "./api/text.ts";
+export { type ValidateResult, validate } from "./api/validate.ts";
+export { type VerifyResult, verify } from "./api/verify.ts";
 export { VERSION } from "./api/version.ts";
+export type { Diagnostic } from "./diagnostics/diagnostic.ts";
+export type { EngineEvent, Step } from "./engine/events.ts";
+export type { Plan, ResourceChange, RunChange } from "./engine/plan/model.ts";
+export type { Value } from "./values/value.ts";

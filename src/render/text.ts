@@ -41,3 +41,15 @@ export function formatSeconds(milliseconds: number): string {
   if (hours > 0) return `${hours}h${minutes}m${seconds}s`;
   return minutes > 0 ? `${minutes}m${seconds}s` : `${seconds}s`;
 }
+
+/** Quoted for a POSIX shell, if it needs to be. */
+export function shellWord(text: string): string {
+  return /^[\w./=:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** Text for XML or HTML, in an element or a quoted attribute. */
+export function escapeMarkup(text: string): string {
+  return printable(text)
+    .replace(/[\ufffe\uffff]/g, "\ufffd")
+    .replace(/[&<>"']/g, (found) => `&#${found.charCodeAt(0)};`);
+}

@@ -76,7 +76,7 @@ function succeeded<T extends Result>(result: T, what: string): T {
 
 function withSteps(result: Result): ApplyResult {
   const completed = (what: string) =>
-    [...result.stdout.matchAll(new RegExp(`^(\\S+?(?:\\[".*"\\])?)(?: \\([^)]*\\))?: ${what} after `, "gm"))].map(
+    [...result.stdout.matchAll(new RegExp(`^(.+?)(?: \\(deposed object \\w+\\))?: ${what} after `, "gm"))].map(
       (match) => match[1] ?? "",
     );
   return {
@@ -126,6 +126,7 @@ export class Project {
       ...Object.fromEntries(inherited),
       PATH: [join(folder, "bin"), process.env.PATH].join(delimiter),
       XDG_CACHE_HOME: join(folder, "cache"),
+      TF_CLI_CONFIG_FILE: join(folder, "offline.tfrc"),
       CHECKPOINT_DISABLE: "1",
       ...this.env,
       ...extra,

@@ -1,0 +1,38 @@
+import type { InstanceAddress, Target } from "../addresses/address.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
+import type { PlanOptions } from "../engine/plan/model.ts";
+import { parseInstanceAddress, parseTarget } from "../syntax/addresses.ts";
+import type { PlanningOptions } from "./options.ts";
+
+const FORMS = `Write it as aws_instance.web, provisioner.join[2] or module.net, and keep a key's quotes from the shell: 'aws_instance.web["a"]'.`;
+
+export function targetFrom(text: string): Target {
+  return parseTarget(text) ?? fail(`Invalid target "${text}"`, `It is not an address. ${FORMS}`);
+}
+
+export function instanceFrom(text: string): InstanceAddress {
+  return parseInstanceAddress(text) ?? fail(`Invalid address "${text}"`, `It does not name one instance. ${FORMS}`);
+}
+
+function replaceable(text: string): InstanceAddress {
+  const address = instanceFrom(text);
+  if (address.mode === "managed" || address.mode === "provisioner") return address;
+  return fail(`Invalid force-replace address "${text}"`, "Only resources and named provisioners can be replaced.");
+}
+
+export function planOptionsFrom(options: PlanningOptions): PlanOptions {
+  const { mode = "normal", refresh = true, targets = [], excludes = [], replace = [] } = options;
+  const clash = (detail: string): never => fail("Incompatible options", detail);
+  if (targets.length > 0 && excludes.length > 0) clash("Use -target or -exclude, not both.");
+  if (mode === "refresh-only" && !refresh) clash("With -refresh-only and -refresh=false there is nothing to do.");
+  if (mode !== "normal" && replace.length > 0) clash(`-replace has no meaning together with -${mode}.`);
+  return {
+    mode,
+    refresh,
+    targets: targets.map(targetFrom),
+    excludes: excludes.map(targetFrom),
+    replace: replace.map(replaceable),
+    resume: options.resume ?? false,
+    rollout: options.rollout ?? true,
+  };
+}

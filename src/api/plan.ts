@@ -1,0 +1,68 @@
+import { type Diagnostic, type Diagnostics, error, fail, hasErrors } from "../diagnostics/diagnostic.ts";
+import type { EngineContext } from "../engine/context.ts";
+import { hasChanges, type Plan, type PlanOptions } from "../engine/plan/model.ts";
+import { plan as planChanges } from "../engine/plan.ts";
+import type { SchemaLookup } from "../render/object-diff.ts";
+import type { State } from "../state/model.ts";
+import type { PlanningOptions } from "./options.ts";
+import { planOptionsFrom } from "./plan-options.ts";
+import { type Project, withProject } from "./project.ts";
+import { loadSchemas } from "./schemas.ts";
+
+export interface PlanResult {
+  readonly ok: boolean;
+  readonly diagnostics: readonly Diagnostic[];
+  /** Undefined if planning could not begin; partial, and marked `errored`, if it failed on the way. */
+  readonly plan: Plan | undefined;
+  readonly hasChanges: boolean;
+  /** The schemas of the providers that the plan changes something with. */
+  readonly schemas: SchemaLookup;
+}
+
+/** Works out what an apply would do, and changes nothing. `out` saves the plan for `apply({ planFile })`. */
+export async function plan(options: PlanningOptions & { readonly out?: string | undefined } = {}): Promise<PlanResult> {
+  const diagnostics: Diagnostics = [];
+  const result = await withProject(options, diagnostics, async (project) => {
+    const planOptions = planOptionsFrom(options);
+    requireConfiguration(project, planOptions);
+    const context = project.context(await project.variables());
+    const writer = await project.openState("plan");
+    const planned = await planIn(project, context, writer.state, planOptions);
+    if (options.out !== undefined && planned.plan && !project.signal.aborted) {
+      (await import("./saved-plan.ts")).savePlan(project, planned.plan, options.out);
+    }
+    return planned;
+  });
+  return {
+    plan: undefined,
+    hasChanges: false,
+    schemas: () => undefined,
+    ...result,
+    ok: !hasErrors(diagnostics),
+    diagnostics,
+  };
+}
+
+/** An empty folder must not read as "destroy everything". */
+export function requireConfiguration({ configuration }: Project, { mode }: PlanOptions): void {
+  if (configuration.files.size > 0 || mode !== "normal") return;
+  const advice = "Change to the folder that has them, or use -destroy if everything in the state should go.";
+  fail("No configuration files", `There is no .tf file here. ${advice}`);
+}
+
+export async function planIn(
+  project: Project,
+  context: EngineContext,
+  state: State,
+  options: PlanOptions,
+): Promise<PlanResult> {
+  const { diagnostics } = project;
+  const result = await planChanges(context, state, options);
+  for (const diagnostic of result.diagnostics) diagnostics.push(diagnostic);
+  if (project.signal.aborted && !hasErrors(diagnostics)) diagnostics.push(error("Planning was interrupted", ""));
+  const ok = !hasErrors(diagnostics);
+  const plan = ok ? result.plan : { ...result.plan, errored: true };
+  const sources = [...plan.resources, ...plan.drift].map((change) => change.provider.source);
+  const schemas = await loadSchemas(project.providers, sources, "optional");
+  return { ok, diagnostics: [...diagnostics], plan, hasChanges: hasChanges(plan), schemas };
+}

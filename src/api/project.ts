@@ -1,0 +1,140 @@
+import { setMaxListeners } from "node:events";
+import type { Backend, OpenState } from "../backends/backend.ts";
+import { inDoubtWarning } from "../backends/in-doubt.ts";
+import { currentWorkspace, selectBackend } from "../backends/select.ts";
+import type { Configuration } from "../config/model.ts";
+import { DiagnosticError, type Diagnostics, throwIfErrors } from "../diagnostics/diagnostic.ts";
+import type { EngineContext, GivenVariable } from "../engine/context.ts";
+import type { Listener } from "../engine/events.ts";
+import type { Transport } from "../engine/ports/transport.ts";
+import { waitingForLock } from "../render/progress/lines.ts";
+import type { State } from "../state/model.ts";
+import { readConfiguration } from "./configuration.ts";
+import { diskAccess } from "./file-access.ts";
+import { lazyTransport } from "./lazy-transport.ts";
+import type { Options } from "./options.ts";
+import { type Place, placeOf } from "./place.ts";
+import { openProviders } from "./providers.ts";
+import { gatherVariables } from "./variables.ts";
+
+/** One configuration wired to its state, providers and transport, for the length of one operation. */
+export class Project {
+  readonly place: Place;
+  readonly configuration: Configuration;
+  readonly workspace: string;
+  readonly providers: ReturnType<typeof openProviders>;
+  readonly transport: Transport;
+  readonly signal: AbortSignal;
+  readonly diagnostics: Diagnostics;
+  private readonly options: Options;
+  private readonly closers: (() => Promise<void>)[] = [];
+
+  constructor(options: Options, diagnostics: Diagnostics, configuration?: Configuration) {
+    this.options = options;
+    this.diagnostics = diagnostics;
+    this.place = placeOf(options);
+    this.configuration = configuration ?? readConfiguration(this.place, diagnostics);
+    throwIfErrors(diagnostics);
+    this.workspace = currentWorkspace(this.place.dataDirectory, this.place.environment);
+    this.signal = options.signal ?? new AbortController().signal;
+    // Every step in flight listens to it.
+    setMaxListeners(Number.MAX_SAFE_INTEGER, this.signal);
+    this.providers = openProviders(this.place);
+    this.transport = lazyTransport(this.place);
+    this.closers.push(
+      () => this.providers.close(),
+      () => this.transport.close(),
+    );
+  }
+
+  variables(): Promise<ReadonlyMap<string, GivenVariable>> {
+    return gatherVariables(this.configuration.root.module, this.place, this.options, this.diagnostics);
+  }
+
+  /** Takes no lock. */
+  async readState(): Promise<State> {
+    return (await this.backend()).read(this.workspace);
+  }
+
+  /** It stays locked until the project is closed. */
+  async openState(operation: string): Promise<OpenState> {
+    const { lock = true, lockTimeoutMs = 0, onEvent } = this.options;
+    const onWait = (holder: string): void => void onEvent?.({ kind: "notice", text: waitingForLock(holder) });
+    const backend = await this.backend();
+    const writer = await backend.open(this.workspace, { lock, lockTimeoutMs, operation, signal: this.signal, onWait });
+    this.closers.unshift(() => writer.close());
+    if (writer.inDoubt.length > 0) this.diagnostics.push(inDoubtWarning(writer.inDoubt));
+    return writer;
+  }
+
+  context(variables: ReadonlyMap<string, GivenVariable>, observer?: Listener): EngineContext {
+    const { originalDirectory, parallelism = 10, runParallelism = 64, showSensitive = false, onEvent } = this.options;
+    return {
+      configuration: this.configuration,
+      variables,
+      workspace: this.workspace,
+      originalDirectory: originalDirectory ?? process.cwd(),
+      files: diskAccess(this.place),
+      providers: this.providers,
+      transport: this.transport,
+      listener(event) {
+        observer?.(event);
+        const answer = onEvent?.(event);
+        return answer instanceof Promise ? answer : undefined;
+      },
+      signal: this.signal,
+      parallelism,
+      runParallelism,
+      showSensitive,
+      serveInventory: async (hosts) => {
+        const { serveInventory } = await import("./inventory-socket.ts");
+        const server = await serveInventory(hosts, this.place.workingDirectory);
+        this.closers.push(server.close);
+        return server.environment;
+      },
+    };
+  }
+
+  /** The state goes first, and one failure does not keep the rest open. */
+  async close(): Promise<void> {
+    const failures: unknown[] = [];
+    for (const close of this.closers.splice(0)) await close().catch((cause: unknown) => failures.push(cause));
+    for (const cause of failures) collect(cause, this.diagnostics);
+  }
+
+  private backend(): Promise<Backend> {
+    const { statePath, stateOutPath, backupPath } = this.options;
+    const { module } = this.configuration.root;
+    return selectBackend({ module, ...this.place, statePath, stateOutPath, backupPath });
+  }
+}
+
+function collect(cause: unknown, diagnostics: Diagnostics): void {
+  if (!(cause instanceof DiagnosticError)) throw cause;
+  const known = new Set(diagnostics);
+  for (const diagnostic of cause.diagnostics) if (!known.has(diagnostic)) diagnostics.push(diagnostic);
+}
+
+/** A DiagnosticError ends up in `diagnostics`, and the result is then undefined. */
+export async function collecting<T>(diagnostics: Diagnostics, work: () => T | Promise<T>): Promise<T | undefined> {
+  try {
+    return await work();
+  } catch (cause) {
+    collect(cause, diagnostics);
+    return undefined;
+  }
+}
+
+/** Like `collecting`, and closes the project whatever happens. */
+export async function withProject<T>(
+  options: Options & { readonly configuration?: Configuration },
+  diagnostics: Diagnostics,
+  work: (project: Project) => Promise<T>,
+): Promise<T | undefined> {
+  const project = await collecting(diagnostics, () => new Project(options, diagnostics, options.configuration));
+  try {
+    return project && (await collecting(diagnostics, () => work(project)));
+  } finally {
+    await project?.close();
+  }
+}

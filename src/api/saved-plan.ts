@@ -1,0 +1,72 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { loadConfiguration } from "../config/load.ts";
+import type { Configuration } from "../config/model.ts";
+import { snapshotReader } from "../config/reader.ts";
+import { type Diagnostics, fail, messageOf, throwIfErrors } from "../diagnostics/diagnostic.ts";
+import { decodePlanFile, encodePlanFile, type SavedPlan } from "../engine/plan/file.ts";
+import type { Plan } from "../engine/plan/model.ts";
+import type { State } from "../state/model.ts";
+import { writePrivateFile } from "./private-file.ts";
+import type { Project } from "./project.ts";
+
+function readLockFile({ place }: Project): string | undefined {
+  const path = join(place.workingDirectory, ".terraform.lock.hcl");
+  return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+}
+
+export function savePlan(project: Project, plan: Plan, path: string): void {
+  const { configuration, workspace, place } = project;
+  const bytes = encodePlanFile({ plan, configuration, workspace, lockFile: readLockFile(project), backend: undefined });
+  writePrivateFile(resolve(place.workingDirectory, path), bytes, "plan file");
+}
+
+export function readGivenFile(workingDirectory: string, path: string): Uint8Array {
+  try {
+    return readFileSync(resolve(workingDirectory, path));
+  } catch (cause) {
+    const isFolder = (cause as NodeJS.ErrnoException).code === "EISDIR";
+    const detail = isFolder ? `It is a directory. To work there, use "stemform -chdir=${path}".` : messageOf(cause);
+    return fail(`Failed to read "${path}"`, detail);
+  }
+}
+
+/** The plan, and the configuration as it was when the plan was made. */
+export function loadPlan(
+  bytes: Uint8Array,
+  name: string,
+  diagnostics: Diagnostics,
+): { saved: SavedPlan; configuration: Configuration } {
+  const saved = decodePlanFile(bytes, name);
+  const locate = (callPath: readonly string[]): string | undefined => saved.moduleDirectories.get(callPath.join("."));
+  const configuration = loadConfiguration({ reader: snapshotReader(saved.files), locate }, diagnostics);
+  throwIfErrors(diagnostics);
+  return { saved, configuration };
+}
+
+export function checkPlanFits({ plan, workspace, lockFile }: SavedPlan, project: Project): void {
+  if (plan.errored) fail("Cannot apply incomplete plan", "Planning failed, so this plan can only be shown.");
+  if (workspace !== project.workspace) {
+    const detail = `The plan was made for the workspace "${workspace}", and "${project.workspace}" is selected.`;
+    fail("Saved plan is for another workspace", `${detail} Select that one, or make a new plan.`);
+  }
+  if (lockedVersions(lockFile) !== lockedVersions(readLockFile(project))) {
+    const detail =
+      "The provider versions in .terraform.lock.hcl have changed since the plan was made. Make a new plan.";
+    fail("Inconsistent dependency lock file", detail);
+  }
+}
+
+/** Another machine's `init` may add checksums, which changes nothing. */
+function lockedVersions(lockFile = ""): string {
+  return (lockFile.match(/^\s*(?:provider\s+|version\s*=\s*)"[^"]*"/gm) ?? []).join().replace(/\s/g, "");
+}
+
+export function checkPlanIsCurrent({ previousState }: Plan, state: State): void {
+  if (previousState.lineage !== "" && previousState.lineage !== state.lineage) {
+    fail("Saved plan does not match the given state", "The plan was made from a state of another lineage.");
+  }
+  if (previousState.serial !== state.serial || previousState.lineage !== state.lineage) {
+    fail("Saved plan is stale", "The state has changed since the plan was made. Make a new plan.");
+  }
+}

@@ -1,0 +1,24 @@
+import { type ProviderSource, providerId } from "../addresses/provider.ts";
+import { DiagnosticError } from "../diagnostics/diagnostic.ts";
+import type { ProviderCatalog, ProviderSchema } from "../engine/ports/provider.ts";
+import type { SchemaLookup } from "../render/object-diff.ts";
+
+/** With "optional", a provider that cannot be loaded is left out instead of being an error. */
+export async function loadSchemas(
+  catalog: ProviderCatalog,
+  sources: Iterable<ProviderSource>,
+  need: "required" | "optional" = "required",
+): Promise<SchemaLookup> {
+  const distinct = new Map([...new Set(sources)].map((source) => [providerId(source), source]));
+  const schemas = new Map<string, ProviderSchema>();
+  await Promise.all(
+    [...distinct].map(async ([id, source]) => {
+      try {
+        schemas.set(id, await catalog.schema(source));
+      } catch (cause) {
+        if (need === "required" || !(cause instanceof DiagnosticError)) throw cause;
+      }
+    }),
+  );
+  return (source) => schemas.get(providerId(source));
+}

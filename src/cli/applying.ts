@@ -1,0 +1,65 @@
+import { type ApplyOptions, apply } from "../api/apply.ts";
+import type { PlanResult } from "../api/plan.ts";
+import { currentWorkspace } from "../backends/select.ts";
+import { fail, warning } from "../diagnostics/diagnostic.ts";
+import type { FlagSet, FlagValues } from "./flags.ts";
+import { LIVE_FLAGS, type OperationInvocation, openView, planningOptions } from "./operation.ts";
+
+export const APPLY_FLAGS = {
+  "auto-approve": { kind: "boolean", help: "Do not ask for approval." },
+  report: { kind: "string", value: "FILE", help: "Write an HTML report of the run, also when it fails." },
+  ...LIVE_FLAGS,
+} as const satisfies FlagSet;
+
+type ApplyInvocation = OperationInvocation & { readonly flags: FlagValues<typeof APPLY_FLAGS> };
+
+const PLANNING_ONLY = ["destroy", "refresh-only", "refresh", "target", "exclude", "replace", "resume", "rollout"];
+
+/** What `apply` and `destroy` share. */
+export async function runApply(invocation: ApplyInvocation, overrides: ApplyOptions): Promise<number> {
+  const { flags, given } = invocation;
+  const view = await openView(invocation);
+  if (overrides.planFile === undefined && flags.json && !flags["auto-approve"]) {
+    fail(
+      "Plan file or auto-approve required",
+      "With -json nobody can be asked. Add -auto-approve, or give a saved plan.",
+    );
+  }
+  const ignored = overrides.planFile === undefined ? [] : given.filter(({ name }) => PLANNING_ONLY.includes(name));
+  if (ignored.length > 0) {
+    const names = [...new Set(ignored.map(({ name }) => `-${name}`))].join(", ");
+    view.diagnostics([warning("Planning options have no effect on a saved plan", `Give ${names} to "stemform plan".`)]);
+  }
+  const result = await apply({
+    ...planningOptions(invocation, view),
+    ...overrides,
+    async approve(planned) {
+      await view.planned(planned);
+      return !planned.ok || !planned.hasChanges || flags["auto-approve"] || askApproval(invocation, planned);
+    },
+  });
+  view.applied(result);
+  if (flags.report !== undefined && result.record !== undefined) {
+    (await import("../api/history/report.ts")).writeReport(result.record, flags.report);
+    view.remark(`Report written to ${flags.report}`);
+  }
+  return result.ok ? 0 : 1;
+}
+
+async function askApproval(invocation: ApplyInvocation, { plan }: PlanResult): Promise<boolean> {
+  const { terminal, dataDirectory, environment } = invocation;
+  const advice = "Add -auto-approve, or apply a saved plan.";
+  if (!invocation.input) fail("Error asking for approval", `Input is turned off. ${advice}`);
+  const workspace = currentWorkspace(dataDirectory, environment);
+  const place = workspace === "default" ? "" : ` in workspace "${workspace}"`;
+  const question = {
+    normal: "Do you want to perform these actions",
+    destroy: "Do you really want to destroy all resources",
+    "refresh-only": "Do you want to record these changes in the state",
+  }[plan?.options.mode ?? "normal"];
+  const signal = invocation.interruption();
+  terminal.print();
+  const answer = await terminal.ask(`${question}${place}?`, "Only 'yes' will be accepted to approve.", { signal });
+  if (answer === undefined && !signal.aborted) fail("Error asking for approval", `The input ended. ${advice}`);
+  return answer?.trim() === "yes";
+}

@@ -1,0 +1,70 @@
+import { withProject } from "../../api/project.ts";
+import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { openConsole } from "../../engine/inspect.ts";
+import { parseExpression } from "../../syntax/parse.ts";
+import { UNKNOWN } from "../../values/construct.ts";
+import { displayType, displayValue } from "../../values/display.ts";
+import { defineCommand } from "../command.ts";
+import { readExpressions } from "../expression-input.ts";
+import { projectOptions } from "../operation.ts";
+import { STATE_FLAGS, VARIABLE_FLAGS } from "../shared-flags.ts";
+import { isTerminal, type Terminal } from "../terminal.ts";
+
+type Session = Awaited<ReturnType<typeof openConsole>>;
+
+const HELP = `Type an expression, such as var.nodes or provisioner.init.output, to see its value; type(...) shows a type.
+An open bracket or heredoc continues on the next line. Leave with "exit", Ctrl-D or Ctrl-C.`;
+
+export const command = defineCommand({
+  description:
+    "Evaluates expressions against the configuration and the current state. It takes no lock and changes nothing. From a pipe, it stops at the first error.",
+  flags: {
+    ...VARIABLE_FLAGS,
+    state: STATE_FLAGS.state,
+    plan: { kind: "refused", reason: "The console shows the current state, not a planned one." },
+  },
+  examples: [
+    ["stemform console", "Try expressions out"],
+    ["echo 'aws_instance.web[*].private_ip' | stemform console", "Evaluate one from a script"],
+  ],
+  async run(invocation): Promise<number> {
+    const { terminal } = invocation;
+    const interactive = terminal.interactive && isTerminal(0);
+    const diagnostics: Diagnostics = [];
+    const options = { ...projectOptions(invocation), askVariable: undefined };
+    const succeeded = await withProject(options, diagnostics, async (project) => {
+      const variables = new Map(await project.variables());
+      for (const { name, default: fallback } of project.configuration.root.module.variables.values()) {
+        if (fallback === undefined && !variables.has(name)) variables.set(name, { value: UNKNOWN });
+      }
+      const session = await openConsole(project.context(variables), await project.readState());
+      terminal.diagnostics(diagnostics.splice(0), "data");
+      try {
+        for await (const text of readExpressions(terminal, interactive, project.signal)) {
+          if (text.trim() === "exit") break;
+          if (text.trim() === "help") terminal.print(HELP);
+          else if (!(await answer(text, session, terminal)) && !interactive) return false;
+        }
+        return true;
+      } finally {
+        await session.close();
+      }
+    });
+    terminal.diagnostics(diagnostics, "data");
+    return succeeded ? 0 : 1;
+  },
+});
+
+async function answer(text: string, session: Session, terminal: Terminal): Promise<boolean> {
+  const diagnostics: Diagnostics = [];
+  const expression = parseExpression({ name: "<console-input>", text: `${text}\n` }, diagnostics);
+  const typeOf = expression.kind === "call" && expression.name === "type" && expression.args.length === 1;
+  const result = hasErrors(diagnostics)
+    ? undefined
+    : await session.evaluate((typeOf && expression.args[0]) || expression);
+  diagnostics.push(...(result?.diagnostics ?? []));
+  terminal.diagnostics(diagnostics, "data");
+  if (!result || hasErrors(diagnostics)) return false;
+  terminal.print(typeOf ? displayType(result.value.type) : displayValue(result.value));
+  return true;
+}

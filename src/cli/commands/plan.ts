@@ -1,0 +1,35 @@
+import { plan } from "../../api/plan.ts";
+import { shellWord } from "../../render/text.ts";
+import { defineCommand } from "../command.ts";
+import { MODE_FLAGS, OPERATION_FLAGS, openView, planningOptions, REFRESH_FLAGS } from "../operation.ts";
+
+export const command = defineCommand({
+  description:
+    "Shows what an apply would do: the changes to resources, each run with its reason, the undos, and the batches of each rollout. It changes nothing.",
+  flags: {
+    out: { kind: "string", value: "FILE", help: "Save the plan for apply. The file may hold secrets." },
+    "detailed-exitcode": { kind: "boolean", help: "Exit with 0 for no changes, 1 for an error and 2 for changes." },
+    ...MODE_FLAGS,
+    ...REFRESH_FLAGS,
+    ...OPERATION_FLAGS,
+    "generate-config-out": { kind: "refused", reason: "Write the resource blocks for your import blocks first." },
+  },
+  examples: [
+    ["stemform plan -var nodes=5", "See what growing to five nodes would do"],
+    ["stemform plan -out=release.plan", "Save a plan, to apply exactly that later"],
+    ["stemform plan -replace='provisioner.join[2]'", "Plan to repeat one run"],
+  ],
+  async run(invocation): Promise<number> {
+    const { out, "detailed-exitcode": detailed } = invocation.flags;
+    const view = await openView(invocation);
+    const result = await plan({ ...planningOptions(invocation, view), out: out || undefined });
+    await view.planned(result);
+    if (!result.ok) return 1;
+    if (out && result.hasChanges && !invocation.automated) {
+      view.remark(
+        `Saved the plan to: ${out}\n\nTo perform exactly these actions:\n    stemform apply ${shellWord(out)}`,
+      );
+    }
+    return detailed && result.hasChanges ? 2 : 0;
+  },
+});

@@ -1,0 +1,67 @@
+import type { ProviderSource } from "../../addresses/provider.ts";
+import { openProviders } from "../../api/providers.ts";
+import { loadPlan, readGivenFile } from "../../api/saved-plan.ts";
+import { loadSchemas } from "../../api/schemas.ts";
+import { readStoredState } from "../../api/stored-state.ts";
+import type { ModuleTree } from "../../config/model.ts";
+import { isPlanFile } from "../../engine/plan/file.ts";
+import { planJson } from "../../render/json/plan.ts";
+import { stateJson } from "../../render/json/state.ts";
+import { renderPlan } from "../../render/plan/plan.ts";
+import { renderState } from "../../render/state.ts";
+import { parseState } from "../../state/format.ts";
+import type { State } from "../../state/model.ts";
+import { defineCommand } from "../command.ts";
+
+export const command = defineCommand({
+  usage: "[FILE]",
+  arguments: [0, 1],
+  description: "Shows a saved plan, a state file, or the current state. It takes no lock.",
+  flags: {
+    json: { kind: "boolean", help: "Print Terraform's JSON format, which includes sensitive values." },
+    "show-sensitive": { kind: "boolean", help: "Show sensitive values." },
+  },
+  examples: [
+    ["stemform show", "Everything in the state"],
+    ["stemform show -json release.plan", "A plan, for a policy or cost tool"],
+  ],
+  async run(invocation): Promise<number> {
+    const { flags, terminal, workingDirectory } = invocation;
+    const { style, width } = terminal;
+    const showSensitive = flags["show-sensitive"];
+    const [path] = invocation.args;
+    const bytes = path === undefined ? undefined : readGivenFile(workingDirectory, path);
+    const providers = openProviders(invocation);
+    try {
+      if (path !== undefined && bytes && isPlanFile(bytes)) {
+        const { saved, configuration } = loadPlan(bytes, path, []);
+        const { plan } = saved;
+        const changed = [...plan.resources, ...plan.drift].map((change) => change.provider.source);
+        const configured = flags.json ? requiredSources(configuration.root) : [];
+        const schemas = await loadSchemas(providers, [...changed, ...sourcesIn(plan.priorState), ...configured]);
+        if (flags.json) terminal.print(planJson(plan, configuration, schemas));
+        else for (const text of renderPlan(plan, { schemas, style, width, showSensitive })) terminal.write(text);
+        return 0;
+      }
+      const state = bytes ? parseState(new TextDecoder().decode(bytes), path ?? "") : await readStoredState(invocation);
+      const schemas = await loadSchemas(providers, sourcesIn(state));
+      if (flags.json) terminal.print(stateJson(state, schemas));
+      else
+        terminal.write(
+          state.lineage === "" && !bytes ? "No state.\n" : renderState(state, schemas, style, showSensitive),
+        );
+      return 0;
+    } finally {
+      await providers.close();
+    }
+  },
+});
+
+function sourcesIn(state: State): ProviderSource[] {
+  return [...state.instances.values()].map((instance) => instance.provider.source);
+}
+
+function requiredSources({ module, children }: ModuleTree): ProviderSource[] {
+  const own = [...module.requirements.values()].map(({ source }) => source);
+  return [...own, ...[...children.values()].flatMap(requiredSources)];
+}

@@ -1,0 +1,38 @@
+import { validate } from "../../api/validate.ts";
+import { distinctDiagnostics } from "../../render/fold-diagnostics.ts";
+import { diagnosticJson } from "../../render/stream/diagnostic.ts";
+import { stringifyJson } from "../../values/json.ts";
+import { defineCommand } from "../command.ts";
+
+export const command = defineCommand({
+  description:
+    "Checks that the configuration is consistent, whatever the variables and the state may be. It needs the modules and providers to be installed, and reaches no remote service.",
+  flags: {
+    json: { kind: "boolean", help: "Print the result as JSON." },
+    // Test files are never read, and variables are always taken as unknown.
+    "no-tests": { kind: "boolean" },
+    var: { kind: "list", value: "NAME=VALUE" },
+    "var-file": { kind: "list", value: "FILE" },
+    "test-directory": { kind: "refused", reason: "Stemform does not read test files." },
+  },
+  examples: [
+    ["stemform validate", "Check the configuration"],
+    ["stemform validate -json", "The same, for an editor or a script"],
+  ],
+  async run({ flags, terminal, workingDirectory, originalDirectory, environment }): Promise<number> {
+    const { ok, diagnostics } = await validate({ directory: workingDirectory, originalDirectory, environment });
+    if (flags.json) {
+      const distinct = distinctDiagnostics(diagnostics);
+      const errors = distinct.filter(({ severity }) => severity === "error").length;
+      const counts = { error_count: errors, warning_count: distinct.length - errors };
+      const json = { format_version: "1.0", valid: ok, ...counts, diagnostics: distinct.map(diagnosticJson) };
+      terminal.print(stringifyJson(json, 2));
+      return ok ? 0 : 1;
+    }
+    terminal.diagnostics(diagnostics);
+    const { bold, green } = terminal.style;
+    const [gap, reservation] = diagnostics.length > 0 ? ["\n", ", with the warnings above"] : ["", ""];
+    if (ok) terminal.print(`${gap}${bold(green("Success!"))} The configuration is valid${reservation}.`);
+    return ok ? 0 : 1;
+  },
+});

@@ -1,0 +1,52 @@
+import { fail } from "../diagnostics/diagnostic.ts";
+import { parseDuration } from "../language/duration.ts";
+import { waitingForLock } from "../render/progress/lines.ts";
+import type { Invocation } from "./command.ts";
+import type { FlagSet } from "./flags.ts";
+
+export const LOCK_FLAGS = {
+  lock: { kind: "boolean", default: true, help: "Do not lock the state. Unsafe if anyone else may use it meanwhile." },
+  "lock-timeout": { kind: "string", value: "0s", help: "Wait this long for the state's lock." },
+} as const satisfies FlagSet;
+
+export const STATE_FLAGS = {
+  state: { kind: "string", value: "FILE", help: "Use this local state file instead of terraform.tfstate." },
+  "state-out": { kind: "string", value: "FILE", help: "Write the local state here." },
+  backup: { kind: "string", value: "FILE", help: 'Back up the local state here, or nowhere with "-".' },
+} as const satisfies FlagSet;
+
+export const VARIABLE_FLAGS = {
+  var: { kind: "list", value: "NAME=VALUE", help: "Set a variable. May be repeated." },
+  "var-file": { kind: "list", value: "FILE", help: "Read variables from a file. May be repeated." },
+} as const satisfies FlagSet;
+
+export const INPUT_FLAGS = {
+  input: { kind: "boolean", default: true, help: "Never ask a question." },
+} as const satisfies FlagSet;
+
+export function durationFlag(name: string, text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds !== undefined && milliseconds >= 0) return milliseconds;
+  return fail("Invalid option value", `-${name} takes a duration such as 30s or 5m, not "${text}".`);
+}
+
+export interface LockOptions {
+  readonly lock: boolean;
+  readonly lockTimeoutMs: number;
+  readonly operation: string;
+  readonly signal: AbortSignal;
+  onWait(holder: string): void;
+}
+
+export function lockOptions(
+  { flags, terminal, interruption }: Pick<Invocation<typeof LOCK_FLAGS>, "flags" | "terminal" | "interruption">,
+  operation: string,
+): LockOptions {
+  return {
+    lock: flags.lock,
+    lockTimeoutMs: durationFlag("lock-timeout", flags["lock-timeout"] ?? "0s"),
+    operation,
+    signal: interruption(),
+    onWait: (holder) => terminal.notice(waitingForLock(holder)),
+  };
+}

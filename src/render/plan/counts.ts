@@ -1,0 +1,39 @@
+import type { Plan } from "../../engine/plan/model.ts";
+
+export interface ChangeCounts {
+  import: number;
+  add: number;
+  change: number;
+  remove: number;
+  forget: number;
+  resume: number;
+  run: number;
+  mayRun: number;
+  undo: number;
+}
+
+export function countChanges(plan: Plan): ChangeCounts {
+  const counts = { import: 0, add: 0, change: 0, remove: 0, forget: 0, resume: 0, run: 0, mayRun: 0, undo: 0 };
+  for (const { action, address, importing, keepOld, resumeFrom } of plan.resources) {
+    if (address.mode !== "managed") continue;
+    if (importing) counts.import++;
+    if (resumeFrom !== undefined) counts.resume++;
+    if (action === "create" || action === "replace") counts.add++;
+    if (action === "update") counts.change++;
+    if (action === "delete" || (action === "replace" && !keepOld)) counts.remove++;
+    if (action === "forget" || (action === "replace" && keepOld)) counts.forget++;
+  }
+  for (const { action, undoes } of plan.runs) {
+    if (action === "run" || action === "replace") counts.run++;
+    if (action === "may-run") counts.mayRun++;
+    if (undoes && (action === "undo" || action === "replace")) counts.undo++;
+  }
+  return counts;
+}
+
+/** Terraform's line, word for word: scripts look for it. */
+export function planSummary(counts: ChangeCounts): string {
+  const imports = counts.import > 0 ? `${counts.import} to import, ` : "";
+  const forgets = counts.forget > 0 ? `, ${counts.forget} to forget` : "";
+  return `${imports}${counts.add} to add, ${counts.change} to change, ${counts.remove} to destroy${forgets}.`;
+}

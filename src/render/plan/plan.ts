@@ -1,0 +1,137 @@
+import { formatBlock } from "../../addresses/address.ts";
+import { hasChanges, type Plan, type ResourceChange, type RolloutSummary } from "../../engine/plan/model.ts";
+import { symbol } from "../diff/layout.ts";
+import type { Diff } from "../diff/model.ts";
+import { printDiff } from "../diff/print.ts";
+import { diffObject, type SchemaLookup, schemaFor } from "../object-diff.ts";
+import type { Style } from "../style.ts";
+import { counted, listSome, printable, wrap } from "../text.ts";
+import { countChanges, planSummary } from "./counts.ts";
+import { driftToShow } from "./drift.ts";
+import { actionSymbol, renderDrift, renderResource } from "./resources.ts";
+import { renderRuns, runSymbol } from "./runs.ts";
+
+export interface PlanView {
+  readonly schemas: SchemaLookup;
+  readonly style: Style;
+  readonly width: number | undefined;
+  readonly showSensitive: boolean;
+}
+
+const LEGEND_ORDER = [
+  "create",
+  "update",
+  "destroy",
+  "destroy and",
+  "create rep",
+  "forget and",
+  "read",
+  "forget",
+  "run",
+];
+
+/** The plan in pieces, so that a large one is never held as one string. */
+export function* renderPlan(plan: Plan, view: PlanView): Generator<string> {
+  const { style, width } = view;
+  const changing = hasChanges(plan);
+  if (changing) yield* renderOutsideChanges(plan, view);
+  if (!changing && !plan.errored) yield renderNoChanges(plan, view);
+  if (plan.options.mode !== "refresh-only") yield* renderActions(plan, view);
+  yield renderOutputChanges(plan, view);
+  for (const rollout of plan.rollouts) yield renderRollout(rollout, style);
+  for (const note of plan.notes) yield `\n${wrap(`Note: ${printable(note)}`, width)}\n`;
+  if (plan.verifications.length > 0 && !plan.errored) {
+    const names = listSome([...new Set(plan.verifications.map(formatBlock))], 5);
+    yield `\n${wrap(`${style.bold("Checks:")} ${plan.verifications.length} to run on apply (${names}).`, width)}\n`;
+  }
+}
+
+function diffOf(change: ResourceChange, view: PlanView): Diff {
+  const schema = schemaFor(view.schemas, change.provider.source, change.address);
+  const shown = change.action === "forget" ? { before: change.before, after: change.before } : change;
+  return diffObject(shown, schema, view.showSensitive);
+}
+
+function renderNoChanges({ options }: Plan, { style, width }: PlanView): string {
+  const verdict = {
+    normal: "Your infrastructure matches the configuration.",
+    destroy: "No objects need to be destroyed.",
+    "refresh-only": "Your infrastructure still matches the configuration.",
+  }[options.mode];
+  return `\n${wrap(style.bold(`${style.green("No changes.")} ${verdict}`), width)}\n`;
+}
+
+function* renderOutsideChanges(plan: Plan, view: PlanView): Generator<string> {
+  const { style, width } = view;
+  const drift = driftToShow(plan)
+    .map((change) => [change, diffOf(change, view)] as const)
+    .filter(([change, diff]) => diff.action !== "no-op" || change.previousAddress);
+  if (drift.length === 0) return;
+  yield `\n${style.bold(`${style.cyan("Note:")} Objects have changed outside of Stemform`)}\n`;
+  for (const [change, diff] of drift) yield `\n${renderDrift(change, diff, style)}`;
+  const meaning =
+    plan.options.mode === "refresh-only"
+      ? "This plan only refreshes. Applying it records these values in the state, and changes no remote object."
+      : "The plan below may undo these changes, unless the configuration now agrees with them or ignores them.";
+  yield `\n${wrap(meaning, width)}\n`;
+}
+
+function* renderActions(plan: Plan, view: PlanView): Generator<string> {
+  const { style } = view;
+  const resources = plan.resources.filter(
+    ({ action, address, previousAddress, importing, resumeFrom }) =>
+      (address.mode === "managed" || action === "read") &&
+      (action !== "no-op" || previousAddress || importing || resumeFrom !== undefined),
+  );
+  const runs = plan.runs.filter((change) => change.action !== "no-op" || change.previousAddress);
+  if (resources.length + runs.length === 0) {
+    if (plan.errored) yield `\n${style.bold(style.red("Planning failed."))}\n`;
+    return;
+  }
+  const legend = new Map<string, string>();
+  for (const change of resources) legend.set(...actionSymbol(change, style));
+  for (const change of runs) legend.set(...runSymbol(change, style));
+  legend.delete("   ");
+  const rank = (meaning: string): number => LEGEND_ORDER.findLastIndex((start) => meaning.startsWith(start)) >>> 0;
+  const rows = [...legend].sort(([, left], [, right]) => rank(left) - rank(right)).map((row) => `${row.join(" ")}\n`);
+  if (rows.length > 0) yield `\nThe plan uses these symbols:\n${rows.join("")}`;
+  yield plan.errored
+    ? "\nStemform planned the following actions, and then met an error:\n"
+    : "\nStemform will perform the following actions:\n";
+  for (const change of resources) yield `\n${renderResource(change, diffOf(change, view), style)}`;
+  for (const text of renderRuns(runs, style)) yield `\n${text}`;
+
+  const counts = countChanges(plan);
+  yield `\n${style.bold("Plan:")} ${planSummary(counts)}\n`;
+  const steps = {
+    "to run": counts.run,
+    "that may run": counts.mayRun,
+    "to undo": counts.undo,
+    "to resume": counts.resume,
+  };
+  const parts = Object.entries(steps).flatMap(([what, count]) => (count > 0 ? [`${count} ${what}`] : []));
+  if (parts.length > 0) yield `${style.bold("Runs:")} ${parts.join(", ")}.\n`;
+}
+
+function renderOutputChanges(plan: Plan, { style, showSensitive }: PlanView): string {
+  const changes = plan.outputs.filter(({ action }) => action !== "no-op");
+  if (changes.length === 0) return "";
+  const layout = { style, symbols: true, showUnchanged: false };
+  const width = plan.outputs.reduce((widest, { name }) => Math.max(widest, name.length), 0);
+  const lines = changes.map((change) => {
+    const diff = diffObject(change, undefined, showSensitive);
+    const action = diff.action === "no-op" ? change.action : diff.action;
+    return `${symbol(action, layout)}${change.name.padEnd(width)} = ${printDiff(diff, 0, layout)}\n`;
+  });
+  return `\n${style.bold("Changes to Outputs:")}\n${lines.join("")}`;
+}
+
+function renderRollout({ name, gates, maxFailures, ahead, batches }: RolloutSummary, style: Style): string {
+  if (ahead.length + batches.length === 0) return "";
+  const terms = [counted(batches.length, "batch", "batches")];
+  if (gates.length > 0) terms.push(`gated by ${gates.join(", ")}`);
+  if (maxFailures > 0) terms.push(`tolerating ${counted(maxFailures, "failure")}`);
+  const lines = batches.map((members, index) => `  batch ${index + 1}: ${members.join(", ")}\n`);
+  if (ahead.length > 0) lines.unshift(`  first, all at once: ${ahead.join(", ")}\n`);
+  return `\n${style.bold(`Rollout of ${name}:`)} ${terms.join(", ")}\n${lines.join("")}`;
+}

@@ -1,0 +1,91 @@
+import type { EngineEvent, StepKind } from "../../engine/events.ts";
+import type { Style } from "../style.ts";
+import { formatSeconds, listSome, printable } from "../text.ts";
+import type { StepEvent, TrackedStep } from "./steps.ts";
+
+/** What a step is doing, and what it is called. For resources these are Terraform's words, which scripts look for. */
+export const WORDS: Readonly<Record<StepKind, readonly [doing: string, noun: string]>> = {
+  refresh: ["Refreshing state", "Refresh"],
+  import: ["Importing", "Import"],
+  read: ["Reading", "Read"],
+  open: ["Opening", "Opening"],
+  close: ["Closing", "Closing"],
+  create: ["Creating", "Creation"],
+  update: ["Modifying", "Modifications"],
+  delete: ["Destroying", "Destruction"],
+  forget: ["Forgetting", "Removal from state"],
+  provision: ["Provisioning", "Provisioning"],
+  run: ["Running", "Run"],
+  undo: ["Undoing", "Undo"],
+  verify: ["Checking", "Check"],
+};
+
+function idNote({ objectId }: TrackedStep): string {
+  return objectId ? ` [id=${printable(objectId)}]` : "";
+}
+
+/** One sentence for an event other than output, or undefined where there is nothing to tell. */
+export function stepMessage(event: StepEvent, tracked: TrackedStep, now: number): string | undefined {
+  const { name, step } = tracked;
+  switch (event.kind) {
+    case "start":
+      return step.kind === "provision" ? undefined : `${name}: ${WORDS[step.kind][0]}...${idNote(tracked)}`;
+    case "host":
+      return isNested(tracked) && event.provisioner
+        ? `${name}: Provisioning with '${event.provisioner}'...`
+        : undefined;
+    case "status":
+      return `${name}: ${event.text}`;
+    case "output":
+      return undefined;
+    case "finish":
+      return finishMessage(tracked, formatSeconds(now - tracked.startedAt));
+  }
+}
+
+function isNested({ step }: TrackedStep): boolean {
+  return step.address.mode === "managed";
+}
+
+function finishMessage(tracked: TrackedStep, elapsed: string): string | undefined {
+  const { name, step, result, problem, host } = tracked;
+  const noun = WORDS[step.kind][1];
+  const place = host === undefined || host === "local" ? "" : ` [host=${host}]`;
+  if (result === "skipped" || step.kind === "refresh") return undefined;
+  if (result === "unchanged") return `${name}: Nothing to do: its inputs are unchanged`;
+  if (result === "failed") {
+    return `${name}: ${noun} failed after ${elapsed}${place}${problem ? `: ${printable(problem.split("\n", 1)[0] ?? "")}` : ""}`;
+  }
+  const outcome = step.kind === "verify" ? "passed" : "complete";
+  return `${name}: ${noun} ${outcome} after ${elapsed}${step.kind === "delete" ? "" : idNote(tracked)}${place}`;
+}
+
+export function stillMessage(tracked: TrackedStep, now: number): string {
+  const id = tracked.objectId ? `id=${printable(tracked.objectId)}, ` : "";
+  const doing = WORDS[tracked.step.kind][0].toLowerCase();
+  return `${tracked.name}: Still ${doing}... [${id}${formatSeconds(now - tracked.startedAt)} elapsed]`;
+}
+
+export function outputPrefix(tracked: TrackedStep): string {
+  const source = isNested(tracked) ? tracked.provisioner : tracked.host;
+  return source === undefined ? `${tracked.name}:` : `${tracked.name} (${source}):`;
+}
+
+export function batchMessage({ rollout, index, count, members }: EngineEvent & { kind: "batch" }): string {
+  return `Rollout of ${rollout}: batch ${index + 1} of ${count}: ${listSome(members, 5)}`;
+}
+
+/** The lines for an event, each with its line end. */
+export function stepLines(event: StepEvent, tracked: TrackedStep, now: number, style: Style): string {
+  if (event.kind === "output") {
+    const prefix = style.dim(outputPrefix(tracked));
+    return event.lines.map((line) => `${prefix} ${line}\n`).join("");
+  }
+  const message = stepMessage(event, tracked, now);
+  if (message === undefined) return "";
+  return `${tracked.result === "failed" ? style.red(message) : event.kind === "status" ? message : style.bold(message)}\n`;
+}
+
+export function waitingForLock(holder: string): string {
+  return `Waiting for the state lock: ${holder}`;
+}

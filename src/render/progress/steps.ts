@@ -1,0 +1,64 @@
+import { formatInstance } from "../../addresses/address.ts";
+import type { EngineEvent, Step, StepKind, StepResult } from "../../engine/events.ts";
+
+/** What is known of a step so far. */
+export interface TrackedStep {
+  readonly step: Step;
+  /** Its address, with the deposed key if it has one. */
+  readonly name: string;
+  readonly startedAt: number;
+  objectId: string | undefined;
+  host: string | undefined;
+  provisioner: string | undefined;
+  /** The last thing that it said or printed. */
+  activity: string | undefined;
+  result: StepResult | undefined;
+  problem: string | undefined;
+}
+
+export type StepEvent = Extract<EngineEvent, { step: Step }>;
+
+/** Follows the events, and remembers what is under way, what failed and how much is done. */
+export class StepTracker {
+  readonly running = new Map<Step, TrackedStep>();
+  readonly failures: TrackedStep[] = [];
+  private readonly counts = new Map<string, number>();
+  private readonly countsAll: boolean;
+
+  /** Steps outside an apply's graph, such as a gate's trial before a rollout, count only with `countsAll`. */
+  constructor(countsAll = false) {
+    this.countsAll = countsAll;
+  }
+
+  follow(event: StepEvent, now: number): TrackedStep {
+    const { step } = event;
+    const tracked = this.running.get(step) ?? this.begin(step, now);
+    if (event.kind === "start") tracked.objectId = event.objectId;
+    else if (event.kind === "status") tracked.activity = event.text;
+    else if (event.kind === "output")
+      tracked.activity = event.lines.findLast((line) => line.trim()) ?? tracked.activity;
+    else if (event.kind === "host") Object.assign(tracked, { host: event.host, provisioner: event.provisioner });
+    else this.finish(tracked, event);
+    return tracked;
+  }
+
+  count(kind: StepKind, result: StepResult): number {
+    return this.counts.get(`${kind} ${result}`) ?? 0;
+  }
+
+  private begin(step: Step, now: number): TrackedStep {
+    const name = formatInstance(step.address) + (step.deposed === undefined ? "" : ` (deposed object ${step.deposed})`);
+    const unset = { objectId: undefined, host: undefined, provisioner: undefined, activity: undefined };
+    const tracked = { step, name, startedAt: now, ...unset, result: undefined, problem: undefined };
+    this.running.set(step, tracked);
+    return tracked;
+  }
+
+  private finish(tracked: TrackedStep, { step, result, problem, objectId }: StepEvent & { kind: "finish" }): void {
+    this.running.delete(step);
+    Object.assign(tracked, { result, problem, objectId: objectId ?? tracked.objectId });
+    if (step.id === undefined && !this.countsAll) return;
+    this.counts.set(`${step.kind} ${result}`, this.count(step.kind, result) + 1);
+    if (result === "failed") this.failures.push(tracked);
+  }
+}

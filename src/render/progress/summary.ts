@@ -1,0 +1,99 @@
+import { compareInstances, formatInstance, formatStatic } from "../../addresses/address.ts";
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import type { StepKind } from "../../engine/events.ts";
+import type { Style } from "../style.ts";
+import { counted, printable, shellWord, wrap } from "../text.ts";
+import { WORDS } from "./lines.ts";
+import type { StepTracker, TrackedStep } from "./steps.ts";
+
+const CHANGES: readonly StepKind[] = ["create", "update", "delete", "provision", "run", "undo"];
+
+/** Terraform's closing line, word for word. */
+export function completionLine(tracker: StepTracker, destroying: boolean, imported: number, forgotten: number): string {
+  const done = (kind: StepKind): number => tracker.count(kind, "done");
+  if (destroying) return `Destroy complete! Resources: ${done("delete")} destroyed.`;
+  return `Apply complete! ${resourceCounts(tracker, imported, forgotten)}`;
+}
+
+export function resourceCounts(tracker: StepTracker, imported = 0, forgotten = 0): string {
+  const done = (kind: StepKind): number => tracker.count(kind, "done");
+  const counts = `${done("create")} added, ${done("update")} changed, ${done("delete")} destroyed`;
+  return `Resources: ${imported > 0 ? `${imported} imported, ` : ""}${counts}${forgotten > 0 ? `, ${forgotten} forgotten` : ""}.`;
+}
+
+/** "Runs: 3 passed, 1 undone." and the like for checks. Nothing for a configuration that has neither. */
+export function runAndCheckCounts(tracker: StepTracker): string[] {
+  const line = (title: string, counts: Readonly<Record<string, number>>): string[] => {
+    const parts = Object.entries(counts).flatMap(([what, count]) => (count > 0 ? [`${count} ${what}`] : []));
+    return parts.length > 0 ? [`${title}: ${parts.join(", ")}.`] : [];
+  };
+  const count = tracker.count.bind(tracker);
+  return [
+    ...line("Runs", {
+      passed: count("run", "done"),
+      "not needed": count("run", "unchanged"),
+      undone: count("undo", "done"),
+      failed: count("run", "failed") + count("undo", "failed"),
+      "not started": count("run", "skipped") + count("undo", "skipped"),
+    }),
+    ...line("Checks", {
+      passed: count("verify", "done"),
+      failed: count("verify", "failed"),
+      "not started": count("verify", "skipped"),
+    }),
+  ];
+}
+
+/** The instances of one block that failed in the same way. */
+export function groupFailures(failures: readonly TrackedStep[]): TrackedStep[][] {
+  const groups = new Map<string, TrackedStep[]>();
+  for (const failure of failures.toSorted((left, right) => compareInstances(left.step.address, right.step.address))) {
+    const { step, problem, name } = failure;
+    const key = [formatStatic(step.address), step.kind, problem ?? name].join("\0");
+    const group = groups.get(key);
+    if (group) group.push(failure);
+    else groups.set(key, [failure]);
+  }
+  return [...groups.values()];
+}
+
+/** The first of a group of failed commands speaks for the rest, whom the summary names. */
+export function withoutRepeatedFailures(
+  diagnostics: readonly Diagnostic[],
+  groups: readonly (readonly TrackedStep[])[],
+): Diagnostic[] {
+  const repeats = groups.flatMap((group) => group.slice(1)).filter(hasLog);
+  const addresses = new Set(repeats.map(({ step }) => formatInstance(step.address)));
+  return diagnostics.filter(({ severity, address }) => severity !== "error" || !addresses.has(address ?? ""));
+}
+
+function hasLog({ step }: TrackedStep): boolean {
+  return step.kind === "run" || step.kind === "undo" || step.kind === "verify" || step.kind === "provision";
+}
+
+export function renderFailures(groups: readonly (readonly TrackedStep[])[], style: Style): string {
+  return groups
+    .map((group) => {
+      const [first] = group;
+      if (!first) return "";
+      const what = `${WORDS[first.step.kind][1].toLowerCase()} failed`;
+      const problem = first.problem ? `: ${printable(first.problem).replaceAll("\n", "\n      ")}` : "";
+      const title = `  ${style.red(`${group.length} × ${formatStatic(first.step.address)}`)} ${what}${problem}\n`;
+      const members = group.map(({ name, host }) => (host && host !== "local" ? `${name} on ${host}` : name));
+      const more = members.length > 11 ? [`and ${members.splice(10).length} more`] : [];
+      return title + [...members, ...more].map((member) => `      ${member}\n`).join("");
+    })
+    .join("");
+}
+
+/** What to do next. */
+export function failureAdvice(tracker: StepTracker, width: number | undefined): string {
+  const failed = tracker.failures.filter(({ step }) => step.kind !== "verify").length;
+  const waiting = CHANGES.reduce((sum, kind) => sum + tracker.count(kind, "skipped"), 0);
+  const parts = [failed > 0 && counted(failed, "failed step"), waiting > 0 && `${waiting} that did not start`];
+  const left = parts.flatMap((part) => (part ? [`the ${part}`] : [])).join(" and ");
+  const lines = left === "" ? [] : [wrap(`What finished is on record. Apply again to do only ${left}.`, width)];
+  const logged = tracker.failures.find(hasLog);
+  if (logged) lines.push(`Full output: stemform logs ${shellWord(formatInstance(logged.step.address))}`);
+  return lines.map((line) => `${line}\n`).join("");
+}

@@ -1,0 +1,86 @@
+import { formatInstance } from "../../addresses/address.ts";
+import type { ActionReason, Plan, ResourceChange, RunChange } from "../../engine/plan/model.ts";
+import type { StoredOutput } from "../../state/model.ts";
+import { typeToJson, valueToJson } from "../../values/json-codec.ts";
+import { sortedMap } from "../../values/type.ts";
+import { SENSITIVE } from "../../values/value.ts";
+import { countChanges, planSummary } from "../plan/counts.ts";
+import { type Message, resourceJson } from "./message.ts";
+
+/** The stream has shorter names than the plan format for these. */
+const REASONS: Partial<Record<ActionReason, string>> = {
+  replace_because_tainted: "tainted",
+  replace_by_request: "requested",
+  replace_by_triggers: "replace_triggered_by",
+  replace_because_cannot_update: "cannot_update",
+};
+
+function actionName({ action, previousAddress, importing, resumeFrom }: ResourceChange): string {
+  if (action !== "no-op") return action === "forget" ? "remove" : action;
+  if (previousAddress) return "move";
+  return importing ? "import" : resumeFrom === undefined ? "noop" : "resume";
+}
+
+function changeMessage(type: "planned_change" | "resource_drift", change: ResourceChange): Message {
+  const { address, previousAddress, reason, importing } = change;
+  const action = actionName(change);
+  const json = {
+    resource: resourceJson(address),
+    previous_resource: previousAddress && resourceJson(previousAddress),
+    action,
+    reason: reason && (REASONS[reason] ?? reason),
+    importing: importing && { id: "id" in importing ? importing.id : undefined },
+  };
+  const what = type === "planned_change" ? `Plan to ${action}` : `Drift detected (${action})`;
+  return { type, text: `${formatInstance(address)}: ${what}`, fields: { change: json } };
+}
+
+function runMessage({ address, previousAddress, action, reason, inputs, host, type }: RunChange): Message {
+  const run = {
+    resource: resourceJson(address),
+    previous_resource: previousAddress && resourceJson(previousAddress),
+    provisioner: type,
+    action: action === "no-op" ? "move" : action,
+    reason: reason?.kind,
+    files: reason?.kind === "drift" ? reason.files : undefined,
+    inputs: inputs.map(({ name }) => name),
+    host,
+  };
+  return { type: "planned_run", text: `${formatInstance(address)}: Plan to ${run.action}`, fields: { run } };
+}
+
+export function* planMessages(plan: Plan): Generator<Message> {
+  for (const change of plan.drift) yield changeMessage("resource_drift", change);
+  for (const change of plan.resources) if (actionName(change) !== "noop") yield changeMessage("planned_change", change);
+  for (const change of plan.runs) if (change.action !== "no-op" || change.previousAddress) yield runMessage(change);
+  for (const { name, gates, maxFailures, ahead, batches } of plan.rollouts) {
+    const rollout = { name, gates, max_failures: maxFailures, ahead, batches };
+    yield { type: "planned_rollout", text: `Rollout of ${name}: ${batches.length} batches`, fields: { rollout } };
+  }
+  for (const text of plan.notes) yield { type: "log", text };
+  const counts = countChanges(plan);
+  const { add, change, remove, forget, run, mayRun, undo } = counts;
+  const changes = { add, change, import: counts.import, remove, forget, operation: "plan" };
+  const runs = { run, may_run: mayRun, undo, verify: plan.verifications.length };
+  yield { type: "change_summary", text: `Plan: ${planSummary(counts)}`, fields: { changes, runs } };
+  if (plan.outputs.length === 0) return;
+  const outputs = plan.outputs.map(({ name, action, before, after }) => {
+    const sensitive = ((before.deepMarks | after.deepMarks) & SENSITIVE) !== 0;
+    return [name, { sensitive, action: action === "no-op" ? "noop" : action }] as const;
+  });
+  yield { type: "outputs", text: `Outputs: ${outputs.length}`, fields: { outputs: new Map(outputs) } };
+}
+
+/** The shape of `output -json`. Unless `reveal` is set, a sensitive output has no value. */
+export function outputsJson(outputs: ReadonlyMap<string, StoredOutput>, reveal: boolean): Map<string, object> {
+  return sortedMap(
+    [...outputs].map(([name, { value, sensitive }]) => [
+      name,
+      {
+        sensitive,
+        type: typeToJson(value.type),
+        value: sensitive && !reveal ? undefined : valueToJson(value, value.type),
+      },
+    ]),
+  );
+}
