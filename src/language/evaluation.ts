@@ -8,6 +8,8 @@ import type { Resolved, Scope } from "./scope.ts";
 export interface Problem {
   readonly summary: string;
   readonly detail: string;
+  /** Said in place of a detail that may quote a value, where values must not be shown. */
+  readonly discreetDetail?: string;
   /** Appended to the detail. Only worked out for a message that will be shown. */
   readonly hint?: () => string;
 }
@@ -20,8 +22,6 @@ export interface Origin {
 }
 
 export const origins = new WeakMap<Diagnostic, Origin>();
-
-const WITHHELD = "The details are left out, because they could show part of a sensitive or ephemeral collection.";
 
 type Resolver = (expression: Expression, evaluation: Evaluation) => Resolved;
 
@@ -81,8 +81,12 @@ export class Evaluation {
   }
 
   /** Reports an error, and gives the unknown that stands for the result. */
-  fail({ summary, detail, hint }: Problem, expression: Expression, range = expression.range): Value {
-    const diagnostic = error(summary, this.discreet ? WITHHELD : detail, range);
+  fail(
+    { summary, detail, discreetDetail = detail, hint }: Problem,
+    expression: Expression,
+    range = expression.range,
+  ): Value {
+    const diagnostic = error(summary, this.discreet ? discreetDetail : detail, range);
     if (!this.discreet) origins.set(diagnostic, { expression, scope: this.scope, hint });
     this.diagnostics.push(diagnostic);
     return UNKNOWN;

@@ -6,6 +6,8 @@ import type { BoolValue, MappingValue, NumberValue, Refinements, SequenceValue, 
 
 type Entries = Iterable<readonly [string, Value]>;
 
+const LONGEST_SPELLED_OUT = 1_000_000;
+
 export const TRUE: BoolValue = { kind: "bool", type: BOOL, marks: 0, deepMarks: 0, whollyKnown: true, value: true };
 export const FALSE: BoolValue = { kind: "bool", type: BOOL, marks: 0, deepMarks: 0, whollyKnown: true, value: false };
 export const NULL: Value = nullValue(DYNAMIC);
@@ -42,7 +44,7 @@ export function unknownValue(type: Type, given?: Refinements): Value {
 
 function onlyPossibility(type: Type, { lower, upper, minLength = 0, maxLength }: Refinements): Value | undefined {
   if (lower?.inclusive && upper?.inclusive && numbersEqual(lower.value, upper.value)) return numberValue(lower.value);
-  if (minLength !== maxLength) return undefined;
+  if (minLength !== maxLength || minLength > LONGEST_SPELLED_OUT) return undefined;
   if (type.kind === "list") return listValue(type.element, new Array(minLength).fill(unknownValue(type.element)));
   if (type.kind === "set" && minLength <= 1)
     return setValue(type.element, minLength ? [unknownValue(type.element)] : []);

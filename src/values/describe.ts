@@ -2,11 +2,9 @@ import { quote } from "./quote.ts";
 import type { Type } from "./type.ts";
 
 /** For messages: "list of string". */
-export function describeType(type: Type): string {
-  if ("element" in type) {
-    return `${type.kind} of ${type.element.kind === "dynamic" ? "any single type" : describeType(type.element)}`;
-  }
-  return type.kind === "dynamic" ? "any type" : type.kind;
+export function describeType(type: Type, dynamic = "any type"): string {
+  if ("element" in type) return `${type.kind} of ${describeType(type.element, dynamic)}`;
+  return type.kind === "dynamic" ? dynamic : type.kind;
 }
 
 /** As a constraint is written: "list(string)". */

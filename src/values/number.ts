@@ -161,14 +161,14 @@ export function multiply(a: Num, b: Num): Num {
   return settle({ mantissa, exponent, precision: Math.max(widest(a, b), bitLength(mantissa)) });
 }
 
-export function divide(a: Num, b: Num, precision = widest(a, b)): Num {
+export function divide(a: Num, b: Num): Num {
   if (typeof a === "number" && typeof b === "number" && a % b === 0) return a / b;
   if ((a === 0 && b === 0) || (isInfinite(a) && isInfinite(b))) {
     throw new NumberError("neither zero by zero nor infinity by infinity can be divided");
   }
   if (isInfinite(a) || b === 0) return infinity(signsDiffer(a, b));
   if (isInfinite(b) || a === 0) return signsDiffer(a, b) ? -0 : 0;
-  return settle(quotient(toFloat(a), toFloat(b), precision));
+  return settle(quotient(toFloat(a), toFloat(b), widest(a, b)));
 }
 
 /** Has the sign of `a`. Modulo zero gives `a`. */

@@ -75,15 +75,17 @@ export function elementOf(source: Value, givenKey: Value): Value | Problem {
   const converted = convert(givenKey, type.kind === "list" || type.kind === "tuple" ? NUMBER : STRING);
   if ("error" in converted) return invalidIndex(`This key does not suit this ${type.kind}: ${converted.error}.`);
   const key = converted.value;
-  if (key.kind === "unknown" || (source.kind === "unknown" && "element" in type)) {
+  if (key.kind === "unknown" || (source.kind === "unknown" && type.kind !== "tuple")) {
     return withMarks("element" in type ? unknownValue(type.element) : UNKNOWN, source.marks);
   }
   if (type.kind === "tuple" || type.kind === "list" || key.kind !== "string") return positioned(source, key);
   const found = named(source, type, key.value);
   // Terraform passes on the marks of a map's key, but not those of an object's.
   if (found) return type.kind === "map" ? withMarks(found, key.marks) : found;
-  if (key.marks) return invalidIndex(`This ${type.kind} has no element with the given key.`);
-  return { ...invalidIndex(`This ${type.kind} has no key ${quote(key.value)}.`), hint: suggestion(source, key.value) };
+  const discreetDetail = `This ${type.kind} has no element with the given key.`;
+  if (key.marks) return invalidIndex(discreetDetail);
+  const detail = `This ${type.kind} has no key ${quote(key.value)}.`;
+  return { ...invalidIndex(detail), discreetDetail, hint: suggestion(source, key.value) };
 }
 
 function named(source: Value, type: ObjectType | CollectionType, name: string): Value | undefined {

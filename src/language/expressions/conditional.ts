@@ -64,10 +64,16 @@ function eitherOf(a: Value, b: Value, type: Type): Value {
     return unknownValue(type, { notNull, lower: looser(lowerA, lowerB, -1), upper: looser(upperA, upperB, 1) });
   }
   if ("element" in a.type && typesEqual(a.type, b.type)) {
-    const [[minA, maxA], [minB, maxB]] = [lengthBounds(a), lengthBounds(b)];
+    const [[minA, maxA], [minB, maxB]] = [sizeRange(a), sizeRange(b)];
     return unknownValue(type, { notNull, ...lengthRefinements(Math.min(minA, minB), Math.max(maxA, maxB)) });
   }
   return unknownValue(type, { notNull });
+}
+
+/** Terraform claims nothing here about a set whose unknown elements may merge. */
+function sizeRange(value: Value): readonly [number, number] {
+  const bounds = lengthBounds(value);
+  return value.kind === "set" && bounds[0] !== bounds[1] ? [0, Number.POSITIVE_INFINITY] : bounds;
 }
 
 function looser(a: Bound, b: Bound, side: number): Bound | undefined {

@@ -10,8 +10,6 @@ import { isMapping, isSequence, type MappingValue, type SequenceValue, type Valu
 import type { Evaluation } from "../evaluation.ts";
 import { withMemory, withVariables } from "../scopes.ts";
 
-const BAD_CONDITION = "Invalid 'for' condition";
-
 export function evaluateFor(expression: For, evaluation: Evaluation): Value {
   const collection = evaluation.value(expression.collection);
   if (collection.kind === "null") {
@@ -28,7 +26,7 @@ export function evaluateFor(expression: For, evaluation: Evaluation): Value {
   if (expression.condition) {
     // A condition that can never work is an error even when there are no elements.
     const start = evaluation.diagnostics.length;
-    const trial = partAs(expression.condition, BOOL, BAD_CONDITION, bind(expression, loop, UNKNOWN, UNKNOWN));
+    const trial = partAs(expression.condition, BOOL, bind(expression, loop, UNKNOWN, UNKNOWN), false, false);
     if (evaluation.failedSince(start)) return UNKNOWN;
     conditionMarks = trial.marks;
   }
@@ -51,7 +49,7 @@ function run(expression: For, collection: SequenceValue | MappingValue, loop: Ev
     // Only the result gets the marks of the collection, so messages about its elements must be discreet.
     const body = bind(expression, loop, index, element, collection.marks);
     if (expression.condition) {
-      const wanted = partAs(expression.condition, BOOL, BAD_CONDITION, body);
+      const wanted = partAs(expression.condition, BOOL, body, !known, !expression.key);
       marks |= wanted.marks;
       known &&= wanted.kind === "bool";
       if (wanted.kind !== "bool" || !wanted.value) continue;
@@ -60,7 +58,7 @@ function run(expression: For, collection: SequenceValue | MappingValue, loop: Ev
       items.push(body.value(expression.value));
       continue;
     }
-    const key = partAs(expression.key, STRING, "Invalid object key", body);
+    const key = partAs(expression.key, STRING, body, !known, true);
     marks |= key.marks;
     known &&= key.kind === "string";
     if (key.kind !== "string") continue;
@@ -69,9 +67,10 @@ function run(expression: For, collection: SequenceValue | MappingValue, loop: Ev
     if (!group) groups.set(key.value, [value]);
     else if (expression.grouped) group.push(value);
     else {
-      const name = marks ? "the same key" : `the key ${quote(key.value)}`;
-      const detail = `Two elements gave ${name}. To collect the values of each key, put ... after the value.`;
-      body.fail({ summary: "Duplicate object key", detail }, expression.key);
+      const advice = "To collect the values of each key, put ... after the value.";
+      const discreetDetail = `Two elements gave the same key. ${advice}`;
+      const detail = marks ? discreetDetail : `Two elements gave the key ${quote(key.value)}. ${advice}`;
+      body.fail({ summary: "Duplicate object key", detail, discreetDetail }, expression.key);
     }
   }
   if (!known) return withMarks(UNKNOWN, marks);
@@ -87,15 +86,17 @@ function bind({ keyName, valueName }: For, loop: Evaluation, key: Value, value: 
   return loop.within(withVariables(loop.scope, variables), secret !== 0);
 }
 
-/** A key or a condition: known and of the type, or unknown. */
-function partAs(part: Expression, type: Type, summary: string, body: Evaluation): Value {
+/**
+ * A key or a condition: known and of the type, or unknown. As in Terraform, an unsuitable one is let pass while the
+ * result is unknown anyway (`lenient`), and in some places an unknown's type is not checked (`anyUnknown`).
+ */
+function partAs(part: Expression, type: Type, body: Evaluation, lenient: boolean, anyUnknown: boolean): Value {
   const value = body.value(part);
-  if (value.kind === "unknown" && type === STRING) return value;
+  if (value.kind === "unknown" && anyUnknown) return value;
   const converted = convert(value, type);
   if ("value" in converted && value.kind !== "null") return converted.value;
-  const reason = "error" in converted ? converted.error : "it is null";
-  return body.fail(
-    { summary, detail: `This cannot be used as ${type === BOOL ? "a condition" : "a key"}: ${reason}.` },
-    part,
-  );
+  if (lenient) return withMarks(UNKNOWN, value.kind === "null" ? 0 : value.marks);
+  const [summary, role] = type === BOOL ? ["Invalid 'for' condition", "a condition"] : ["Invalid object key", "a key"];
+  const detail = `This cannot be used as ${role}: ${"error" in converted ? converted.error : "it is null"}.`;
+  return body.fail({ summary, detail }, part);
 }

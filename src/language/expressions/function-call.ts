@@ -42,10 +42,12 @@ export function evaluateCall(call: Call, evaluation: Evaluation): Value {
     const reason = cause.message.replace(/(?<!\.)\.$/, "");
     const end = reason.endsWith("?") ? "" : ".";
     const parameter = cause.argument === undefined ? undefined : parameterAt(definition, cause.argument);
-    if (!parameter)
-      return evaluation.fail({ summary: "Error in function call", detail: `${name} failed: ${reason}${end}` }, call);
-    const detail = `${name} cannot use this as its "${parameter.name}" argument: ${reason}${end}`;
-    return evaluation.fail({ summary: "Invalid function argument", detail }, call, args[cause.argument ?? 0]?.range);
+    const [summary, lead] = parameter
+      ? ["Invalid function argument", `${name} cannot use this as its "${parameter.name}" argument`]
+      : ["Error in function call", `${name} failed`];
+    const discreetDetail = `${lead}. The reason is left out, as it could show part of a sensitive collection.`;
+    const range = parameter && args[cause.argument ?? 0]?.range;
+    return evaluation.fail({ summary, detail: `${lead}: ${reason}${end}`, discreetDetail }, call, range);
   }
 }
 

@@ -1,0 +1,13 @@
+// Runs the differential tests with many more generated cases than `npm test` does, and with a fresh seed.
+// FUZZ_SEED repeats a run, FUZZ_EXPRESSIONS sets its length, and arguments choose test files.
+import { spawnSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+
+const env = { FUZZ_SEED: String(1 + Math.floor(Math.random() * 1e9)), FUZZ_EXPRESSIONS: "20000", ...process.env };
+const filters = process.argv.length > 2 ? process.argv.slice(2) : ["test/differential"];
+console.log(`FUZZ_SEED=${env.FUZZ_SEED}`);
+const { status } = spawnSync(process.execPath, [fileURLToPath(new URL("test.mjs", import.meta.url)), ...filters], {
+  env,
+  stdio: "inherit",
+});
+process.exit(status ?? 1);

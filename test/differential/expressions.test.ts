@@ -1,0 +1,88 @@
+import { expect, test } from "vitest";
+import { needs } from "../rig/tools.ts";
+import { compareExpressions, fuzzConstraints, fuzzExpressions, type Tally } from "./expressions/compare.ts";
+import { DELIBERATE } from "./expressions/deliberate.ts";
+import { askConstraints, askExpressions, CRASH } from "./expressions/oracle.ts";
+import { answerConstraint, answerExpression } from "./expressions/ours.ts";
+
+const seed = Number(process.env.FUZZ_SEED ?? 1);
+const count = Number(process.env.FUZZ_EXPRESSIONS ?? 2500);
+const timeout = 120_000 + count * 50;
+
+function expectAgreement(title: string, { differences, ...counts }: Tally) {
+  if (process.env.FUZZ_EXPRESSIONS) console.log(`${title}, seed ${seed}:`, counts);
+  expect(differences.sort((a, b) => a.input.length - b.input.length).slice(0, 10)).toEqual([]);
+  // A generator that drifts towards errors or plain values would prove little.
+  expect(counts.errors).toBeLessThan(counts.compared / 2);
+  expect(Math.min(counts.unknown, counts.sensitive)).toBeGreaterThan(counts.compared / 20);
+  expect(counts.crashes + counts.deliberate).toBeLessThan(counts.compared / 50);
+}
+
+const WRITTEN = String.raw`
+  1 / 3
+  0.1 + 0.2
+  0.1 + 0.2 == 0.3
+  9007199254740992 + 1
+  9223372036854775807 + 1
+  1e400 / 3e390
+  1e-300 * 7
+  0 * -1
+  1 / 0
+  0 / 0
+  -7.5 % 2
+  5 % 0
+  tonumber("1p4") + tonumber(".5") + tonumber("+1.")
+  tonumber("0x10")
+  pow(2, 0.5)
+  null != null && null.on
+  null == null || null.on
+  local.u && null.on
+  true && null
+  true || null
+  "1" && "0"
+  can(no_such_function())
+  try([null.a, 2]...)
+  try({ a = local.u }, 1)
+  true ? 1 : "a"
+  true ? [] : ["a"]
+  false ? { a = 1 } : { b = [] }
+  (local.u ? 1 : 3) < 4
+  (local.u ? 2 : 2) + 1
+  length(local.u ? tolist(["a"]) : tolist(["b"]))
+  startswith("https://§{local.u}", "https:")
+  "id-§{local.u}" == "other"
+  "e§{local.u}" == "é"
+  toset([10, 9, null, 9, local.u, local.u])
+  toset([{ a = 10 }, { a = 9 }, { a = 1e10 }, { a = 12345678901 }, { a = 0.00001 }])
+  toset([["é"], ["\t"], ["z"], ["\""]])
+  toset(["\uffff", "😀", "a"])
+  toset([sensitive("a"), "b"])
+  { "e\u0301" = 1 }["é"]
+  { __proto__ = 1 }.__proto__
+  { for v in ["a", "b", "a"] : v => 1 }
+  [for k, v in toset(["b", "a"]) : "§{k}§{v}"]
+  null[*]
+  [{ a = [{ b = 1 }, { b = 2 }] }][*].a[*].b
+  [{ a = [1] }, { a = [2] }].*.a[1]`;
+
+needs("tofu")("expressions, against OpenTofu", () => {
+  test("written expressions agree", async () => {
+    const tally = await compareExpressions(WRITTEN.replaceAll("§", "$").trim().split(/\n\s*/));
+    expect(tally).toMatchObject({ differences: [], crashes: 0, deliberate: 0 });
+  });
+
+  test("generated expressions agree", { timeout }, async () => {
+    expectAgreement("expressions", await fuzzExpressions(seed, count));
+  });
+
+  test("generated type constraints agree", { timeout }, async () => {
+    expectAgreement("type constraints", await fuzzConstraints(seed, Math.ceil(count / 8)));
+  });
+
+  test.each(DELIBERATE)("on purpose, $why", async ({ example }) => {
+    const [value, type] = example.split(" as ");
+    const [theirs] = await (type ? askConstraints([{ type, value }]) : askExpressions([value]));
+    expect(theirs).not.toBe(CRASH);
+    expect(type ? answerConstraint({ type, value }) : answerExpression(value)).not.toBe(theirs);
+  });
+});

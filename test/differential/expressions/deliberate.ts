@@ -1,0 +1,51 @@
+import type { Difference } from "./compare.ts";
+
+const UNKNOWN = "(known after apply)";
+
+/**
+ * Where OpenTofu's answer is a mistake that Stemform does not copy. `matches` recognises generated cases; the
+ * differences without one are kept out of the grammar.
+ */
+export const DELIBERATE: { example: string; why: string; matches?(difference: Difference): boolean }[] = [
+  {
+    example: "length([1]) / length([1, 2, 3])",
+    why: "arithmetic between two counts has 512 bits like any other, not 64",
+  },
+  {
+    example: 'cidrsubnet("10.0.0.0/16", 1, -1)',
+    why: "a negative subnet number is an error, not an address outside the network",
+  },
+  {
+    example: "flatten([sensitive(local.u), [1]])",
+    why: "a sensitive unknown of unknown type may be a list, so the result is unknown",
+    matches: ({ input, stemform }) =>
+      /flatten\(.*(sensitive.*local\.u|local\.u.*sensitive)/.test(input) && stemform.includes(UNKNOWN),
+  },
+  {
+    example: 'formatlist("%s=%s", [tostring(local.u), "b"], ["x", "y"])',
+    why: "after an unknown element the lists stay in step",
+    matches: ({ input, tofu, stemform }) =>
+      /formatlist\(.*local\.u/.test(input) && tofu.includes(UNKNOWN) && stemform.includes(UNKNOWN),
+  },
+  {
+    example: "toset([1, tonumber(local.u)]) as list(string)",
+    why: "a set of unknown size becomes a list of the wanted element type, not of its own",
+    matches: ({ input, stemform }) => /toset\(.*local\.u.* as .*list\(/.test(input) && stemform.includes(UNKNOWN),
+  },
+  {
+    example: 'tomap({ a = null }) as object({ a = optional(string), b = optional(list(string), ["x"]) })',
+    why: "defaults that are put into a map of untyped nulls do not make its elements unknown",
+    matches: ({ input, tofu, stemform }) =>
+      /tomap\(.*(null|local\.u).* as .*optional\(/.test(input) &&
+      tofu.split(UNKNOWN).length > stemform.split(UNKNOWN).length,
+  },
+  {
+    example: "(true ? null : tomap({ a = 1 })) as object({ b = optional(object({ c = string })) })",
+    why: "a null or unknown map that becomes an object has the whole of the wanted type",
+    matches: ({ input, tofu }) => /\? null : tomap\(.* as .*optional\(/.test(input) && tofu.includes("object({})"),
+  },
+];
+
+export function isDeliberate(difference: Difference): boolean {
+  return !difference.stemform.startsWith("threw") && DELIBERATE.some(({ matches }) => matches?.(difference));
+}
