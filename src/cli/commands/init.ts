@@ -1,0 +1,128 @@
+import { resolve } from "node:path";
+import { readConfiguration } from "../../api/configuration.ts";
+import { initialiseBackend } from "../../backends/initialise.ts";
+import { currentWorkspace } from "../../backends/select.ts";
+import { loadModule } from "../../config/load.ts";
+import type { Module } from "../../config/model.ts";
+import { diskReader } from "../../config/reader.ts";
+import { type Diagnostics, fail, hasErrors, throwIfErrors } from "../../diagnostics/diagnostic.ts";
+import { isDirectory, namesIn } from "../../install/files.ts";
+import { createInstaller } from "../../install/installer.ts";
+import { installModules } from "../../install/modules.ts";
+import { LOCK_FILE } from "../../install/providers/lock-file.ts";
+import { collectRequirements } from "../../install/providers/requirements.ts";
+import { installProviders } from "../../install/providers.ts";
+import type { State } from "../../state/model.ts";
+import { defineCommand, type Invocation } from "../command.ts";
+import type { FlagSet } from "../flags.ts";
+import { installReporter } from "../install-reporter.ts";
+import { durationFlag, INPUT_FLAGS, LOCK_FLAGS } from "../shared-flags.ts";
+
+const FLAGS = {
+  upgrade: { kind: "boolean", help: "Choose the newest allowed modules and providers again." },
+  "plugin-dir": { kind: "list", value: "DIR", help: "Take providers only from this folder. May be repeated." },
+  lockfile: { kind: "string", value: "readonly", help: "Check providers against the lock file, and never change it." },
+  get: { kind: "boolean", default: true, help: "Do not install modules." },
+  backend: { kind: "boolean", default: true, help: "Leave the backend as it is, and do not read the state." },
+  "backend-config": { kind: "list", value: "FILE|NAME=VALUE", help: "Add to the backend's settings. May be repeated." },
+  "migrate-state": { kind: "boolean", help: "Copy the state to a backend whose settings have changed." },
+  reconfigure: { kind: "boolean", help: "Use the changed backend without copying the state to it." },
+  "force-copy": { kind: "boolean", help: "Like -migrate-state, without asking." },
+  ...LOCK_FLAGS,
+  ...INPUT_FLAGS,
+  "from-module": { kind: "refused", reason: "Copy or clone the module into this folder, then run init." },
+  json: { kind: "refused", reason: "The exit code says whether init worked." },
+} as const satisfies FlagSet;
+
+export const command = defineCommand({
+  description: "Installs the modules and providers that the configuration needs, and sets up its backend.",
+  flags: FLAGS,
+  examples: [
+    ["stemform init", "Prepare this folder, keeping the locked provider versions"],
+    ["stemform init -upgrade", "Move to the newest versions that the constraints allow"],
+    ["stemform init -plugin-dir=/opt/plugins", "Install providers without a network"],
+  ],
+  async run(invocation) {
+    const { terminal, workingDirectory } = invocation;
+    checkFlags(invocation);
+    if (!namesIn(workingDirectory).some((name) => /^[^.#].*\.(tf|tofu)(\.json)?$/.test(name))) {
+      terminal.print("Stemform initialized in an empty directory! Write a .tf file here, then run init again.");
+      return 0;
+    }
+    const diagnostics: Diagnostics = [];
+    const reporter = installReporter(terminal);
+    try {
+      await initialise(invocation, reporter, diagnostics);
+    } finally {
+      reporter.clear();
+      terminal.diagnostics(diagnostics);
+    }
+    if (hasErrors(diagnostics)) return 1;
+    terminal.print(`\n${terminal.style.green("Stemform has been successfully initialized!")}`);
+    if (!invocation.automated) terminal.print('Run "stemform plan" to see what would change.');
+    return 0;
+  },
+});
+
+function checkFlags({ flags, workingDirectory }: Invocation<typeof FLAGS>): void {
+  if (flags.lockfile !== undefined && flags.lockfile !== "readonly") {
+    fail("Invalid option value", `-lockfile takes only "readonly", not "${flags.lockfile}".`);
+  }
+  if (flags.lockfile && flags.upgrade) fail("Conflicting options", "-upgrade cannot be used with -lockfile=readonly.");
+  if (flags.reconfigure && (flags["migrate-state"] || flags["force-copy"])) {
+    fail("Conflicting options", "-reconfigure cannot be used with -migrate-state or -force-copy.");
+  }
+  const missing = flags["plugin-dir"].find((directory) => !isDirectory(resolve(workingDirectory, directory)));
+  if (missing !== undefined) fail("Invalid option value", `-plugin-dir names ${missing}, which is not a folder.`);
+}
+
+async function initialise(
+  invocation: Invocation<typeof FLAGS>,
+  reporter: ReturnType<typeof installReporter>,
+  diagnostics: Diagnostics,
+): Promise<void> {
+  const { flags, terminal, workingDirectory } = invocation;
+  const heading = (text: string): void => reporter.line(terminal.style.bold(text));
+  const early: Diagnostics = [];
+  const module = loadModule(".", diskReader(workingDirectory), early);
+  throwIfErrors(early);
+  const installer = createInstaller(invocation, reporter);
+  if (flags.backend) heading("Initializing the backend...");
+  const state = flags.backend ? await setUpBackend(invocation, module) : undefined;
+  if (flags.get && module.calls.size > 0) {
+    heading(flags.upgrade ? "Upgrading modules..." : "Initializing modules...");
+    await installModules(installer, module, flags.upgrade);
+  }
+  const { root } = readConfiguration(invocation, diagnostics);
+  if (hasErrors(diagnostics)) return;
+  heading("Initializing provider plugins...");
+  const options = {
+    upgrade: flags.upgrade,
+    readonlyLockFile: flags.lockfile === "readonly",
+    pluginDirectories: flags["plugin-dir"].map((directory) => resolve(workingDirectory, directory)),
+  };
+  const lockFile = await installProviders(installer, collectRequirements(root, state), options, diagnostics);
+  if (lockFile === "created") reporter.line(`\nThe chosen versions are in ${LOCK_FILE}. Commit it to keep them.`);
+  if (lockFile === "changed") reporter.line(`\n${LOCK_FILE} has changed. Review it, and commit it.`);
+}
+
+async function setUpBackend(invocation: Invocation<typeof FLAGS>, module: Module): Promise<State> {
+  const { flags, terminal, workingDirectory, dataDirectory, environment } = invocation;
+  const confirm = async (question: string): Promise<boolean> =>
+    (await terminal.ask(question, 'Only "yes" will be accepted.'))?.trim() === "yes";
+  const backend = await initialiseBackend({
+    module,
+    workingDirectory,
+    dataDirectory,
+    environment,
+    backendConfig: [...flags["backend-config"]],
+    migrateState: flags["migrate-state"] || flags["force-copy"],
+    reconfigure: flags.reconfigure,
+    forceCopy: flags["force-copy"],
+    lock: flags.lock,
+    lockTimeoutMs: durationFlag("lock-timeout", flags["lock-timeout"] ?? "0s"),
+    confirm: invocation.input ? confirm : undefined,
+    report: (line) => terminal.print(line),
+  });
+  return backend.read(currentWorkspace(dataDirectory, environment));
+}

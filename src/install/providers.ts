@@ -1,0 +1,157 @@
+import { BUILTIN_PROVIDER, formatSource, providerId } from "../addresses/provider.ts";
+import { DiagnosticError, type Diagnostics, error, fail, messageOf, warning } from "../diagnostics/diagnostic.ts";
+import { isBuiltin } from "../providers/builtin/catalog.ts";
+import type { Installer } from "./installer.ts";
+import { acceptedHash, installPackage, type Selection } from "./providers/fetch-package.ts";
+import { installedDirectory, lockFor, packageDirectory } from "./providers/layout.ts";
+import { LOCK_FILE, type Lock, readLocks, sameLocks, writeLocks } from "./providers/lock-file.ts";
+import type { Offer } from "./providers/offer.ts";
+import { checkLockedVersion, type Requirement } from "./providers/requirements.ts";
+import { findOffers, type Search } from "./providers/suppliers.ts";
+import { linkIntoPlace } from "./staging.ts";
+import { canonicalConstraints, newestAllowed, normalVersion } from "./versions.ts";
+
+export interface ProviderOptions {
+  readonly upgrade: boolean;
+  readonly readonlyLockFile: boolean;
+  /** Absolute. */
+  readonly pluginDirectories: readonly string[];
+}
+
+type Job = Search & Pick<Installer, "reporter"> & ProviderOptions;
+
+/** Installs what is required and brings the lock file up to date. After an error the lock file is as it was. */
+export async function installProviders(
+  installer: Installer,
+  requirements: readonly Requirement[],
+  options: ProviderOptions,
+  diagnostics: Diagnostics,
+): Promise<"created" | "changed" | "untouched"> {
+  const { place, reporter, config } = installer;
+  const job: Job = { ...installer, ...options, diagnostics };
+  const before = readLocks(place.workingDirectory);
+  const needed = requirements.filter(({ source }) => {
+    const override = config.overrides.get(providerId(source));
+    if (override !== undefined) {
+      const detail = `${formatSource(source)} is taken from ${override}, whatever the lock file says.`;
+      diagnostics.push(warning("Provider development overrides are in effect", detail));
+    } else if (isBuiltin(source) && providerId(source) !== providerId(BUILTIN_PROVIDER)) {
+      reporter.line(`- ${source.namespace}/${source.type} is built in`);
+    }
+    return override === undefined && !isBuiltin(source);
+  });
+  const unlocked = needed.find(({ source }) => !lockFor(before, source, place.dataDirectory));
+  if (options.readonlyLockFile && unlocked) {
+    const problem = `${LOCK_FILE} has no entry for ${formatSource(unlocked.source)}.`;
+    fail("Provider dependency changes detected", `${problem} Run init without -lockfile=readonly.`, unlocked.range);
+  }
+  const failures: Diagnostics = [];
+  const installed = await Promise.all(
+    needed.map((requirement) =>
+      installOne(requirement, lockFor(before, requirement.source, place.dataDirectory), job).catch((cause) => {
+        const detail = `${formatSource(requirement.source)}: ${messageOf(cause)}.`;
+        if (cause instanceof DiagnosticError) failures.push(...cause.diagnostics);
+        else failures.push(error("Failed to install provider", detail, requirement.range));
+        return [];
+      }),
+    ),
+  );
+  if (failures.length > 0) throw new DiagnosticError(failures);
+  // The entries of built-in and overridden providers are the stock tools' business.
+  const required = new Set(requirements.map(({ source }) => providerId(source)));
+  const kept = before.filter(({ source }) => required.has(providerId(source)));
+  const after = [...new Map([...kept, ...installed.flat()].map((lock) => [formatSource(lock.source), lock])).values()];
+  if (sameLocks(before, after)) return "untouched";
+  if (options.readonlyLockFile) {
+    if (kept.length < before.length) {
+      const problem = `${LOCK_FILE} lists providers that are no longer required.`;
+      fail("Provider dependency changes detected", `${problem} Run init without -lockfile=readonly.`);
+    }
+    diagnostics.push(warning("Provider lock file not updated", "It lacks checksums that init would have added."));
+    return "untouched";
+  }
+  writeLocks(place.workingDirectory, after);
+  return before.length === 0 ? "created" : "changed";
+}
+
+async function installOne(requirement: Requirement, lock: Lock | undefined, job: Job): Promise<Lock> {
+  const constraints = canonicalConstraints(requirement.constraints);
+  const name = `${requirement.source.namespace}/${requirement.source.type}`;
+  const pinned = job.upgrade ? undefined : lock;
+  const finish = ({ source, version, lockedHashes }: Selection, hashes: readonly string[]): Lock => ({
+    source,
+    version,
+    constraints,
+    hashes: [...lockedHashes, ...hashes],
+  });
+  if (pinned) {
+    checkLockedVersion(pinned, requirement);
+    const selection = { source: pinned.source, version: pinned.version, lockedHashes: pinned.hashes };
+    const hash = await reuse(selection, true, job);
+    if (hash) return finish(selection, [hash]);
+  } else {
+    job.reporter.line(
+      `- Finding ${constraints ? `${name} versions matching "${constraints}"` : `latest version of ${name}`}...`,
+    );
+  }
+  const offer = await choose(requirement, lock, pinned?.version, job);
+  const version = normalVersion(offer.version) ?? offer.version;
+  const source = lock?.source ?? (requirement.explicitHost ? requirement.source : offer.source);
+  const selection = { source, version, lockedHashes: lock?.version === version ? lock.hashes : [] };
+  const hash = pinned ? undefined : await reuse(selection, lock?.version === version, job);
+  if (hash) return finish(selection, [hash]);
+  job.reporter.line(`- Installing ${name} v${version}...`);
+  const { hashes, assurance } = await installPackage(await offer.package(), selection, job, job.reporter);
+  job.reporter.line(`- Installed ${name} v${version} (${assurance})`);
+  return finish(selection, hashes);
+}
+
+/** A copy that is already here is trusted only as far as the lock file vouches for it. */
+async function reuse(selection: Selection, locked: boolean, job: Job): Promise<string | undefined> {
+  const { source, version, lockedHashes } = selection;
+  const label = `${source.namespace}/${source.type} v${version}`;
+  const target = installedDirectory(job.place.dataDirectory, source, version);
+  const present = locked ? await acceptedHash(target, selection, job) : undefined;
+  if (present) {
+    job.reporter.line(`- Using previously-installed ${label}`);
+    return present;
+  }
+  const { pluginCache, cacheMayBreakLockFile } = job.config;
+  if (pluginCache === undefined || (lockedHashes.length === 0 && !cacheMayBreakLockFile)) return undefined;
+  const directory = packageDirectory(pluginCache, source, version);
+  const cached = await acceptedHash(directory, selection, job);
+  if (!cached) return undefined;
+  if (directory !== target) linkIntoPlace(directory, target);
+  job.reporter.line(`- Using ${label} from the shared cache directory`);
+  return cached;
+}
+
+async function choose(
+  requirement: Requirement,
+  lock: Lock | undefined,
+  exactly: string | undefined,
+  job: Job,
+): Promise<Offer> {
+  const wanted = { source: lock?.source ?? requirement.source, hostSettled: Boolean(lock) || requirement.explicitHost };
+  const refuse = (problem: string): never =>
+    fail(
+      "Failed to query available provider packages",
+      `${formatSource(wanted.source)}: ${problem}`,
+      requirement.range,
+    );
+  const { offers, searched } = await findOffers(wanted, job).catch((cause) => refuse(`${messageOf(cause)}.`));
+  const constraints = exactly === undefined ? requirement.constraints : [exactly];
+  const offer = newestAllowed(offers, constraints);
+  if (offer) return offer;
+  if (searched.length === 0) return refuse("no method in the CLI configuration's provider_installation covers it.");
+  const places = searched.join(", ");
+  if (offers.length === 0) {
+    return refuse(
+      `it was not found in ${places}. Check its source in required_providers, in every module that uses it.`,
+    );
+  }
+  const newest = newestAllowed(offers, [])?.version;
+  const problem = `no version in ${places} matches "${canonicalConstraints(constraints)}".`;
+  const advice = exactly === undefined ? "" : ` That version is from ${LOCK_FILE}; -upgrade chooses again.`;
+  return refuse(`${problem}${newest ? ` The newest is ${newest}.` : ""}${advice}`);
+}

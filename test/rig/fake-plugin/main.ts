@@ -1,0 +1,49 @@
+// The fake plugin's process: the handshake, and a gRPC server with mutual TLS.
+import { X509Certificate } from "node:crypto";
+import { createSecureServer, type ServerHttp2Stream } from "node:http2";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { selfSignedCredentials } from "../../../src/providers/process/certificate.ts";
+import { frame, UNIMPLEMENTED } from "../../../src/providers/process/channel.ts";
+import { CALLS, pathOf } from "../../../src/providers/protocol/calls.ts";
+import { handlers, record, settings } from "./provider.ts";
+
+if (settings().start === "exit") {
+  console.error("the fake plugin refuses to start");
+  process.exit(3);
+}
+if (settings().start === "chatter") console.log("Usage: something else");
+
+const version = settings().protocol ?? 6;
+const credentials = selfSignedCredentials();
+const server = createSecureServer({ ...credentials, ca: process.env.PLUGIN_CLIENT_CERT, requestCert: true });
+
+function answer(stream: ServerHttp2Stream, body: Uint8Array | undefined) {
+  if (stream.destroyed) return;
+  const headers = { ":status": 200, "content-type": "application/grpc" };
+  if (!body) return stream.respond({ ...headers, "grpc-status": UNIMPLEMENTED }, { endStream: true });
+  stream.respond(headers, { waitForTrailers: true });
+  stream.on("wantTrailers", () => stream.sendTrailers({ "grpc-status": 0 }));
+  stream.end(frame(body));
+}
+
+server.on("stream", (stream, { ":path": path }) => {
+  const chunks: Buffer[] = [];
+  stream.on("error", () => {});
+  stream.on("data", (chunk) => chunks.push(chunk));
+  stream.on("end", async () => {
+    if (path === "/plugin.GRPCController/Shutdown") process.exit(0);
+    const [name, call] = Object.entries(CALLS).find(([, call]) => pathOf(call, version) === path) ?? [];
+    if (!call || !handlers[name]) return answer(stream, undefined);
+    record(name);
+    const response = await handlers[name](call.request.decode(Buffer.concat(chunks).subarray(5)));
+    answer(stream, call.response.encode(response));
+  });
+});
+
+const socket = join(process.env.PLUGIN_UNIX_SOCKET_DIR ?? tmpdir(), `fake-${process.pid}.sock`);
+server.listen(socket, () => {
+  record("start");
+  const certificate = new X509Certificate(credentials.cert).raw.toString("base64").replace(/=+$/, "");
+  console.log(`1|${version}|unix|${socket}|grpc|${certificate}`);
+});
