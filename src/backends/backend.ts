@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DiagnosticError, fail, messageOf } from "../diagnostics/diagnostic.ts";
@@ -82,7 +83,12 @@ export function createBackend(type: string, storage: Storage, surroundings: Surr
         const others = (await storage.workspaces()).filter((name) => name !== DEFAULT_WORKSPACE);
         return [DEFAULT_WORKSPACE, ...others.sort()];
       }),
-    deleteWorkspace: (name) => explained("Failed to delete workspace", () => storage.deleteWorkspace(name)),
+    deleteWorkspace: (name) =>
+      explained("Failed to delete workspace", async () => {
+        const { journalPath } = localFiles(storeOf(name), surroundings);
+        await storage.deleteWorkspace(name);
+        rmSync(journalPath, { force: true });
+      }),
     forceUnlock: (workspace, id) => explained("Failed to unlock state", async () => storeOf(workspace).forceUnlock(id)),
   };
 }

@@ -1,0 +1,102 @@
+import { compareInstances, formatTarget, type Target, targetContains } from "../addresses/address.ts";
+import type { Backend, OpenOptions, OpenState } from "../backends/backend.ts";
+import { inDoubtWarning } from "../backends/in-doubt.ts";
+import { connectBackend, currentWorkspace, selectBackend } from "../backends/select.ts";
+import { IMPLICIT_LOCAL } from "../backends/settings.ts";
+import { DEFAULT_WORKSPACE } from "../backends/store.ts";
+import { loadModule } from "../config/load.ts";
+import { diskReader } from "../config/reader.ts";
+import { type Diagnostics, fail, hasErrors } from "../diagnostics/diagnostic.ts";
+import { isBlank } from "../state/edit.ts";
+import type { State, StoredInstance } from "../state/model.ts";
+import { parseTarget } from "../syntax/addresses.ts";
+import type { Invocation } from "./command.ts";
+import type { FlagSet } from "./flags.ts";
+import { LOCK_FLAGS, lockOptions, STATE_FLAGS } from "./shared-flags.ts";
+
+/** The flags of every command that edits the state by hand. */
+export const EDIT_FLAGS = {
+  ...LOCK_FLAGS,
+  state: STATE_FLAGS.state,
+  backup: STATE_FLAGS.backup,
+  // It concerns only HCP Terraform, but scripts pass it whatever the backend.
+  "ignore-remote-version": { kind: "boolean" },
+} as const satisfies FlagSet;
+
+type Place = Pick<Invocation, "workingDirectory" | "dataDirectory" | "environment">;
+type Locking = Pick<Invocation<typeof LOCK_FLAGS>, "flags" | "terminal" | "interruption">;
+
+interface PathFlags {
+  readonly state?: string | undefined;
+  readonly "state-out"?: string | undefined;
+  readonly backup?: string | undefined;
+}
+
+export interface StateLocation {
+  readonly backend: Backend;
+  readonly workspace: string;
+}
+
+/** These commands mend a state, so of the configuration only the backend has to be in order. */
+export function configuredBackend(place: Place, flags: PathFlags = {}): Promise<Backend> {
+  const { workingDirectory, dataDirectory, environment } = place;
+  const paths = { statePath: flags.state, stateOutPath: flags["state-out"], backupPath: flags.backup };
+  const options = { workingDirectory, dataDirectory, environment, ...paths };
+  if (flags.state) return connectBackend(IMPLICIT_LOCAL, options);
+  const diagnostics: Diagnostics = [];
+  const module = loadModule(".", diskReader(workingDirectory), diagnostics);
+  return selectBackend({ ...options, module: module.backend || !hasErrors(diagnostics) ? module : undefined });
+}
+
+/** `-state` names a local file, whatever the backend and the workspace. */
+export async function locateState(place: Place, flags: PathFlags = {}): Promise<StateLocation> {
+  const workspace = flags.state ? DEFAULT_WORKSPACE : currentWorkspace(place.dataDirectory, place.environment);
+  return { backend: await configuredBackend(place, flags), workspace };
+}
+
+export async function withOpenState<T>(
+  invocation: Locking,
+  { backend, workspace }: StateLocation,
+  options: Pick<OpenOptions, "operation" | "datedBackup" | "restoring">,
+  work: (open: OpenState) => Promise<T>,
+): Promise<T> {
+  const open = await backend.open(workspace, { ...lockOptions(invocation, options.operation), ...options });
+  try {
+    if (open.inDoubt.length > 0) invocation.terminal.diagnostics([inDoubtWarning(open.inDoubt)]);
+    return await work(open);
+  } finally {
+    await open.close();
+  }
+}
+
+export function wasWritten(state: State): boolean {
+  return state.lineage !== "" || !isBlank(state);
+}
+
+export function requireState(state: State, { backend, workspace }: StateLocation): State {
+  if (wasWritten(state)) return state;
+  return fail(
+    "No state file was found",
+    `There is nothing at ${backend.placeOf(workspace)}. Run this where you ran apply, or name a file with -state.`,
+  );
+}
+
+export function targetArgument(text: string): Target {
+  return (
+    parseTarget(text) ??
+    fail(
+      "Invalid address",
+      `${text} is not an address such as aws_instance.web[0], provisioner.join or module.db. Keep the shell from eating the quotes of a key: 'aws_instance.web["a"]'.`,
+    )
+  );
+}
+
+export function instancesIn(state: State, target: Target | undefined): StoredInstance[] {
+  return [...state.instances.values()]
+    .filter(({ address }) => !target || targetContains(target, address))
+    .sort((left, right) => compareInstances(left.address, right.address));
+}
+
+export function notInState(target: Target): string {
+  return `The state has nothing at ${formatTarget(target)}. "stemform state list" shows what it has.`;
+}
