@@ -37,6 +37,8 @@ export interface ConnectOptions {
   readonly stock: boolean;
   /** The key seen before. Ignored when the connection pins one itself. */
   readonly knownKey?: string | undefined;
+  /** Names the machine, such as by its object's `id`. A pooled connection to another one is not trusted for this. */
+  readonly machine?: string | undefined;
   /** One short attempt, with no retries. */
   readonly once?: boolean | undefined;
   readonly signal: AbortSignal;

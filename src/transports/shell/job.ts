@@ -1,0 +1,209 @@
+import type { Failure, Job, Outcome, Upload } from "../../engine/ports/transport.ts";
+import { Batch, type Blame } from "./batch.ts";
+import { FactReader } from "./facts.ts";
+import { atMost, endingFailure, messageOf, shellFailure, stopped, withDeadline } from "./failures.ts";
+import type { Lease, Machine } from "./machine.ts";
+import { OutputReader } from "./outputs.ts";
+import type { Program } from "./program.ts";
+import { execWith, pathWord, quote } from "./quote.ts";
+import { awaitReturn, expectDrop } from "./reboot.ts";
+import { type Listener, randomName, type StreamName } from "./shell.ts";
+import { runOnTerminal } from "./terminal.ts";
+
+export type Work = Omit<Job, "commands"> & { readonly program: Program | undefined };
+
+const setUpFailed: Blame = (reason) => ({ kind: "setup", message: `could not prepare the run: ${reason}` });
+
+export function failed(failure: Failure): Outcome {
+  return { failure, output: new Map(), files: [] };
+}
+
+/** Uploads and commands take one round trip, and collecting the results another. */
+export function runJob(machine: Machine, work: Work): Promise<Outcome> {
+  return withDeadline(work, async (stop) => {
+    let lease: Lease | undefined;
+    let run: JobRun | undefined;
+    try {
+      lease = await machine.lease({ sudo: work.sudo, fresh: work.program !== undefined && !work.pty, signal: stop });
+      run = new JobRun(machine, lease, work, stop);
+      return await run.perform();
+    } catch (error) {
+      lease?.shell.close();
+      return failed(stopped(stop) ?? { kind: "setup", message: messageOf(error) });
+    } finally {
+      lease?.release(run?.loginChanged ? "login" : work.program && "commands");
+    }
+  });
+}
+
+class JobRun {
+  loginChanged = false;
+  readonly #machine: Machine;
+  readonly #lease: Lease;
+  readonly #work: Work;
+  readonly #stop: AbortSignal;
+  readonly #uploaded: { path: string; existed: boolean }[] = [];
+  #folder = "";
+  #started = false;
+  #position: string;
+
+  constructor(machine: Machine, lease: Lease, work: Work, stop: AbortSignal) {
+    this.#machine = machine;
+    this.#lease = lease;
+    this.#work = work;
+    this.#stop = stop;
+    this.#position = work.program?.start ?? "";
+  }
+
+  async perform(): Promise<Outcome> {
+    const { uploads, program, reboot } = this.#work;
+    const batch = new Batch(this.#lease.shell, this.#stop, (name, text) => this.#note(name, text));
+    for (const [index, upload] of uploads.entries()) await this.#upload(batch, upload, index);
+    if (!program) await batch.flush();
+    const failure = program ? await this.#execute(batch, program) : batch.failure;
+    const outcome = await this.#collect(failure);
+    return reboot && this.#started ? this.#rideOutReboot(outcome) : outcome;
+  }
+
+  #note(name: string, text: string): void {
+    if (name === "folder") this.#folder = text;
+    else if (name === "at") this.#position = text;
+    else if (name === "login") this.loginChanged = true;
+    else if (name === "uploaded") {
+      const [index, existed] = text.split(" ");
+      const upload = this.#work.uploads[Number(index)];
+      if (upload) this.#uploaded.push({ path: upload.destination, existed: existed !== undefined });
+    }
+  }
+
+  async #upload(batch: Batch, upload: Upload, index: number): Promise<void> {
+    const { destination, content, mode = "", owner = "", group = "" } = upload;
+    const blame: Blame = (reason) => {
+      const cause = reason.replace(/\.stemform-[0-9a-f]+/g, () => destination.split("/").at(-1) ?? "");
+      return { kind: "upload", index, message: `could not write ${destination}: ${cause}` };
+    };
+    const settings = [mode, owner, group].map(quote).join(" ");
+    if ("folder" in content) return batch.add(`sf_folder ${pathWord(destination)} ${settings}`, blame);
+    if (destination.endsWith("/")) return batch.add("echo 'it names a folder, not a file' >&2; false", blame);
+    const steps = {
+      open: `sf_open ${pathWord(destination)} ${quote(mode)}`,
+      file: '"$sf_tmp"',
+      close: `sf_close ${index} ${settings}`,
+    };
+    await batch.write(
+      "bytes" in content ? content : { localPath: this.#machine.localPath(content.localPath) },
+      steps,
+      blame,
+    );
+  }
+
+  async #execute(batch: Batch, program: Program): Promise<Failure | undefined> {
+    const { environment, workingDirectory = ".", pty, sudo, reboot, onOutput } = this.#work;
+    const put = (name: string, bytes: Uint8Array, executable: boolean): Promise<void> => {
+      const file = `"$sf_dir/${name}"`;
+      const steps = { open: `umask 077 && sf_create ${file}`, file, close: executable ? `chmod 700 ${file}` : ":" };
+      return batch.write({ bytes }, steps, setUpFailed);
+    };
+    batch.add(`sf_enter ${randomName()} && sf_say folder "$sf_dir"`, setUpFailed);
+    for (const { name, bytes, executable } of program.files) await put(name, bytes, executable);
+    const enter = `cd ${pathWord(workingDirectory)}`;
+    batch.add(`${enter} 2>/dev/null`, () => ({
+      kind: "setup",
+      message: `cannot enter the working directory ${workingDirectory}`,
+    }));
+    const exportOutput = 'export STEMFORM_OUTPUT="$sf_dir/output"';
+
+    if (pty) {
+      // A terminal hangs up on whatever is still running when it closes, which would end the daemons.
+      const launcher = `sf_dir=\${0%/*}; rm -f "$0"; trap '' HUP; cd "$1" || exit; ${exportOutput}; ${execWith(environment, program.command)}`;
+      await put("terminal", Buffer.from(launcher), false);
+      let directory = "";
+      await batch.finishWith('sf_say in "$PWD"; sf_both done', { note: (_, text) => (directory = text) });
+      if (batch.failure) return batch.failure;
+      this.#started = true;
+      const argv = ["/bin/sh", `${this.#folder}/terminal`, directory];
+      return runOnTerminal(this.#machine, this.#lease.shell, { argv, sudo, guarded: !reboot, onOutput }, this.#stop);
+    }
+
+    batch.add("sf_relay", setUpFailed);
+    const relayed = new Set<StreamName>();
+    let code: number | undefined;
+    const command = `(${exportOutput}; ${execWith(environment, `$sf_setsid ${program.command}`)})`;
+    await batch.finishWith(
+      `sf_watch ${reboot ? "stay" : ""}; ${command} </dev/null >&6 2>&7 3<&- 6>&- 7>&-; sf_ran $?`,
+      {
+        data: (stream, chunk) => (relayed.has(stream) ? onOutput(stream, chunk) : undefined),
+        note: (name, text, stream) => {
+          if (name === "start") relayed.add(stream);
+          else if (name === "status") code = Number(text);
+        },
+      },
+    );
+    this.#started = relayed.size > 0;
+    return batch.failure ?? endingFailure({ code });
+  }
+
+  async #collect(failure: Failure | undefined): Promise<Outcome> {
+    const facts = new FactReader(this.#uploaded.map(({ path }) => path));
+    const outputs = new OutputReader();
+    const listener: Listener = {
+      data: (stream, chunk) => {
+        if (stream === "stdout") for (const reader of [facts, outputs]) reader.data(chunk);
+        return undefined;
+      },
+      note: (name, text) => {
+        for (const reader of [facts, outputs]) reader.note(name, text);
+        this.#note(name, text);
+      },
+    };
+    const results = this.#started ? `${failure ? "sf_position\n" : outputs.script}sf_logins "$sf_dir/script0"\n` : "";
+    // A terminal's command that was cut off from us is still guarded: the shell ends it on closing.
+    if (failure?.kind === "dropped") this.#lease.shell.close();
+    const reply = await this.#lease.shell.request(`sf_terminal=\n${results}${facts.script}cd /; sf_tidy`, listener, {
+      before: "sf_unrelay",
+    });
+    const output = outputs.result();
+    const known = facts.result();
+    const lost = this.#started || reply.ending !== "unstarted" ? shellFailure({ ...reply, errors: "" }) : undefined;
+    const unknown: Failure | undefined = known
+      ? undefined
+      : { kind: "upload", message: "could not read the uploaded files back: the host needs stat and sha256sum" };
+    const problem = failure ? this.#located(failure) : (lost ?? (output instanceof Map ? unknown : output));
+    return {
+      failure: problem,
+      output: !problem && output instanceof Map ? output : new Map(),
+      files: this.#uploaded.map((file, at) => ({ ...known?.[at], ...file })),
+    };
+  }
+
+  #located(failure: Failure): Failure {
+    if (!this.#started || this.#position === "" || failure.kind === "dropped") return failure;
+    const [index, line] = this.#position.split(" ").map(Number);
+    return { ...failure, index, line: line || undefined };
+  }
+
+  async #rideOutReboot(outcome: Outcome): Promise<Outcome> {
+    const { failure } = outcome;
+    const timeoutMs = this.#machine.rebootTimeoutMs;
+    if (timeoutMs === undefined) return outcome;
+    if (failure?.kind !== "dropped") {
+      // A shutdown may kill the command a moment before it closes the connection.
+      const killed = failure?.kind === "exit" && /(129|137|143|SIG\w+)$/.test(failure.message);
+      if (failure && !killed) return outcome;
+      const dropped = await expectDrop(this.#lease.shell, timeoutMs, this.#stop);
+      if (!dropped) return { ...outcome, failure: failure ?? stopped(this.#stop) };
+    }
+    const facts = new FactReader(this.#uploaded.map(({ path }) => path));
+    await atMost(500, this.#stop);
+    const absent = await awaitReturn(
+      this.#machine,
+      { sudo: this.#work.sudo, leftover: this.#folder, facts },
+      this.#stop,
+    );
+    const known = facts.result();
+    const files = outcome.files.map((file, at) =>
+      known ? { ...known[at], path: file.path, existed: file.existed } : file,
+    );
+    return { failure: absent, output: outcome.output, files };
+  }
+}

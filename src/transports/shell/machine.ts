@@ -1,0 +1,36 @@
+import type { Channel } from "./channel.ts";
+import type { Shell } from "./shell.ts";
+
+export interface ShellNeeds {
+  readonly sudo: boolean;
+  /** It will run the user's commands, so it must have the environment that a login would get now. */
+  readonly fresh: boolean;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** A borrowed shell. */
+export interface Lease {
+  readonly shell: Shell;
+  /** `after` tells what may have changed meanwhile: commands have run, or they also changed what a login gets. */
+  release(after?: "commands" | "login"): void;
+}
+
+/** What jobs need from a place to run, be it this machine or one behind SSH. Each method may reject. */
+export interface Machine {
+  readonly key: string | undefined;
+  readonly scriptPath: string | undefined;
+  /** How long a host may take to come back. Undefined for this machine, which cannot be waited for. */
+  readonly rebootTimeoutMs: number | undefined;
+  lease(needs: ShellNeeds): Promise<Lease>;
+  /** Starts a command on a pseudo-terminal. */
+  terminal(argv: readonly string[], signal: AbortSignal): Promise<Channel>;
+  /** Makes the next lease log in again. */
+  disconnect(): void;
+  /** Where a file that the configuration names is on this machine. */
+  localPath(path: string): string;
+}
+
+/** Root needs no `sudo`, and often has none. */
+export function asRoot(argv: readonly string[], before = ""): string[] {
+  return ["/bin/sh", "-c", `${before}[ "$(id -u)" = 0 ] && exec "$@"; exec sudo -n -H "$@"`, "sh", ...argv];
+}

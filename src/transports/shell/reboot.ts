@@ -1,0 +1,60 @@
+import type { Failure } from "../../engine/ports/transport.ts";
+import type { FactReader } from "./facts.ts";
+import { atMost, messageOf, stopped } from "./failures.ts";
+import type { Machine } from "./machine.ts";
+import { quote } from "./quote.ts";
+import type { Shell } from "./shell.ts";
+
+/** How long a host that shows no sign of going down is given to do so. The commands may have seen no need. */
+const GRACE_MS = 10_000;
+/** systemd makes the first while it starts or stops, and the second for `shutdown -r +1`. */
+const IN_TRANSITION = "{ [ -e /run/nologin ] || [ -e /run/systemd/shutdown/scheduled ]; }";
+
+/** For commands that ended before the connection did. True if it has dropped. */
+export async function expectDrop(shell: Shell, timeoutMs: number, stop: AbortSignal): Promise<boolean> {
+  const start = Date.now();
+  while (shell.isOpen && !stop.aborted) {
+    let announced = false;
+    await atMost(
+      timeoutMs,
+      stop,
+      shell.request(`${IN_TRANSITION} && sf_say going`, { note: () => (announced = true) }),
+    );
+    if (Date.now() - start >= (announced ? timeoutMs : Math.min(GRACE_MS, timeoutMs))) break;
+    await atMost(1000, stop, shell.channel.ended);
+  }
+  return !shell.isOpen;
+}
+
+/** Logs in again until the host is up, then removes what the run had no time to and reads `facts`. */
+export async function awaitReturn(
+  machine: Machine,
+  { sudo, leftover, facts }: { sudo: boolean; leftover: string; facts: FactReader },
+  stop: AbortSignal,
+): Promise<Failure | undefined> {
+  const deadline = Date.now() + (machine.rebootTimeoutMs ?? 0);
+  const remove = /\/stemform-[0-9a-f]+$/.test(leftover) ? `rm -rf ${quote(leftover)}` : ":";
+  let reason = "it is still starting or stopping";
+  do {
+    machine.disconnect();
+    try {
+      const lease = await machine.lease({ sudo, fresh: true, signal: stop });
+      let isUp = false;
+      const script = `${IN_TRANSITION} || { ${remove}\n${facts.script}sf_say up; }`;
+      const answered = lease.shell.request(script, {
+        data: (stream, chunk) => void (stream === "stdout" && facts.data(chunk)),
+        note: (name, text) => {
+          isUp ||= name === "up";
+          facts.note(name, text);
+        },
+      });
+      if (!(await atMost(deadline - Date.now() + GRACE_MS, stop, answered))) lease.shell.close();
+      lease.release();
+      if (isUp) return undefined;
+    } catch (error) {
+      reason = messageOf(error);
+    }
+    await atMost(1000, stop);
+  } while (Date.now() < deadline && !stop.aborted);
+  return stopped(stop) ?? { kind: "dropped", message: `the host did not come back after the reboot: ${reason}` };
+}

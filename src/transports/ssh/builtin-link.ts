@@ -1,0 +1,151 @@
+import type { Duplex } from "node:stream";
+import ssh2, { type AuthHandlerMiddleware, type Client, type ClientChannel, type ServerHostKeyAlgorithm } from "ssh2";
+import { ConnectError } from "../../engine/ports/transport.ts";
+import type { Channel, Ending } from "../shell/channel.ts";
+import { complaint } from "../shell/failures.ts";
+import { hasKeysForOpenSsh, loginMethods, loginRefused } from "./credentials.ts";
+import { publicKeyText } from "./keys.ts";
+import { KEEPALIVE_MISSES, KEEPALIVE_SECONDS, type Link, NeedsOpenSsh, SessionRefused, Throttled } from "./link.ts";
+import { addressOf, type Hop } from "./route.ts";
+import { accepts, keyAlgorithms, type Trust, wrongKey } from "./trust.ts";
+
+/** What Terraform asks for. */
+const TERMINAL = {
+  term: "xterm",
+  rows: 80,
+  cols: 40,
+  modes: { ECHO: 0, TTY_OP_ISPEED: 14400, TTY_OP_OSPEED: 14400 },
+} as const;
+
+/** Logs in over `stream` with the ssh2 library, which takes a fraction of the time that starting `ssh` does. */
+export function openBuiltinLink(hop: Hop, trust: Trust, stream: Duplex): Promise<Link> {
+  const client = new ssh2.Client();
+  const address = addressOf(hop);
+  const methods = loginMethods(hop);
+  let key: string | undefined;
+  let offered: readonly string[] | undefined;
+  let asked = false;
+
+  const nextMethod: AuthHandlerMiddleware = (allowed, _partial, next) => {
+    offered = allowed ?? offered;
+    const at = methods.findIndex(({ type }) => !offered || offered.includes(type === "agent" ? "publickey" : type));
+    const [method] = at < 0 ? [] : methods.splice(at, 1);
+    const first = !asked;
+    asked = true;
+    // ssh2 gives up on `false`, which its types leave out.
+    next(method ?? (first ? { type: "none", username: hop.user } : (false as never)));
+  };
+
+  const explain = async (error: Error & { level?: string }): Promise<Error> => {
+    if (key !== undefined && !accepts(trust, key)) {
+      const refusal = wrongKey(trust, address, key);
+      return trust.authorities.length > 0 && !trust.revoked.includes(key) ? new NeedsOpenSsh(refusal) : refusal;
+    }
+    if (error.level === "client-authentication" || /authentication failures/i.test(error.message)) {
+      const refusal = loginRefused(hop, offered);
+      return (await hasKeysForOpenSsh(hop)) ? new NeedsOpenSsh(refusal) : refusal;
+    }
+    const message = `${address}: ${complaint(error.message)}`;
+    if (/no matching/.test(error.message)) return new NeedsOpenSsh(new ConnectError("settings", message));
+    const silent = key === undefined && /before handshake|ECONNRESET|EPIPE|connection closed/.test(error.message);
+    return silent ? new Throttled(address) : new ConnectError("unreachable", message);
+  };
+
+  return new Promise((resolve, reject) => {
+    let settled = false;
+    const fail = (error: Error & { level?: string }): void => {
+      // An agent that fails is passed over.
+      if (error.level === "agent") return;
+      if (!settled) void explain(error).then(reject);
+      settled = true;
+      stream.destroy();
+    };
+    client.on("error", fail).on("close", () => fail(new Error("connection closed")));
+    client.on("change password", () => {
+      reject(new ConnectError("authentication", `the password of ${hop.user}@${address} has expired`));
+      stream.destroy();
+    });
+    client.once("ready", () => {
+      settled = true;
+      // Otherwise ssh2 has an OpenSSH server sign with each of its other keys, for nothing.
+      Object.assign(client, { _remoteVer: "" });
+      resolve(linkOver(client, stream, key, hop.forwardAgent));
+    });
+    client.connect({
+      sock: stream,
+      username: hop.user,
+      ...(hop.agent && { agent: hop.agent.socket }),
+      authHandler: nextMethod,
+      algorithms: { serverHostKey: keyAlgorithms(trust) as ServerHostKeyAlgorithm[] },
+      hostVerifier: (blob: Buffer) => {
+        key = publicKeyText(blob);
+        return accepts(trust, key);
+      },
+      readyTimeout: 0,
+      keepaliveInterval: KEEPALIVE_SECONDS * 1000,
+      keepaliveCountMax: KEEPALIVE_MISSES,
+    });
+  });
+}
+
+function linkOver(client: Client, stream: Duplex, key: string | undefined, forwardAgent: boolean): Link {
+  let isOpen = true;
+  let agentForward = forwardAgent;
+  const closed = new Promise<void>((resolve) => {
+    const end = (): void => {
+      isOpen = false;
+      stream.destroy();
+      resolve();
+    };
+    client.once("close", end).once("end", end);
+  });
+  const exec = (command: string, pty: boolean): Promise<Channel> =>
+    new Promise((resolve, reject) => {
+      const options = { agentForward, ...(pty && { pty: TERMINAL }) };
+      client.exec(command, options, (error, channel) => {
+        if (!error) resolve(sshChannel(channel));
+        else if (options.agentForward && /agent forwarding/.test(error.message)) {
+          agentForward = false;
+          resolve(exec(command, pty));
+        } else if (/pseudo-terminal/.test(error.message))
+          reject(new Error("the host does not allow a pseudo-terminal"));
+        else reject(/Channel open failure/.test(error.message) ? new SessionRefused(error.message) : error);
+      });
+    });
+  return {
+    key,
+    closed,
+    get isOpen() {
+      return isOpen && stream.writable;
+    },
+    exec,
+    forward: (host, port) =>
+      new Promise((resolve, reject) => {
+        client.forwardOut("127.0.0.1", 0, host, port, (error, channel) => {
+          if (error) reject(new Error(error.message.replace(/^.*open failure: /, "")));
+          else resolve(channel.on("error", () => {}));
+        });
+      }),
+    // Cancelling a forwarding that does not exist is the one harmless request that ssh2 lets us send.
+    ping: () => new Promise<void>((resolve) => client.unforwardIn("", 1, () => resolve())).catch(() => {}),
+    close() {
+      isOpen = false;
+      client.end();
+      if ("destroySoon" in stream && typeof stream.destroySoon === "function") stream.destroySoon();
+      else stream.destroy();
+    },
+  };
+}
+
+function sshChannel(channel: ClientChannel): Channel {
+  const output = new Promise<Ending>((resolve) => {
+    channel.once("close", (code?: number | null, signal?: string) => resolve({ code: code ?? undefined, signal }));
+  });
+  const errors = new Promise((resolve) => channel.stderr.once("close", resolve));
+  const close = (): void => {
+    channel.close();
+    channel.resume();
+    channel.stderr.resume();
+  };
+  return { stdin: channel, stdout: channel, stderr: channel.stderr, ended: errors.then(() => output), close };
+}

@@ -1,0 +1,106 @@
+import type { Channel } from "../shell/channel.ts";
+import { asRoot, type Lease, type ShellNeeds } from "../shell/machine.ts";
+import { loginCommand } from "../shell/quote.ts";
+import { Shell } from "../shell/shell.ts";
+import { type Link, SessionRefused } from "./link.ts";
+
+/** OpenSSH's default for `MaxSessions`. A server that allows fewer says so by refusing one. */
+const MOST_SESSIONS = 10;
+const SET_UP = "cd 2>/dev/null; sf_base=$PWD sf_home=$PWD";
+const ROOT_SET_UP = "sf_base=$PWD sf_home=$PWD";
+
+/** A link, the sessions that are open on it, and a spare shell or two. */
+export class Login {
+  readonly link: Link;
+  /** What the engine calls the machine at the other end, if it has said. */
+  machine: string | undefined;
+  #capacity = MOST_SESSIONS;
+  #sessions = 0;
+  #users = 0;
+  #retired = false;
+  /** Goes up whenever commands may have changed the environment that a new shell would get. */
+  #generation = 0;
+  readonly #spare = new Map<boolean, { shell: Shell; generation: number }>();
+
+  constructor(link: Link) {
+    this.link = link;
+  }
+
+  get isUsable(): boolean {
+    return this.link.isOpen && !this.#retired;
+  }
+
+  get hasRoom(): boolean {
+    return this.#sessions < this.#capacity;
+  }
+
+  hasShell({ sudo, fresh }: ShellNeeds): boolean {
+    const spare = this.#spare.get(sudo);
+    return spare?.shell.isOpen === true && (!fresh || spare.generation === this.#generation);
+  }
+
+  /** Takes no new work, and closes when what it has is done. */
+  retire(): void {
+    this.#retired = true;
+    if (this.#users === 0) this.link.close();
+  }
+
+  /** Keeps the link open until the result is called. */
+  hold(): () => void {
+    let held = true;
+    this.#users++;
+    return () => {
+      if (held && --this.#users === 0 && this.#retired) this.link.close();
+      held = false;
+    };
+  }
+
+  async lease(needs: ShellNeeds, onChange: (after: "commands" | "login") => void): Promise<Lease> {
+    const { sudo } = needs;
+    const usable = this.hasShell(needs);
+    let spare = this.#spare.get(sudo);
+    this.#spare.delete(sudo);
+    const letGo = this.hold();
+    if (!usable || !spare) {
+      spare?.shell.close();
+      const generation = this.#generation;
+      const channel = await this.#open(sudo ? asRoot(["/bin/sh"], "cd; ") : ["/bin/sh"], false).catch((error) => {
+        letGo();
+        throw error;
+      });
+      spare = { shell: new Shell(channel, sudo ? ROOT_SET_UP : SET_UP), generation };
+    }
+    const taken = spare;
+    const release: Lease["release"] = (after) => {
+      if (after) onChange(after);
+      if (this.#spare.get(sudo)?.shell.isOpen) taken.shell.close();
+      else this.#spare.set(sudo, taken);
+      letGo();
+    };
+    return { shell: taken.shell, release };
+  }
+
+  async terminal(argv: readonly string[]): Promise<Channel> {
+    const letGo = this.hold();
+    const opening = this.#open(argv, true);
+    void opening.then((channel) => channel.ended).then(letGo, letGo);
+    return opening;
+  }
+
+  noteCommands(): void {
+    this.#generation++;
+  }
+
+  async #open(argv: readonly string[], pty: boolean): Promise<Channel> {
+    const others = this.#sessions++;
+    try {
+      const channel = await this.link.exec(loginCommand(argv), pty);
+      void channel.ended.then(() => this.#sessions--);
+      return channel;
+    } catch (error) {
+      this.#sessions--;
+      if (error instanceof SessionRefused) this.#capacity = Math.min(this.#capacity, others);
+      throw error;
+    }
+  }
+}

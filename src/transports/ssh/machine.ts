@@ -1,0 +1,105 @@
+import type { Connection, ConnectOptions } from "../../engine/ports/transport.ts";
+import type { Channel } from "../shell/channel.ts";
+import type { Lease, Machine, ShellNeeds } from "../shell/machine.ts";
+import { localPath } from "../surroundings.ts";
+import { SessionRefused } from "./link.ts";
+import type { Login } from "./login.ts";
+import type { Pool, Site } from "./pool.ts";
+import { keepTrying } from "./retry.ts";
+import { resolveRoute } from "./route.ts";
+
+/** A connection that was checked longer ago than this is checked again before it is given work. */
+const TRUSTED_FOR_MS = 250;
+const MOST_REFUSALS = 20;
+
+export async function connectMachine(pool: Pool, connection: Connection, options: ConnectOptions): Promise<Machine> {
+  const { stock, knownKey, machine } = options;
+  const site = pool.site(
+    await resolveRoute({ connection, stock, surroundings: pool.surroundings, config: pool.config }),
+  );
+  const login = await keepTrying(connection.timeoutMs, options, async (attemptMs) => {
+    const wish = { key: knownKey, attemptMs };
+    // With no key to go by, only the engine can tell that the address has passed to another machine.
+    const pooled = pool
+      .usable(site, wish)
+      .find((each) => knownKey || !machine || (each.machine ?? machine) === machine);
+    return pooled && (await pool.answers(pooled)) ? pooled : pool.open(site, wish);
+  });
+  login.machine ??= machine;
+  return new SshMachine(pool, site, login.link.key, connection, options);
+}
+
+class SshMachine implements Machine {
+  readonly key: string | undefined;
+  readonly scriptPath: string | undefined;
+  readonly rebootTimeoutMs: number;
+  readonly #pool: Pool;
+  readonly #site: Site;
+  readonly #options: ConnectOptions;
+  #checkedAt = Date.now();
+
+  constructor(pool: Pool, site: Site, key: string | undefined, connection: Connection, options: ConnectOptions) {
+    this.key = key;
+    this.scriptPath = connection.scriptPath || undefined;
+    this.rebootTimeoutMs = connection.timeoutMs;
+    this.#pool = pool;
+    this.#site = site;
+    this.#options = options;
+  }
+
+  lease(needs: ShellNeeds): Promise<Lease> {
+    const onChange = (after: "commands" | "login"): void => {
+      if (after === "login") this.disconnect();
+      else for (const login of this.#site.logins) login.noteCommands();
+    };
+    return this.#withLogin(
+      needs.signal,
+      (login) => login.hasShell(needs),
+      (login) => login.lease(needs, onChange),
+    );
+  }
+
+  terminal(argv: readonly string[], signal: AbortSignal): Promise<Channel> {
+    return this.#withLogin(
+      signal,
+      () => false,
+      (login) => login.terminal(argv),
+    );
+  }
+
+  disconnect(): void {
+    for (const login of this.#site.logins) login.retire();
+  }
+
+  localPath(path: string): string {
+    return localPath(this.#pool.surroundings, path);
+  }
+
+  /** Runs that wait for one another must all be able to start, so a full connection means a further one, not a queue. */
+  async #withLogin<T>(
+    signal: AbortSignal | undefined,
+    isReady: (login: Login) => boolean,
+    use: (login: Login) => Promise<T>,
+  ): Promise<T> {
+    const options = { ...this.#options, signal: signal ?? this.#options.signal };
+    const key = options.stock ? undefined : this.key;
+    for (let refusals = 0; ; ) {
+      const logins = this.#pool.usable(this.#site, { key, attemptMs: 0 });
+      const login = logins.find(isReady) ?? logins.find((each) => each.hasRoom);
+      if (!login) {
+        await keepTrying(this.rebootTimeoutMs, options, (attemptMs) => this.#pool.open(this.#site, { key, attemptMs }));
+        this.#checkedAt = Date.now();
+      } else if (Date.now() - this.#checkedAt > TRUSTED_FOR_MS) {
+        if (await this.#pool.answers(login)) this.#checkedAt = Date.now();
+      } else {
+        try {
+          return await use(login);
+        } catch (error) {
+          if (!(error instanceof SessionRefused) && login.link.isOpen) throw error;
+          if (++refusals === MOST_REFUSALS)
+            throw new Error("the host accepts the login, but refuses to open a session");
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,55 @@
+import { ConnectError, type ConnectOptions } from "../../engine/ports/transport.ts";
+import { atMost, messageOf } from "../shell/failures.ts";
+import { Throttled } from "./link.ts";
+
+const ATTEMPT_MS = 30_000;
+const SHORT_ATTEMPT_MS = 5000;
+const LONGEST_PAUSE_MS = 2000;
+const THROTTLED_RETRIES = 4;
+/** A new machine may accept connections a little before it has its keys. More so one that was seen to boot. */
+const KEY_GRACE_MS = 2000;
+const BOOTING_KEY_GRACE_MS = 60_000;
+
+/** Repeats `attempt` for as long as its failure may pass. Rejects with a ConnectError. */
+export async function keepTrying<T>(
+  timeoutMs: number,
+  { stock, once, signal, onWait }: ConnectOptions,
+  attempt: (attemptMs: number) => Promise<T>,
+): Promise<T> {
+  const deadline = Date.now() + timeoutMs;
+  let keyDeadline: number | undefined;
+  let sawBoot = false;
+  let last: ConnectError | undefined;
+  for (let tries = 0; !signal.aborted; tries++) {
+    const attemptMs = Math.min(once ? SHORT_ATTEMPT_MS : ATTEMPT_MS, Math.max(deadline - Date.now(), 1000));
+    let error: ConnectError;
+    try {
+      const result = await atMost(Number.POSITIVE_INFINITY, signal, attempt(attemptMs));
+      if (result === undefined) break;
+      return result;
+    } catch (thrown) {
+      error = thrown instanceof ConnectError ? thrown : new ConnectError("unreachable", messageOf(thrown));
+    }
+    const throttled = error instanceof Throttled;
+    const final = new ConnectError(error.reason, error.message);
+    if (error.reason !== "unreachable" && error.reason !== "authentication") throw final;
+    if (once && !(throttled && tries < THROTTLED_RETRIES)) throw final;
+    if (error.reason === "authentication" && !stock) {
+      keyDeadline ??= Date.now() + (sawBoot ? BOOTING_KEY_GRACE_MS : KEY_GRACE_MS);
+      if (Date.now() >= keyDeadline) throw final;
+    }
+    sawBoot ||= error.reason === "unreachable" && !throttled;
+    if (Date.now() >= deadline)
+      throw new ConnectError(error.reason, `${error.message} (tried for ${timeoutMs / 1000}s)`);
+    if (error.message !== last?.message && !(throttled && tries < THROTTLED_RETRIES)) onWait?.(error.message);
+    last = error;
+    // Refused logins are spaced out, because hosts ban those who fail too often.
+    const pause =
+      error.reason === "authentication"
+        ? Math.min(1000 * 2 ** tries, 10_000)
+        : Math.min(100 * 2 ** tries, LONGEST_PAUSE_MS);
+    const until = error.reason === "authentication" ? Math.min(deadline, keyDeadline ?? deadline) : deadline;
+    await atMost(Math.min(pause * (0.5 + Math.random() / 2), until - Date.now() + 1), signal);
+  }
+  throw new ConnectError("cancelled", last ? `cancelled while waiting: ${last.message}` : "cancelled");
+}
