@@ -74,7 +74,7 @@ async function applySaved(path: string, options: ApplyOptions, diagnostics: Diag
   if (!loaded) return undefined;
   const { saved, configuration } = loaded;
   return withProject({ ...options, configuration }, diagnostics, async (project) => {
-    checkPlanFits(saved, project);
+    await checkPlanFits(saved, project);
     const { module } = configuration.root;
     const variables = await variablesForSavedPlan(saved.plan.variables, module, project.place, options, diagnostics);
     const writer = await project.openState("apply");

@@ -29,7 +29,7 @@ export async function plan(options: PlanningOptions & { readonly out?: string | 
     const writer = await project.openState("plan");
     const planned = await planIn(project, context, writer.state, planOptions);
     if (options.out !== undefined && planned.plan && !project.signal.aborted) {
-      (await import("./saved-plan.ts")).savePlan(project, planned.plan, options.out);
+      await (await import("./saved-plan.ts")).savePlan(project, planned.plan, options.out);
     }
     return planned;
   });

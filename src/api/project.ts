@@ -7,11 +7,12 @@ import { DiagnosticError, type Diagnostics, throwIfErrors } from "../diagnostics
 import type { EngineContext, GivenVariable } from "../engine/context.ts";
 import type { Listener } from "../engine/events.ts";
 import type { Transport } from "../engine/ports/transport.ts";
+import { checkLockedVersions } from "../install/installed.ts";
 import { waitingForLock } from "../render/progress/lines.ts";
 import type { State } from "../state/model.ts";
+import { createTransport } from "../transports/transport.ts";
 import { readConfiguration } from "./configuration.ts";
 import { diskAccess } from "./file-access.ts";
-import { lazyTransport } from "./lazy-transport.ts";
 import type { Options } from "./options.ts";
 import { type Place, placeOf } from "./place.ts";
 import { openProviders } from "./providers.ts";
@@ -28,6 +29,7 @@ export class Project {
   readonly diagnostics: Diagnostics;
   private readonly options: Options;
   private readonly closers: (() => Promise<void>)[] = [];
+  private selected: Promise<Backend> | undefined;
 
   constructor(options: Options, diagnostics: Diagnostics, configuration?: Configuration) {
     this.options = options;
@@ -35,12 +37,13 @@ export class Project {
     this.place = placeOf(options);
     this.configuration = configuration ?? readConfiguration(this.place, diagnostics);
     throwIfErrors(diagnostics);
+    checkLockedVersions(this.place, this.configuration.root);
     this.workspace = currentWorkspace(this.place.dataDirectory, this.place.environment);
     this.signal = options.signal ?? new AbortController().signal;
     // Every step in flight listens to it.
     setMaxListeners(Number.MAX_SAFE_INTEGER, this.signal);
     this.providers = openProviders(this.place);
-    this.transport = lazyTransport(this.place);
+    this.transport = createTransport(this.place);
     this.closers.push(
       () => this.providers.close(),
       () => this.transport.close(),
@@ -102,10 +105,16 @@ export class Project {
     for (const cause of failures) collect(cause, this.diagnostics);
   }
 
+  /** Where the state is, without credentials. */
+  async stateLocation(): Promise<string> {
+    return (await this.backend()).placeOf(this.workspace);
+  }
+
   private backend(): Promise<Backend> {
     const { statePath, stateOutPath, backupPath } = this.options;
     const { module } = this.configuration.root;
-    return selectBackend({ module, ...this.place, statePath, stateOutPath, backupPath });
+    this.selected ??= selectBackend({ module, ...this.place, statePath, stateOutPath, backupPath });
+    return this.selected;
   }
 }
 

@@ -15,9 +15,10 @@ function readLockFile({ place }: Project): string | undefined {
   return existsSync(path) ? readFileSync(path, "utf8") : undefined;
 }
 
-export function savePlan(project: Project, plan: Plan, path: string): void {
+export async function savePlan(project: Project, plan: Plan, path: string): Promise<void> {
+  const backend = await project.stateLocation();
   const { configuration, workspace, place } = project;
-  const bytes = encodePlanFile({ plan, configuration, workspace, lockFile: readLockFile(project), backend: undefined });
+  const bytes = encodePlanFile({ plan, configuration, workspace, lockFile: readLockFile(project), backend });
   writePrivateFile(resolve(place.workingDirectory, path), bytes, "plan file");
 }
 
@@ -44,11 +45,22 @@ export function loadPlan(
   return { saved, configuration };
 }
 
-export function checkPlanFits({ plan, workspace, lockFile }: SavedPlan, project: Project): void {
+export async function checkPlanFits(
+  { plan, workspace, lockFile, backend }: SavedPlan,
+  project: Project,
+): Promise<void> {
   if (plan.errored) fail("Cannot apply incomplete plan", "Planning failed, so this plan can only be shown.");
   if (workspace !== project.workspace) {
     const detail = `The plan was made for the workspace "${workspace}", and "${project.workspace}" is selected.`;
     fail("Saved plan is for another workspace", `${detail} Select that one, or make a new plan.`);
+  }
+  const location = await project.stateLocation();
+  // A state that has been written is known by its lineage, wherever it is now.
+  if (plan.previousState.lineage === "" && backend !== location) {
+    fail(
+      "Saved plan does not match the given state",
+      `The plan was made for ${backend}, and the state here is ${location}.`,
+    );
   }
   if (lockedVersions(lockFile) !== lockedVersions(readLockFile(project))) {
     const detail =

@@ -52,6 +52,12 @@ export const COMMANDS: readonly CommandEntry[] = [
   entry("force-unlock", "Remove a stale lock from the state", () => import("./commands/force-unlock.ts")),
   entry("taint", "Mark an instance to be replaced, or a run to be repeated", () => import("./commands/taint.ts")),
   entry("untaint", "Remove that mark", () => import("./commands/untaint.ts")),
+  entry("logs", "Print what a run or a check printed", () => import("./commands/logs.ts")),
+  entry("report", "Write an HTML report of the last apply", () => import("./commands/report.ts")),
+  entry("graph", "Print the order of the blocks, as DOT or Mermaid", () => import("./commands/graph.ts")),
+  entry("ssh", "Open a shell on an instance", () => import("./commands/ssh.ts")),
+  entry("exec", "Run a command on a group of instances", () => import("./commands/exec.ts")),
+  entry("completion", "Print a script for shell completion", () => import("./commands/completion.ts")),
   entry("version", "Show the version", () => import("./commands/version.ts")),
 ];
 

@@ -20,3 +20,9 @@ export function watchInterrupts(terminal: Terminal): AbortSignal {
   process.on("SIGHUP", () => controller.abort());
   return controller.signal;
 }
+
+/** While another program has the terminal, Ctrl-C is meant for that one. */
+export function ignoreInterrupts(): void {
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.removeAllListeners(name);
+  process.on("SIGINT", () => {});
+}

@@ -73,6 +73,8 @@ function takeGlobalFlags(words: string[]): string[] {
     const word = words.shift() ?? "";
     if (/^--?chdir(=|$)/.test(word)) changeDirectory(word.includes("=") ? word.replace(/^[^=]*=/, "") : words.shift());
     else if (/^--?(v|version)$/.test(word)) words.unshift("version");
+    else if (/^--?(un)?install-autocomplete$/.test(word))
+      fail(`${word} is not supported`, 'See "stemform completion -help".');
     else passedOn.push(word);
   }
   return passedOn;
