@@ -165,6 +165,9 @@ export interface ModuleCall {
   readonly name: string;
   readonly source: string;
   readonly version: string | undefined;
+  /** Set while `source` or `version` depends on variables or locals, until `Statics.resolve` has worked them out. */
+  readonly unresolved?: { readonly source: Expression; readonly version: Expression | undefined } | undefined;
+  readonly ignoreNestedDeprecations?: boolean | undefined;
   readonly repetition: Repetition | undefined;
   readonly dependsOn: readonly Reference[];
   /** By the child's name for it, such as "aws" or "aws.west". Undefined without a `providers` argument. */

@@ -5,6 +5,7 @@ import type { Value } from "../values/value.ts";
 import type { Cursor } from "./cursor.ts";
 import { readTemplate } from "./parse-template.ts";
 import type { Token, TokenKind } from "./token.ts";
+import { staticTraversal } from "./traversal.ts";
 import type { BinaryOperator, Expression, SplatItem } from "./tree.ts";
 import { heightOf } from "./walk.ts";
 
@@ -13,6 +14,11 @@ const PRECEDENCE = new Map<TokenKind, number>(
     (operators, level) => operators.map((operator) => [operator, level + 1] as const),
   ),
 );
+
+const AMBIGUOUS_KEY = {
+  summary: "Ambiguous attribute key",
+  detail: "Put this key in parentheses if it is a reference, or in quotes if it is a name with dots.",
+};
 
 /** Reads a whole expression, and refuses one so tall that walking it would overflow the stack. */
 export function readBounded(cursor: Cursor, read: (cursor: Cursor) => Expression = readExpression): Expression {
@@ -239,8 +245,10 @@ function readKey(cursor: Cursor): Expression {
   const first = cursor.peek();
   const index = cursor.index;
   const key = readExpression(cursor);
-  if (first.kind !== "name" || cursor.index > index + 1) return key;
-  return { kind: "literal", range: key.range, value: stringValue(cursor.textOf(first)) };
+  const { range } = key;
+  if (first.kind !== "name") return key;
+  if (cursor.index === index + 1) return { kind: "literal", range, value: stringValue(cursor.textOf(first)) };
+  return staticTraversal(key) ? { kind: "invalid", range, problem: AMBIGUOUS_KEY, dottedKey: key } : key;
 }
 
 /** What follows `for`, in an expression or a directive. */

@@ -110,6 +110,8 @@ export interface JsonString extends Node<"jsonString"> {
 /** Stands where parsing failed. With a `problem`, that is reported on evaluation; otherwise it was already. */
 export interface Invalid extends Node<"invalid"> {
   readonly problem?: { readonly summary: string; readonly detail: string } | undefined;
+  /** For the object key `a.b`, which cannot be evaluated but is valid in a module's `providers`. */
+  readonly dottedKey?: Expression | undefined;
 }
 
 export type Expression =

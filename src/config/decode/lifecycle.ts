@@ -1,0 +1,97 @@
+import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { bodyContent } from "../../syntax/content.ts";
+import { legacyWarning } from "../../syntax/legacy.ts";
+import { keywordOf } from "../../syntax/static.ts";
+import { staticTraversal } from "../../syntax/traversal.ts";
+import type { Attribute, Body, Expression } from "../../syntax/tree.ts";
+import { stringValue } from "../../values/construct.ts";
+import type { Path, PathStep } from "../../values/value.ts";
+import type { ResourceConfig } from "../model.ts";
+import { bare, blocksOf, constantBool, listItems, refusal, shape } from "./arguments.ts";
+import { decodeConditions } from "./conditions.ts";
+import { decodeReplaceTriggers } from "./dependencies.ts";
+import { decodeRollout } from "./rollout.ts";
+
+const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "destroy", "ignore_changes", "replace_triggered_by"];
+const LIFECYCLE = shape([...MANAGED_ONLY, "enabled"], {
+  precondition: 0,
+  postcondition: 0,
+  rollout: 0,
+  action_trigger: 0,
+});
+
+export const ACTIONS_ADVICE = "A named provisioner with triggers runs a command when something changes.";
+
+export type Lifecycle = Pick<
+  ResourceConfig,
+  | "createBeforeDestroy"
+  | "preventDestroy"
+  | "destroy"
+  | "ignoreChanges"
+  | "replaceTriggeredBy"
+  | "preconditions"
+  | "postconditions"
+  | "rollout"
+> & { readonly enabled: Attribute | undefined };
+
+export function decodeLifecycle(body: Body, mode: ResourceConfig["mode"], diagnostics: Diagnostics): Lifecycle {
+  const content = bodyContent(body, LIFECYCLE, diagnostics);
+  const { attributes } = content;
+  for (const { header } of blocksOf(content, "action_trigger")) {
+    diagnostics.push(refusal("the action_trigger block", ACTIONS_ADVICE, header));
+  }
+  const rollout = decodeRollout(content, diagnostics);
+  for (const name of mode === "managed" ? [] : [...MANAGED_ONLY, "rollout"]) {
+    const range = name === "rollout" ? rollout?.range : attributes.get(name)?.nameRange;
+    const detail = `"${name}" applies only to a resource block.`;
+    if (range) diagnostics.push(error(`Invalid ${mode} resource lifecycle argument`, detail, range));
+  }
+  return {
+    enabled: attributes.get("enabled"),
+    createBeforeDestroy: constantBool(attributes.get("create_before_destroy"), diagnostics),
+    preventDestroy: constantBool(attributes.get("prevent_destroy"), diagnostics) ?? false,
+    destroy: constantBool(attributes.get("destroy"), diagnostics) ?? true,
+    ignoreChanges: decodeIgnoreChanges(attributes.get("ignore_changes"), diagnostics),
+    replaceTriggeredBy: decodeReplaceTriggers(
+      listItems(attributes.get("replace_triggered_by"), diagnostics),
+      diagnostics,
+    ),
+    preconditions: decodeConditions(content, "precondition", diagnostics),
+    postconditions: decodeConditions(content, "postcondition", diagnostics),
+    rollout,
+  };
+}
+
+export function isWildcard(item: Expression): boolean {
+  const literal = item.kind === "jsonString" ? item.inner : item;
+  return literal.kind === "literal" && literal.value.kind === "string" && literal.value.value === "*";
+}
+
+/** Terraform 0.11 named a whole map or list by its size: "tags.%", "ports.#". */
+export function withoutSizeSuffix(item: Expression): Expression {
+  if (item.kind !== "literal" || item.value.kind !== "string") return item;
+  return { ...item, value: stringValue(item.value.value.replace(/\.[%#]$/, "")) };
+}
+
+function decodeIgnoreChanges(attribute: Attribute | undefined, diagnostics: Diagnostics): "all" | Path[] {
+  if (attribute && keywordOf(attribute.expression) === "all") return "all";
+  const items = listItems(attribute, diagnostics);
+  const wildcard = items.find(isWildcard);
+  if (wildcard) {
+    diagnostics.push(legacyWarning('ignore_changes = ["*"]', wildcard.range));
+    return "all";
+  }
+  return items.flatMap((item) => {
+    const traversal = staticTraversal(bare(withoutSizeSuffix(item), diagnostics));
+    if (!traversal) {
+      const detail = 'An entry of ignore_changes is a fixed path such as tags or tags["Name"], with nothing computed.';
+      diagnostics.push(error("Invalid expression", detail, item.range));
+      return [];
+    }
+    const steps = traversal.steps.flatMap((step): PathStep[] => {
+      if (step.kind === "attribute") return [{ kind: "attribute", name: step.name }];
+      return step.key.kind === "literal" ? [{ kind: "index", key: step.key.value }] : [];
+    });
+    return [[{ kind: "attribute", name: traversal.root.name }, ...steps]];
+  });
+}

@@ -1,0 +1,81 @@
+import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { type BodyContent, bodyContent } from "../../syntax/content.ts";
+import { keywordOf, unquote } from "../../syntax/static.ts";
+import { traversalOf } from "../../syntax/traversal.ts";
+import type { Attribute, Block, Expression } from "../../syntax/tree.ts";
+import type { ProvisionerConfig, VerifyConfig } from "../model.ts";
+import { bare, checkName, keyword, onlyBlock, repetitionOf, shape } from "./arguments.ts";
+import { decodeConnection } from "./connection.ts";
+import { decodeRunDependsOn } from "./dependencies.ts";
+import { decodeOnFailure, decodeProvisionerType } from "./nested-provisioner.ts";
+import { decodeRollout } from "./rollout.ts";
+
+const PLACEMENT = ["resource", "count", "for_each", "depends_on"];
+const VERIFY = shape(PLACEMENT, { connection: 0 }, { partial: true });
+const PROVISIONER = shape(
+  [...PLACEMENT, "when", "on_failure"],
+  { connection: 0, destroy: 0, rollout: 0 },
+  { partial: true },
+);
+const DESTROY = shape(["on_failure"], {}, { partial: true });
+
+export function decodeNamedProvisioner(block: Block, diagnostics: Diagnostics): ProvisionerConfig {
+  const [type = "", name = ""] = block.labels;
+  checkName("provisioner", name, block.header, diagnostics);
+  const content = bodyContent(block.body, PROVISIONER, diagnostics);
+  const destroy = onlyBlock(content, "destroy", diagnostics);
+  return {
+    mode: "provisioner",
+    type: "provisioner",
+    name,
+    provisionerType: decodeProvisionerType(type, block.header, diagnostics),
+    ...decodePlacement(content, diagnostics),
+    always: runsAlways(content.attributes.get("when"), diagnostics),
+    onFailure: decodeOnFailure(content, diagnostics),
+    destroy: destroy && decodeDestroy(destroy, diagnostics),
+    rollout: decodeRollout(content, diagnostics),
+    range: block.header,
+  };
+}
+
+export function decodeVerify({ labels: [name = ""], body, header }: Block, diagnostics: Diagnostics): VerifyConfig {
+  checkName("verify", name, header, diagnostics);
+  const placement = decodePlacement(bodyContent(body, VERIFY, diagnostics), diagnostics);
+  return { mode: "verify", type: "verify", name, ...placement, range: header };
+}
+
+function decodePlacement(
+  content: BodyContent,
+  diagnostics: Diagnostics,
+): Pick<VerifyConfig, "repetition" | "dependsOn" | "connection" | "body"> {
+  const { attributes } = content;
+  const written = attributes.get("resource");
+  const resource = written && { ...written, expression: unquoteResources(written.expression) };
+  return {
+    repetition: repetitionOf([resource, attributes.get("count"), attributes.get("for_each")], diagnostics),
+    dependsOn: decodeRunDependsOn(attributes.get("depends_on"), diagnostics),
+    connection: decodeConnection(content, diagnostics),
+    body: content.rest,
+  };
+}
+
+function unquoteResources(expression: Expression): Expression {
+  if (expression.kind === "tuple") return { ...expression, items: expression.items.map(unquoteResources) };
+  const unquoted = unquote(expression.kind === "jsonString" ? expression.inner : expression);
+  return unquoted && traversalOf(unquoted.kind === "splat" ? unquoted.source : unquoted) ? unquoted : expression;
+}
+
+function runsAlways(when: Attribute | undefined, diagnostics: Diagnostics): boolean {
+  if (!when || keywordOf(bare(when.expression, [])) !== "destroy") {
+    return keyword(when, ["always", "create"], diagnostics) === "always";
+  }
+  const detail =
+    "A named provisioner undoes its work in a destroy { } block. Move the commands there, and remove when.";
+  diagnostics.push(error('Invalid "when" keyword', detail, when.expression.range));
+  return false;
+}
+
+function decodeDestroy({ body, header }: Block, diagnostics: Diagnostics): ProvisionerConfig["destroy"] {
+  const content = bodyContent(body, DESTROY, diagnostics);
+  return { body: content.rest, onFailure: decodeOnFailure(content, diagnostics), range: header };
+}

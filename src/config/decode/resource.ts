@@ -1,0 +1,66 @@
+import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import type { Range } from "../../diagnostics/range.ts";
+import { isProviderName } from "../../syntax/addresses.ts";
+import { bodyContent } from "../../syntax/content.ts";
+import { legacyWarning } from "../../syntax/legacy.ts";
+import type { Block } from "../../syntax/tree.ts";
+import type { ProviderReference, ResourceConfig } from "../model.ts";
+import { checkName, onlyBlock, ownBody, rejectReserved, repetitionOf, shape } from "./arguments.ts";
+import { decodeDependsOn, decodeReplaceTriggers, interpolatedDependencies } from "./dependencies.ts";
+import { decodeLifecycle } from "./lifecycle.ts";
+import { decodeProvisioning } from "./nested-provisioner.ts";
+import { decodeProviderReference } from "./provider.ts";
+
+const META_ARGUMENTS = ["count", "for_each", "provider", "depends_on"];
+const META_BLOCKS = { lifecycle: 0, locals: 0, _: 0 };
+const MANAGED = shape(META_ARGUMENTS, { ...META_BLOCKS, connection: 0, provisioner: 1 }, { partial: true });
+const UNMANAGED = shape(META_ARGUMENTS, META_BLOCKS, { partial: true });
+
+/** A `resource`, `data` or `ephemeral` block. */
+export function decodeResource(block: Block, diagnostics: Diagnostics): ResourceConfig {
+  const { header: range } = block;
+  const [type = "", name = ""] = block.labels;
+  const mode = block.type === "data" || block.type === "ephemeral" ? block.type : "managed";
+  checkName(`${block.type} type`, type, range, diagnostics);
+  checkName(block.type, name, range, diagnostics);
+  if (mode === "managed" && (type === "provisioner" || type === "verify")) {
+    const detail = `${type}.${name} would be the address of a ${type} block, so no resource can have this type.`;
+    diagnostics.push(error("Invalid resource type name", detail, range));
+  }
+  const content = bodyContent(block.body, mode === "managed" ? MANAGED : UNMANAGED, diagnostics);
+  const { attributes } = content;
+  rejectReserved(content, ["locals"], diagnostics);
+  const lifecycleBody = onlyBlock(content, "lifecycle", diagnostics)?.body;
+  const { enabled, ...lifecycle } = decodeLifecycle(
+    lifecycleBody ?? { ...block.body, attributes: [], blocks: [] },
+    mode,
+    diagnostics,
+  );
+  const provider = attributes.get("provider")?.expression;
+  const dependsOn = attributes.get("depends_on");
+  const triggers = dependsOn && mode === "managed" ? interpolatedDependencies(dependsOn.expression) : undefined;
+  if (triggers) diagnostics.push(legacyWarning("depends_on with a value", dependsOn?.nameRange));
+  return {
+    mode,
+    type,
+    name,
+    provider: (provider && decodeProviderReference(provider, diagnostics)) ?? impliedProvider(type, range, diagnostics),
+    repetition: repetitionOf([attributes.get("count"), attributes.get("for_each"), enabled], diagnostics),
+    dependsOn: triggers ? [] : decodeDependsOn(dependsOn, diagnostics),
+    ...decodeProvisioning(content, diagnostics),
+    ...lifecycle,
+    replaceTriggeredBy: [...lifecycle.replaceTriggeredBy, ...decodeReplaceTriggers(triggers ?? [], diagnostics)],
+    body: ownBody(content, diagnostics),
+    check: undefined,
+    range,
+  };
+}
+
+function impliedProvider(type: string, range: Range, diagnostics: Diagnostics): ProviderReference {
+  const [name = ""] = type.split("_");
+  if (!isProviderName(name)) {
+    const detail = `A type starts with its provider's name, and "${name}" cannot be one.`;
+    diagnostics.push(error("Invalid provider local name", detail, range));
+  }
+  return { name: name.toLowerCase(), alias: undefined, key: undefined, range };
+}

@@ -1,0 +1,136 @@
+import { compareText } from "../addresses/text-order.ts";
+import { type Diagnostics, error, hasErrors, warning } from "../diagnostics/diagnostic.ts";
+import { locationOf, type Range } from "../diagnostics/range.ts";
+import { didYouMean } from "../diagnostics/suggestion.ts";
+import { evaluate } from "../language/evaluate.ts";
+import { constantScope } from "../language/scopes.ts";
+import { parseExpression, parseFile } from "../syntax/parse.ts";
+import { withoutJsonTemplates } from "../syntax/static.ts";
+import type { Attribute, Expression } from "../syntax/tree.ts";
+import { stringValue } from "../values/construct.ts";
+import { isPrimitiveType } from "../values/type-relations.ts";
+import type { Value } from "../values/value.ts";
+import { freeArguments } from "./decode/free-arguments.ts";
+import type { Module, VariableConfig } from "./model.ts";
+import { type ConfigReader, diskReader } from "./reader.ts";
+
+export type VariableFlag =
+  { readonly kind: "var"; readonly text: string } | { readonly kind: "file"; readonly path: string };
+
+export interface VariableSources {
+  readonly module: Module;
+  readonly workingDirectory: string;
+  readonly environment: Readonly<Record<string, string | undefined>>;
+  /** `-var` and `-var-file`, in the order given. */
+  readonly flags: readonly VariableFlag[];
+}
+
+export interface CollectedValue {
+  /** Not yet converted to the variable's type. */
+  readonly value: Value;
+  readonly range?: Range | undefined;
+}
+
+const UNDECLARED_SHOWN = 2;
+
+/** Later sources win: the environment, terraform.tfvars, *.auto.tfvars, then the flags. */
+export function collectVariables(sources: VariableSources, diagnostics: Diagnostics): Map<string, CollectedValue> {
+  const { variables } = sources.module;
+  const reader = diskReader(sources.workingDirectory);
+  const given = new Map<string, string | Attribute>();
+  for (const name of variables.keys()) {
+    const text = sources.environment[`TF_VAR_${name}`];
+    if (text !== undefined) given.set(name, text);
+  }
+  for (const flag of [...automaticFiles(reader), ...sources.flags]) {
+    const entries = flag.kind === "var" ? splitFlag(flag.text, diagnostics) : readFile(flag.path, reader, diagnostics);
+    for (const [name, source] of entries) given.set(name, source);
+  }
+  reportUndeclared(given, sources.module, diagnostics);
+  const values = new Map<string, CollectedValue>();
+  for (const [name, source] of given) {
+    const variable = variables.get(name);
+    if (!variable) continue;
+    if (typeof source === "string") values.set(name, { value: parseVariableText(variable, source, diagnostics) });
+    else {
+      const value = evaluateFor(variable, diagnostics, () => withoutJsonTemplates(source.expression));
+      values.set(name, { value, range: isSecret(variable) ? undefined : source.expression.range });
+    }
+  }
+  return values;
+}
+
+/** Text from `-var`, the environment or a prompt. It is an expression only if the variable's type is not primitive. */
+export function parseVariableText(variable: VariableConfig, text: string, diagnostics: Diagnostics): Value {
+  if (!variable.typed || isPrimitiveType(variable.constraint.type)) return stringValue(text);
+  const file = { name: `<value for var.${variable.name}>`, text };
+  return evaluateFor(variable, diagnostics, (problems) => parseExpression(file, problems));
+}
+
+function isSecret({ sensitive, ephemeral }: VariableConfig): boolean {
+  return sensitive || ephemeral;
+}
+
+/** A message shows its line of source, so one about a secret's value points to the declaration instead. */
+function evaluateFor(
+  variable: VariableConfig,
+  diagnostics: Diagnostics,
+  read: (problems: Diagnostics) => Expression,
+): Value {
+  const problems: Diagnostics = [];
+  const value = evaluate(read(problems), constantScope(), problems);
+  for (const problem of problems) {
+    const where = problem.range ? ` at ${locationOf(problem.range)}` : "";
+    const detail = `The value given${where} is not valid. It is not shown, because the variable is secret.`;
+    diagnostics.push(isSecret(variable) ? error(problem.summary, detail, variable.range) : problem);
+  }
+  return value;
+}
+
+function automaticFiles(reader: ConfigReader): VariableFlag[] {
+  const names = reader.list(".") ?? [];
+  return [
+    ...["terraform.tfvars", "terraform.tfvars.json"].filter((name) => names.includes(name)),
+    ...names.filter((name) => /\.auto\.tfvars(?:\.json)?$/.test(name)).sort(compareText),
+  ].map((path) => ({ kind: "file", path }));
+}
+
+function splitFlag(text: string, diagnostics: Diagnostics): [string, string][] {
+  const at = text.indexOf("=");
+  if (at > 0 && text[at - 1] !== " ") return [[text.slice(0, at), text.slice(at + 1)]];
+  diagnostics.push(error("Invalid -var option", 'Write it as -var "name=value", with no space before the "=".'));
+  return [];
+}
+
+function readFile(path: string, reader: ConfigReader, diagnostics: Diagnostics): Map<string, Attribute> {
+  const problems: Diagnostics = [];
+  const body = parseFile(reader.read(path, problems), problems);
+  for (const { type, labels, header } of body.blocks) {
+    if (type !== "variable" || labels.length === 0) continue;
+    const detail = `Variables are declared in .tf files. This file only sets them: ${labels[0]} = VALUE.`;
+    problems.push(error("Variable declaration in .tfvars file", detail, header));
+  }
+  const attributes = hasErrors(problems) ? new Map() : freeArguments(body, problems);
+  for (const problem of problems) diagnostics.push(problem);
+  return attributes;
+}
+
+/** A file may serve several configurations, so a stray name in one is only a warning. Its value is never shown. */
+function reportUndeclared(
+  given: ReadonlyMap<string, string | Attribute>,
+  { variables }: Module,
+  diagnostics: Diagnostics,
+): void {
+  const summary = "Value for undeclared variable";
+  let inFiles = 0;
+  for (const [name, source] of given) {
+    if (variables.has(name)) continue;
+    const rest = `sets "${name}", but the root module declares no such variable.${didYouMean(name, variables.keys())}`;
+    if (typeof source === "string") diagnostics.push(error(summary, `-var ${rest}`));
+    else if (++inFiles <= UNDECLARED_SHOWN)
+      diagnostics.push(warning(summary, `${locationOf(source.nameRange)} ${rest}`));
+  }
+  if (inFiles <= UNDECLARED_SHOWN) return;
+  const detail = `The variable files set ${inFiles - UNDECLARED_SHOWN} more that the root module does not declare.`;
+  diagnostics.push(warning("Values for undeclared variables", detail));
+}
