@@ -1,17 +1,31 @@
-import { loadConfiguration } from "../config/load.ts";
+import { currentWorkspace } from "../backends/workspace.ts";
+import { type LoadOptions, loadConfiguration } from "../config/load.ts";
 import type { Configuration } from "../config/model.ts";
 import { diskReader } from "../config/reader.ts";
+import type { StaticInputs } from "../config/statics.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { installedModules } from "../install/installed.ts";
+import { diskAccess } from "./file-access.ts";
+import type { Options } from "./options.ts";
 import type { Place } from "./place.ts";
+import { givenVariables } from "./variables.ts";
+
+/** What a module's source or a backend's settings may read. */
+export function staticInputs(place: Place, options: Options): StaticInputs {
+  return {
+    variables: (root, diagnostics) => givenVariables(root, place, options, diagnostics),
+    workspace: () => currentWorkspace(place.dataDirectory, place.environment),
+    context: () => ({ files: diskAccess(place), applying: false, planTimestamp: undefined }),
+  };
+}
 
 /** The root module and all that it calls, as installed. */
 export function readConfiguration(
-  { workingDirectory, dataDirectory }: Pick<Place, "workingDirectory" | "dataDirectory">,
+  place: Place,
   diagnostics: Diagnostics,
+  options: Options = {},
+  locate: LoadOptions["locate"] = installedModules(place.dataDirectory, place.workingDirectory),
 ): Configuration {
-  return loadConfiguration(
-    { reader: diskReader(workingDirectory), locate: installedModules(dataDirectory, workingDirectory) },
-    diagnostics,
-  );
+  const reader = diskReader(place.workingDirectory);
+  return loadConfiguration({ reader, locate, statics: staticInputs(place, options) }, diagnostics);
 }

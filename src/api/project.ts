@@ -35,7 +35,7 @@ export class Project {
     this.options = options;
     this.diagnostics = diagnostics;
     this.place = placeOf(options);
-    this.configuration = configuration ?? readConfiguration(this.place, diagnostics);
+    this.configuration = configuration ?? readConfiguration(this.place, diagnostics, options);
     throwIfErrors(diagnostics);
     checkLockedVersions(this.place, this.configuration.root);
     this.workspace = currentWorkspace(this.place.dataDirectory, this.place.environment);

@@ -20,7 +20,7 @@ export async function gatherVariables(
   options: Options,
   diagnostics: Diagnostics,
 ): Promise<Variables> {
-  const variables = collect(module, place, options, diagnostics);
+  const variables = givenVariables(module, place, options, diagnostics);
   await askForMissing([...module.variables.values()], variables, options, diagnostics);
   return variables;
 }
@@ -33,9 +33,9 @@ export async function variablesForSavedPlan(
   options: Options,
   diagnostics: Diagnostics,
 ): Promise<Variables> {
-  const ambient = collect(module, place, { ...options, variableFlags: [], variables: {} }, []);
+  const ambient = givenVariables(module, place, { ...options, variableFlags: [], variables: {} }, []);
   const variables: Variables = new Map([...planned].map(([name, value]) => [name, { value }]));
-  for (const [name, given] of collect(module, place, options, diagnostics)) {
+  for (const [name, given] of givenVariables(module, place, options, diagnostics)) {
     const variable = module.variables.get(name);
     const fixed = planned.get(name);
     if (variable?.ephemeral) variables.set(name, given);
@@ -54,7 +54,7 @@ function sameOnceConverted({ constraint }: VariableConfig, left: Value, right: V
   return "value" in first && "value" in second && identical(first.value, second.value);
 }
 
-function collect(module: Module, place: Place, options: Options, diagnostics: Diagnostics): Variables {
+export function givenVariables(module: Module, place: Place, options: Options, diagnostics: Diagnostics): Variables {
   const flags = [...(options.variableFlags ?? [])];
   const variables: Variables = new Map(collectVariables({ module, ...place, flags }, diagnostics));
   for (const [name, plain] of Object.entries(options.variables ?? {})) {

@@ -1,98 +1,131 @@
-import { realpathSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { loadModule } from "../config/load.ts";
-import type { Module, ModuleCall } from "../config/model.ts";
-import { diskReader } from "../config/reader.ts";
+import { isLocalSource, type LoadOptions } from "../config/load.ts";
+import type { Configuration, ModuleCall, ModuleTree } from "../config/model.ts";
 import { type Diagnostics, error, messageOf, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import { isDirectory, isInside } from "./files.ts";
 import type { Installer } from "./installer.ts";
 import type { ModuleDownloader } from "./modules/download.ts";
-import { type ModuleRecord, readManifest, recordFits, writeManifest } from "./modules/manifest.ts";
-import { formatModuleSource, type ModuleSource, parseModuleSource, redactAddresses } from "./modules/source.ts";
+import { type Manifest, type ModuleRecord, readManifest, recordFits, writeManifest } from "./modules/manifest.ts";
+import { formatModuleSource, parseModuleSource, redactAddresses } from "./modules/source.ts";
 
-/** A module whose calls are being installed. */
-interface Parent {
-  readonly key: string;
-  readonly directory: string;
-  /** The downloaded package that it is in. */
-  readonly packageRoot: string | undefined;
-  /** What it and its callers are, to notice a module that calls itself. */
-  readonly lineage: readonly string[];
-  /** Under a package that was just downloaded, nothing from an earlier init counts. */
-  readonly fresh: boolean;
+export type Load = (locate: LoadOptions["locate"], diagnostics: Diagnostics) => Configuration;
+
+/**
+ * Installs every module that is called, at any depth, and records them in modules.json. It loads the configuration,
+ * downloads all that was missing, and repeats, so a source means exactly what it will mean to a plan.
+ */
+export async function installModules(
+  installer: Installer,
+  load: Load,
+  upgrade: boolean,
+  diagnostics: Diagnostics,
+): Promise<Configuration> {
+  const installation = new Installation(installer, upgrade);
+  for (;;) {
+    const missing = new Map<string, ModuleCall>();
+    const problems: Diagnostics = [];
+    const configuration = load((path, call) => {
+      const directory = installation.locate(path.join("."), call);
+      if (directory === undefined) missing.set(path.join("."), call);
+      return directory;
+    }, problems);
+    if (missing.size === 0 || installation.failures.length > 0) {
+      installation.finish(configuration.root);
+      diagnostics.push(...problems);
+      return configuration;
+    }
+    await Promise.all([...missing].map(([key, call]) => installation.download(key, call)));
+  }
 }
 
-/** Installs every module that the root module calls, at any depth, and records them in modules.json. */
-export async function installModules(installer: Installer, root: Module, upgrade: boolean): Promise<void> {
-  const { workingDirectory, dataDirectory } = installer.place;
-  const earlier = readManifest(dataDirectory);
-  const manifest = new Map<string, ModuleRecord>([["", { source: "", version: undefined, directory: "." }]]);
-  const reader = diskReader(workingDirectory);
-  const modules = new Map<string, Module>();
-  const failures: Diagnostics = [];
-  let downloader: Promise<ModuleDownloader> | undefined;
+class Installation {
+  readonly failures: Diagnostics = [];
+  readonly #installer: Installer;
+  readonly #upgrade: boolean;
+  readonly #earlier: Manifest;
+  readonly #downloaded = new Map<string, ModuleRecord>();
+  #downloader: Promise<ModuleDownloader> | undefined;
 
-  const shown = (path: string): string => (isInside(workingDirectory, path) ? relative(workingDirectory, path) : path);
-
-  async function obtain(key: string, call: ModuleCall, source: ModuleSource, parent: Parent): Promise<ModuleRecord> {
-    const recorded = formatModuleSource(source);
-    if (source.kind !== "registry" && call.version !== undefined) {
-      throw new Error('only a module from a registry takes a version. For git, use "?ref=" in the source');
-    }
-    if (source.kind === "local") {
-      const directory = join(parent.directory, source.path).replace(/(?<=.)\/$/, "");
-      const path = resolve(workingDirectory, directory);
-      if (parent.packageRoot && !isInside(parent.packageRoot, path)) throw new Error("it leads out of its package");
-      if (!isDirectory(path)) throw new Error(`there is no folder at ${directory}`);
-      return { source: recorded, version: undefined, directory };
-    }
-    const record = parent.fresh ? undefined : earlier.get(key);
-    if (record && recordFits(record, call) && isDirectory(resolve(workingDirectory, record.directory))) return record;
-    downloader ??= import("./modules/download.ts").then(({ ModuleDownloader }) => new ModuleDownloader(installer));
-    const { directory, version } = await (await downloader).download(key, source, call.version, packageRootOf(key));
-    return { source: recorded, version, directory: shown(directory) };
+  constructor(installer: Installer, upgrade: boolean) {
+    this.#installer = installer;
+    this.#upgrade = upgrade;
+    this.#earlier = readManifest(installer.place.dataDirectory);
   }
 
-  const packageRootOf = (key: string): string => join(dataDirectory, "modules", key);
+  locate(key: string, call: ModuleCall): string | undefined {
+    const downloaded = this.#downloaded.get(key);
+    if (downloaded) return downloaded.directory;
+    // Under a package that was just downloaded, nothing from an earlier init counts.
+    const record = this.#upgrade || this.#downloadedCallers(key).length > 0 ? undefined : this.#earlier.get(key);
+    return record && recordFits(record, call) && isDirectory(this.#absolute(record.directory))
+      ? record.directory
+      : undefined;
+  }
 
-  async function install(call: ModuleCall, parent: Parent): Promise<void> {
-    const key = parent.key ? `${parent.key}.${call.name}` : call.name;
-    const source = parseModuleSource(call.source);
-    const local = source.kind === "local";
-    const record = await obtain(key, call, source, parent);
-    const identity = local
-      ? realpathSync(resolve(workingDirectory, record.directory))
-      : `${record.source} ${record.version}`;
-    if (parent.lineage.includes(identity)) throw new Error("it calls itself, directly or through other modules");
-    manifest.set(key, record);
-    const reused = record === earlier.get(key);
-    if (!reused && (!local || earlier.get(key)?.directory !== record.directory)) {
-      installer.reporter.line(`- ${key} in ${record.directory}`);
+  async download(key: string, call: ModuleCall): Promise<void> {
+    const { workingDirectory } = this.#installer.place;
+    try {
+      const source = parseModuleSource(call.source);
+      if (source.kind === "local") return;
+      if (source.kind !== "registry" && call.version !== undefined) {
+        throw new Error('only a module from a registry takes a version. For git, use "?ref=" in the source');
+      }
+      this.#downloader ??= import("./modules/download.ts").then((code) => new code.ModuleDownloader(this.#installer));
+      const downloader = await this.#downloader;
+      const { directory, version } = await downloader.download(key, source, call.version, this.#packageRoot(key));
+      const recorded = formatModuleSource(source);
+      if (this.#downloadedCallers(key).some((caller) => caller.source === recorded && caller.version === version)) {
+        throw new Error("it calls itself, directly or through other modules");
+      }
+      const shown = isInside(workingDirectory, directory) ? relative(workingDirectory, directory) : directory;
+      this.#downloaded.set(key, { source: recorded, version, directory: shown });
+    } catch (cause) {
+      this.#fail(call, messageOf(cause));
     }
-    // Mistakes in the module are reported when the whole configuration is loaded.
-    const module = modules.get(record.directory) ?? loadModule(record.directory, reader, []);
-    modules.set(record.directory, module);
-    await installCalls(module, {
-      key,
-      directory: record.directory,
-      packageRoot: local ? parent.packageRoot : isAbsolute(call.source) ? undefined : packageRootOf(key),
-      lineage: [...parent.lineage, identity],
-      fresh: parent.fresh || !(local || reused),
-    });
   }
 
-  async function installCalls(module: Module, parent: Parent): Promise<void> {
-    const calls = [...module.calls.values()].map((call) =>
-      install(call, parent).catch((cause) => {
-        const detail = `Module "${call.name}" from "${call.source}": ${messageOf(cause)}.`;
-        failures.push(error("Failed to install module", redactAddresses(detail), call.range));
-      }),
-    );
-    await Promise.all(calls);
+  /** Records whatever is installed, then throws if anything failed. */
+  finish(root: ModuleTree): void {
+    const manifest = new Map<string, ModuleRecord>([["", { source: "", version: undefined, directory: "." }]]);
+    for (const child of root.children.values()) this.#record(child, undefined, manifest);
+    if (manifest.size > 1 || this.#earlier.size > 0) writeManifest(this.#installer.place.dataDirectory, manifest);
+    throwIfErrors(this.failures);
   }
 
-  const lineage = [realpathSync(workingDirectory)];
-  await installCalls(root, { key: "", directory: ".", packageRoot: undefined, lineage, fresh: upgrade });
-  if (manifest.size > 1 || earlier.size > 0) writeManifest(dataDirectory, manifest);
-  throwIfErrors(failures);
+  #record(tree: ModuleTree, enclosing: string | undefined, manifest: Map<string, ModuleRecord>): void {
+    const { path, call, module, children } = tree;
+    if (!call) return;
+    const key = path.join(".");
+    const { directory } = module;
+    const local = isLocalSource(call.source);
+    const record = local
+      ? { source: formatModuleSource(parseModuleSource(call.source)), version: undefined, directory }
+      : (this.#downloaded.get(key) ?? this.#earlier.get(key));
+    if (record) manifest.set(key, record);
+    if (local && enclosing && !isInside(enclosing, this.#absolute(directory))) {
+      this.#fail(call, "it leads out of the package that it is in");
+    }
+    if (this.#downloaded.has(key) || this.#earlier.get(key)?.directory !== directory) {
+      this.#installer.reporter.line(`- ${key} in ${directory}`);
+    }
+    const packageRoot = local ? enclosing : isAbsolute(call.source) ? undefined : this.#packageRoot(key);
+    for (const child of children.values()) this.#record(child, packageRoot, manifest);
+  }
+
+  #downloadedCallers(key: string): ModuleRecord[] {
+    return [...key.matchAll(/\./g)].flatMap(({ index }) => this.#downloaded.get(key.slice(0, index)) ?? []);
+  }
+
+  #packageRoot(key: string): string {
+    return join(this.#installer.place.dataDirectory, "modules", key);
+  }
+
+  #absolute(directory: string): string {
+    return resolve(this.#installer.place.workingDirectory, directory);
+  }
+
+  #fail(call: ModuleCall, problem: string): void {
+    const detail = redactAddresses(`Module "${call.name}" from "${call.source}": ${problem}.`);
+    this.failures.push(error("Failed to install module", detail, call.range));
+  }
 }

@@ -108,6 +108,20 @@ needs("git", "zip")("modules", () => {
     expect(folder.read(".terraform/modules/head/main.tf")).toBe(saying("two"));
   });
 
+  test("a source may read a variable, and may neither call itself nor leave its package", async () => {
+    git.commit("nested", { "main.tf": calling({ again: `git::${git.url}/nested` }) });
+    git.commit("leaving", { "main.tf": calling({ out: "../../../local" }) });
+    git.commit("plain", { "main.tf": saying("plain") });
+    const folder = await project({
+      "main.tf": `variable "name" {}\n${calling({ a: `git::${git.url}/\${var.name}` })}`,
+      "local/main.tf": "",
+    });
+    expect(flat((await folder.run("init -var=name=nested")).stderr)).toContain("calls itself");
+    expect(flat((await folder.run("init -var=name=leaving")).stderr)).toContain("leads out of the package");
+    await folder.ok("init -var=name=plain");
+    expect(installed(folder, "a")).toBe(saying("plain"));
+  });
+
   test("a page can point to the archive, and a checksum in the address is checked", async () => {
     const zip = await zipOf({ "main.tf": saying("é"), "bin/run.sh": "#!/bin/sh\necho ran\n" });
     registry.pages.set("/blob", zip);
@@ -160,11 +174,8 @@ test("sources that cannot work are refused by name, each at its call", async () 
       b: "hg::http://127.0.0.1/repository",
       c: "oci://127.0.0.1/module",
       d: "modules/network",
-      e: "./missing",
-      f: "./loop",
       g: "git::file:///repository//../..",
     }),
-    "loop/main.tf": calling({ again: "../loop" }),
   });
   const { code, stderr } = await folder.run("init");
   expect(code).toBe(1);
@@ -173,8 +184,7 @@ test("sources that cannot work are refused by name, each at its call", async () 
     "Mercurial",
     "OCI",
     'starts with "./"',
-    "no folder at missing",
-    "calls itself",
+
     "leads out",
   ]) {
     expect(flat(stderr)).toContain(part);

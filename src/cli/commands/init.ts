@@ -1,14 +1,10 @@
 import { resolve } from "node:path";
-import { readConfiguration } from "../../api/configuration.ts";
 import { initialiseBackend } from "../../backends/initialise.ts";
 import { currentWorkspace } from "../../backends/select.ts";
-import { loadModule } from "../../config/load.ts";
 import type { Module } from "../../config/model.ts";
-import { diskReader } from "../../config/reader.ts";
-import { type Diagnostics, fail, hasErrors, throwIfErrors } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, fail, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { isDirectory, namesIn } from "../../install/files.ts";
 import { createInstaller } from "../../install/installer.ts";
-import { installModules } from "../../install/modules.ts";
 import { LOCK_FILE } from "../../install/providers/lock-file.ts";
 import { collectRequirements } from "../../install/providers/requirements.ts";
 import { installProviders } from "../../install/providers.ts";
@@ -16,7 +12,8 @@ import type { State } from "../../state/model.ts";
 import { defineCommand, type Invocation } from "../command.ts";
 import type { FlagSet } from "../flags.ts";
 import { installReporter } from "../install-reporter.ts";
-import { durationFlag, INPUT_FLAGS, LOCK_FLAGS } from "../shared-flags.ts";
+import { loadInstalling } from "../module-installation.ts";
+import { durationFlag, INPUT_FLAGS, LOCK_FLAGS, VARIABLE_FLAGS } from "../shared-flags.ts";
 
 const FLAGS = {
   upgrade: { kind: "boolean", help: "Choose the newest allowed modules and providers again." },
@@ -30,6 +27,7 @@ const FLAGS = {
   "force-copy": { kind: "boolean", help: "Like -migrate-state, without asking." },
   ...LOCK_FLAGS,
   ...INPUT_FLAGS,
+  ...VARIABLE_FLAGS,
   "from-module": { kind: "refused", reason: "Copy or clone the module into this folder, then run init." },
   json: { kind: "refused", reason: "The exit code says whether init worked." },
 } as const satisfies FlagSet;
@@ -83,18 +81,13 @@ async function initialise(
 ): Promise<void> {
   const { flags, terminal, workingDirectory } = invocation;
   const heading = (text: string): void => reporter.line(terminal.style.bold(text));
-  const early: Diagnostics = [];
-  const module = loadModule(".", diskReader(workingDirectory), early);
-  throwIfErrors(early);
   const installer = createInstaller(invocation, reporter);
-  if (flags.backend) heading("Initializing the backend...");
-  const state = flags.backend ? await setUpBackend(invocation, module) : undefined;
-  if (flags.get && module.calls.size > 0) {
-    heading(flags.upgrade ? "Upgrading modules..." : "Initializing modules...");
-    await installModules(installer, module, flags.upgrade);
-  }
-  const { root } = readConfiguration(invocation, diagnostics);
+  if (flags.get) heading(flags.upgrade ? "Upgrading modules..." : "Initializing modules...");
+  const mode = flags.get ? (flags.upgrade ? "all" : "missing") : "none";
+  const { root } = await loadInstalling(invocation, installer, mode, diagnostics);
   if (hasErrors(diagnostics)) return;
+  if (flags.backend) heading("Initializing the backend...");
+  const state = flags.backend ? await setUpBackend(invocation, root.module) : undefined;
   heading("Initializing provider plugins...");
   const options = {
     upgrade: flags.upgrade,
