@@ -26,8 +26,8 @@ export class Secrets {
     this.#added.add(text);
     const whole = text.trim();
     // It may also turn up quoted, or a line at a time and cleaned as all output is.
-    const forms = [whole, JSON.stringify(whole).slice(1, -1), ...stripControls(whole).split(/[\r\n]+/)];
-    for (const form of forms) this.#addForm(form.trim());
+    for (const form of [whole, JSON.stringify(whole).slice(1, -1)]) this.#addForm(form, false);
+    for (const line of stripControls(whole).split(/[\r\n]+/)) this.#addForm(line.trim(), true);
   }
 
   mask(text: string): string {
@@ -58,8 +58,8 @@ export class Secrets {
     return this.#wordPattern;
   }
 
-  #addForm(form: string): void {
-    if (form.length >= HEAD_LENGTH) this.#index.add(form);
+  #addForm(form: string, isLine: boolean): void {
+    if (form.length >= HEAD_LENGTH) this.#index.add(form, isLine);
     else if (/[\p{L}\p{N}]/u.test(form)) {
       this.#words.add(form);
       this.#wordPattern = undefined;

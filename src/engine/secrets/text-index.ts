@@ -7,6 +7,8 @@ export type Span = [start: number, end: number];
 interface Bucket {
   readonly texts: Set<string>;
   readonly lengths: Set<number>;
+  /** The texts that a line end may cut in two. */
+  readonly breakable: string[];
 }
 
 /** Finds any of a growing set of texts, in time that does not depend on how many there are. */
@@ -16,14 +18,16 @@ export class TextIndex {
   readonly #heads = new Uint8Array(1 << 18);
   #longestLine = 0;
 
-  add(text: string): void {
+  add(text: string, breakable: boolean): void {
     const head = text.slice(0, HEAD_LENGTH);
-    const bucket = this.#buckets.get(head) ?? { texts: new Set(), lengths: new Set() };
+    const bucket = this.#buckets.get(head) ?? { texts: new Set(), lengths: new Set(), breakable: [] };
     this.#buckets.set(head, bucket);
     bucket.texts.add(text);
     bucket.lengths.add(text.length);
     this.#heads[hashHead(text, 0)] = 1;
-    if (!text.includes("\n")) this.#longestLine = Math.max(this.#longestLine, text.length);
+    if (!breakable) return;
+    bucket.breakable.push(text);
+    this.#longestLine = Math.max(this.#longestLine, text.length);
   }
 
   /** Every occurrence, overlapping ones too, in the order of their starts. */
@@ -40,14 +44,14 @@ export class TextIndex {
     return spans;
   }
 
-  /** The first offset from which the rest of `text` begins an indexed line without finishing it; else its length. */
+  /** The first offset from which the rest of `text` begins a breakable text without finishing it; else its length. */
   unfinishedFrom(text: string): number {
     for (let at = Math.max(0, text.length - this.#longestLine); at + HEAD_LENGTH <= text.length; at++) {
       const bucket = this.#bucketAt(text, at);
       if (!bucket) continue;
       const tail = text.slice(at);
-      for (const known of bucket.texts) {
-        if (known.length > tail.length && known.startsWith(tail) && !known.includes("\n")) return at;
+      for (const known of bucket.breakable) {
+        if (known.length > tail.length && known.startsWith(tail)) return at;
       }
     }
     return text.length;

@@ -8,6 +8,8 @@ export interface Link {
   readonly key: string | undefined;
   readonly isOpen: boolean;
   readonly closed: Promise<void>;
+  /** Only OpenSSH's: the start of an `ssh` command line that opens a session over this connection. */
+  readonly client?: readonly string[];
   /** Rejects with a SessionRefused if the server allows no more sessions. */
   exec(command: string, pty: boolean): Promise<Channel>;
   forward(host: string, port: number): Promise<Duplex>;

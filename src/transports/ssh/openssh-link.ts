@@ -136,6 +136,7 @@ export async function openOpenSshLink(
   return {
     key: seen.length === 1 ? seen[0] : undefined,
     closed,
+    client,
     get isOpen() {
       return isOpen;
     },
