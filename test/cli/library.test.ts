@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { apply, formatAddress, formatDiagnostics, formatPlan, plan, toPlain, verify } from "../../src/index.ts";
+import { DIST, project } from "../rig/project.ts";
+
+const FILES = {
+  "motd.txt": "hello",
+  "main.tf": `
+    variable "names" { type = set(string) }
+    provisioner "local-exec" "greet" {
+      for_each = var.names
+      command  = "echo \${file("motd.txt")} \${each.key} | tee $STEMFORM_OUTPUT/text \${each.key}.txt"
+    }
+    verify "written" {
+      for_each   = var.names
+      command    = "test -s \${each.key}.txt"
+      timeout    = "10ms"
+      depends_on = [provisioner.greet]
+    }
+    output "result" { value = { text = provisioner.greet["a"].output.text, big = 9007199254740993 } }`,
+};
+
+test("plans, applies and verifies a folder other than the current one", async () => {
+  const here = await project(FILES);
+  const options = { directory: here.dir, environment: here.environment(), variables: { names: ["a", "b"] } };
+  const planned = await plan({ ...options, out: "saved" });
+  expect(planned).toMatchObject({ ok: true, hasChanges: true });
+  expect(formatPlan(planned)).toContain("Runs: 2 to run.");
+  expect((await apply({ ...options, approve: () => false })).status).toBe("declined");
+
+  const ran: string[] = [];
+  const onEvent = (event) =>
+    event.kind === "finish" && event.step.kind === "run" && ran.push(formatAddress(event.step.address));
+  const applied = await apply({ ...options, planFile: "saved", onEvent });
+  expect(formatDiagnostics(applied.diagnostics)).toBe("");
+  expect(ran.sort()).toEqual(['provisioner.greet["a"]', 'provisioner.greet["b"]']);
+  expect(toPlain(applied.outputs.get("result").value)).toEqual({ text: "hello a", big: 9007199254740993n });
+
+  here.write({ "b.txt": null });
+  const checked = await verify(options);
+  expect([checked.ok, ...checked.checks.map(({ status }) => status)]).toEqual([false, "passed", "failed"]);
+});
+
+test("an abort stops the apply, and releases the lock", async () => {
+  const here = await project({ "main.tf": 'provisioner "local-exec" "slow" { command = "echo begun; sleep 60" }' });
+  const options = { directory: here.dir, environment: here.environment() };
+  const controller = new AbortController();
+  const onEvent = (event) => event.kind === "output" && controller.abort();
+  expect((await apply({ ...options, signal: controller.signal, onEvent })).status).toBe("failed");
+  expect(await plan(options)).toMatchObject({ ok: true, hasChanges: true });
+});
+
+test("the built library imports as an ES module, reports mistakes as data, and lets the process end", async () => {
+  const here = await project({
+    ...FILES,
+    "use.mjs": `
+      import { apply } from ${JSON.stringify(join(DIST, "index.js"))};
+      const wrong = await apply({ variables: { nmes: [] } });
+      const right = await apply({ variables: { names: ["a"] } });
+      console.log(wrong.status, wrong.diagnostics[0].summary, right.status);`,
+  });
+  const result = await here.start(process.execPath, ["use.mjs"], { input: "" }).result;
+  expect(result).toEqual({ code: 0, stdout: "not-started Value for undeclared variable applied\n", stderr: "" });
+});
