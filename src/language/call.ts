@@ -4,7 +4,13 @@ import { unmarkDeep, withMarks } from "../values/marks.ts";
 import { formatNumber, NumberError } from "../values/number.ts";
 import { refine } from "../values/refinements.ts";
 import { isMapping, isSequence, type Value } from "../values/value.ts";
-import { type FunctionContext, type FunctionDefinition, FunctionError, type Parameter } from "./function.ts";
+import {
+  type FunctionContext,
+  type FunctionDefinition,
+  FunctionError,
+  type FunctionSource,
+  type Parameter,
+} from "./function.ts";
 
 const HIDDEN = "(sensitive value)";
 
@@ -13,7 +19,12 @@ export function parameterAt(definition: FunctionDefinition, index: number): Para
 }
 
 /** Converts the arguments, and deals with the nulls, unknowns and marks that the function does not take itself. */
-export function callFunction(definition: FunctionDefinition, given: readonly Value[], context: FunctionContext): Value {
+export function callFunction(
+  definition: FunctionDefinition,
+  given: readonly Value[],
+  context: FunctionContext,
+  functions?: FunctionSource,
+): Value {
   if (given.length < definition.parameters.length) throw new FunctionError("there are too few arguments");
   let marks = 0;
   let unknown = definition.impure === true && !context.applying;
@@ -37,7 +48,7 @@ export function callFunction(definition: FunctionDefinition, given: readonly Val
   try {
     const { returns } = definition;
     const type = typeof returns === "function" ? returns(args.map(unmarkDeep)) : returns;
-    const result = unknown ? unknownValue(type) : definition.call(args, type, context);
+    const result = unknown ? unknownValue(type) : definition.call(args, type, context, functions);
     return withMarks(definition.neverNull ? refine(result, NOT_NULL) : result, marks);
   } catch (cause) {
     if (!(cause instanceof FunctionError || cause instanceof NumberError)) throw cause;

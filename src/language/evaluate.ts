@@ -3,6 +3,7 @@ import { didYouMean } from "../diagnostics/suggestion.ts";
 import type { Expression, Variable } from "../syntax/tree.ts";
 import { tupleValue, UNKNOWN, unknownValue } from "../values/construct.ts";
 import { convert, describeFailure } from "../values/convert.ts";
+import { withMarks } from "../values/marks.ts";
 import type { Type } from "../values/type.ts";
 import { withoutOptional } from "../values/type-relations.ts";
 import type { Value } from "../values/value.ts";
@@ -46,7 +47,8 @@ export function resolve(expression: Expression, scope: Scope, diagnostics: Diagn
   try {
     const resolved = resolveAny(expression, evaluation);
     finishErrors(evaluation, start);
-    return resolved;
+    const incomplete = resolved.kind !== "namespace" && resolved.whollyKnown && evaluation.failedSince(start);
+    return incomplete ? withMarks(unknownValue(resolved.type), resolved.deepMarks) : resolved;
   } catch (cause) {
     if (!(cause instanceof RangeError) || !/call stack|Invalid (?:string|array) length/.test(cause.message))
       throw cause;

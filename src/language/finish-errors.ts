@@ -1,5 +1,6 @@
 import { compareText } from "../addresses/text-order.ts";
 import type { InvolvedValue } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/range.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { children } from "../syntax/walk.ts";
 import { describeType } from "../values/describe.ts";
@@ -14,24 +15,31 @@ const LONGEST_STRING = 120;
 
 /**
  * Adds hints and the values involved to the errors reported since `start`, and drops repeats: a mistake in the
- * body of a loop is one mistake.
+ * body of a loop is one mistake, and an error about an expression that holds a failed one only follows from it.
  */
 export function finishErrors(evaluation: Evaluation, start: number): void {
   const { diagnostics } = evaluation;
   if (diagnostics.length === start) return;
   const seen = new Set<string>();
+  const failed: Range[] = [];
   for (const diagnostic of diagnostics.splice(start)) {
     const { summary, detail, range, address } = diagnostic;
     const origin = origins.get(diagnostic);
     const key = `${range?.file.name}:${range?.start}:${range?.end}:${summary}:${origin ? "" : `${address}${detail}`}`;
     if (seen.has(key)) continue;
     seen.add(key);
+    if (origin && range && failed.some((inner) => contains(range, inner))) continue;
+    if (range && diagnostic.severity === "error") failed.push(range);
     if (!origin) diagnostics.push(diagnostic);
     else {
       const values = involvedValues(origin.expression, evaluation.within(origin.scope));
       diagnostics.push({ ...diagnostic, detail: detail + (origin.hint?.() ?? ""), values });
     }
   }
+}
+
+function contains(outer: Range, inner: Range): boolean {
+  return outer.file === inner.file && outer.start <= inner.start && inner.end <= outer.end;
 }
 
 function involvedValues(root: Expression, evaluation: Evaluation): InvolvedValue[] | undefined {

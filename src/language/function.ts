@@ -21,7 +21,12 @@ export interface FunctionDefinition {
   readonly neverNull?: boolean;
   /** Differs from call to call, so it is unknown until apply. */
   readonly impure?: boolean;
-  call(args: readonly Value[], returnType: Type, context: FunctionContext): Value;
+  /** `functions` are those in the caller's scope, which a template may call too. */
+  call(args: readonly Value[], returnType: Type, context: FunctionContext, functions?: FunctionSource): Value;
+}
+
+export interface FunctionSource {
+  function(name: string): FunctionDefinition | undefined;
 }
 
 /** The language's only way to the outside. Relative paths start at the working directory. */

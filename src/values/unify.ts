@@ -12,6 +12,12 @@ export function unify(types: readonly Type[]): Type | undefined {
     return open ? DYNAMIC : unifyOneKind(types);
   }
   if (kinds.has("object") && kinds.has("tuple")) return undefined;
+  const families = [
+    ["string", "number", "bool"],
+    ["list", "set", "tuple"],
+    ["map", "object"],
+  ];
+  if (!families.some((family) => [...kinds].every((each) => family.includes(each)))) return open ? DYNAMIC : undefined;
   if (kinds.size === 2 && kinds.has("map") && kinds.has("object")) {
     return unifyAsCollection(types, "object", mapType) ?? mostGeneral(types);
   }

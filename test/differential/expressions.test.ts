@@ -62,6 +62,7 @@ const WRITTEN = String.raw`
   { for v in ["a", "b", "a"] : v => 1 }
   [for k, v in toset(["b", "a"]) : "§{k}§{v}"]
   null[*]
+  true ? "" : "a§{sensitive(null)}"
   [{ a = [{ b = 1 }, { b = 2 }] }][*].a[*].b
   [{ a = [1] }, { a = [2] }].*.a[1]`;
 

@@ -41,6 +41,8 @@ test.each([
   "{ for host in var.none : host => 1 }.a",
   "{ (var.missing) = 1 }",
   'tonumber("a${var.none}")',
+  '"a${var.none}" + 1',
+  'var.tags["a${var.none}"]',
   "true && -var.port.a > 1 && true",
 ])("one mistake gives one message: %s", (text) => {
   expect(problems(text)).toHaveLength(1);

@@ -2,14 +2,27 @@ import { locationOf } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import type { Call, Expression } from "../../syntax/tree.ts";
 import { boolValue, UNKNOWN, unknownValue } from "../../values/construct.ts";
+import { describeFailure } from "../../values/convert.ts";
 import { describeType } from "../../values/describe.ts";
-import { withMarks } from "../../values/marks.ts";
+import { unmarkDeep, withMarks } from "../../values/marks.ts";
 import { BOOL } from "../../values/type.ts";
 import { isSequence, type Value } from "../../values/value.ts";
 import { callFunction, parameterAt } from "../call.ts";
 import type { Evaluation } from "../evaluation.ts";
-import { FunctionError } from "../function.ts";
+import { type FunctionDefinition, FunctionError } from "../function.ts";
 import { allowsFunctions } from "../scopes.ts";
+import { applyConstraint, parseTypeConstraint } from "../type-constraint.ts";
+import { converterTo } from "./convert-call.ts";
+
+/** Functions that take their arguments unevaluated. */
+const SPECIAL_FORMS = new Map([
+  ["try", evaluateTry],
+  ["core::try", evaluateTry],
+  ["can", evaluateCan],
+  ["core::can", evaluateCan],
+  ["convert", evaluateConvert],
+  ["core::convert", evaluateConvert],
+]);
 
 export function evaluateCall(call: Call, evaluation: Evaluation): Value {
   const { name } = call;
@@ -17,26 +30,31 @@ export function evaluateCall(call: Call, evaluation: Evaluation): Value {
   if (!allowsFunctions(scope)) {
     return evaluation.fail({ summary: "Function calls not allowed", detail: "Only a constant can go here." }, call);
   }
-  const catches =
-    name === "try" || name === "core::try"
-      ? evaluateTry
-      : name === "can" || name === "core::can"
-        ? evaluateCan
-        : undefined;
-  if (catches) {
+  const form = SPECIAL_FORMS.get(name);
+  if (form) {
     const args = expandedArguments(call, evaluation);
-    return args ? catches(call, args, evaluation) : UNKNOWN;
+    return args ? form(call, args, evaluation) : UNKNOWN;
   }
   const definition = scope.function(name);
   if (!definition) return unknownFunction(call, evaluation);
-  const start = evaluation.diagnostics.length;
   const args = expandedArguments(call, evaluation);
   const names = definition.parameters.map((parameter) => parameter.name);
   if (!args || !countFits(call, args, names, definition.variadic !== undefined, evaluation)) return UNKNOWN;
+  return invoke(call, definition, args, evaluation);
+}
+
+function invoke(
+  call: Call,
+  definition: FunctionDefinition,
+  args: readonly Expression[],
+  evaluation: Evaluation,
+): Value {
+  const { name } = call;
+  const start = evaluation.diagnostics.length;
   const values = args.map((argument) => evaluation.value(argument));
   if (evaluation.failedSince(start)) return UNKNOWN;
   try {
-    return callFunction(definition, values, scope.context);
+    return callFunction(definition, values, evaluation.scope.context, scope);
   } catch (cause) {
     if (!(cause instanceof FunctionError)) throw cause;
     const reason = cause.message.replace(/(?<!\.)\.$/, "");
@@ -101,6 +119,20 @@ function countFits(
   return false;
 }
 
+/** The second argument is a type, written as in a variable's declaration. */
+function evaluateConvert(call: Call, evaluation: Evaluation): Value {
+  const [source, type] = call.args;
+  if (!countFits(call, call.args, ["value", "type"], false, evaluation) || !source || !type) return UNKNOWN;
+  const start = evaluation.diagnostics.length;
+  const value = evaluation.value(source);
+  const constraint = parseTypeConstraint(type, evaluation.diagnostics);
+  if (evaluation.failedSince(start)) return UNKNOWN;
+  const result = applyConstraint(unmarkDeep(value), constraint);
+  if (!("error" in result)) return withMarks(result.value, value.deepMarks);
+  const detail = `The value does not fit that type${value.deepMarks ? "" : `: ${describeFailure(result)}`}.`;
+  return evaluation.fail({ summary: "Invalid function argument", detail }, call, source.range);
+}
+
 /** A result that holds an unknown could still fail once it is known, so nothing is certain about it. */
 function evaluateTry(call: Call, args: readonly Expression[], evaluation: Evaluation): Value {
   if (!countFits(call, args, ["expression"], true, evaluation)) return UNKNOWN;
@@ -124,4 +156,10 @@ function evaluateCan(call: Call, args: readonly Expression[], evaluation: Evalua
   const value = trial.value(argument);
   if (trial.failedSince(0)) return boolValue(false);
   return value.whollyKnown ? boolValue(true) : unknownValue(BOOL);
+}
+
+function evaluateConvert(call: Call, args: readonly Expression[], evaluation: Evaluation): Value {
+  const [value, type] = args;
+  if (!countFits(call, args, ["value", "type"], false, evaluation) || !value || !type) return UNKNOWN;
+  return invoke(call, converterTo(type, evaluation.diagnostics), [value], evaluation);
 }

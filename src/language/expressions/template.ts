@@ -17,16 +17,17 @@ export function evaluateTemplate(expression: Template, evaluation: Evaluation): 
   let marks = 0;
   for (const part of expression.parts) {
     const value = evaluation.value(part);
-    marks |= value.marks;
+    // So that `x == null ? "" : "a${x}"` is not sensitive for a sensitive null.
+    if (value.kind !== "null") marks |= value.marks;
     if (value.kind === "unknown") known = false;
     else {
       const piece = textOfPart(value, part, evaluation);
       if (known) text += piece;
     }
   }
-  if (evaluation.failedSince(start)) return withMarks(unknownValue(STRING), marks);
   if (known) return withMarks(stringValue(text), marks);
-  return withMarks(unknownValue(STRING, { notNull: true, prefix: safePrefix(text.slice(0, LONGEST_PREFIX)) }), marks);
+  const prefix = evaluation.failedSince(start) ? "" : safePrefix(text.slice(0, LONGEST_PREFIX));
+  return withMarks(unknownValue(STRING, { notNull: true, prefix }), marks);
 }
 
 export function evaluateTemplateJoin({ loop }: TemplateJoin, evaluation: Evaluation): Value {

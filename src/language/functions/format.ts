@@ -54,6 +54,7 @@ function commonLength(args: readonly Value[]): number {
   let common: number | undefined;
   for (const [index, arg] of args.entries()) {
     if (arg.kind === "null" || !isSequenceType(arg.type) || !hasKnownLength(arg)) continue;
+    if (arg.kind === "unknown" && arg.type.kind !== "tuple") continue;
     const length = lengthRange(arg).min;
     common ??= length;
     if (length !== common) throw new FunctionError(`has ${length} elements, but an earlier list has ${common}`, index);

@@ -102,7 +102,7 @@ function unknownProduct(args: readonly Value[], type: Type): Value {
   for (const arg of args) {
     const { max = Number.POSITIVE_INFINITY } = lengthRange(arg);
     maxLength *= max;
-    if (max > 1024 || maxLength > 2048) return unknownValue(type);
+    if (max > 1024 || (arg.kind === "set" && !hasKnownLength(arg)) || maxLength > 2048) return unknownValue(type);
   }
   return unknownValue(type, { notNull: true, minLength: Math.min(1, maxLength), maxLength });
 }

@@ -33,6 +33,16 @@ export const DELIBERATE: { example: string; why: string; matches?(difference: Di
     matches: ({ input, stemform }) => /toset\(.*local\.u.* as .*list\(/.test(input) && stemform.includes(UNKNOWN),
   },
   {
+    example: 'join("-", toset([tobool(local.u), true]))',
+    why: "a function that takes a list of strings also takes a set of unknown size with other primitives",
+    matches: ({ input, tofu }) => /(join|sort|compact)\(.*(toset|setunion)\(.*local\.u/.test(input) && tofu === "error",
+  },
+  {
+    example: "setunion([[1]], [local.u])",
+    why: "an untyped unknown or null can join a set of collections",
+    matches: ({ input, tofu }) => /setunion\(.*(local\.u|null)/.test(input) && tofu === "error",
+  },
+  {
     example: 'tomap({ a = null }) as object({ a = optional(string), b = optional(list(string), ["x"]) })',
     why: "defaults that are put into a map of untyped nulls do not make its elements unknown",
     matches: ({ input, tofu, stemform }) =>

@@ -25,7 +25,7 @@ export const LEAVES = {
   ),
 };
 
-const TYPED_NULLS = lines(String.raw`
+const TYPED_NULLS = lines(`
   null ¦ tostring(null) ¦ tonumber(null) ¦ tobool(null) ¦ (true ? null : tolist(["a"])) ¦ (true ? null : toset([1]))
   (true ? null : tomap({ a = 1 })) ¦ (true ? null : { a = 1 }) ¦ (true ? null : [1])`);
 
@@ -48,7 +48,7 @@ export const WORDS: Record<string, string[]> = {
 
 export const BRANCHES: Record<Sort, string[]> = {
   string: lines(
-    String.raw`
+    `
     "§{@string}" ¦ "x-§{@string}" ¦ "ab§{@number}§{@bool}" ¦ "§{@string}:§{@any}" ¦ " a §{~ @string ~} b"
     "%{ if @bool }yes%{ else }§{@string}%{ endif }" ¦ "<%{ if @bool ~} §{@number}%{ endif }"
     "%{ for k, v in @sequence }§{k}=§{@@string},%{ endfor }" ¦ "[%{ for k, v in @mapping ~} §{v}%{ endfor }]"
