@@ -2,16 +2,14 @@ import { locationOf } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import type { Call, Expression } from "../../syntax/tree.ts";
 import { boolValue, UNKNOWN, unknownValue } from "../../values/construct.ts";
-import { describeFailure } from "../../values/convert.ts";
 import { describeType } from "../../values/describe.ts";
-import { unmarkDeep, withMarks } from "../../values/marks.ts";
+import { withMarks } from "../../values/marks.ts";
 import { BOOL } from "../../values/type.ts";
 import { isSequence, type Value } from "../../values/value.ts";
 import { callFunction, parameterAt } from "../call.ts";
 import type { Evaluation } from "../evaluation.ts";
 import { type FunctionDefinition, FunctionError } from "../function.ts";
 import { allowsFunctions } from "../scopes.ts";
-import { applyConstraint, parseTypeConstraint } from "../type-constraint.ts";
 import { converterTo } from "./convert-call.ts";
 
 /** Functions that take their arguments unevaluated. */
@@ -54,7 +52,7 @@ function invoke(
   const values = args.map((argument) => evaluation.value(argument));
   if (evaluation.failedSince(start)) return UNKNOWN;
   try {
-    return callFunction(definition, values, evaluation.scope.context, scope);
+    return callFunction(definition, values, evaluation.scope.context, evaluation.scope);
   } catch (cause) {
     if (!(cause instanceof FunctionError)) throw cause;
     const reason = cause.message.replace(/(?<!\.)\.$/, "");
@@ -117,20 +115,6 @@ function countFits(
       : { summary: "Too many function arguments", detail: `${takes}, but is given ${args.length}.` };
   evaluation.fail(problem, call, args[names.length]?.range);
   return false;
-}
-
-/** The second argument is a type, written as in a variable's declaration. */
-function evaluateConvert(call: Call, evaluation: Evaluation): Value {
-  const [source, type] = call.args;
-  if (!countFits(call, call.args, ["value", "type"], false, evaluation) || !source || !type) return UNKNOWN;
-  const start = evaluation.diagnostics.length;
-  const value = evaluation.value(source);
-  const constraint = parseTypeConstraint(type, evaluation.diagnostics);
-  if (evaluation.failedSince(start)) return UNKNOWN;
-  const result = applyConstraint(unmarkDeep(value), constraint);
-  if (!("error" in result)) return withMarks(result.value, value.deepMarks);
-  const detail = `The value does not fit that type${value.deepMarks ? "" : `: ${describeFailure(result)}`}.`;
-  return evaluation.fail({ summary: "Invalid function argument", detail }, call, source.range);
 }
 
 /** A result that holds an unknown could still fail once it is known, so nothing is certain about it. */
