@@ -13,7 +13,7 @@ import { REGEX_FUNCTIONS } from "./functions/regex.ts";
 import { SEARCH_FUNCTIONS } from "./functions/search.ts";
 import { SET_FUNCTIONS } from "./functions/sets.ts";
 import { STRING_FUNCTIONS } from "./functions/strings.ts";
-import { templateFunctions } from "./functions/templates.ts";
+import { TEMPLATE_FUNCTIONS } from "./functions/templates.ts";
 import { TIME_FUNCTIONS } from "./functions/time.ts";
 
 /** These take expressions rather than values, so the evaluator has them. */
@@ -48,7 +48,7 @@ function definitions(): ReadonlyMap<string, FunctionDefinition> {
       SET_FUNCTIONS,
       STRING_FUNCTIONS,
       TIME_FUNCTIONS,
-      templateFunctions(builtinFunction),
+      TEMPLATE_FUNCTIONS,
     ].flatMap((family) => Object.entries(family)),
   );
   return table;

@@ -78,7 +78,7 @@ function utf16(name: string): CharacterSet {
   const marked = name === "utf-16";
   return {
     encode(text) {
-      const bytes = Buffer.from(marked && text !== "" ? `\ufeff${text}` : text, "utf16le");
+      const bytes = Buffer.from(marked ? `\ufeff${text}` : text, "utf16le");
       return name === "utf-16le" ? bytes : bytes.swap16();
     },
     decode(bytes) {

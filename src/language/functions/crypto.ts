@@ -60,8 +60,10 @@ function textHash(algorithm: Algorithm, notation: Notation): FunctionDefinition 
 }
 
 function fileHash(algorithm: Algorithm, notation: Notation): FunctionDefinition {
-  return fileFunction(STRING, (path, files) =>
-    stringValue(digest(algorithm, readFile(path, files)).toString(notation)),
+  return fileFunction(
+    STRING,
+    (path, files) => stringValue(digest(algorithm, readFile(path, files)).toString(notation)),
+    { marksUnknown: true },
   );
 }
 

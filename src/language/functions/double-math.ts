@@ -57,8 +57,9 @@ export function power(x: number, y: number): number {
 
 /** A Taylor series for a sixteenth of the reduced argument, squared four times. */
 function exponential(x: number): number {
-  const exponent = Math.round(x * Math.LOG2E);
-  const reduced = fused(-exponent, 2.8235290563031577e-13, fused(-exponent, 0.6931471805596628, x)) / 16;
+  // Adding and removing this much rounds to a whole number, with ties to even.
+  const exponent = x * Math.LOG2E + 1.5 * 2 ** 52 - 1.5 * 2 ** 52;
+  const reduced = fused(-exponent, 2.8235290563031577e-13, fused(-exponent, 0.693147180559663, x)) / 16;
   let sum = 1 / 40320;
   for (const factorial of [5040, 720, 120, 24, 6, 2, 1]) sum = fused(sum, reduced, 1 / factorial);
   let excess = reduced * sum;

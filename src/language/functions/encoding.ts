@@ -2,30 +2,23 @@ import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { stringValue } from "../../values/construct.ts";
 import { withMarks } from "../../values/marks.ts";
 import { STRING } from "../../values/type.ts";
-import { FunctionError } from "../function.ts";
+import { type FunctionDefinition, FunctionError } from "../function.ts";
 import { outerMarks, textAt } from "./arguments.ts";
 import { base64Argument, utf8Text } from "./bytes.ts";
 import { characterSet } from "./character-sets.ts";
 import { gzip } from "./gzip/gzip.ts";
 import { library } from "./libraries.ts";
-import { type Family, textFunction } from "./signature.ts";
+import { type Family, MARKED, text, textFunction } from "./signature.ts";
 
 export const ENCODING_FUNCTIONS: Family = {
   base64encode: textFunction(["str"], (plain) => Buffer.from(plain).toString("base64")),
-  base64decode: {
-    // As in Terraform, the result of an unknown has no marks until it is known.
-    parameters: [{ name: "str", type: STRING, allowMarked: true }],
-    returns: STRING,
-    neverNull: true,
-    call(args) {
-      const plain = utf8Text(base64Argument(textAt(args, 0), 0));
-      if (plain === undefined) throw new FunctionError("the decoded bytes are not UTF-8 text");
-      return withMarks(stringValue(plain), outerMarks(args));
-    },
-  },
+  base64decode: base64Reader((bytes) => {
+    const plain = utf8Text(bytes);
+    if (plain === undefined) throw new FunctionError("the decoded bytes are not UTF-8 text");
+    return plain;
+  }),
   base64gzip: textFunction(["str"], (plain) => gzip(Buffer.from(plain)).toString("base64")),
-  base64gunzip: textFunction(["str"], (encoded) => {
-    const compressed = base64Argument(encoded, 0);
+  base64gunzip: base64Reader((compressed) => {
     try {
       return library("node:zlib").gunzipSync(compressed).toString();
     } catch (cause) {
@@ -54,3 +47,13 @@ export const ENCODING_FUNCTIONS: Family = {
       .replace(/(?:%..)+/g, (escapes) => Buffer.from(escapes.replaceAll("%", ""), "hex").toString());
   }),
 };
+
+/** As in OpenTofu, the result of an unknown has no marks until it is known. */
+function base64Reader(read: (bytes: Buffer) => string): FunctionDefinition {
+  return {
+    parameters: [text("str", MARKED)],
+    returns: STRING,
+    neverNull: true,
+    call: (args) => withMarks(stringValue(read(base64Argument(textAt(args, 0), 0))), outerMarks(args)),
+  };
+}

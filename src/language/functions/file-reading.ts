@@ -10,13 +10,17 @@ import { argumentAt } from "./arguments.ts";
 import { utf8Text } from "./bytes.ts";
 import { text } from "./signature.ts";
 
-/** A function of one path. The path keeps its marks, so that messages can name it unless it is secret. */
+/**
+ * A function of one path. The path keeps its marks, so that messages can name it unless it is secret.
+ * In OpenTofu only the hashes pass the marks of an unknown path on to their result.
+ */
 export function fileFunction(
   returns: Type,
   compute: (path: StringValue, files: FileAccess) => Value,
+  { marksUnknown = false } = {},
 ): FunctionDefinition {
   return {
-    parameters: [text("path", { allowMarked: true, allowUnknown: true })],
+    parameters: [text("path", { allowMarked: true, allowUnknown: marksUnknown })],
     returns,
     neverNull: true,
     call(args, type, { files }) {

@@ -39,11 +39,12 @@ export const NETWORK_FUNCTIONS: Family = {
     neverNull: true,
     call(args) {
       const network = prefixOf(textAt(args, 0));
-      const first = firstSubnet(network, args, 1, 0);
+      const first = firstSubnet(network, args, 1, -network.length);
       const position = bigIntegerAt(args, 2);
-      const count = sizeOf(network) / sizeOf(first);
+      // Terraform lets `newbits` be negative, and then keeps the bits of the address that the new length drops.
+      const count = first.length < network.length ? 1n << BigInt(first.length) : sizeOf(network) / sizeOf(first);
       if (position < 0n || position >= count) throw new FunctionError(`must be between 0 and ${count - 1n}`, 2);
-      return stringValue(formatNetwork({ ...first, value: first.value + position * sizeOf(first) }));
+      return stringValue(formatNetwork({ ...first, value: network.value | (position * sizeOf(first)) }));
     },
   },
   cidrsubnets: {

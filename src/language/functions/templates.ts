@@ -1,6 +1,7 @@
 import { type Diagnostic, type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { locationOf, type SourceFile } from "../../diagnostics/range.ts";
 import { parseTemplate } from "../../syntax/parse.ts";
+import { isIdentifier } from "../../syntax/token.ts";
 import type { Expression } from "../../syntax/tree.ts";
 import { children } from "../../syntax/walk.ts";
 import { withMarks } from "../../values/marks.ts";
@@ -8,12 +9,11 @@ import { quote } from "../../values/quote.ts";
 import { DYNAMIC } from "../../values/type.ts";
 import { isMapping, type Value } from "../../values/value.ts";
 import { evaluate } from "../evaluate.ts";
-import { type FunctionContext, type FunctionDefinition, FunctionError } from "../function.ts";
+import { type FunctionContext, FunctionError, type FunctionSource } from "../function.ts";
+import type { Scope } from "../scope.ts";
 import { argumentAt, outerMarks, textAt, wrongType } from "./arguments.ts";
 import { readTextFile } from "./file-reading.ts";
 import { dynamic, type Family, MARKED, text } from "./signature.ts";
-
-type FunctionLookup = (name: string) => FunctionDefinition | undefined;
 
 interface Template {
   readonly expression: Expression;
@@ -29,33 +29,32 @@ const MAX_CACHED = 200;
 const parsed = new Map<string, Template & { readonly name: string }>();
 let depth = 0;
 
-export function templateFunctions(functions: FunctionLookup): Family {
-  return {
-    templatefile: {
-      parameters: [text("path", MARKED), dynamic("vars")],
-      returns: DYNAMIC,
-      call(args, _type, context) {
-        const path = argumentAt(args, 0);
-        if (path.kind !== "string") throw wrongType(path, "a string", 0);
-        const file = { name: path.marks ? "template" : path.value, text: readTextFile(path, context.files) };
-        return render(file, args, functions, context);
-      },
+export const TEMPLATE_FUNCTIONS: Family = {
+  templatefile: {
+    parameters: [text("path", MARKED), dynamic("vars")],
+    returns: DYNAMIC,
+    call(args, _type, context, functions) {
+      const path = argumentAt(args, 0);
+      if (path.kind !== "string") throw wrongType(path, "a string", 0);
+      const file = { name: path.marks ? "template" : path.value, text: readTextFile(path, context.files) };
+      return render(file, args, context, functions);
     },
-    templatestring: {
-      parameters: [text("template", MARKED), dynamic("vars", MARKED)],
-      returns: DYNAMIC,
-      call: (args, _type, context) => render({ name: "template", text: textAt(args, 0) }, args, functions, context),
-    },
-  };
-}
+  },
+  templatestring: {
+    parameters: [text("template", MARKED), dynamic("vars", MARKED)],
+    returns: DYNAMIC,
+    call: (args, _type, context, functions) =>
+      render({ name: "template", text: textAt(args, 0) }, args, context, functions),
+  },
+};
 
-function render(file: SourceFile, args: readonly Value[], functions: FunctionLookup, context: FunctionContext): Value {
+function render(file: SourceFile, args: readonly Value[], context: FunctionContext, functions?: FunctionSource): Value {
   const variables = argumentAt(args, 1);
   if (!isMapping(variables)) throw wrongType(variables, "a map or an object", 1);
   const secret = outerMarks(args) !== 0;
   const { expression, variables: needed } = parse(file, secret);
   for (const name of variables.entries.keys()) {
-    if (!/^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name)) {
+    if (!isIdentifier(name)) {
       throw new FunctionError("each key must be a name: a letter, then letters, digits, dashes or underscores", 1);
     }
   }
@@ -64,8 +63,17 @@ function render(file: SourceFile, args: readonly Value[], functions: FunctionLoo
     throw new FunctionError(`lacks ${secret ? "a variable" : quote(name)}, which ${locationOf(use.range)} uses`, 1);
   }
   const diagnostics: Diagnostics = [];
-  const scope = { variable: (name: string) => variables.entries.get(name), function: functions, context };
-  const result = nested(() => evaluate(expression, scope, diagnostics));
+  const scope: Scope = {
+    variable: (name) => variables.entries.get(name),
+    function: (name) => functions?.function(name),
+    context,
+  };
+  const result = nested(() => {
+    const value = evaluate(expression, scope, diagnostics);
+    // The stack may run out before the limit is reached.
+    if (depth > 1 && diagnostics.some(({ summary }) => summary === "Expression too complex")) throw new TooDeep();
+    return value;
+  });
   failOnErrors(diagnostics, secret);
   return withMarks(result, outerMarks(args));
 }
@@ -76,8 +84,7 @@ function nested(work: () => Value): Value {
   try {
     return work();
   } catch (cause) {
-    // The stack may run out before the limit is reached.
-    const tooDeep = cause instanceof TooDeep || (cause instanceof RangeError && /call stack/.test(cause.message));
+    const tooDeep = cause instanceof TooDeep;
     throw tooDeep && depth === 1 ? new FunctionError("templates include each other too deeply, or without end") : cause;
   } finally {
     depth--;

@@ -1,6 +1,7 @@
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { justAttributes } from "../../syntax/content.ts";
 import { parseFile } from "../../syntax/parse.ts";
+import { isIdentifier } from "../../syntax/token.ts";
 import { objectValue, stringValue, unknownValue } from "../../values/construct.ts";
 import { formatNumber } from "../../values/number.ts";
 import { DYNAMIC, STRING } from "../../values/type.ts";
@@ -13,21 +14,20 @@ import { countGraphemes } from "./graphemes.ts";
 import { dynamic, text } from "./signature.ts";
 import { failOnErrors } from "./templates.ts";
 
-const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
 const ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\" };
 
 /** The functions of the built-in provider, `provider::terraform::NAME`. */
 export const TERRAFORM_PROVIDER_FUNCTIONS: Map<string, FunctionDefinition> = new Map([
   ["decode_tfvars", { parameters: [text("content")], returns: DYNAMIC, call: decodeVariables }],
   ["encode_tfvars", encoder("input", encodeVariables)],
-  ["encode_expr", encoder("expr", (args) => expression(argumentAt(args, 0), ""))],
+  ["encode_expr", encoder("expr", (args) => expression(argumentAt(args, 0)))],
 ]);
 
 function encoder(parameter: string, encode: (args: readonly Value[]) => string): FunctionDefinition {
   return {
     parameters: [dynamic(parameter, { allowNull: true, allowDynamic: true })],
     returns: STRING,
-    call: (args) => (argumentAt(args, 0).whollyKnown ? stringValue(encode(args)) : unknownValue(STRING)),
+    call: (args) => (argumentAt(args, 0).whollyKnown ? stringValue(indented(encode(args))) : unknownValue(STRING)),
   };
 }
 
@@ -44,16 +44,16 @@ function decodeVariables(args: readonly Value[]): Value {
 
 function encodeVariables(args: readonly Value[]): string {
   const entries = entriesAt(args, 0);
-  if (![...entries.keys()].every((name) => IDENTIFIER.test(name))) {
+  if (![...entries.keys()].every((name) => isIdentifier(name))) {
     throw new FunctionError("each key must be a valid variable name", 0);
   }
-  return assignments(entries, "");
+  return assignments(entries);
 }
 
-function expression(value: Value, indent: string): string {
-  if (isSequence(value)) return `[${value.items.map((item) => expression(item, indent)).join(", ")}]`;
+function expression(value: Value): string {
+  if (isSequence(value)) return `[${value.items.map((item) => expression(item)).join(", ")}]`;
   if (isMapping(value)) {
-    return value.entries.size === 0 ? "{}" : `{\n${assignments(value.entries, `${indent}  `)}${indent}}`;
+    return value.entries.size === 0 ? "{}" : `{\n${assignments(value.entries)}}`;
   }
   if (value.kind === "string") return quoted(value.value);
   if (value.kind === "number") return formatNumber(value.value);
@@ -61,24 +61,40 @@ function expression(value: Value, indent: string): string {
 }
 
 /** The equals signs of consecutive one-line values line up, as `fmt` leaves them. */
-function assignments(entries: ReadonlyMap<string, Value>, indent: string): string {
+function assignments(entries: ReadonlyMap<string, Value>): string {
   let result = "";
   let run: [name: string, value: string][] = [];
   function endRun(): void {
     const width = run.reduce((widest, [name]) => Math.max(widest, countGraphemes(name)), 0);
-    for (const [name, value] of run)
-      result += `${indent}${name}${" ".repeat(width - countGraphemes(name))} = ${value}\n`;
+    for (const [name, value] of run) result += `${name}${" ".repeat(width - countGraphemes(name))} = ${value}\n`;
     run = [];
   }
   for (const [key, item] of entries) {
-    const value = expression(item, indent);
+    const value = expression(item);
     const standsAlone = value.includes("\n");
     if (standsAlone) endRun();
-    run.push([IDENTIFIER.test(key) ? key : quoted(key), value]);
+    run.push([isIdentifier(key) ? key : quoted(key), value]);
     if (standsAlone) endRun();
   }
   endRun();
   return result;
+}
+
+/** As `fmt` indents: one level for each earlier line whose brackets are still open. */
+function indented(source: string): string {
+  const depths: number[] = [];
+  let depth = 0;
+  const lines = source.split("\n").map((line) => {
+    const before = depth;
+    for (const [token] of line.matchAll(/"(?:[^"\\]|\\.)*"|[[\]{}]/g)) {
+      if (token.length === 1) depth += "[{".includes(token) ? 1 : -1;
+    }
+    while ((depths.at(-1) ?? -1) >= depth) depths.pop();
+    const level = depths.length;
+    if (depth > before) depths.push(before);
+    return "  ".repeat(level) + line;
+  });
+  return lines.join("\n");
 }
 
 function quoted(content: string): string {

@@ -1,5 +1,6 @@
 import { FALSE, NULL, numberValue, objectValue, stringValue, TRUE, tupleValue } from "../../../values/construct.ts";
 import { fromBigInt, INFINITY, NEGATIVE_INFINITY, parseNumber } from "../../../values/number.ts";
+import { quote } from "../../../values/quote.ts";
 import { STRING } from "../../../values/type.ts";
 import type { Value } from "../../../values/value.ts";
 import { converted } from "../arguments.ts";
@@ -39,7 +40,8 @@ function contentValue(node: YamlNode, anchors: Anchors): Value {
     const value = scalarValue(content, node);
     return content.style === "block" && !tag ? converted(value, STRING) : value;
   }
-  if (tag && tag !== (content.kind === "mapping" ? "!!map" : "!!seq")) throw yamlError(line, `cannot be a ${tag}`);
+  if (tag && tag !== (content.kind === "mapping" ? "!!map" : "!!seq"))
+    throw yamlError(line, `has a ${content.kind} with the tag ${quote(tag)}`);
   if (content.kind === "sequence") return tupleValue(content.items.map((item) => nodeValue(item, anchors)));
   const entries = content.entries.flatMap(([key, item]): [string, Value][] => {
     const name = key.content.kind === "scalar" ? converted(scalarValue(key.content, key), STRING) : NULL;
@@ -54,7 +56,7 @@ function contentValue(node: YamlNode, anchors: Anchors): Value {
 
 /** As in Terraform, what the text looks like outranks any tag but !!str and !!binary. */
 function scalarValue({ text, style }: Scalar, { tag, line }: YamlNode): Value {
-  if (tag && !TAGS.includes(tag)) throw yamlError(line, `has the tag ${tag}, which is not supported`);
+  if (tag && !TAGS.includes(tag)) throw yamlError(line, `has the tag ${quote(tag)}, which is not supported`);
   const mayBeTyped = tag !== "!!str" && tag !== "!!binary" && /^(?:[-+.~\dyYnNtTfFoO]|$)/.test(text);
   if (mayBeTyped) {
     if (style === "quoted") return stringValue(text);

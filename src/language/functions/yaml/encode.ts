@@ -11,7 +11,8 @@ const BREAK = /[\n\r\u0085\u2028\u2029]/;
 export function encodeYaml(value: Value): string {
   const writer = new Writer();
   writer.node(value, -1, false);
-  return writer.finish();
+  const isBareScalar = value.kind === "null" || value.kind === "number" || value.kind === "bool";
+  return writer.finish() + (isBareScalar ? "...\n" : "");
 }
 
 class Writer {
@@ -20,26 +21,24 @@ class Writer {
   private afterSpace = true;
   /** The line so far holds only indentation and the indicators "-", "?" and ":". */
   private inIndentation = true;
-  /** A reader could not tell where the last scalar ends, so the document needs an end marker. */
-  private openEnded = false;
 
   finish(): string {
     this.startLine(0);
-    return this.openEnded ? `${this.text}...\n` : this.text;
+    return this.text;
   }
 
   /** `parent` is the indentation of the enclosing collection, or -1 at the root. */
   node(value: Value, parent: number, inMapping: boolean): void {
     const indent = parent < 0 ? 0 : parent + 2;
     if (isSequence(value)) {
-      if (value.items.length === 0) this.indicator("[]");
+      if (value.items.length === 0) this.word("[]");
       const own = inMapping && !this.inIndentation ? parent : indent;
       for (const item of value.items) {
         this.entry("-", own);
         this.node(item, own, false);
       }
     } else if (isMapping(value)) {
-      if (value.entries.size === 0) this.indicator("{}");
+      if (value.entries.size === 0) this.word("{}");
       for (const [key, item] of value.entries) {
         this.key(key, indent);
         this.node(item, indent, true);
@@ -50,7 +49,6 @@ class Writer {
       this.word(
         value.kind === "number" ? formatNumber(value.value) : value.kind === "bool" ? `${value.value}` : "null",
       );
-      if (parent < 0) this.openEnded = true;
     }
   }
 
@@ -76,8 +74,7 @@ class Writer {
     const endsInBreak = BREAK.test(text.slice(-1));
     const keeps = endsInBreak && BREAK.test(text.at(-2) ?? "\n");
     const chomping = keeps ? "+" : endsInBreak ? "" : "-";
-    this.indicator(`|${text.startsWith(" ") || BREAK.test(text.charAt(0)) ? "2" : ""}${chomping}`);
-    this.openEnded = keeps;
+    this.word(`|${text.startsWith(" ") || BREAK.test(text.charAt(0)) ? "2" : ""}${chomping}`);
     this.lineBreak("\n");
     for (const [piece] of text.matchAll(/[^\n\u2028\u2029]+|./gs)) {
       if (BREAK.test(piece)) {
@@ -91,7 +88,7 @@ class Writer {
 
   /** Without an indentation it is never folded. */
   private quoted(text: string, indent: number | undefined): void {
-    this.indicator('"');
+    this.word('"');
     const characters = [...text];
     // Terraform's writer escapes every character of a string that starts with a byte order mark.
     const escapesAll = text.startsWith("\ufeff");
@@ -111,13 +108,8 @@ class Writer {
 
   private entry(indicator: string, indent: number): void {
     this.startLine(indent);
-    this.indicator(indicator);
+    this.word(indicator);
     this.inIndentation = true;
-  }
-
-  private indicator(text: string): void {
-    this.word(text);
-    this.openEnded = false;
   }
 
   private word(text: string): void {

@@ -116,7 +116,7 @@ function scanEscape(cursor: Cursor): string {
     const code = Number.parseInt(numeric.slice(1), 16);
     if (code <= 0x10ffff && (code < 0xd800 || code > 0xdfff)) return String.fromCodePoint(code);
   } else {
-    const character = cursor.take(/[ \t/']/y) || ESCAPED_CHARACTERS[cursor.take(/./y)];
+    const character = cursor.take(/[ \t']/y) || ESCAPED_CHARACTERS[cursor.take(/./y)];
     if (character) return character;
   }
   throw cursor.error("has an invalid escape sequence");

@@ -1,0 +1,54 @@
+import { constants, generateKeyPairSync, publicEncrypt } from "node:crypto";
+import { readFileSync } from "node:fs";
+import ssh2 from "ssh2";
+import { expect, test } from "vitest";
+import { needs } from "../rig/tools.ts";
+import { differences, lines, literal } from "./oracle.ts";
+
+const table = (name: string) => lines(readFileSync(new URL(`cases/${name}.txt`, import.meta.url), "utf8"));
+
+const FILES = {
+  "a.txt": "one\r\ntwo e\u0301\n",
+  "bom.txt": "\ufeffmarked",
+  "binary.bin": Buffer.from([0xff, 0, 0xc3]),
+  "sub/b.txt": "",
+  "sub/c.json": "",
+  "sub/.hidden": "",
+  "sub/[x].txt": "",
+  "sub/é.txt": "",
+  "sub/deep/d.txt": "",
+  "sub/deep/er/e.txt": "",
+  "hello.tpl": "Hello ${name}\r\n%{ for item in items ~}\n- ${item}\n%{ endfor ~}\n$${kept} \\n",
+  "value.tpl": "${v}",
+  "count.tpl": '%{ for more in n == 0 ? [] : [1] }${n} ${templatefile("count.tpl", { n = n - 1 })}%{ endfor }',
+};
+
+needs("tofu")("written calls give what OpenTofu gives", () => {
+  test.each(["strings", "collections", "data", "files"])("%s", async (name) => {
+    expect(await differences(table(name), { files: FILES })).toEqual([]);
+  });
+
+  test("rsadecrypt, with each key format", async () => {
+    const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 1024 });
+    const openssh = ssh2.utils.generateKeyPairSync("rsa", { bits: 1024 }).private;
+    const keys = [
+      privateKey.export({ type: "pkcs1", format: "pem" }),
+      privateKey.export({ type: "pkcs8", format: "pem" }),
+      privateKey.export({ type: "pkcs1", format: "pem", cipher: "aes-128-cbc", passphrase: "locked" }),
+      openssh,
+      ssh2.utils.generateKeyPairSync("ed25519").private,
+      "not a key",
+    ];
+    const ciphertexts = [publicKey, ssh2.utils.parseKey(openssh).getPublicPEM()].map((key) =>
+      publicEncrypt({ key, padding: constants.RSA_PKCS1_PADDING }, Buffer.from("pässword")).toString("base64"),
+    );
+    const calls = keys.flatMap((key) => [...ciphertexts, "!"].map((text) => `rsadecrypt("${text}", ${literal(key)})`));
+    expect(await differences(calls)).toEqual([]);
+  });
+});
+
+needs("terraform")("functions that only Terraform has", () => {
+  test("give what Terraform gives", async () => {
+    expect(await differences(table("terraform"), { stock: "terraform" })).toEqual([]);
+  });
+});
