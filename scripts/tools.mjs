@@ -20,6 +20,8 @@ export const TOOLS = {
   zookeeper: { debian: "zookeeper", program: "zkServer.sh", places: ["/usr/share/zookeeper/bin"] },
   chromium: { debian: "chromium" },
   sudo: { debian: "sudo" },
+  busybox: { debian: "busybox" },
+  tcsh: { debian: "tcsh" },
   tmux: { debian: "tmux" },
   git: { debian: "git" },
   gpg: { debian: "gnupg" },

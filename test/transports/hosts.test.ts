@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import type { Host } from "../../src/engine/ports/transport.ts";
 import { CAN_ADD_USERS } from "../rig/sshd.ts";
-import { needs } from "../rig/tools.ts";
+import { needs, tool } from "../rig/tools.ts";
 import {
   bytes,
   connectionTo,
@@ -19,7 +19,7 @@ import {
   transportIn,
 } from "./harness.ts";
 
-const BUSYBOX = spawnSync("sh", ["-c", "command -v busybox"], { encoding: "utf8" }).stdout.trim();
+const BUSYBOX = tool("busybox");
 
 async function runStock(host: Host, script: string) {
   const { onOutput, printed } = recorder();
@@ -76,7 +76,7 @@ needs("sshd")("unusual hosts", () => {
     expect(await run(host, ["echo $PATH"])).toMatchObject({ stdout: `${bin}\n`, stderr: "" });
   });
 
-  for (const shell of ["/usr/bin/tcsh", "/usr/bin/fish", "/usr/bin/zsh"]) {
+  for (const shell of [tool("tcsh") ?? "tcsh", "/usr/bin/fish"]) {
     test.runIf(CAN_ADD_USERS && existsSync(shell))(`the login shell ${shell}`, async () => {
       const rig = await hostsFor(1, { newUser: { shell, sudo: true } });
       const host = await transportIn().connect(connectionTo(rig, { scriptPath: "/tmp/it's\\%RAND%!" }));

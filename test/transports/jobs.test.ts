@@ -145,6 +145,7 @@ function jobs(type: "local" | "ssh") {
       expect((await run(host, commands, { environment, workingDirectory: folder, pty })).failure).toBeUndefined();
       expect(read(`${folder}/seen`)).toBe(`${AWKWARD}p`);
       expect(read(`${folder}/processes`)).not.toContain(secret);
+      expect(read(`${folder}/processes`)).not.toContain("'$(x)");
       expect((await run(host, ['echo "${SECRET-gone}"'])).stdout).toBe("gone\n");
     },
   );

@@ -59,7 +59,8 @@ export class LineCleaner {
   #release(everything: boolean): string[] {
     if (this.#held.length === 0) return [];
     const text = this.#context + this.#held.join("");
-    const spans = merge(this.#secrets.index.find(text));
+    const found = this.#secrets.index.find(text);
+    const spans = merge(found);
     const unfinished = everything ? text.length : this.#secrets.index.unfinishedFrom(text);
     const lines: string[] = [];
     let start = this.#context.length;
@@ -75,7 +76,7 @@ export class LineCleaner {
       lines.push(this.#secrets.maskWords(maskSpans(line, inside)));
       start = end;
     }
-    const straddling = spans[next]?.[0] ?? start;
+    const straddling = found.find((span) => span[1] > start)?.[0] ?? start;
     this.#context = text.slice(Math.max(0, Math.min(straddling, unfinished, start - HEAD_LENGTH + 1)), start);
     this.#held = this.#held.slice(lines.length);
     return lines;

@@ -34,7 +34,9 @@ function runStock(machine: LocalMachine, command: LocalCommand, words: string): 
     }));
     let code: number | undefined;
     const run = `(${execWith(environment, words)}) </dev/null 2>&1 3<&-; sf_say status $? >&2`;
-    await batch.finishWith(`sf_watch; { ${run}; } | cat; sf_unwatch; sf_both done`, {
+    // Ctrl-C reaches the command too. What surrounds it has to stay until it has really ended.
+    const pipeline = `{ trap : INT; ${run}; } | { trap '' INT; exec cat; }`;
+    await batch.finishWith(`sf_watch; ${pipeline}; sf_unwatch; sf_both done`, {
       data: (stream, chunk) => (stream === "stdout" ? onOutput(stream, chunk) : undefined),
       note: (name, text) => {
         if (name === "status") code = Number(text);

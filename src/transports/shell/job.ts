@@ -115,20 +115,20 @@ class JobRun {
 
     if (pty) {
       // A terminal hangs up on whatever is still running when it closes, which would end the daemons.
-      const launcher = `sf_dir=\${0%/*}; rm -f "$0"; trap '' HUP; cd "$1" || exit; ${exportOutput}; ${execWith(environment, program.command)}`;
+      const launcher = `sf_dir=\${0%/*}; rm -f "$0"; trap '' HUP; cd "$(cat "$sf_dir/in")" || exit; ${exportOutput}; ${execWith(environment, program.command)}`;
       await put("terminal", Buffer.from(launcher), false);
-      let directory = "";
-      await batch.finishWith('sf_say in "$PWD"; sf_both done', { note: (_, text) => (directory = text) });
+      batch.add('printf %s/ "$PWD" >"$sf_dir/in"', setUpFailed);
+      await batch.flush();
       if (batch.failure) return batch.failure;
       this.#started = true;
-      const argv = ["/bin/sh", `${this.#folder}/terminal`, directory];
+      const argv = ["/bin/sh", `${this.#folder}/terminal`];
       return runOnTerminal(this.#machine, this.#lease.shell, { argv, sudo, guarded: !reboot, onOutput }, this.#stop);
     }
 
     batch.add("sf_relay", setUpFailed);
     const relayed = new Set<StreamName>();
     let code: number | undefined;
-    const command = `(${exportOutput}; ${execWith(environment, `$sf_setsid ${program.command}`)})`;
+    const command = `(${exportOutput}; ${execWith(environment, `\${sf_setsid:+"$sf_setsid"} ${program.command}`)})`;
     await batch.finishWith(
       `sf_watch ${reboot ? "stay" : ""}; ${command} </dev/null >&6 2>&7 3<&- 6>&- 7>&-; sf_ran $?`,
       {

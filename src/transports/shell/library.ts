@@ -59,6 +59,7 @@ sf_watch() {
     sf_nap
     sf_me=$(exec /bin/sh -c 'echo $PPID')
     sf_stop $$ "" "$sf_relays $sf_me"
+    kill -0 $$ || sf_tidy
   } <&3 >/dev/null 2>&1 6>&- 7>&- &
   sf_watcher=$!
 }

@@ -73,7 +73,8 @@ export class Login {
     const taken = spare;
     const release: Lease["release"] = (after) => {
       if (after) onChange(after);
-      if (this.#spare.get(sudo)?.shell.isOpen) taken.shell.close();
+      const isInTheWay = after !== undefined && !this.hasRoom;
+      if (isInTheWay || this.#spare.get(sudo)?.shell.isOpen) taken.shell.close();
       else this.#spare.set(sudo, taken);
       letGo();
     };
@@ -100,6 +101,7 @@ export class Login {
     } catch (error) {
       this.#sessions--;
       if (error instanceof SessionRefused) this.#capacity = Math.min(this.#capacity, others);
+      if (this.#capacity === 0) this.retire();
       throw error;
     }
   }
