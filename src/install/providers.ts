@@ -14,6 +14,8 @@ import { canonicalConstraints, newestAllowed, normalVersion } from "./versions.t
 export interface ProviderOptions {
   readonly upgrade: boolean;
   readonly readonlyLockFile: boolean;
+  /** For when the state was not read, so that an entry may be needed without our knowing. */
+  readonly keepUnrequired: boolean;
   /** Absolute. */
   readonly pluginDirectories: readonly string[];
 }
@@ -59,7 +61,7 @@ export async function installProviders(
   if (failures.length > 0) throw new DiagnosticError(failures);
   // The entries of built-in and overridden providers are the stock tools' business.
   const required = new Set(requirements.map(({ source }) => providerId(source)));
-  const kept = before.filter(({ source }) => required.has(providerId(source)));
+  const kept = before.filter(({ source }) => options.keepUnrequired || required.has(providerId(source)));
   const after = [...new Map([...kept, ...installed.flat()].map((lock) => [formatSource(lock.source), lock])).values()];
   if (sameLocks(before, after)) return "untouched";
   if (options.readonlyLockFile) {

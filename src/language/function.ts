@@ -5,6 +5,7 @@ import type { Value } from "../values/value.ts";
 export interface Parameter {
   readonly name: string;
   readonly type: Type;
+  readonly description?: string;
   readonly allowNull?: boolean;
   readonly allowUnknown?: boolean;
   readonly allowDynamic?: boolean;

@@ -42,7 +42,7 @@ const NO_LEASE: Lease = { private: undefined, renewAt: undefined };
 const VALIDATIONS = { managed: CALLS.validateManaged, data: CALLS.validateData, ephemeral: CALLS.validateEphemeral };
 
 /** A validation quicker than this is simply repeated. */
-const SLOW_VALIDATION_MS = 500;
+const SLOW_VALIDATION_MS = 100;
 
 const nothing = (): object => ({});
 

@@ -50,6 +50,7 @@ needs(
     await folder.ok([...init, "-lockfile=readonly"]);
     folder.write({ "main.tf": "locals {}" });
     expect((await folder.run([...init, "-lockfile=readonly"])).code).toBe(1);
+    await folder.ok([...init, "-backend=false"]);
     expect(folder.read(LOCK)).toContain("random");
     await folder.ok(init);
     expect(folder.read(LOCK)).not.toContain("random");

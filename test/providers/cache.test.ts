@@ -57,7 +57,7 @@ test("a damaged or unwritable cache changes nothing", async () => {
 });
 
 test("a slow validation that passed is skipped until its input changes, and leaves no secret behind", async () => {
-  const { folder, run, files } = await cachingProject({ delayMs: { validateProvider: 520 } });
+  const { folder, run, files } = await cachingProject({ delayMs: { validateProvider: 120 } });
   const validated = async (options) => (await run(options)).calls.includes("validateProvider");
   const env = { FAKE_TOKEN: "open-sesame" };
   expect(await validated({ label: "secret-file", env })).toBe(true);
@@ -74,7 +74,7 @@ test("a slow validation that passed is skipped until its input changes, and leav
 });
 
 test.each(["warn", "fail"])("a slow validation that ends in %s is repeated", async (fault) => {
-  const { run } = await cachingProject({ faults: { validateProvider: fault }, delayMs: { validateProvider: 520 } });
+  const { run } = await cachingProject({ faults: { validateProvider: fault }, delayMs: { validateProvider: 120 } });
   expect((await run({ label: "a" })).problems).toHaveLength(1);
   expect((await run({ label: "a" })).problems).toHaveLength(1);
 });

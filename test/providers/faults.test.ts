@@ -41,6 +41,7 @@ test("the start of a long goroutine dump is what is kept", () => {
 test.each([
   [{ start: "exit" }, /exited with status 3.*refuses to start/s],
   [{ start: "chatter" }, /first line was "Usage: something else"/],
+  [{ start: "wrong certificate" }, /certificate/],
   [{ protocol: 4 }, /protocol 4, and only 5 and 6/],
   [{ faults: { schema: "fail" } }, /Injected schema failure/],
 ])("a plugin that cannot be used says why: %j", async (settings, message) => {
@@ -68,6 +69,14 @@ test("the process that gave the schema serves until it is configured, and no pro
   expect(controls.processes().map(alive)).toEqual([false, true]);
   await catalog.close();
   expect(controls.processes().map(alive)).toEqual([false, false]);
+});
+
+test("what a plugin prints is read, and TF_LOG passes it on", async () => {
+  const folder = await project();
+  await catalogOf(folder, fakePlugin().executable, undefined, { TF_LOG: "debug", TF_LOG_PATH: "log" }).schema(
+    FAKE_SOURCE,
+  );
+  await eventually(() => expect(folder.read("log")).toContain("the fake plugin is up"));
 });
 
 test("stop ends a call in flight", async () => {

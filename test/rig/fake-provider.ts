@@ -23,7 +23,7 @@ export interface Settings {
   delayMs?: Record<string, number>;
   protocol?: number;
   schemaOptional?: boolean;
-  start?: "exit" | "chatter";
+  start?: "exit" | "chatter" | "wrong certificate";
 }
 
 export const FAKE_SOURCE = { host: "example.com", namespace: "test", type: "fake" };

@@ -159,7 +159,7 @@ export async function startGitServer() {
           encoding: "utf8",
           env,
         });
-      git("init", "-q", "-b", "main");
+      if (!root.exists(`${repository}/.git`)) git("init", "-q", "-b", "main");
       git("add", "-A");
       git("commit", "-q", "-m", "Change");
       if (tag) git("tag", tag);

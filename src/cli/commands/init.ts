@@ -92,6 +92,7 @@ async function initialise(
   const options = {
     upgrade: flags.upgrade,
     readonlyLockFile: flags.lockfile === "readonly",
+    keepUnrequired: !state,
     pluginDirectories: flags["plugin-dir"].map((directory) => resolve(workingDirectory, directory)),
   };
   const lockFile = await installProviders(installer, collectRequirements(root, state), options, diagnostics);

@@ -22,6 +22,9 @@ export interface ProviderFunction {
   readonly parameters: readonly Parameter[];
   readonly variadic?: Parameter | undefined;
   readonly returns: Type;
+  readonly summary?: string;
+  readonly description?: string;
+  readonly deprecation?: string;
 }
 
 /** Each schema is decoded when first asked for, and is the same object from then on. */

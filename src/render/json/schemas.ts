@@ -88,14 +88,17 @@ function identityJson({ version, attributes }: IdentitySchema): object {
   };
 }
 
-function functionJson({ returns, parameters, variadic }: ProviderFunction): object {
+function functionJson({ returns, parameters, variadic, ...prose }: ProviderFunction): object {
   return {
+    description: prose.description || undefined,
+    summary: prose.summary || undefined,
+    deprecation_message: prose.deprecation || undefined,
     return_type: typeToJson(returns),
     parameters: listOrNothing(parameters.map(parameterJson)),
     variadic_parameter: variadic && parameterJson(variadic),
   };
 }
 
-function parameterJson({ name, allowNull, type }: Parameter): object {
-  return { name, is_nullable: allowNull || undefined, type: typeToJson(type) };
+function parameterJson({ name, description, allowNull, type }: Parameter): object {
+  return { name, description: description || undefined, is_nullable: allowNull || undefined, type: typeToJson(type) };
 }

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { selfSignedCredentials } from "../../../src/providers/process/certificate.ts";
 import { frame, UNIMPLEMENTED } from "../../../src/providers/process/channel.ts";
 import { CALLS, pathOf } from "../../../src/providers/protocol/calls.ts";
+import { StdioChunk } from "../../../src/providers/protocol/messages.ts";
 import { handlers, record, settings } from "./provider.ts";
 
 if (settings().start === "exit") {
@@ -33,6 +34,9 @@ server.on("stream", (stream, { ":path": path }) => {
   stream.on("data", (chunk) => chunks.push(chunk));
   stream.on("end", async () => {
     if (path === "/plugin.GRPCController/Shutdown") process.exit(0);
+    if (path === "/plugin.GRPCStdio/StreamStdio") {
+      return answer(stream, StdioChunk.encode({ channel: 1, data: Buffer.from("the fake plugin is up\n") }));
+    }
     const [name, call] = Object.entries(CALLS).find(([, call]) => pathOf(call, version) === path) ?? [];
     if (!call || !handlers[name]) return answer(stream, undefined);
     record(name);
@@ -44,6 +48,7 @@ server.on("stream", (stream, { ":path": path }) => {
 const socket = join(process.env.PLUGIN_UNIX_SOCKET_DIR ?? tmpdir(), `fake-${process.pid}.sock`);
 server.listen(socket, () => {
   record("start");
-  const certificate = new X509Certificate(credentials.cert).raw.toString("base64").replace(/=+$/, "");
+  const announced = settings().start === "wrong certificate" ? selfSignedCredentials() : credentials;
+  const certificate = new X509Certificate(announced.cert).raw.toString("base64").replace(/=+$/, "");
   console.log(`1|${version}|unix|${socket}|grpc|${certificate}`);
 });

@@ -30,7 +30,12 @@ export function schemaResponse(protocol: number, extraType: string | undefined) 
       : []),
   );
   const echo = schema(attribute("name", { required: true }), attribute("value", { computed: true }));
-  const shout = FunctionSignature.encode({ parameters: [{ name: "text", type: STRING }], returns: { type: STRING } });
+  const shout = FunctionSignature.encode({
+    summary: "Shouts",
+    description: "Gives capitals.",
+    parameters: [{ name: "text", type: STRING, description: "Any text" }],
+    returns: { type: STRING },
+  });
   return {
     provider: schema(attribute("label", { optional: true })),
     managed: ["fake_thing", ...(extraType ? [extraType] : [])].map((key) => ({ key, value: thing })),
