@@ -3,10 +3,13 @@ import { join, resolve } from "node:path";
 import { loadConfiguration } from "../config/load.ts";
 import type { Configuration } from "../config/model.ts";
 import { snapshotReader } from "../config/reader.ts";
+import type { StaticInputs } from "../config/statics.ts";
 import { type Diagnostics, fail, messageOf, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import { decodePlanFile, encodePlanFile, type SavedPlan } from "../engine/plan/file.ts";
 import type { Plan } from "../engine/plan/model.ts";
 import type { State } from "../state/model.ts";
+import { staticInputs } from "./configuration.ts";
+import { placeOf } from "./place.ts";
 import { writePrivateFile } from "./private-file.ts";
 import type { Project } from "./project.ts";
 
@@ -40,7 +43,12 @@ export function loadPlan(
 ): { saved: SavedPlan; configuration: Configuration } {
   const saved = decodePlanFile(bytes, name);
   const locate = (callPath: readonly string[]): string | undefined => saved.moduleDirectories.get(callPath.join("."));
-  const configuration = loadConfiguration({ reader: snapshotReader(saved.files), locate }, diagnostics);
+  const statics: StaticInputs = {
+    ...staticInputs(placeOf({}), {}),
+    variables: () => new Map([...saved.plan.variables].map(([name, value]) => [name, { value }])),
+    workspace: () => saved.workspace,
+  };
+  const configuration = loadConfiguration({ reader: snapshotReader(saved.files), locate, statics }, diagnostics);
   throwIfErrors(diagnostics);
   return { saved, configuration };
 }

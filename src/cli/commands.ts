@@ -29,6 +29,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   entry("import", "Take over an existing object", () => import("./commands/import.ts")),
   entry("output", "Print the outputs", () => import("./commands/output.ts")),
   entry("show", "Show the state or a saved plan", () => import("./commands/show.ts")),
+  entry("fmt", "Format the configuration", () => import("./commands/fmt.ts")),
   entry("console", "Evaluate expressions", () => import("./commands/console.ts")),
   entry("inventory", "Print the hosts for Ansible", () => import("./commands/inventory.ts")),
   entry("state", "Inspect and edit the state"),

@@ -1,12 +1,11 @@
 import { compareInstances, formatTarget, type Target, targetContains } from "../addresses/address.ts";
+import { backendModule } from "../api/backend-module.ts";
 import type { Backend, OpenOptions, OpenState } from "../backends/backend.ts";
 import { inDoubtWarning } from "../backends/in-doubt.ts";
 import { connectBackend, currentWorkspace, selectBackend } from "../backends/select.ts";
 import { IMPLICIT_LOCAL } from "../backends/settings.ts";
 import { DEFAULT_WORKSPACE } from "../backends/store.ts";
-import { loadModule } from "../config/load.ts";
-import { diskReader } from "../config/reader.ts";
-import { type Diagnostics, fail, hasErrors } from "../diagnostics/diagnostic.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
 import { isBlank } from "../state/edit.ts";
 import type { State, StoredInstance } from "../state/model.ts";
 import { parseTarget } from "../syntax/addresses.ts";
@@ -43,9 +42,7 @@ export function configuredBackend(place: Place, flags: PathFlags = {}): Promise<
   const paths = { statePath: flags.state, stateOutPath: flags["state-out"], backupPath: flags.backup };
   const options = { workingDirectory, dataDirectory, environment, ...paths };
   if (flags.state) return connectBackend(IMPLICIT_LOCAL, options);
-  const diagnostics: Diagnostics = [];
-  const module = loadModule(".", diskReader(workingDirectory), diagnostics);
-  return selectBackend({ ...options, module: module.backend || !hasErrors(diagnostics) ? module : undefined });
+  return selectBackend({ ...options, module: backendModule(place) });
 }
 
 /** `-state` names a local file, whatever the backend and the workspace. */
