@@ -101,11 +101,11 @@ async function openWriter(store: Store, options: OpenOptions, surroundings: Surr
     if (!restoring || !hasSummary(cause, losses)) throw cause;
     return recoverOnto(restoring.state, store, files.journalPath);
   });
-  const exclusive = options.lock && store.locking;
   const settlesDoubts = options.operation === "apply" || options.operation === "destroy";
   const { workingDirectory } = surroundings;
-  const writer = new JournaledWriter({ store, ...files, workingDirectory, exclusive, settlesDoubts }, recovered);
-  if (exclusive || recovered.restored) await writer.storeRecovered();
+  const writer = new JournaledWriter({ store, ...files, workingDirectory, settlesDoubts }, recovered);
+  // Without the lock, the journal may be that of an apply which is still running. A plan has no need to touch it.
+  if ((options.lock && store.locking) || options.operation !== "plan") await writer.storeRecovered(recovered);
   return writer;
 }
 

@@ -14,7 +14,7 @@ const MOST_LISTED = 20;
 export interface Recovered extends Replayed {
   /** Whether the store holds a snapshot. */
   readonly stored: boolean;
-  readonly journaled: boolean;
+  readonly journal: Journal | undefined;
   readonly restored?: boolean;
 }
 
@@ -23,7 +23,7 @@ const NOTHING_RECOVERED: Recovered = {
   ahead: false,
   inDoubt: [],
   stored: false,
-  journaled: false,
+  journal: undefined,
 };
 
 /** The snapshot with its journal played on top. It writes nothing. */
@@ -38,7 +38,7 @@ export async function recover(store: Store, journalPath: string): Promise<Recove
   }
   const journal = parseJournal(journalText, journalPath);
   const replayed = replay(snapshot, journal) ?? refuseMismatch(store, snapshot, journal, journalPath);
-  return { ...replayed, stored, journaled: true };
+  return { ...replayed, stored, journal };
 }
 
 /** With the snapshot lost, its journal is played on the copy that is being restored. */
@@ -47,7 +47,7 @@ export function recoverOnto(copy: State, store: Store, journalPath: string): Rec
   if (text === undefined) return NOTHING_RECOVERED;
   const journal = parseJournal(text, journalPath);
   const replayed = replay(copy, journal) ?? refuseMismatch(store, copy, journal, journalPath);
-  return { ...replayed, ahead: true, stored: false, journaled: true, restored: true };
+  return { ...replayed, ahead: true, stored: false, journal, restored: true };
 }
 
 async function readSnapshot(store: Store): Promise<State | undefined> {

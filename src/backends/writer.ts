@@ -1,6 +1,6 @@
 import { closeSync, renameSync, rmSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { DiagnosticError, error, messageOf } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, DiagnosticError, error, messageOf, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import type { Intent, StateEdit, StateWriter } from "../engine/ports/state-store.ts";
 import { applyEdit, draftOf, type StateDraft, sameContent } from "../state/edit.ts";
 import { serialiseState } from "../state/format.ts";
@@ -23,8 +23,6 @@ export interface WriterSetting {
   /** The file that `publish` names: the snapshot itself, or a copy of a remote one. */
   readonly publishedPath: string;
   readonly workingDirectory: string;
-  /** Whether the lock is held. If not, a journal may belong to an apply that is still running. */
-  readonly exclusive: boolean;
   /** Whether this command tells the user what is in doubt for the last time. */
   readonly settlesDoubts: boolean;
 }
@@ -39,14 +37,12 @@ export class JournaledWriter implements StateWriter {
   #stored: boolean;
   #journal: JournalAppender | undefined;
   /** Whether the journal on disk is this writer's to drop. */
-  #ownsJournal: boolean;
+  #ownsJournal = false;
   readonly #unfinished = new Map<number, Intent>();
   /** The positions of the last change, of the last one in the store, and of the last one published. */
   #changedAt = 0;
   #savedAt = 0;
   #publishedAt: number;
-  /** The store lacks recovered changes. */
-  #behind: boolean;
   #saving: Promise<void> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
   #pauseMs = SNAPSHOT_INTERVAL_MS;
@@ -58,8 +54,6 @@ export class JournaledWriter implements StateWriter {
     this.#draft = draftOf(recovered.state);
     this.restored = recovered.restored ?? false;
     this.#stored = recovered.stored;
-    this.#behind = recovered.ahead;
-    this.#ownsJournal = recovered.journaled && setting.exclusive;
     this.#publishedAt = setting.store.file && recovered.stored && !setting.store.redirected ? 0 : -1;
     // Negative, so that they never meet the ids of this apply.
     this.inDoubt = recovered.inDoubt.map((intent, index) => ({ ...intent, id: -1 - index }));
@@ -70,31 +64,45 @@ export class JournaledWriter implements StateWriter {
   }
 
   /** Writes what a journal held into the store, so that other tools see it and the journal can start afresh. */
-  async storeRecovered(): Promise<void> {
-    if (!this.#behind) return;
-    await this.#setting.store.write(serialiseState(this.#draft));
-    this.#behind = false;
-    this.#stored = true;
-    await this.#resetJournal(this.inDoubt);
+  async storeRecovered({ journal, ahead }: Recovered): Promise<void> {
+    if (!journal) return;
+    this.#ownsJournal = true;
+    if (!ahead) return;
+    const { store, journalPath } = this.#setting;
+    const announcement = { kind: "snapshot", serial: this.#draft.serial } as const;
+    await this.#inTurn(async () => {
+      await replaceFile(journalPath, headerLine(journal.header) + entriesLine([...journal.entries, announcement]));
+      await store.write(serialiseState(this.#draft));
+      this.#stored = true;
+      await this.#resetJournal(this.inDoubt);
+    });
   }
 
   record(edits: readonly StateEdit[]): Promise<void> {
     this.position++;
+    const failure = this.#failure;
     const entries = edits.filter((edit) => {
-      if (edit.kind === "begin") this.#unfinished.set(edit.intent.id, edit.intent);
-      else if (edit.kind === "end") this.#unfinished.delete(edit.id);
-      else if (applyEdit(this.#draft, edit)) this.#changedAt = this.position;
-      else return false;
-      return true;
+      if (edit.kind === "end") return this.#unfinished.delete(edit.id);
+      // An intent that is refused is never acted on.
+      if (edit.kind === "begin") return !failure && this.#unfinished.set(edit.intent.id, edit.intent);
+      const changed = applyEdit(this.#draft, edit);
+      if (changed) this.#changedAt = this.position;
+      return changed;
     });
-    if (this.#failure) return Promise.reject(this.#failure);
-    if (this.#changedAt > this.#savedAt) this.#scheduleSnapshot();
-    return this.#append(entries);
+    this.#scheduleSnapshot();
+    // If it was the store that failed, the journal still takes the results of what was under way.
+    return this.#append(entries).then(
+      () => failure && Promise.reject(failure),
+      (cause) => {
+        for (const entry of entries) if (entry.kind === "begin") this.#unfinished.delete(entry.intent.id);
+        throw cause;
+      },
+    );
   }
 
   async publish(position: number): Promise<string> {
     const { store, publishedPath } = this.#setting;
-    const current = (): boolean => this.#publishedAt >= Math.min(position, this.#changedAt) && !this.#behind;
+    const current = (): boolean => this.#publishedAt >= Math.min(position, this.#changedAt);
     if (current()) return publishedPath;
     if (store.file) await this.#inTurn(() => (current() ? undefined : this.#snapshot()));
     else {
@@ -104,28 +112,41 @@ export class JournaledWriter implements StateWriter {
     return publishedPath;
   }
 
-  /** Stores a whole state in one step, with no journal. Its serial is raised if it would not be the newest. */
+  /** Stores a whole state in one step. Its serial is raised if it would not be the newest. */
   async replace(state: State): Promise<void> {
     await this.#inTurn(async () => {
       const old = this.#draft;
       const related = state.lineage === old.lineage || state.lineage === "";
       const lineage = state.lineage || old.lineage || newLineage();
-      const saved = this.#stored && !this.#behind && this.#changedAt <= this.#savedAt;
+      const saved = this.#stored && !this.#unsaved;
       if (saved && related && state.serial <= old.serial && sameContent(state, old)) return;
       const serial = related ? Math.max(state.serial, old.serial + 1) : state.serial;
       const draft = draftOf({ ...state, lineage, serial });
+      if (this.inDoubt.length > 0) await this.#append([{ kind: "snapshot", serial }]);
       await this.#setting.store.write(serialiseState(draft));
       this.#draft = draft;
       this.#stored = true;
-      this.#behind = false;
       this.#savedAt = this.#changedAt;
       await this.#resetJournal(this.inDoubt);
     });
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#finish().finally(() => this.#setting.store.release());
+    this.#closing ??= this.#close();
     return this.#closing;
+  }
+
+  /** A backend that is down fails both steps, and the user must hear of both. */
+  async #close(): Promise<void> {
+    const { store } = this.#setting;
+    const problems: Diagnostic[] = [];
+    const note = (cause: unknown): void => {
+      if (cause instanceof DiagnosticError) problems.push(...cause.diagnostics);
+      else problems.push(error("Failed to close state", `${store.name}: ${messageOf(cause)}`));
+    };
+    await this.#finish().catch(note);
+    await store.release().catch(note);
+    throwIfErrors(problems);
   }
 
   async #finish(): Promise<void> {
@@ -134,17 +155,22 @@ export class JournaledWriter implements StateWriter {
     await this.#saving;
     if (!store.file && this.#publishedAt >= 0) rmSync(publishedPath, { force: true });
     try {
-      const owed = settlesDoubts && (this.#behind || (store.redirected && this.#savedAt === 0));
-      if (this.#changedAt > this.#savedAt || owed) await this.#snapshot({ evenUnannounced: true });
+      // An apply leaves a state where it was told to, even one that changed nothing.
+      const owed = this.position > 0 && (!this.#stored || (store.redirected && this.#savedAt === 0));
+      if (this.#unsaved || owed) await this.#snapshot({ evenUnannounced: true });
     } catch (cause) {
       await this.#journal?.close();
       // Past any serial that the journal may still lead to, so that `state push` takes it.
       const state = { ...this.#draft, serial: this.#draft.serial + 2 };
       throw await rescueState(state, cause, { name: store.name, workingDirectory });
     }
-    if (this.#ownsJournal || (settlesDoubts && this.inDoubt.length > 0)) {
+    if (this.#ownsJournal) {
       await this.#resetJournal([...(settlesDoubts ? [] : this.inDoubt), ...this.#unfinished.values()]);
     }
+  }
+
+  get #unsaved(): boolean {
+    return this.#changedAt > this.#savedAt;
   }
 
   #header(): JournalHeader {
@@ -155,7 +181,6 @@ export class JournaledWriter implements StateWriter {
 
   async #append(entries: readonly JournalEntry[]): Promise<void> {
     try {
-      if (this.#behind && entries.length > 0) await this.#inTurn(() => this.storeRecovered());
       if (!this.#journal && entries.length > 0) {
         this.#journal = new JournalAppender(this.#setting.journalPath, this.#header());
         this.#ownsJournal = true;
@@ -178,12 +203,12 @@ export class JournaledWriter implements StateWriter {
   }
 
   #scheduleSnapshot(): void {
-    if (this.#timer || this.#closing) return;
+    if (this.#timer || this.#closing || this.#failure || !this.#unsaved) return;
     this.#timer = setTimeout(async () => {
       // A failure is kept, and reported by the next edit.
-      await Promise.allSettled([this.#inTurn(() => (this.#changedAt > this.#savedAt ? this.#snapshot() : undefined))]);
+      await Promise.allSettled([this.#inTurn(() => (this.#unsaved ? this.#snapshot() : undefined))]);
       this.#timer = undefined;
-      if (this.#changedAt > this.#savedAt && !this.#failure) this.#scheduleSnapshot();
+      this.#scheduleSnapshot();
     }, this.#pauseMs).unref();
   }
 
@@ -199,11 +224,10 @@ export class JournaledWriter implements StateWriter {
 
   async #snapshot({ evenUnannounced = false } = {}): Promise<void> {
     const { store } = this.#setting;
-    await this.storeRecovered();
     const { position } = this;
     const started = performance.now();
     const lineage = this.#header().lineage;
-    const serial = this.#draft.serial + (this.#changedAt > this.#savedAt || !this.#stored ? 1 : 0);
+    const serial = this.#draft.serial + (this.#unsaved || !this.#stored ? 1 : 0);
     const text = serialiseState({ ...this.#draft, lineage, serial });
     const costMs = performance.now() - started;
     // When the journal's disk is full, the last snapshot may still fit where it goes.

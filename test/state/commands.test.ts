@@ -1,4 +1,5 @@
 import { readdirSync } from "node:fs";
+import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
 import { parseState, serialiseState } from "../../src/state/format.ts";
 import { decodeRun } from "../../src/state/run-codec.ts";
@@ -64,13 +65,7 @@ needs("terraform")("as Terraform does it", () => {
     const [ours, theirs] = await Promise.all([folderWith(STOCK), folderWith(STOCK)]);
     const [got, wanted] = await Promise.all([ours.run(line), theirs.stock("terraform", line)]);
     expect(got.code, got.stderr).toBe(wanted.code);
-    // biome-ignore lint/suspicious/noControlCharactersInRegex: Terraform colours its output even in a pipe
-    const lines = (text: string) =>
-      text
-        .replace(/\x1b\[\d+m/g, "")
-        .split("\n")
-        .filter(Boolean)
-        .sort();
+    const lines = (text: string) => stripVTControlCharacters(text).split("\n").filter(Boolean).sort();
     if (wanted.code === 0) expect(lines(got.stdout)).toEqual(lines(wanted.stdout));
     expect(serialiseState(stateIn(ours))).toBe(serialiseState(stateIn(theirs)));
   });

@@ -22,7 +22,7 @@ export function replay(snapshot: State | undefined, { header, entries }: Journal
   };
   let held = 0;
   if (base.serial !== header.serial) {
-    held = entries.findIndex((entry) => entry.kind === "snapshot" && entry.serial === base.serial);
+    held = entries.findLastIndex((entry) => entry.kind === "snapshot" && entry.serial === base.serial);
     if (held < 0) return undefined;
     // An announced snapshot may never have been written, and another tool may have used its serial since.
     play(entries.slice(0, held));

@@ -29,12 +29,14 @@ export class FileLock {
   #descriptor: number;
   /** The file is only there to be locked. */
   #placeholder: boolean;
-  readonly #retired: { readonly descriptor: number; readonly at: number }[] = [];
+  readonly #retired: { readonly descriptor: number; readonly at: number; readonly timer: NodeJS.Timeout }[] = [];
 
   private constructor(path: string, descriptor: number, placeholder: boolean) {
     this.#path = path;
     this.#descriptor = descriptor;
     this.#placeholder = placeholder;
+    // A second Ctrl-C leaves without closing the state.
+    process.on("exit", this.#releaseNow);
   }
 
   /** Undefined if another process has it. Where there is no file, one that holds `placeholder()` stands in. */
@@ -58,23 +60,33 @@ export class FileLock {
   install(staged: StagedFile): void {
     tryLock(staged.descriptor);
     renameSync(staged.path, this.#path);
-    const now = performance.now();
-    this.#retired.push({ descriptor: this.#descriptor, at: now });
+    const timer = setTimeout(() => this.#dropOldest(), RETIREMENT_MS).unref();
+    this.#retired.push({ descriptor: this.#descriptor, at: performance.now(), timer });
     this.#descriptor = staged.descriptor;
     this.#placeholder = false;
-    const expired = this.#retired.findIndex(({ at }) => now - at < RETIREMENT_MS);
-    const surplus = this.#retired.length - MOST_RETIRED;
-    for (const { descriptor } of this.#retired.splice(0, Math.max(expired, surplus))) letGo(descriptor);
+    if (this.#retired.length > MOST_RETIRED) this.#dropOldest();
   }
 
   async release(): Promise<void> {
-    for (const { descriptor, at } of this.#retired.splice(0)) {
-      const left = at + RETIREMENT_AT_EXIT_MS - performance.now();
+    for (let oldest = this.#retired[0]; oldest; oldest = this.#retired[0]) {
+      const left = oldest.at + RETIREMENT_AT_EXIT_MS - performance.now();
       if (left > 0) await sleep(left);
-      letGo(descriptor);
+      else this.#dropOldest();
     }
+    this.#releaseNow();
+  }
+
+  readonly #releaseNow = (): void => {
+    process.off("exit", this.#releaseNow);
+    while (this.#retired.length > 0) this.#dropOldest();
     if (this.#placeholder && isAt(this.#descriptor, this.#path)) rmSync(this.#path);
     letGo(this.#descriptor);
+  };
+
+  #dropOldest(): void {
+    const oldest = this.#retired.shift();
+    clearTimeout(oldest?.timer);
+    if (oldest) letGo(oldest.descriptor);
   }
 }
 
@@ -113,12 +125,16 @@ function isAt(descriptor: number, path: string): boolean {
 }
 
 function letGo(descriptor: number): void {
-  try {
-    // A file that still has a name is the state itself, or somebody's hard link to an earlier one.
-    if (fstatSync(descriptor).nlink === 0) ftruncateSync(descriptor, writeSync(descriptor, TOMBSTONE, 0));
-    // A child between fork and exec shares the open file, so closing alone might not unlock it.
-    unlock(descriptor);
-  } finally {
-    closeSync(descriptor);
+  // A file that still has a name is the state itself, or somebody's hard link to an earlier one.
+  if (fstatSync(descriptor).nlink === 0) {
+    try {
+      ftruncateSync(descriptor, writeSync(descriptor, TOMBSTONE, 0));
+    } catch {
+      // A full disk may refuse even that. Cut down to its opening brace, the file is no state either.
+      ftruncateSync(descriptor, 1);
+    }
   }
+  // A child between fork and exec shares the open file, so closing alone might not unlock it.
+  unlock(descriptor);
+  closeSync(descriptor);
 }
