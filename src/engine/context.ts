@@ -42,6 +42,8 @@ export interface EngineContext {
   readonly parallelism: number;
   readonly runParallelism: number;
   readonly showSensitive: boolean;
+  /** Hosts, as "host" or "host:port", whose key may differ from the one on record. */
+  readonly acceptHostKeys?: readonly string[] | undefined;
   /**
    * Called once in an apply, before its first local command. It makes `hosts` answer `stemform inventory` until
    * the apply ends, and resolves to the environment variables that lead a command there.

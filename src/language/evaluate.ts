@@ -1,3 +1,4 @@
+import type { InvolvedValue } from "../diagnostics/diagnostic.ts";
 import { type Diagnostics, error } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import type { Expression, Variable } from "../syntax/tree.ts";
@@ -16,7 +17,7 @@ import { evaluateObject } from "./expressions/object.ts";
 import { evaluateBinary, evaluateUnary } from "./expressions/operators.ts";
 import { evaluateSplat } from "./expressions/splat.ts";
 import { evaluateTemplate, evaluateTemplateJoin } from "./expressions/template.ts";
-import { finishErrors } from "./finish-errors.ts";
+import { finishErrors, involvedValues } from "./finish-errors.ts";
 import { isInvariant } from "./invariance.ts";
 import type { Resolved, Scope } from "./scope.ts";
 
@@ -37,6 +38,11 @@ export function evaluateAs(expression: Expression, type: Type, scope: Scope, dia
     finishErrors(evaluation, start);
   }
   return unknownValue(withoutOptional(type));
+}
+
+/** What the references in an expression stand for, for a message about its result. */
+export function valuesIn(expression: Expression, scope: Scope): InvolvedValue[] | undefined {
+  return involvedValues(expression, new Evaluation(resolveAny, scope, []));
 }
 
 /** Like `evaluate`, but a namespace is left unbuilt. */

@@ -42,7 +42,7 @@ function contains(outer: Range, inner: Range): boolean {
   return outer.file === inner.file && outer.start <= inner.start && inner.end <= outer.end;
 }
 
-function involvedValues(root: Expression, evaluation: Evaluation): InvolvedValue[] | undefined {
+export function involvedValues(root: Expression, evaluation: Evaluation): InvolvedValue[] | undefined {
   const { variables } = freeNames(root);
   const found = new Map<string, string>();
   const pending = [root];

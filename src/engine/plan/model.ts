@@ -81,6 +81,8 @@ export interface RunChange {
   readonly undoes: boolean;
   /** The address of the resource instance that it belongs to, if any. */
   readonly object: string | undefined;
+  /** The same for the run that is undone. */
+  readonly previousObject?: string | undefined;
   /** "host" or "host:port", or "local", when it is known and not sensitive. */
   readonly host: string | undefined;
   /** `{ id, output }`, or null where there is no run. */

@@ -1,0 +1,55 @@
+import { type Diagnostics, hasErrors } from "../diagnostics/diagnostic.ts";
+import { sameObjectsExpression } from "./graph/attachment.ts";
+import { shortestPath } from "./graph/components.ts";
+import { dependencyOrder, lowerProvisionerLoops } from "./graph/cycles.ts";
+import { EdgeCollector } from "./graph/edges.ts";
+import type { BlockNode, Node, ReferenceGraph } from "./graph/model.ts";
+import { NodeTable } from "./graph/nodes.ts";
+import { bindProvider } from "./graph/provider-binding.ts";
+import { nearestBlocks } from "./graph/upstream.ts";
+import type { Configuration, ModuleTree } from "./model.ts";
+
+/** Who refers to whom, block by block. After an error the graph may have cycles, and must not be walked. */
+export function buildGraph(configuration: Configuration, diagnostics: Diagnostics): ReferenceGraph {
+  const table = new NodeTable(configuration.root);
+  addProviderBlocks(table, configuration.root, diagnostics);
+  // Binding a resource may add a provider without a block, which this loop then reaches too.
+  for (const node of table.all) new EdgeCollector(table, node, diagnostics).collect();
+  lowerProvisionerLoops(table.all);
+  if (!hasErrors(diagnostics)) addImpliedWaits([...table.blocks.values()]);
+  return { nodes: dependencyOrder(table.all, diagnostics), blocks: table.blocks, providers: table.providers };
+}
+
+/** A provider that no resource uses may still have to delete what the state holds. */
+function addProviderBlocks(table: NodeTable, tree: ModuleTree, diagnostics: Diagnostics): void {
+  for (const { name, alias, range } of tree.module.providers.values()) {
+    bindProvider(table, tree, { name, alias, key: undefined, range }, diagnostics);
+  }
+  for (const child of tree.children.values()) addProviderBlocks(table, child, diagnostics);
+}
+
+/** A check waits for the named provisioners on its object, except those that wait for it. */
+function addImpliedWaits(blocks: readonly BlockNode[]): void {
+  const provisioners = blocks.filter((block) => block.config.mode === "provisioner" && block.attachment);
+  for (const check of blocks.filter((block) => block.config.mode === "verify")) {
+    for (const run of provisioners) {
+      if (!shareObjects(run, check) || waitsFor(run, check)) continue;
+      check.edges.push({ to: run, role: "implied", from: check.tree });
+    }
+  }
+}
+
+function waitsFor(node: Node, other: Node): boolean {
+  return shortestPath(node, other, (at) => [...at.edges, ...at.lowered].map((edge) => edge.to)) !== undefined;
+}
+
+/** Objects that travel through variables and outputs are traced back to the blocks that they come from. */
+function shareObjects(left: BlockNode, right: BlockNode): boolean {
+  const origins = originsOf(right);
+  return sameObjectsExpression(left, right) || [...originsOf(left)].some((block) => origins.has(block));
+}
+
+function originsOf({ attachment, edges }: BlockNode): Set<BlockNode> {
+  const written = attachment?.kind === "objects" ? attachment.expression : undefined;
+  return nearestBlocks(edges.filter((edge) => (written ? edge.expression === written : edge.role === "object")));
+}

@@ -1,0 +1,179 @@
+import { formatName } from "../../addresses/address.ts";
+import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import type { Body, Expression } from "../../syntax/tree.ts";
+import type { Condition, ModuleTree, Reference, ResourceConfig, RolloutConfig } from "../model.ts";
+import { expressionsInBody, referencesIn } from "../references.ts";
+import { attachedResources } from "./attachment.ts";
+import { type BlockNode, type EdgeRole, isNamed, modulePrefix, type Node } from "./model.ts";
+import type { NodeTable } from "./nodes.ts";
+import { bindProvider, localNames } from "./provider-binding.ts";
+import { targetsOf } from "./reference-targets.ts";
+
+interface Site {
+  readonly role: EdgeRole;
+  readonly from: ModuleTree;
+  readonly owner?: ResourceConfig;
+}
+
+/** Gives one node its edges. */
+export class EdgeCollector {
+  private readonly value: Site;
+
+  constructor(
+    private readonly table: NodeTable,
+    private readonly node: Node,
+    private readonly diagnostics: Diagnostics,
+  ) {
+    this.value = { role: "value", from: node.tree };
+  }
+
+  collect(): void {
+    const { node } = this;
+    const { tree } = node;
+    if (tree.parent && tree.call)
+      this.link(this.table.find(tree.parent, `module.${tree.call.name} (expand)`), "structure");
+    switch (node.kind) {
+      case "variable":
+        if (tree.parent) this.expression(tree.call?.inputs.get(node.config.name), { role: "value", from: tree.parent });
+        this.conditions(node.config.validations);
+        break;
+      case "local":
+        this.expression(node.config.expression);
+        break;
+      case "output":
+        this.expression(node.config.expression);
+        this.conditions(node.config.preconditions);
+        this.dependsOn(node.config.dependsOn);
+        break;
+      case "expand":
+        this.expression(node.call.repetition?.expression);
+        for (const passed of node.call.providers?.values() ?? []) this.expression(passed.key);
+        this.dependsOn(node.call.dependsOn);
+        break;
+      case "contents":
+        this.contents();
+        break;
+      case "check":
+        this.conditions(node.config.assertions);
+        break;
+      case "provider":
+        this.expression(node.config?.forEach);
+        this.body(node.config?.body);
+        break;
+      case "block":
+        this.block(node);
+    }
+  }
+
+  private contents(): void {
+    const { tree } = this.node;
+    const { module } = tree;
+    for (const name of module.blocks.keys()) this.link(this.table.blocks.get(modulePrefix(tree) + name), "structure");
+    for (const name of module.variables.keys()) this.link(this.table.find(tree, `var.${name}`), "structure");
+    for (const name of module.locals.keys()) this.link(this.table.find(tree, `local.${name}`), "structure");
+    for (const name of module.outputs.keys()) this.link(this.table.find(tree, `output.${name}`), "structure");
+    for (const name of module.calls.keys()) {
+      this.link(this.table.find(tree, `module.${name} (expand)`), "structure");
+      this.link(this.table.find(tree, `module.${name}`), "structure");
+    }
+  }
+
+  private block(node: BlockNode): void {
+    const { config, tree } = node;
+    this.body(config.body);
+    this.dependsOn(config.dependsOn);
+    if (config.mode !== "provisioner" && config.mode !== "verify") {
+      this.resource(node, config);
+      return;
+    }
+    this.body(config.connection);
+    if (config.mode === "provisioner") {
+      this.body(config.destroy?.body);
+      this.rollout(config.rollout);
+    }
+    const { attachment } = node;
+    if (!attachment) this.expression(config.repetition?.expression);
+    else if (attachment.kind === "objects") {
+      this.expression(attachment.expression, attachment.call ? { role: "object", from: tree } : this.value);
+    }
+    for (const part of attachedResources(attachment)) {
+      this.link(this.table.blocks.get(modulePrefix(tree) + formatName(part.config)), "object");
+      this.expression(part.key);
+      this.body(part.config.connection, { role: "connection", from: tree, owner: part.config });
+    }
+  }
+
+  private resource(node: BlockNode, config: ResourceConfig): void {
+    const { tree } = node;
+    node.provider = bindProvider(this.table, tree, config.provider, this.diagnostics);
+    this.link(node.provider?.node, "structure");
+    for (const name of node.provider ? localNames(tree, node.provider.node.address.source) : []) {
+      this.body(tree.module.providerMeta.get(name));
+    }
+    this.expression(config.provider.key);
+    this.expression(config.repetition?.expression);
+    for (const expression of config.replaceTriggeredBy) this.expression(expression);
+    this.conditions([...config.preconditions, ...config.postconditions]);
+    this.rollout(config.rollout);
+    const provision: Site = { role: "provision", from: tree };
+    this.body(config.connection, provision);
+    for (const provisioner of config.provisioners) {
+      if (provisioner.when === "destroy") continue;
+      this.body(provisioner.body, provision);
+      this.body(provisioner.connection, provision);
+    }
+    let root = tree;
+    while (root.parent) root = root.parent;
+    for (const { block, to, id, identity, forEach } of root.module.imports) {
+      if (block !== node.label) continue;
+      for (const expression of [id, identity, forEach, ...keysIn(to)])
+        this.expression(expression, { role: "value", from: root });
+    }
+  }
+
+  private rollout(rollout: RolloutConfig | undefined): void {
+    for (const expression of [rollout?.batch, rollout?.maxFailures, rollout?.paceNew]) this.expression(expression);
+  }
+
+  private conditions(conditions: readonly Condition[]): void {
+    for (const { condition, errorMessage } of conditions) {
+      this.expression(condition);
+      this.expression(errorMessage);
+    }
+  }
+
+  private dependsOn(references: readonly Reference[]): void {
+    for (const reference of references) this.reference(reference, undefined, { role: "order", from: this.node.tree });
+  }
+
+  private body(body: Body | undefined, site: Site = this.value): void {
+    for (const { expression, bound } of body ? expressionsInBody(body) : []) this.expression(expression, site, bound);
+  }
+
+  private expression(expression: Expression | undefined, site: Site = this.value, bound?: ReadonlySet<string>): void {
+    if (!expression) return;
+    for (const reference of referencesIn(expression, this.diagnostics, bound))
+      this.reference(reference, expression, site);
+  }
+
+  private reference(reference: Reference, expression: Expression | undefined, site: Site): void {
+    const { node } = this;
+    for (const to of targetsOf(this.table, site.from, reference, isNamed(node), this.diagnostics)) {
+      // A validation reads its own variable, which is no cycle.
+      if (to === node && node.kind === "variable") continue;
+      if (to === node && node.kind === "block" && site.role !== "provision") {
+        const detail = `${node.label} cannot be configured from itself. Use "self" where that is allowed.`;
+        this.diagnostics.push(error("Self-referential block", detail, reference.range));
+      } else node.edges.push({ to, reference, expression, ...site });
+    }
+  }
+
+  private link(to: Node | undefined, role: EdgeRole): void {
+    if (to) this.node.edges.push({ to, role, from: this.node.tree });
+  }
+}
+
+function keysIn(address: Expression): Expression[] {
+  if (address.kind === "index") return [...keysIn(address.source), address.key];
+  return address.kind === "attribute" ? keysIn(address.source) : [];
+}

@@ -1,0 +1,59 @@
+import { formatName } from "../../addresses/address.ts";
+import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { didYouMean } from "../../diagnostics/suggestion.ts";
+import type { ModuleTree, Reference } from "../model.ts";
+import { modulePrefix, type Node } from "./model.ts";
+import type { NodeTable } from "./nodes.ts";
+
+const NOUNS = {
+  managed: "resource",
+  data: "resource",
+  ephemeral: "resource",
+  provisioner: "provisioner",
+  verify: "verify block",
+} as const;
+
+/** The nodes that a reference leads to. A reference to something undeclared is reported, and leads nowhere. */
+export function targetsOf(
+  table: NodeTable,
+  tree: ModuleTree,
+  reference: Reference,
+  narrows: boolean,
+  diagnostics: Diagnostics,
+): Node[] {
+  const { module } = tree;
+  const undeclared = (noun: string, name: string, declared: Iterable<string>): Node[] => {
+    const where = tree.parent ? modulePrefix(tree).slice(0, -1) : "the root module";
+    const detail = `There is no ${noun} "${name}" in ${where}.${didYouMean(name, declared)}`;
+    diagnostics.push(error(`Reference to undeclared ${noun}`, detail, reference.range));
+    return [];
+  };
+  switch (reference.kind) {
+    case "variable": {
+      const node = table.find(tree, `var.${reference.name}`);
+      return node ? [node] : undeclared("input variable", reference.name, module.variables.keys());
+    }
+    case "local": {
+      const node = table.find(tree, `local.${reference.name}`);
+      return node ? [node] : undeclared("local value", reference.name, module.locals.keys());
+    }
+    case "block": {
+      const name = formatName(reference.block);
+      const node = table.blocks.get(modulePrefix(tree) + name);
+      return node ? [node] : undeclared(NOUNS[reference.block.mode], name, module.blocks.keys());
+    }
+    case "module": {
+      const child = tree.children.get(reference.name);
+      const expand = table.find(tree, `module.${reference.name} (expand)`);
+      const contents = table.find(tree, `module.${reference.name}`);
+      if (!child || !expand || !contents) return undeclared("module", reference.name, module.calls.keys());
+      const repeated = child.call?.repetition !== undefined && child.call.repetition.kind !== "enabled";
+      // Terraform sees an output only behind a literal key; any other key makes it wait for the whole module.
+      const oneOutput = repeated ? reference.key?.kind === "literal" || (narrows && reference.key) : true;
+      const output = oneOutput && reference.output !== undefined && table.find(child, `output.${reference.output}`);
+      return [expand, output || contents];
+    }
+    default:
+      return [];
+  }
+}

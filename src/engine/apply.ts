@@ -1,0 +1,155 @@
+import { formatInstance, formatStatic } from "../addresses/address.ts";
+import { isNamed } from "../config/graph/model.ts";
+import { upstreamBlocks } from "../config/graph/upstream.ts";
+import { type Diagnostic, error, fail, hasErrors } from "../diagnostics/diagnostic.ts";
+import type { Applying } from "./apply/applying.ts";
+import { applyEvaluators } from "./apply/evaluators.ts";
+import { tryGates } from "./apply/gates.ts";
+import { Ledger } from "./apply/ledger.ts";
+import { LocalEnvironment } from "./apply/local-environment.ts";
+import { storeOutputs } from "./apply/outputs.ts";
+import { Performer } from "./apply/performer.ts";
+import { Records } from "./apply/records.ts";
+import type { EngineContext } from "./context.ts";
+import { type Order, orderOf } from "./order/order.ts";
+import { summarise } from "./order/rollout/batches.ts";
+import { HEALTHY, type Health } from "./order/rollout/model.ts";
+import type { Plan } from "./plan/model.ts";
+import type { StateWriter } from "./ports/state-store.ts";
+import { Openings } from "./providers/ephemerals.ts";
+import { Subjects } from "./providers/subjects.ts";
+import { Hosts } from "./provision/hosts.ts";
+import { LocalFiles } from "./provision/local-files.ts";
+import { runSchedule } from "./schedule/scheduler.ts";
+import { type Session, withSession } from "./session.ts";
+
+const STALL_MS = 10_000;
+
+/** Carries out a plan and runs its checks. Whatever happens, the writer holds all that was done. */
+export async function apply(
+  context: EngineContext,
+  plan: Plan,
+  writer: StateWriter,
+): Promise<{ readonly diagnostics: Diagnostic[]; readonly failed: boolean }> {
+  if (plan.errored) fail("Cannot apply an incomplete plan", "Planning failed. Mend the errors, and plan again.");
+  const { result, diagnostics } = await withSession(context, plan.priorState, (session) =>
+    carryOut(session, plan, new Ledger(writer)),
+  );
+  return { diagnostics, failed: result !== true || hasErrors(diagnostics) };
+}
+
+async function carryOut(session: Session, plan: Plan, ledger: Ledger): Promise<boolean> {
+  const { diagnostics, context } = session;
+  const { mode } = plan.options;
+  await ledger.adopt(plan.priorState);
+  const settledOutputs = plan.outputs.filter(({ action }) => mode === "refresh-only" || action === "delete");
+  await storeOutputs(
+    ledger,
+    settledOutputs.map(({ name, after }) => [name, after]),
+  );
+  if (mode === "refresh-only") {
+    await ledger.record([{ kind: "checks", checks: plan.checks }]);
+    return true;
+  }
+  const applying = startApplying(session, plan, ledger);
+  const { evaluator } = applying;
+  const openings = new Openings(session, evaluator, applying.subjects);
+  const local = new LocalEnvironment(applying);
+  const { order, health } = await checkedOrder(applying, openings, local);
+  diagnostics.push(...order.diagnostics.filter(({ severity }) => severity === "error"));
+  if (hasErrors(order.diagnostics)) return false;
+
+  applying.records.expect(order.operations);
+  const performer = new Performer(applying, order.operations, health, openings, local);
+  const nodes = order.operations.map(({ id, label, after, afterAny }) => ({
+    label,
+    step: performer.steps[id],
+    after: [...after, ...afterAny],
+  }));
+  session.emit({
+    kind: "graph",
+    nodes,
+    rollouts: order.rollouts.map(summarise).filter(({ batches }) => batches.length > 0),
+  });
+  watchForStall(session);
+  await runSchedule(performer);
+  await ledger.record([
+    { kind: "checks", checks: mode === "destroy" ? [] : evaluator.checks.results(session.graph, plan.checks) },
+  ]);
+  if (context.signal.aborted && performer.failed) {
+    diagnostics.push(error("Operation interrupted", "What had finished is recorded. Apply again to go on."));
+  }
+  return !performer.failed;
+}
+
+function startApplying(session: Session, plan: Plan, ledger: Ledger): Applying {
+  const changes = new Map(
+    plan.resources
+      .filter(({ deposed }) => deposed === undefined)
+      .map((change) => [formatInstance(change.address), change]),
+  );
+  const { evaluator, before } = applyEvaluators(session, plan, changes);
+  // A command may print a secret that none of its own arguments holds.
+  session.noteVariables();
+  for (const change of [...plan.resources, ...plan.runs]) evaluator.noteSecrets(change.before);
+  const records = new Records(ledger);
+  return {
+    session,
+    plan,
+    changes,
+    evaluator,
+    before,
+    subjects: new Subjects(session.providers, evaluator, session.diagnostics),
+    ledger,
+    records,
+    hosts: new Hosts(
+      session,
+      ledger.writer.state,
+      (machine, host) => void session.guard(() => ledger.record(records.repin(machine, host)).then(() => true)),
+    ),
+    files: new LocalFiles(session.context.files),
+    deposedKeys: new Map(),
+  };
+}
+
+/** The order of the operations, built again if the gates show that some members should go first. */
+async function checkedOrder(
+  applying: Applying,
+  openings: Openings,
+  local: LocalEnvironment,
+): Promise<{ order: Order; health: Health }> {
+  const { evaluator, hosts, ledger, plan, session } = applying;
+  const build = (health: Health): Promise<Order> => evaluator.attempt(() => orderOf(evaluator, plan, health));
+  const order = await build(HEALTHY);
+  const gated = order.rollouts.filter(({ sequence, batches }) => sequence.gates.length > 0 && batches.length > 0);
+  if (hasErrors(order.diagnostics)) return { order, health: HEALTHY };
+  if (gated.length > 0 || plan.runs.some((change) => change.undoes)) {
+    const changing = new Set(
+      plan.resources
+        .filter(({ action }) => action !== "no-op" && action !== "delete")
+        .map(({ address }) => formatStatic(address)),
+    );
+    const connecting = [...session.graph.blocks.values()].filter((node) => isNamed(node) || node.config.connection);
+    await openings.openFor(connecting, (node) => ![...upstreamBlocks(node)].some((block) => changing.has(block.label)));
+  }
+  const health = await tryGates(
+    applying,
+    { session, hosts, localEnvironment: () => local.at(ledger.writer.position) },
+    gated,
+  );
+  return { order: health.down.size > 0 ? await build(health) : order, health };
+}
+
+function watchForStall(session: Session): void {
+  const { runSlots, context } = session;
+  let released = -1;
+  const timer = setInterval(() => {
+    if (runSlots.queued > 0 && runSlots.released === released) {
+      const text = `All ${context.runParallelism} run slots are in use, ${runSlots.queued} more runs wait, and none is finishing. If they wait for one another, raise -run-parallelism.`;
+      session.emit({ kind: "notice", text });
+      clearInterval(timer);
+    }
+    released = runSlots.queued > 0 ? runSlots.released : -1;
+  }, STALL_MS).unref();
+  session.onClose(async () => clearInterval(timer));
+}

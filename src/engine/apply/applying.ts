@@ -1,0 +1,48 @@
+import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import type { Step } from "../events.ts";
+import type { Plan, ResourceChange } from "../plan/model.ts";
+import type { Subjects } from "../providers/subjects.ts";
+import type { Hosts } from "../provision/hosts.ts";
+import type { LocalFiles } from "../provision/local-files.ts";
+import type { Session } from "../session.ts";
+import type { Ledger } from "./ledger.ts";
+import type { Records } from "./records.ts";
+
+/** What every operation of an apply works with. */
+export interface Applying {
+  readonly session: Session;
+  readonly plan: Plan;
+  /** The changes of current objects, by address. */
+  readonly changes: ReadonlyMap<string, ResourceChange>;
+  readonly evaluator: Evaluator;
+  /** Sees every object as it was before the apply, for what must reach an old machine. It reports nothing. */
+  readonly before: Evaluator;
+  readonly subjects: Subjects;
+  readonly ledger: Ledger;
+  readonly records: Records;
+  readonly hosts: Hosts;
+  readonly files: LocalFiles;
+  /** The keys under which replaced objects wait for their deletion. */
+  readonly deposedKeys: Map<ResourceChange, string>;
+}
+
+/** One operation while it is performed. */
+export interface Turn {
+  readonly step: Step;
+  readonly diagnostics: Diagnostics;
+  /** Tells the user that the step has begun. */
+  start(objectId?: string): void;
+  releaseSlot(): void;
+  /** For a command on this machine. It first makes the state file hold all that the operation waited for. */
+  localEnvironment(): Promise<ReadonlyMap<string, string>>;
+}
+
+export interface Result {
+  readonly result: "done" | "unchanged" | "failed";
+  readonly objectId?: string | undefined;
+  readonly problem?: string | undefined;
+}
+
+export const DONE: Result = { result: "done" };
+export const FAILED: Result = { result: "failed" };

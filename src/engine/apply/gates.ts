@@ -1,0 +1,109 @@
+import { formatInstance } from "../../addresses/address.ts";
+import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import type { Step } from "../events.ts";
+import type { Operation, Task } from "../order/operations.ts";
+import { type Batched, operationsOf } from "../order/rollout/batches.ts";
+import { type Health, needsBatch, type Sequence, type Unit } from "../order/rollout/model.ts";
+import { type CheckSetting, runCheck, tryCheck } from "../provision/check.ts";
+import { evaluateCheck } from "../provision/check-spec.ts";
+import type { Outcome } from "../schedule/scheduler.ts";
+import type { Session } from "../session.ts";
+import type { Applying } from "./applying.ts";
+
+/** One try should not take the whole of a gate's patience. */
+const FIRST_TRY_MS = 30_000;
+
+/** Before any change: which existing members are down, and may each rollout start? */
+export async function tryGates(
+  applying: Applying,
+  setting: CheckSetting,
+  rollouts: readonly Batched[],
+): Promise<Health> {
+  const { session } = applying;
+  const down = new Set<string>();
+  const halted = new Set<string>();
+  const trySequence = async ({ sequence }: Batched): Promise<void> => {
+    const blocking: string[] = [];
+    const tryUnit = async (unit: Unit): Promise<void> => {
+      const passed = await Promise.all(unit.gates.map((gate) => tryGate(applying, setting, gate, needsBatch(unit))));
+      if (passed.every(Boolean)) return;
+      if (needsBatch(unit)) down.add(unit.name);
+      else blocking.push(unit.name);
+    };
+    await Promise.all(
+      sequence.units.filter((unit) => unit.existing && (needsBatch(unit) || unit.ahead.length === 0)).map(tryUnit),
+    );
+    if (blocking.length === 0) return;
+    halted.add(sequence.name);
+    const detail =
+      `${blocking.sort().join(", ")} needs no change and fails its gate, so no other member is taken down. ` +
+      "Mend it, correct the configuration, or replace it with -replace. In an emergency, -rollout=false changes everything at once.";
+    session.diagnostics.push(error(`The rollout of ${sequence.name} has not started`, detail, sequence.range));
+  };
+  await Promise.all(rollouts.filter(({ batches }) => batches.length > 0).map(trySequence));
+  return { down, halted };
+}
+
+async function tryGate(
+  { before, session }: Applying,
+  setting: CheckSetting,
+  { task }: Operation,
+  once: boolean,
+): Promise<boolean> {
+  const block = task.kind === "verify" ? before.blockAt(task.block.address) : undefined;
+  if (!block || task.kind !== "verify") return true;
+  const spec = await before.run([], (own) => evaluateCheck(block, block.member(task.key), own));
+  // A gate that needs something from this very apply has nothing to say yet.
+  if (!spec?.known) return true;
+  const step: Step = { id: undefined, kind: "verify", address: block.instance(task.key), why: "before the rollout" };
+  if (once) {
+    const failure = await tryCheck(setting, step, spec, Math.min(spec.timeoutMs || FIRST_TRY_MS, FIRST_TRY_MS));
+    if (failure)
+      session.emit({
+        kind: "notice",
+        text: `${formatInstance(step.address)} fails already, so its member goes first.`,
+      });
+    return !failure;
+  }
+  session.emit({ kind: "start", step });
+  const problem = await runCheck(setting, step, block, task.key, session.diagnostics);
+  session.emit({ kind: "finish", step, result: problem === undefined ? "done" : "failed", problem });
+  return problem === undefined;
+}
+
+/** Decides whether each batch may start. */
+export class BatchKeeper {
+  private readonly failed = new Map<Sequence, string[]>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly health: Health,
+    private readonly outcomeOf: (id: number) => Outcome | undefined,
+  ) {}
+
+  admit({ sequence, index, batches, previous }: Task & { kind: "batch" }, diagnostics: Diagnostics): boolean {
+    if (this.health.halted.has(sequence.name)) return false;
+    const failed = this.failed.get(sequence) ?? [];
+    this.failed.set(sequence, failed);
+    for (const unit of previous) {
+      if (operationsOf(unit).some(({ id }) => (this.outcomeOf(id) ?? "done") !== "done")) failed.push(unit.name);
+    }
+    if (failed.length > sequence.maxFailures) {
+      const left = batches.slice(index).flat().length;
+      const detail =
+        `${failed.join(", ")} failed, and max_failures is ${sequence.maxFailures}. ` +
+        `${left === 1 ? "1 member is" : `${left} members are`} untouched. Once the cause is mended, apply again to go on.`;
+      diagnostics.push(
+        error(
+          `The rollout of ${sequence.name} stopped before batch ${index + 1} of ${batches.length}`,
+          detail,
+          sequence.range,
+        ),
+      );
+      return false;
+    }
+    const members = (batches[index] ?? []).map((unit) => unit.name);
+    this.session.emit({ kind: "batch", rollout: sequence.name, index, count: batches.length, members });
+    return true;
+  }
+}

@@ -1,0 +1,16 @@
+import type { StoredOutput } from "../../state/model.ts";
+import { unmarkDeep } from "../../values/marks.ts";
+import { SENSITIVE, type Value } from "../../values/value.ts";
+import type { Ledger } from "./ledger.ts";
+
+/** A null output is not stored. One that is still unknown, as after a partial apply, keeps what it had. */
+export async function storeOutputs(ledger: Ledger, values: readonly (readonly [string, Value])[]): Promise<void> {
+  if (values.length === 0) return;
+  const outputs = new Map<string, StoredOutput>(ledger.writer.state.outputs);
+  for (const [name, value] of values) {
+    if (value.kind === "null") outputs.delete(name);
+    else if (value.whollyKnown)
+      outputs.set(name, { value: unmarkDeep(value), sensitive: (value.marks & SENSITIVE) !== 0 });
+  }
+  await ledger.record([{ kind: "outputs", outputs }]);
+}

@@ -1,0 +1,112 @@
+import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
+import { runsOn } from "../../state/forget.ts";
+import { decodeRun, encodeRun, RUN_PROVIDER } from "../../state/run-codec.ts";
+import type { RecordedHost, RunRecord } from "../../state/run-record.ts";
+import { append, memo } from "../evaluate/memo.ts";
+import { newDeposedKey } from "../hashing.ts";
+import type { Operation } from "../order/operations.ts";
+import type { RunChange } from "../plan/model.ts";
+import type { StateEdit } from "../ports/state-store.ts";
+import { hostId } from "../provision/connection.ts";
+import type { Machine } from "../provision/hosts.ts";
+import type { Ledger } from "./ledger.ts";
+
+/** The records of named runs during an apply. */
+export class Records {
+  private readonly lateUndos = new Map<string, RunChange[]>();
+  private readonly deposedKeys = new Map<RunChange, string>();
+  /** The runs that have uploaded a file, by host and path. */
+  private readonly uploaders = new Map<string, Map<string, InstanceAddress>>();
+
+  constructor(private readonly ledger: Ledger) {
+    for (const { address } of ledger.writer.state.instances.values()) {
+      if (address.mode === "provisioner") this.noteUploads(address, this.get(address));
+    }
+  }
+
+  expect(operations: readonly Operation[]): void {
+    for (const { task } of operations) {
+      if (task.kind === "undo" && task.late) append(this.lateUndos, task.change.previousObject ?? "", task.change);
+    }
+  }
+
+  get(address: InstanceAddress, deposed?: string): RunRecord | undefined {
+    const stored = this.ledger.object(address, deposed);
+    return stored && decodeRun(stored, address);
+  }
+
+  put(address: InstanceAddress, record: RunRecord, dependencies: readonly string[]): StateEdit {
+    this.noteUploads(address, record);
+    return this.ledger.put(address, RUN_PROVIDER, encodeRun(record, { dependencies }));
+  }
+
+  /** Where the record that a change undoes now is. */
+  keyOf(change: RunChange): string | undefined {
+    return change.deposed ?? this.deposedKeys.get(change);
+  }
+
+  /** When a machine is deposed its records are too, in the same edit, so that its successor's cannot overwrite them. */
+  deposeWith(machine: string): StateEdit[] {
+    return (this.lateUndos.get(machine) ?? []).map((change) =>
+      this.ledger.depose(change.address, RUN_PROVIDER, memo(this.deposedKeys, change, newDeposedKey), undefined),
+    );
+  }
+
+  /** The undos that still wait on a deposed machine at this host, dependents first. */
+  waitingOn(machine: string | undefined, host: RecordedHost | undefined): RunChange[] {
+    const weight = (change: RunChange): number =>
+      this.ledger.object(change.address, this.keyOf(change))?.dependencies.length ?? 0;
+    const waiting = (this.lateUndos.get(machine ?? "") ?? []).filter((change) => {
+      const old = this.deposedKeys.has(change) ? this.get(change.address, this.keyOf(change))?.host : undefined;
+      return old && host && hostId(old) === hostId(host);
+    });
+    return waiting.sort((left, right) => weight(right) - weight(left));
+  }
+
+  /** The other current records that hold a file. */
+  claims(host: RecordedHost, path: string, except: InstanceAddress | undefined): RunRecord[] {
+    const others = [...(this.uploaders.get(`${hostId(host)} ${path}`) ?? [])].filter(
+      ([id]) => !except || id !== formatInstance(except),
+    );
+    return others
+      .flatMap(([, address]) => this.get(address) ?? [])
+      .filter(
+        (record) =>
+          record.host && hostId(record.host) === hostId(host) && record.files.some((file) => file.path === path),
+      );
+  }
+
+  /** An update in place may change an `id`, and must not look like a new machine afterwards. */
+  rename(object: string, identity: string | undefined): StateEdit[] {
+    const runs = runsOn(this.ledger.writer.state.instances, new Set([object]));
+    return runs.flatMap(({ address }) => this.amend(address, (record) => ({ ...record, identity })));
+  }
+
+  repin(machine: Machine, host: RecordedHost): StateEdit[] {
+    const runs = [...this.ledger.writer.state.instances.values()].filter(
+      ({ address }) => address.mode === "provisioner",
+    );
+    return runs.flatMap(({ address }) =>
+      this.amend(address, (record) => {
+        const same = record.object === machine.object && record.identity === machine.identity;
+        return same && record.host && hostId(record.host) === hostId(host)
+          ? { ...record, host: { ...record.host, key: host.key } }
+          : undefined;
+      }),
+    );
+  }
+
+  private amend(address: InstanceAddress, change: (record: RunRecord) => RunRecord | undefined): StateEdit[] {
+    const stored = this.ledger.object(address);
+    const amended = stored && change(decodeRun(stored, address));
+    if (!stored || !amended) return [];
+    return [this.ledger.put(address, RUN_PROVIDER, { ...encodeRun(amended, stored), tainted: stored.tainted })];
+  }
+
+  private noteUploads(address: InstanceAddress, record: RunRecord | undefined): void {
+    const host = record?.host;
+    for (const { path } of host ? record.files : []) {
+      if (host) memo(this.uploaders, `${hostId(host)} ${path}`, () => new Map()).set(formatInstance(address), address);
+    }
+  }
+}

@@ -1,0 +1,173 @@
+import { formatInstance } from "../../addresses/address.ts";
+import { storedDependencies } from "../../config/graph/upstream.ts";
+import type { ResourceConfig } from "../../config/model.ts";
+import type { InstanceNotes, StoredObject } from "../../state/model.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { memo } from "../evaluate/memo.ts";
+import { checkPostconditions, checkPreconditions, evaluateResource } from "../evaluate/resource.ts";
+import { newDeposedKey } from "../hashing.ts";
+import { applyObject, deleteObject, replanObject } from "../lifecycle/apply.ts";
+import { readData } from "../lifecycle/data.ts";
+import { storedData, tolerating } from "../plan/data.ts";
+import type { ResourceChange } from "../plan/model.ts";
+import { publicId, toStored } from "../plan/refresh.ts";
+import { valueTriggers } from "../plan/triggers.ts";
+import type { StateEdit } from "../ports/state-store.ts";
+import { type Identity, idOf } from "../provision/run-spec.ts";
+import { type Applying, DONE, FAILED, type Result, type Turn } from "./applying.ts";
+import { runDestroyProvisioners } from "./nested.ts";
+
+/** A change of an instance that the configuration has. */
+export interface Wanted {
+  readonly block: BlockInstance;
+  readonly config: ResourceConfig;
+  readonly change: ResourceChange;
+}
+
+export function notesOf(
+  progress: InstanceNotes["progress"],
+  triggers: InstanceNotes["triggers"],
+): InstanceNotes | undefined {
+  return progress || triggers ? { progress, triggers } : undefined;
+}
+
+async function triggerHashes(
+  { evaluator, ledger }: Applying,
+  { block, config, change }: Wanted,
+  turn: Turn,
+): Promise<InstanceNotes["triggers"]> {
+  if (config.replaceTriggeredBy.length === 0) return undefined;
+  const recorded = ledger.object(change.address)?.notes?.triggers;
+  return (
+    await evaluator.run(turn.diagnostics, (own) => valueTriggers(block, config, change.address.key, recorded, own))
+  )?.hashes;
+}
+
+/** Creates or updates an object. One that has provisioners is stored as tainted until they have passed. */
+export async function write(applying: Applying, wanted: Wanted, turn: Turn): Promise<Result> {
+  const { ledger } = applying;
+  const { block, config, change } = wanted;
+  const { address, provider } = change;
+  const updating = change.action === "update";
+  const subject = await applying.subjects.at(address, provider, turn.diagnostics, block);
+  const value = subject && (await evaluateResource(block, address.key, subject));
+  if (!subject || !value) return FAILED;
+  const prior = updating
+    ? { value: change.before, private: change.beforePrivate, identity: change.beforeIdentity }
+    : undefined;
+  const final = await replanObject(subject, {
+    config: value,
+    planned: change,
+    prior,
+    ignoreChanges: config.ignoreChanges,
+  });
+  if (!final) return FAILED;
+  const triggers = await triggerHashes(applying, wanted, turn);
+
+  const end = await ledger.begin(updating ? "update" : "create", address);
+  turn.start(updating ? publicId(change.before) : undefined);
+  const { object, failed } = await applyObject(subject, final.change, final.config);
+  turn.releaseSlot();
+  const old = updating ? ledger.object(address) : undefined;
+  const provisions = !updating && !failed && config.provisioners.some(({ when }) => when === "create");
+  const stored =
+    object &&
+    toStored(subject, object, {
+      tainted: old ? old.tainted : failed || provisions,
+      // After a failed update the object may still use what it used before.
+      dependencies: [...storedDependencies(block.node), ...(failed && old ? old.dependencies : [])],
+      createBeforeDestroy: change.createBeforeDestroy,
+      notes: notesOf(provisions ? { done: 0, started: false } : old?.notes?.progress, triggers),
+      unknownKeys: old?.unknownKeys,
+    });
+  await ledger.record([...(stored ? editsFor(applying, change, stored, idOf(object?.value)) : []), end]);
+  if (!object || failed) return FAILED;
+  block.set(address.key, object.value);
+  const passed =
+    provisions || change.resumeFrom !== undefined || (await checkPostconditions(block, address.key, turn.diagnostics));
+  return { result: passed ? "done" : "failed", objectId: publicId(object.value) };
+}
+
+function editsFor(applying: Applying, change: ResourceChange, stored: StoredObject, id: Identity): StateEdit[] {
+  const { deposedKeys, hosts, ledger, records } = applying;
+  const { address, provider } = change;
+  const machine = formatInstance(address);
+  if (change.action === "update") {
+    const renamed = typeof id === "string" && id !== idOf(change.before);
+    return [ledger.put(address, provider, stored), ...(renamed ? records.rename(machine, id) : [])];
+  }
+  hosts.forget(machine);
+  if (change.action !== "replace" || !change.createBeforeDestroy) return [ledger.put(address, provider, stored)];
+  return [
+    ledger.depose(address, provider, memo(deposedKeys, change, newDeposedKey), stored),
+    ...records.deposeWith(machine),
+  ];
+}
+
+/** An instance that needs no change still has its conditions checked, and its trigger values recorded. */
+export async function confirm(applying: Applying, wanted: Wanted, turn: Turn): Promise<Result> {
+  const { ledger } = applying;
+  const { block, change } = wanted;
+  const { address } = change;
+  const triggers = await triggerHashes(applying, wanted, turn);
+  const stored = ledger.object(address);
+  if (stored && triggers) {
+    await ledger.record([
+      ledger.put(address, change.provider, { ...stored, notes: notesOf(stored.notes?.progress, triggers) }),
+    ]);
+  }
+  const passed =
+    (await checkPreconditions(block, address.key, turn.diagnostics)) &&
+    (await checkPostconditions(block, address.key, turn.diagnostics));
+  return passed ? DONE : FAILED;
+}
+
+export async function read(
+  { ledger, subjects }: Applying,
+  { block, config, change }: Wanted,
+  turn: Turn,
+): Promise<Result> {
+  const { address, provider } = change;
+  const passed = await tolerating(config, turn.diagnostics, async (diagnostics) => {
+    const subject = await subjects.at(address, provider, diagnostics, block);
+    const value = subject && (await evaluateResource(block, address.key, subject));
+    if (!subject || !value) return false;
+    turn.start();
+    const result = await readData(subject, value);
+    turn.releaseSlot();
+    if (!result) return false;
+    await ledger.record([ledger.put(address, provider, storedData(subject, result))]);
+    block.set(address.key, result);
+    return checkPostconditions(block, address.key, diagnostics);
+  });
+  return passed ? { result: "done", objectId: publicId(block.value(address.key)) } : FAILED;
+}
+
+/** Deletes or forgets an object: a current one, a deposed one, or the old half of a replacement. */
+export async function remove(applying: Applying, change: ResourceChange, turn: Turn): Promise<Result> {
+  const { ledger } = applying;
+  const { address, provider } = change;
+  const deposed = change.deposed ?? applying.deposedKeys.get(change);
+  const stored = ledger.object(address, deposed);
+  const objectId = publicId(change.before);
+  if (!stored || change.action === "forget" || change.keepOld) {
+    turn.start(objectId);
+    await ledger.record([ledger.put(address, provider, undefined, deposed)]);
+    return DONE;
+  }
+  const subject = await applying.subjects.at(address, provider, turn.diagnostics);
+  if (!subject) return FAILED;
+  const end = await ledger.begin("delete", address);
+  turn.start(objectId);
+  // As in Terraform, a tainted or deposed object goes without its destroy-time provisioners.
+  const prepared =
+    stored.tainted || deposed !== undefined ? DONE : await runDestroyProvisioners(applying, change, turn);
+  if (prepared.result === "failed") {
+    await ledger.record([end]);
+    return prepared;
+  }
+  const { object, failed } = await deleteObject(subject, change);
+  turn.releaseSlot();
+  await ledger.record([ledger.put(address, provider, object && toStored(subject, object, stored), deposed), end]);
+  return failed ? FAILED : DONE;
+}

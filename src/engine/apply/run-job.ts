@@ -1,0 +1,125 @@
+import { unwrapped } from "../../config/graph/attachment.ts";
+import type { Range } from "../../diagnostics/range.ts";
+import { ConnectError, type Connection, type Failure, type Outcome } from "../ports/transport.ts";
+import { environmentOf, interpreterOf, scriptPaths } from "../provision/commands.ts";
+import { type Machine, mayPass } from "../provision/hosts.ts";
+import { pause } from "../provision/pause.ts";
+import type { RunSpec } from "../provision/run-spec.ts";
+import { Transcript, withLastLine } from "../provision/transcript.ts";
+import { stripControls } from "../secrets/controls.ts";
+import type { Applying, Turn } from "./applying.ts";
+
+export interface JobResult extends Pick<Outcome, "output" | "files"> {
+  readonly failure: Failure | undefined;
+  /** The failure with the last line printed, masked. */
+  readonly problem: string | undefined;
+}
+
+const DEFAULT_RETRY_DELAY_MS = 5_000;
+
+/** An interrupt lets a command that has started finish: stopping it halfway leaves a host in a worse state. */
+export function uninterrupted(): AbortSignal {
+  return new AbortController().signal;
+}
+
+/** Executes a named run, with its retries. */
+export async function executeRun(
+  applying: Applying,
+  spec: RunSpec,
+  connection: Connection | undefined,
+  machine: Machine,
+  turn: Turn,
+): Promise<JobResult> {
+  const { session } = applying;
+  const { signal, showSensitive } = session.context;
+  const { given } = spec;
+  const tries = (given.whole("retries") ?? 0) + 1;
+  // Only the first try can tell whether a file was there before the run.
+  const existed = new Map<string, boolean>();
+  for (let attempt = 1; ; attempt++) {
+    const transcript = new Transcript(session, turn.step, spec.sensitive && !showSensitive ? "hidden" : "shown");
+    const tried = await tryOnce(applying, spec, connection, machine, transcript, turn);
+    const lines = transcript.end();
+    const unreached = tried instanceof ConnectError;
+    const outcome: Outcome = unreached
+      ? { failure: { kind: "setup", message: tried.message }, output: new Map(), files: [] }
+      : tried;
+    for (const file of outcome.files) if (!existed.has(file.path)) existed.set(file.path, file.existed);
+    const problem = outcome.failure && session.secrets.mask(withLastLine(outcome.failure.message, lines));
+    if (problem !== undefined && attempt < tries && (!unreached || mayPass(tried))) {
+      session.emit({ kind: "status", step: turn.step, text: `try ${attempt} of ${tries} failed: ${problem}` });
+      await pause(given.duration("retry_delay") ?? DEFAULT_RETRY_DELAY_MS, signal);
+      if (!signal.aborted) continue;
+    }
+    return {
+      ...outcome,
+      problem,
+      files: outcome.files.map((file) => ({ ...file, existed: existed.get(file.path) ?? true })),
+    };
+  }
+}
+
+async function tryOnce(
+  { session, hosts }: Applying,
+  { config, given, uploads, commands }: RunSpec,
+  connection: Connection | undefined,
+  machine: Machine,
+  transcript: Transcript,
+  turn: Turn,
+): Promise<Outcome | ConnectError> {
+  const remote = config.provisionerType === "local-exec" ? undefined : connection;
+  const environment = new Map([
+    ...(remote?.type === "ssh" ? [] : await turn.localEnvironment()),
+    ...environmentOf(given),
+  ]);
+  const common = {
+    onOutput: transcript.sink,
+    signal: uninterrupted(),
+    timeoutMs: given.duration("timeout"),
+    environment,
+    workingDirectory: given.text("working_dir"),
+  };
+  if (!remote) {
+    session.emit({ kind: "host", step: turn.step, host: "local", provisioner: undefined });
+    return session.context.transport.runLocal({
+      ...common,
+      command: given.text("command") ?? "",
+      interpreter: interpreterOf(given),
+      named: true,
+    });
+  }
+  const host = await hosts.connect(turn.step, remote, { machine });
+  if (host instanceof ConnectError) return host;
+  const [sudo = false, pty = false, reboot = false] = ["sudo", "pty", "reboot"].map((name) => given.flag(name));
+  return host.run({ ...common, uploads, commands, sudo, pty, reboot });
+}
+
+/** Names the command, script or upload that failed, and finds it in the configuration. */
+export function culprit(
+  { config, given, uploads, sensitive }: RunSpec,
+  { kind, index, line }: Failure,
+): { readonly range: Range; readonly name: string | undefined } {
+  if (kind === "upload")
+    return { range: uploads[index ?? 0]?.given.range("destination") ?? config.range, name: undefined };
+  if (index === undefined && config.provisionerType !== "local-exec") return { range: config.range, name: undefined };
+  const argument = ["inline", "command", "script", "scripts"].find((name) => given.has(name));
+  const isScript = argument === "script" || argument === "scripts";
+  const failed = (isScript ? scriptPaths(given) : given.strings(argument ?? "inline"))[index ?? 0];
+  const place = `${isScript ? "script" : "command"} ${(index ?? 0) + 1}${line === undefined ? "" : `, line ${line}`}`;
+  if (sensitive) return { range: config.range, name: place };
+  const written = config.body.attributes.find(({ name }) => name === argument)?.expression;
+  const list = written && unwrapped(written);
+  const range =
+    (list?.kind === "tuple" &&
+      list.items.length === given.strings(argument ?? "").length &&
+      list.items[index ?? 0]?.range) ||
+    written?.range;
+  if (failed?.kind !== "string" || failed.marks) return { range: range ?? config.range, name: place };
+  const lines = failed.value.trimEnd().split("\n");
+  const text = isScript
+    ? `${failed.value}${line === undefined ? "" : `, line ${line}`}`
+    : lines.length === 1
+      ? lines[0]
+      : lines[(line ?? 0) - 1];
+  return { range: range ?? config.range, name: text === undefined ? place : stripControls(text.trim()) };
+}

@@ -1,0 +1,98 @@
+import {
+  type BlockAddress,
+  formatBlock,
+  formatKey,
+  type InstanceAddress,
+  type InstanceKey,
+  instanceOf,
+} from "../../addresses/address.ts";
+import type { BlockNode } from "../../config/graph/model.ts";
+import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import type { Scope } from "../../language/scope.ts";
+import { UNKNOWN } from "../../values/construct.ts";
+import type { Value } from "../../values/value.ts";
+import { expandAttachment } from "./attachment.ts";
+import { Cell, Source } from "./cell.ts";
+import { assemble, type Expansion, expand, expansionOf, type Member } from "./expansion.ts";
+import type { ModuleInstance } from "./module-instance.ts";
+
+/** A resource, data source, named provisioner or check within one instance of its module. */
+export class BlockInstance {
+  readonly address: BlockAddress;
+  readonly id: string;
+  private readonly values = new Map<InstanceKey, Value>();
+  private readonly source: Source;
+  private readonly expansionCell: Cell<Expansion>;
+  private readonly wholeCell: Cell<Value>;
+
+  constructor(
+    readonly module: ModuleInstance,
+    readonly node: BlockNode,
+  ) {
+    const { mode, type, name } = node.config;
+    const { evaluator } = module;
+    this.address = { module: module.path, mode, type, name };
+    this.id = formatBlock(this.address);
+    this.source = new Source(evaluator);
+    this.expansionCell = evaluator.cell((diagnostics) => this.expand(diagnostics));
+    this.wholeCell = new Cell(evaluator, () => assemble(this.expansion(), (key) => this.value(key)));
+  }
+
+  expansion(): Expansion {
+    return this.expansionCell.get();
+  }
+
+  /** An instance that is going away is no longer a member, but still has its key. */
+  member(key: InstanceKey): Member {
+    return this.expansion().members.get(key) ?? { key, each: UNKNOWN };
+  }
+
+  instance(key: InstanceKey): InstanceAddress {
+    return instanceOf(this.address, key);
+  }
+
+  instanceId(key: InstanceKey): string {
+    return this.id + formatKey(key);
+  }
+
+  value(key: InstanceKey): Value {
+    this.source.noteRead();
+    const known = this.values.get(key);
+    if (known) return known;
+    const { evaluator } = this.module;
+    const value = evaluator.phase.value(this, key) ?? evaluator.placeholder(this.node);
+    evaluator.noteSecrets(value);
+    this.values.set(key, value);
+    return value;
+  }
+
+  whole(): Value {
+    return this.wholeCell.get();
+  }
+
+  set(key: InstanceKey, value: Value): void {
+    this.module.evaluator.noteSecrets(value);
+    this.values.set(key, value);
+    this.source.changed();
+  }
+
+  /** The scope of one instance's arguments. A run's `self` is its object unless another is given. */
+  scope(member: Member, self?: Value): Scope {
+    const { source } = member;
+    const object = self ?? member.object ?? source?.block.value(source.member.key);
+    return this.module.scope({ member, self: object });
+  }
+
+  private expand(diagnostics: Diagnostics): Expansion {
+    const { node, module } = this;
+    if (node.attachment) return expandAttachment(node.attachment, module, diagnostics);
+    const configured = expand(node.config.repetition, module.scope(), diagnostics);
+    const stored = module.evaluator.phase.keys?.(this);
+    if (!stored || configured.shape === "single") return configured;
+    const shape = typeof stored[0] === "number" ? "list" : typeof stored[0] === "string" ? "map" : configured.shape;
+    return expansionOf(
+      shape,
+      stored.map((key) => configured.members.get(key) ?? { key, each: UNKNOWN }),
+    );
+  }
+}

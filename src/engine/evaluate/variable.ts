@@ -1,0 +1,74 @@
+import { modulePrefix } from "../../config/graph/model.ts";
+import type { VariableConfig } from "../../config/model.ts";
+import { type Diagnostics, error, hasErrors, warning } from "../../diagnostics/diagnostic.ts";
+import { evaluate } from "../../language/evaluate.ts";
+import { applyConstraint } from "../../language/type-constraint.ts";
+import { UNKNOWN, unknownValue } from "../../values/construct.ts";
+import { withMarks } from "../../values/marks.ts";
+import { formatPath } from "../../values/path.ts";
+import { EPHEMERAL, SENSITIVE, type Value } from "../../values/value.ts";
+import type { GivenVariable } from "../context.ts";
+import { checkConditions } from "./conditions.ts";
+import type { ModuleInstance } from "./module-instance.ts";
+
+export function variableValue(module: ModuleInstance, config: VariableConfig, diagnostics: Diagnostics): Value {
+  const { evaluator } = module;
+  const marks = (config.sensitive ? SENSITIVE : 0) | (config.ephemeral ? EPHEMERAL : 0);
+  const value = withMarks(finalValue(config, givenValue(module, config, diagnostics), diagnostics), marks);
+  if (config.validations.length > 0 && !hasErrors(diagnostics)) {
+    const name = `var.${config.name}`;
+    const subject = { kind: "var", block: modulePrefix(module.tree) + name, address: module.qualify(name) } as const;
+    const scope = module.scope({ variable: { name: config.name, value } });
+    const outcome = checkConditions(config.validations, scope, "Invalid value for variable", "error", diagnostics);
+    evaluator.checks.report(subject, "validation", outcome);
+  }
+  if (!evaluator.validating) return value;
+  // A module must be valid for any input, not only for the one that this caller gives.
+  const anyValue = applyConstraint(UNKNOWN, config.constraint);
+  return withMarks(unknownValue("value" in anyValue ? anyValue.value.type : UNKNOWN.type), marks);
+}
+
+function givenValue(
+  module: ModuleInstance,
+  config: VariableConfig,
+  diagnostics: Diagnostics,
+): GivenVariable | undefined {
+  const { caller, evaluator } = module;
+  if (!caller) return evaluator.validating ? { value: UNKNOWN } : evaluator.context.variables.get(config.name);
+  const expression = module.tree.call?.inputs.get(config.name);
+  if (!expression) return undefined;
+  const value = evaluate(expression, caller.scope(module.key), diagnostics);
+  if (value.deepMarks & EPHEMERAL && !config.ephemeral) {
+    const detail = `var.${config.name} can be kept in state. To give it an ephemeral value, declare it with ephemeral = true.`;
+    diagnostics.push(error("Ephemeral value not allowed", detail, expression.range));
+  }
+  return { value, range: expression.range };
+}
+
+function finalValue(config: VariableConfig, given: GivenVariable | undefined, diagnostics: Diagnostics): Value {
+  const range = config.sensitive ? config.range : (given?.range ?? config.range);
+  const refuse = (summary: string, detail: string): Value => {
+    diagnostics.push(error(summary, detail, range));
+    return UNKNOWN;
+  };
+  if (!given) {
+    const detail = `var.${config.name} has no default. Set it with -var, -var-file or TF_VAR_${config.name}.`;
+    return config.default ?? refuse("No value for required variable", detail);
+  }
+  if (config.deprecated && given.value.kind !== "null" && given.value !== UNKNOWN) {
+    diagnostics.push(warning("Deprecated variable got a value", config.deprecated, range));
+  }
+  const converted = applyConstraint(given.value, config.constraint);
+  if ("error" in converted) {
+    const hidden = config.sensitive || given.value.deepMarks !== 0;
+    const where = hidden ? "" : formatPath(converted.path);
+    return refuse(
+      "Invalid value for input variable",
+      `The value does not suit var.${config.name}${where}: ${converted.error}.`,
+    );
+  }
+  if (converted.value.kind !== "null" || config.nullable) return converted.value;
+  return (
+    config.default ?? refuse("Required variable not set", `var.${config.name} has no default and may not be null.`)
+  );
+}

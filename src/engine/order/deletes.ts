@@ -1,0 +1,123 @@
+import { type BlockAddress, formatInstance, formatModule, formatStatic } from "../../addresses/address.ts";
+import { providerKey } from "../../config/graph/nodes.ts";
+import { storedDependencies } from "../../config/graph/upstream.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import type { Plan, ResourceChange } from "../plan/model.ts";
+import { Meetings, type Operation, type OperationGraph } from "./operations.ts";
+import { wholeDependencies } from "./run-dependencies.ts";
+import { viewOf, type Waits } from "./waits.ts";
+import type { Work } from "./work.ts";
+
+/** The name under which an instance finds a block that it depends on. Separate instances of a module never meet. */
+export function dependencyName(dependent: BlockAddress, label: string): string {
+  const prefix = dependent.module.map((step) => `module.${step.name}.`).join("");
+  const sameModule = label.startsWith(prefix) && !label.startsWith("module.", prefix.length);
+  return sameModule ? `${label} ${formatModule(dependent.module)}` : `${label} *`;
+}
+
+/** The names under which an instance is found. */
+export function ownNames(address: BlockAddress): string[] {
+  const label = formatStatic(address);
+  return [`${label} ${formatModule(address.module)}`, `${label} *`];
+}
+
+/** Whether the old object outlives the creation of what follows it. */
+export function deletesLate(change: ResourceChange): boolean {
+  return change.createBeforeDestroy || change.deposed !== undefined;
+}
+
+/** The order of deletes among themselves and against writes, where B depends on A. */
+export class DeleteOrder {
+  private readonly dependentsFirst = new Meetings("dependents destroyed");
+  private readonly likelyDependentsFirst = new Meetings("dependents destroyed");
+  private readonly dependentsReady = new Meetings("dependents ready");
+  private readonly aroundWrites = new Meetings("related changes done");
+  private readonly written = new Set<string>();
+
+  constructor(
+    private readonly graph: OperationGraph,
+    private readonly evaluator: Evaluator,
+    private readonly plan: Plan,
+    private readonly work: Work,
+    private readonly waits: Waits,
+  ) {}
+
+  connect(): void {
+    const { graph, work } = this;
+    if (work.deletes.size === 0) return;
+    for (const { block, created, ready } of work.byInstance.values()) {
+      const { task } = created;
+      if (task.kind === "write") this.addWrite(task.change, created, ready);
+      if (task.kind !== "run" || task.change.action === "no-op") continue;
+      for (const label of wholeDependencies(block.node)) {
+        this.aroundWrites.following(`deleted ${dependencyName(block.address, label)}`, created);
+        this.aroundWrites.first(`runs on ${dependencyName(block.address, label)}`, created);
+      }
+    }
+    for (const operation of [...work.deletes.values()].flat()) {
+      if (operation.task.kind === "delete") this.addDelete(operation.task.change, operation);
+    }
+    this.dependentsFirst.connect(graph, "required");
+    this.dependentsReady.connect(graph, "required");
+    this.likelyDependentsFirst.connect(graph, "preferred");
+    this.aroundWrites.connect(graph, "preferred");
+  }
+
+  private stored({ address, deposed }: ResourceChange): readonly string[] {
+    const instance = this.plan.priorState.instances.get(formatInstance(address));
+    return (deposed === undefined ? instance?.current : instance?.deposed.get(deposed))?.dependencies ?? [];
+  }
+
+  /** Those in state and those in the configuration. */
+  private dependencies(change: ResourceChange): Set<string> {
+    const label = formatStatic(change.address);
+    const node = this.evaluator.graph.blocks.get(label);
+    const all = new Set([...this.stored(change), ...(node ? storedDependencies(node) : [])]);
+    all.delete(label);
+    return all;
+  }
+
+  private addWrite(change: ResourceChange, write: Operation, ready: Operation): void {
+    const { address } = change;
+    this.written.add(formatStatic(address));
+    for (const name of ownNames(address)) {
+      this.aroundWrites.following(`dependents of ${name}`, write);
+      this.aroundWrites.first(`written ${name}`, ready);
+    }
+    for (const label of this.dependencies(change)) {
+      const name = dependencyName(address, label);
+      this.aroundWrites.following(`deleted ${name}`, write);
+      this.dependentsReady.first(name, ready);
+    }
+  }
+
+  private addDelete(change: ResourceChange, operation: Operation): void {
+    const { address } = change;
+    const late = deletesLate(change);
+    const successor = this.work.byInstance.get(formatInstance(address));
+    if (successor && late) operation.after.push(successor.ready.id);
+    else successor?.created.after.push(operation.id);
+
+    const provider = this.evaluator.graph.providers.get(providerKey(change.provider));
+    const home = provider && this.evaluator.instancesOf(provider.tree)[0];
+    if (provider && home) operation.after.push(this.waits.node(provider, home, viewOf(provider)).id);
+    // What the provider reads must be there to configure it, even if that means replacing it first.
+    const readByProvider = provider ? storedDependencies(provider) : [];
+
+    for (const name of ownNames(address)) {
+      this.dependentsFirst.following(name, operation);
+      this.likelyDependentsFirst.following(name, operation);
+      if (late) this.dependentsReady.following(name, operation);
+      if (late) this.aroundWrites.following(`runs on ${name}`, operation);
+      else this.aroundWrites.first(`deleted ${name}`, operation);
+    }
+    const stored = new Set(this.stored(change));
+    for (const label of this.dependencies(change)) {
+      const name = dependencyName(address, label);
+      const firm = stored.has(label) && !(this.written.has(label) && readByProvider.includes(label));
+      (firm ? this.dependentsFirst : this.likelyDependentsFirst).first(name, operation);
+      if (late) this.aroundWrites.following(`written ${name}`, operation);
+      else this.aroundWrites.first(`dependents of ${name}`, operation);
+    }
+  }
+}

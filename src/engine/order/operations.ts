@@ -1,0 +1,112 @@
+import type { InstanceKey } from "../../addresses/address.ts";
+import type { Node } from "../../config/graph/model.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import type { ModuleInstance } from "../evaluate/module-instance.ts";
+import type { ResourceChange, RunChange } from "../plan/model.ts";
+import type { Sequence, Unit } from "./rollout/model.ts";
+
+export type Task =
+  | { readonly kind: "join" }
+  | { readonly kind: "evaluate"; readonly node: Node; readonly module: ModuleInstance }
+  | { readonly kind: "open" | "verify"; readonly block: BlockInstance; readonly key: InstanceKey }
+  /** "write" creates or updates. "confirm" checks the conditions of an instance that needs no change. */
+  | {
+      readonly kind: "read" | "write" | "confirm" | "provision";
+      readonly block: BlockInstance;
+      readonly change: ResourceChange;
+    }
+  /** Also forgets. */
+  | { readonly kind: "delete"; readonly change: ResourceChange }
+  | { readonly kind: "run"; readonly block: BlockInstance; readonly change: RunChange }
+  /** A late undo follows the creation of the machine that replaces its own. */
+  | { readonly kind: "undo"; readonly change: RunChange; readonly late: boolean }
+  /** Lets a batch start, unless too many of the units before it have failed. */
+  | {
+      readonly kind: "batch";
+      readonly sequence: Sequence;
+      readonly index: number;
+      readonly batches: readonly (readonly Unit[])[];
+      readonly previous: readonly Unit[];
+    };
+
+export interface Placement {
+  readonly sequence: Sequence;
+  /** -1 for what is in no batch. */
+  readonly batch: number;
+}
+
+export interface Operation {
+  readonly id: number;
+  readonly label: string;
+  readonly task: Task;
+  /** These must succeed first. */
+  readonly after: number[];
+  /** These must be over first, however they end. */
+  readonly afterAny: number[];
+  placement: Placement | undefined;
+}
+
+/** A wait that is wanted, but gives way if it would close a cycle. Earlier ones win over later ones. */
+export interface Preference {
+  readonly operation: Operation;
+  readonly before: Operation;
+  readonly list: "after" | "afterAny";
+  /** What the plan should say if it has to give way. */
+  readonly note?: string | undefined;
+}
+
+const JOIN: Task = { kind: "join" };
+
+export class OperationGraph {
+  readonly operations: Operation[] = [];
+  readonly preferences: Preference[] = [];
+
+  add(label: string, task: Task): Operation {
+    const operation = { id: this.operations.length, label, task, after: [], afterAny: [], placement: undefined };
+    this.operations.push(operation);
+    return operation;
+  }
+
+  /** One node that stands for many, so that n operations wait for m others with n + m edges. */
+  join(label: string, members: Iterable<Operation> = []): Operation {
+    const join = this.add(label, JOIN);
+    for (const member of members) join.after.push(member.id);
+    return join;
+  }
+
+  prefer(operation: Operation, before: Operation, list: Preference["list"] = "after", note?: string): void {
+    this.preferences.push({ operation, before, list, note });
+  }
+}
+
+/** Brings together, by name, operations that must go first and operations that must follow them. */
+export class Meetings {
+  private readonly groups = new Map<string, { readonly first: Operation[]; readonly following: Operation[] }>();
+
+  constructor(private readonly describe: string) {}
+
+  first(name: string, operation: Operation): void {
+    this.group(name).first.push(operation);
+  }
+
+  following(name: string, operation: Operation): void {
+    this.group(name).following.push(operation);
+  }
+
+  connect(graph: OperationGraph, strength: "required" | "preferred", list: Preference["list"] = "after"): void {
+    for (const { first, following } of this.groups.values()) {
+      if (first.length === 0 || following.length === 0) continue;
+      const join = graph.join(this.describe);
+      for (const { id } of first) join[list].push(id);
+      const gate = strength === "required" ? join : graph.join(this.describe);
+      if (gate !== join) graph.prefer(gate, join, list);
+      for (const operation of following) operation.after.push(gate.id);
+    }
+  }
+
+  private group(name: string): { readonly first: Operation[]; readonly following: Operation[] } {
+    const group = this.groups.get(name) ?? { first: [], following: [] };
+    this.groups.set(name, group);
+    return group;
+  }
+}

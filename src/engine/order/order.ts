@@ -1,0 +1,49 @@
+import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import type { Plan } from "../plan/model.ts";
+import { findCycle, settlePreferences } from "./acyclic.ts";
+import { orderChecks } from "./checks.ts";
+import { DeleteOrder } from "./deletes.ts";
+import { addEvaluations, orderByReferences } from "./forward.ts";
+import { type Operation, OperationGraph } from "./operations.ts";
+import { type Batched, intoBatches, paceSequence } from "./rollout/batches.ts";
+import type { Health } from "./rollout/model.ts";
+import { checkReplacedDependents, describeOperationCycle } from "./rollout/obstacles.ts";
+import { SequenceFinder } from "./rollout/sequences.ts";
+import { UndoOrder } from "./undos.ts";
+import { Waits } from "./waits.ts";
+import { Work } from "./work.ts";
+
+export interface Order {
+  /** Without cycles, unless the diagnostics have an error. */
+  readonly operations: readonly Operation[];
+  readonly rollouts: readonly Batched[];
+  readonly notes: readonly string[];
+  readonly diagnostics: Diagnostics;
+}
+
+/** From changes to operations. The evaluator must still hold the planned values. Nothing is changed. */
+export function orderOf(evaluator: Evaluator, plan: Plan, health: Health): Order {
+  const diagnostics: Diagnostics = [];
+  const normal = plan.options.mode === "normal";
+  const graph = new OperationGraph();
+  const work = new Work(graph, evaluator, plan);
+  const sequences = normal && plan.options.rollout ? new SequenceFinder(evaluator, work, diagnostics).find() : [];
+  const rollouts = sequences.map((sequence) => intoBatches(sequence, health));
+  for (const rollout of rollouts) paceSequence(graph, rollout);
+
+  const waits = new Waits(graph, work, normal);
+  orderByReferences(graph, work, waits);
+  orderChecks(graph, evaluator.graph, work);
+  new UndoOrder(graph, plan, work).connect();
+  new DeleteOrder(graph, evaluator, plan, work, waits).connect();
+  if (normal) addEvaluations(evaluator, plan, waits);
+  waits.fill();
+
+  const cycle = hasErrors(diagnostics) ? undefined : findCycle(graph);
+  if (cycle) diagnostics.push(describeOperationCycle(cycle));
+  if (hasErrors(diagnostics)) return { operations: graph.operations, rollouts, notes: [], diagnostics };
+  const notes = new Set(settlePreferences(graph).flatMap(({ note }) => note ?? []));
+  for (const rollout of rollouts) checkReplacedDependents(graph, work, rollout, diagnostics);
+  return { operations: graph.operations, rollouts, notes: [...notes], diagnostics };
+}

@@ -1,0 +1,27 @@
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import type { Plan } from "../plan/model.ts";
+import type { Selection } from "../plan/selection.ts";
+import type { Session } from "../session.ts";
+import { orderOf } from "./order.ts";
+import { summarise } from "./rollout/batches.ts";
+import { HEALTHY } from "./rollout/model.ts";
+import { checkLeftOutRollouts } from "./rollout/obstacles.ts";
+
+/** Finds out while planning whether the changes can be put in order, and what the batches are. */
+export async function previewOrder(
+  session: Session,
+  evaluator: Evaluator,
+  plan: Plan,
+  selection: Selection,
+): Promise<Pick<Plan, "rollouts" | "notes">> {
+  const { diagnostics, graph } = session;
+  const paced = [...graph.blocks.values()].some(({ config }) => config.mode !== "verify" && config.rollout);
+  const deletes = plan.resources.some(({ action }) => action === "delete" || action === "replace");
+  // Without those, the order is that of the references, which are known to have no cycle.
+  if (!paced && !deletes) return { rollouts: [], notes: [] };
+  if (plan.options.mode === "normal" && plan.options.rollout) checkLeftOutRollouts(graph, plan, selection, diagnostics);
+  const order = await evaluator.attempt(() => orderOf(evaluator, plan, HEALTHY));
+  diagnostics.push(...order.diagnostics);
+  const rollouts = order.rollouts.map(summarise).filter(({ ahead, batches }) => ahead.length + batches.length > 0);
+  return { rollouts, notes: order.notes };
+}

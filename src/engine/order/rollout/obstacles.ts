@@ -1,0 +1,94 @@
+import { formatInstance, formatStatic } from "../../../addresses/address.ts";
+import { attachedResources } from "../../../config/graph/attachment.ts";
+import { shortestPath } from "../../../config/graph/components.ts";
+import type { ReferenceGraph } from "../../../config/graph/model.ts";
+import { type Diagnostic, type Diagnostics, error, warning } from "../../../diagnostics/diagnostic.ts";
+import { append } from "../../evaluate/memo.ts";
+import type { Plan } from "../../plan/model.ts";
+import type { Selection } from "../../plan/selection.ts";
+import { describeChain } from "../acyclic.ts";
+import { deletesLate } from "../deletes.ts";
+import type { Operation, OperationGraph } from "../operations.ts";
+import type { Work } from "../work.ts";
+import type { Batched } from "./batches.ts";
+
+const LAST_RESORT = "To change everything at once, use -rollout=false.";
+
+export function describeOperationCycle(chain: readonly Operation[]): Diagnostic {
+  const batch = chain.map(({ task }) => task).find((task) => task.kind === "batch");
+  if (!batch) {
+    return error(
+      "Cycle",
+      `These changes wait for one another:\n${describeChain(chain)}\nApply a part of them first with -target.`,
+    );
+  }
+  const detail =
+    `An earlier batch needs something that cannot happen until a later one:\n${describeChain(chain)}\n` +
+    "Refer to single instances (x[count.index]) or to values that are known while planning, make a replaced " +
+    `dependency create_before_destroy, or turn a dependent resource into a named provisioner. ${LAST_RESORT}`;
+  return error(`The rollout of ${batch.sequence.name} cannot be paced`, detail, batch.sequence.range);
+}
+
+/** A resource that depends on the group and is replaced too goes before the first batch and is back after the last. */
+export function checkReplacedDependents(
+  graph: OperationGraph,
+  work: Work,
+  { sequence, batches }: Batched,
+  diagnostics: Diagnostics,
+): void {
+  const [first, last] = [batches[0], batches.at(-1)];
+  if (!first || !last || first === last) return;
+  const replaced = new Map<string, Operation[]>();
+  for (const operation of [...work.deletes.values()].flat()) {
+    const change = operation.task.kind === "delete" ? operation.task.change : undefined;
+    if (change?.action === "replace" && !deletesLate(change) && !operation.placement)
+      append(replaced, formatStatic(change.address), operation);
+  }
+  const path = (from: Operation | undefined, to: Operation | undefined): Operation[] | undefined =>
+    from &&
+    to &&
+    shortestPath(from.id, to.id, (id) => graph.operations[id]?.after ?? [])?.flatMap(
+      (id) => graph.operations[id] ?? [],
+    );
+  const machineChange = (units: typeof first): Operation | undefined =>
+    units.flatMap((unit) => unit.paced).findLast(({ task }) => task.kind === "write");
+  for (const [label, deletions] of replaced) {
+    const [deletion] = deletions;
+    const creation =
+      deletion?.task.kind === "delete"
+        ? work.byInstance.get(formatInstance(deletion.task.change.address))?.created
+        : undefined;
+    const down = path(machineChange(first), deletion);
+    const up = down && path(creation, machineChange(last));
+    if (!down || !up) continue;
+    const detail =
+      `${label} depends on the group and is replaced too. It is destroyed before the first batch:\n${describeChain(down)}\n` +
+      `and is not back until after the last:\n${describeChain(up)}\nMake it a named provisioner, which is redone within each batch. ${LAST_RESORT}`;
+    // One shared object is missing for a while. One for each machine would take every machine down at once.
+    if (deletions.length > 1)
+      diagnostics.push(error(`The rollout of ${sequence.name} cannot be paced`, detail, sequence.range));
+    else diagnostics.push(warning(`${label} is not paced by the rollout of ${sequence.name}`, detail, sequence.range));
+  }
+}
+
+/** Targeting the machines alone must not slip past the rollout that protects them. */
+export function checkLeftOutRollouts(
+  references: ReferenceGraph,
+  plan: Plan,
+  selection: Selection,
+  diagnostics: Diagnostics,
+): void {
+  for (const node of selection.partial ? references.blocks.values() : []) {
+    const rollout = node.config.mode === "provisioner" && !selection.has(node) ? node.config.rollout : undefined;
+    if (!rollout) continue;
+    const machines = attachedResources(node.attachment).map((part) => part.config);
+    const changing = plan.resources.filter(
+      ({ action, address }) =>
+        (action === "update" || action === "replace" || action === "delete") &&
+        machines.some((config) => config === references.blocks.get(formatStatic(address))?.config),
+    );
+    if (changing.length < 2) continue;
+    const detail = `${changing.length} of its machines would change at once. Include it with -target=${node.label}. ${LAST_RESORT}`;
+    diagnostics.push(error(`The rollout of ${node.label} is left out of this plan`, detail, rollout.range));
+  }
+}

@@ -1,0 +1,110 @@
+import { formatInstance, type InstanceKey } from "../../addresses/address.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import { append, memo } from "../evaluate/memo.ts";
+import type { Plan, ResourceChange, RunChange } from "../plan/model.ts";
+import { hasValueTriggers } from "../plan/triggers.ts";
+import { resourceConfig } from "../providers/subjects.ts";
+import type { Operation, OperationGraph } from "./operations.ts";
+
+/** The two milestones of an instance. They are one operation unless it has provisioners inside it. */
+export interface InstanceWork {
+  readonly block: BlockInstance;
+  readonly key: InstanceKey;
+  readonly created: Operation;
+  readonly ready: Operation;
+}
+
+/** The operations that a plan's changes need, before they are put in order. */
+export class Work {
+  readonly byBlock = new Map<BlockInstance, Map<InstanceKey, InstanceWork>>();
+  readonly byInstance = new Map<string, InstanceWork>();
+  /** By the instance's address. Deposed objects and records are included. */
+  readonly deletes = new Map<string, Operation[]>();
+  readonly undos = new Map<string, Operation[]>();
+  readonly changes = new Map<string, ResourceChange>();
+
+  constructor(
+    private readonly graph: OperationGraph,
+    private readonly evaluator: Evaluator,
+    plan: Plan,
+  ) {
+    for (const change of plan.resources) this.addResource(change);
+    for (const change of plan.runs) this.addRun(change);
+    for (const address of plan.verifications) {
+      const block = evaluator.blockAt(address);
+      if (block)
+        this.register(
+          block,
+          address.key,
+          graph.add(`check ${formatInstance(address)}`, { kind: "verify", block, key: address.key }),
+        );
+    }
+  }
+
+  /** An ephemeral resource is opened only if something waits for it. */
+  addOpenings(block: BlockInstance): InstanceWork[] {
+    return Array.from(block.expansion().members.keys(), (key) =>
+      this.register(block, key, this.graph.add(`open ${block.instanceId(key)}`, { kind: "open", block, key })),
+    );
+  }
+
+  private register(block: BlockInstance, key: InstanceKey, created: Operation, ready = created): InstanceWork {
+    const work = { block, key, created, ready };
+    memo(this.byBlock, block, () => new Map()).set(key, work);
+    this.byInstance.set(block.instanceId(key), work);
+    return work;
+  }
+
+  private addResource(change: ResourceChange): void {
+    const { graph } = this;
+    const { action, address } = change;
+    const id = formatInstance(address);
+    if (change.deposed === undefined) this.changes.set(id, change);
+    if (action === "delete" || action === "forget" || action === "replace") {
+      append(
+        this.deletes,
+        id,
+        graph.add(`${action === "forget" ? "forget" : "destroy"} ${id}`, { kind: "delete", change }),
+      );
+    }
+    const block = action === "delete" || action === "forget" ? undefined : this.evaluator.blockAt(address);
+    const config = resourceConfig(block?.node);
+    if (!block || !config) return;
+    const isNew = action === "create" || action === "replace";
+    const provisions =
+      change.resumeFrom !== undefined || (isNew && config.provisioners.some(({ when }) => when === "create"));
+    const checked = config.preconditions.length + config.postconditions.length > 0 || hasValueTriggers(block, config);
+    if (action === "no-op" && !provisions && !checked) return;
+    const kind = action === "no-op" ? "confirm" : action === "read" ? "read" : "write";
+    const created = graph.add(`${isNew ? "create" : kind === "write" ? "update" : kind} ${id}`, {
+      kind,
+      block,
+      change,
+    });
+    const ready = provisions ? graph.add(`provision ${id}`, { kind: "provision", block, change }) : created;
+    if (ready !== created) ready.after.push(created.id);
+    this.register(block, address.key, created, ready);
+  }
+
+  private addRun(change: RunChange): void {
+    const { action, address, object, previousObject } = change;
+    const id = formatInstance(address);
+    const goes = action === "undo" || action === "forget";
+    if (goes || action === "replace") {
+      const machine = this.changes.get(previousObject ?? "");
+      const late =
+        machine?.action === "replace" &&
+        machine.createBeforeDestroy &&
+        change.deposed === undefined &&
+        (goes || object === previousObject);
+      append(this.undos, id, this.graph.add(`undo ${id}`, { kind: "undo", change, late }));
+    }
+    const block = goes ? undefined : this.evaluator.blockAt(address);
+    if (block) this.register(block, address.key, this.graph.add(`run ${id}`, { kind: "run", block, change }));
+  }
+}
+
+export function runChangeOf({ task }: Operation): RunChange | undefined {
+  return task.kind === "run" || task.kind === "undo" ? task.change : undefined;
+}

@@ -1,0 +1,148 @@
+import { compareInstances, formatStatic } from "../addresses/address.ts";
+import { compareText } from "../addresses/text-order.ts";
+import type { BlockNode, ReferenceGraph } from "../config/graph/model.ts";
+import { upstreamBlocks } from "../config/graph/upstream.ts";
+import { type Diagnostic, error, hasErrors } from "../diagnostics/diagnostic.ts";
+import type { State } from "../state/model.ts";
+import { unmarkDeep } from "../values/marks.ts";
+import type { Value } from "../values/value.ts";
+import type { EngineContext } from "./context.ts";
+import { Evaluator } from "./evaluate/evaluator.ts";
+import { previewOrder } from "./order/preview.ts";
+import { doomedByDestroy, planDestroy } from "./plan/deletions.ts";
+import { PlanDraft, type Planning } from "./plan/draft.ts";
+import type { Plan, PlanOptions, ResourceChange, RunChange } from "./plan/model.ts";
+import { applyMoves, checkMovedAway } from "./plan/moves.ts";
+import { planOutputs } from "./plan/outputs.ts";
+import { checkReplaceRequests, checkRequest, loweringNotes, relevantDrift } from "./plan/remarks.ts";
+import { RunPlanner } from "./plan/runs.ts";
+import { Selection } from "./plan/selection.ts";
+import { PlanWalk } from "./plan/walk.ts";
+import { resourceConfig, Subjects } from "./providers/subjects.ts";
+import { type Session, withSession } from "./session.ts";
+import { validateAll } from "./validate.ts";
+
+/** Validates, refreshes and plans. It changes nothing. */
+export async function plan(
+  context: EngineContext,
+  state: State,
+  options: PlanOptions,
+): Promise<{ readonly plan: Plan; readonly diagnostics: Diagnostic[] }> {
+  const empty: Plan = {
+    options,
+    timestamp: new Date().toISOString().replace(/\.\d+Z$/, "Z"),
+    variables: new Map(),
+    previousState: state,
+    priorState: state,
+    resources: [],
+    runs: [],
+    verifications: [],
+    outputs: [],
+    drift: [],
+    relevantAttributes: [],
+    checks: [],
+    rollouts: [],
+    notes: [],
+    errored: true,
+  };
+  const { result, diagnostics } = await withSession(context, state, async (session) =>
+    (await validateAll(session, false)) ? makePlan(session, empty) : undefined,
+  );
+  return { plan: { ...(result ?? empty), errored: !result || hasErrors(diagnostics) }, diagnostics };
+}
+
+async function makePlan(session: Session, empty: Plan): Promise<Plan | undefined> {
+  const { previousState: state } = empty;
+  const planning = startPlanning(session, empty);
+  const { draft, evaluator } = planning;
+  if (!hasErrors(session.diagnostics)) checkRequest(planning);
+  const variables = await evaluator.run(session.diagnostics, () => rootVariables(evaluator));
+  if (!variables || hasErrors(session.diagnostics)) return undefined;
+  const runs = new RunPlanner(planning);
+  const walk = new PlanWalk(planning, runs);
+  const passed = (await walk.run()) && (await finish(planning, runs));
+  if (!passed && !hasErrors(session.diagnostics))
+    session.diagnostics.push(error("Operation cancelled", "The plan is not complete."));
+  const outputs = passed ? planOutputs(planning, state, walk.outputs) : [];
+  const result: Plan = {
+    ...empty,
+    variables,
+    priorState: { ...state, instances: draft.instances },
+    resources: draft.resources.sort(byAddress),
+    runs: draft.runs.sort(byAddress),
+    verifications: draft.verifications.sort(compareInstances),
+    outputs,
+    drift: draft.drift.sort(byAddress),
+    relevantAttributes: relevantDrift(planning, outputs),
+    checks: evaluator.checks.results(session.graph),
+  };
+  if (hasErrors(session.diagnostics)) return result;
+  const { rollouts, notes } = await previewOrder(session, evaluator, result, planning.selection);
+  return { ...result, rollouts, notes: [...loweringNotes(planning), ...notes] };
+}
+
+function startPlanning(session: Session, { options, previousState, timestamp }: Plan): Planning {
+  const { context, diagnostics, graph } = session;
+  const instances = new Map(previousState.instances);
+  const origins = applyMoves(context.configuration.root, graph, instances, diagnostics);
+  const evaluator = new Evaluator(session, {
+    kind: "plan",
+    timestamp,
+    destroying: options.mode === "destroy",
+    lenient: options.mode !== "normal",
+    diagnostics,
+    value: (block, key) => session.storedValue(instances.get(block.instanceId(key))),
+  });
+  return {
+    session,
+    evaluator,
+    subjects: new Subjects(session.providers, evaluator, diagnostics),
+    options,
+    selection: new Selection(graph, options, instances.values()),
+    draft: new PlanDraft(instances, origins, options),
+    createBeforeDestroy: spreadCreateBeforeDestroy(graph),
+  };
+}
+
+/** What can only be planned once every block has been seen. */
+async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
+  const { draft, evaluator, options, selection, session } = planning;
+  if (options.mode === "destroy") {
+    const isDoomed = doomedByDestroy(planning);
+    const doomed = [...draft.instances.values()].filter(
+      (instance) => instance.address.mode === "managed" && isDoomed(instance),
+    );
+    if (!(await session.slots.all(doomed, (instance) => planDestroy(planning, instance)))) return false;
+    runs.planUndos(isDoomed);
+  } else if (options.mode === "normal") {
+    if (!selection.partial) checkMovedAway(evaluator, session.diagnostics);
+    runs.planUndos(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));
+    checkReplaceRequests(planning);
+  }
+  return true;
+}
+
+/** Evaluating them all first reports every bad one at once, and makes every secret among them known. */
+function rootVariables({ root, context }: Evaluator): Map<string, Value> {
+  const values = new Map<string, Value>();
+  for (const config of root.tree.module.variables.values()) {
+    const readsOthers = config.validations.length > 0;
+    const given = context.variables.get(config.name)?.value ?? config.default;
+    if (!readsOthers || !given) root.variable(config);
+    if (given && !config.ephemeral) values.set(config.name, unmarkDeep(given));
+  }
+  return values;
+}
+
+function spreadCreateBeforeDestroy(graph: ReferenceGraph): Set<BlockNode> {
+  const spread = new Set<BlockNode>();
+  for (const node of graph.blocks.values()) {
+    if (!resourceConfig(node)?.createBeforeDestroy) continue;
+    for (const block of [node, ...upstreamBlocks(node)]) if (block.config.mode === "managed") spread.add(block);
+  }
+  return spread;
+}
+
+function byAddress(left: ResourceChange | RunChange, right: ResourceChange | RunChange): number {
+  return compareInstances(left.address, right.address) || compareText(left.deposed ?? "", right.deposed ?? "");
+}

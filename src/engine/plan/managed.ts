@@ -1,0 +1,121 @@
+import type { InstanceKey } from "../../addresses/address.ts";
+import { storedDependencies } from "../../config/graph/upstream.ts";
+import type { ResourceConfig } from "../../config/model.ts";
+import { error } from "../../diagnostics/diagnostic.ts";
+import type { StoredObject } from "../../state/model.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { checkPostconditions, checkPreconditions, evaluateResource } from "../evaluate/resource.ts";
+import { importObject } from "../lifecycle/import.ts";
+import { planObject } from "../lifecycle/plan.ts";
+import type { LiveObject, Subject } from "../lifecycle/subject.ts";
+import type { Planning } from "./draft.ts";
+import type { WantedImport } from "./imports.ts";
+import type { ActionReason, ResourceChange } from "./model.ts";
+import { refreshStored, toStored } from "./refresh.ts";
+import { triggeredByResource, valueTriggers } from "./triggers.ts";
+
+/** Refreshes, or imports, and plans one instance that the configuration wants. */
+export async function planManaged(
+  planning: Planning,
+  block: BlockInstance,
+  config: ResourceConfig,
+  key: InstanceKey,
+  wanted: WantedImport | undefined,
+): Promise<boolean> {
+  const { draft, options, session } = planning;
+  const id = block.instanceId(key);
+  const subject = await planning.subjects.configured(block, key);
+  if (!subject) return false;
+  const stored = draft.instances.get(id)?.current;
+  const importing = !stored && options.mode === "normal" ? wanted?.by : undefined;
+  let live = stored && (await refreshStored(planning, subject, stored));
+  if (importing) {
+    live = await session.watch({ id: undefined, kind: "import", address: subject.address }, () =>
+      importObject(subject, importing),
+    );
+    const facts = { tainted: false, dependencies: storedDependencies(block.node), createBeforeDestroy: false };
+    if (live) draft.store(subject.address, subject.providerAddress, toStored(subject, live, facts));
+  }
+  if ((stored || importing) && !live) return false;
+  const prior = live?.value.kind === "null" ? undefined : live;
+  if (options.mode !== "normal") {
+    if (prior) block.set(key, prior.value);
+    return (
+      (await checkPreconditions(block, key, session.diagnostics)) &&
+      checkPostconditions(block, key, session.diagnostics)
+    );
+  }
+  const change = await planChange(planning, block, config, subject, prior);
+  if (!change) return false;
+  draft.addResource({ ...change, previousAddress: draft.origins.get(id), importing });
+  if (change.action === "replace" && refusesDestroy(planning, config, id)) return false;
+  block.set(key, change.after);
+  return checkPostconditions(block, key, session.diagnostics);
+}
+
+export function refusesDestroy({ session }: Planning, config: ResourceConfig | undefined, id: string): boolean {
+  if (!config?.preventDestroy || !config.destroy) return false;
+  const detail = `The plan would destroy ${id}, which has prevent_destroy set. Unset that, or narrow the plan with -target or -exclude.`;
+  session.diagnostics.push(error("Instance cannot be destroyed", detail, config.range));
+  return true;
+}
+
+async function planChange(
+  planning: Planning,
+  block: BlockInstance,
+  config: ResourceConfig,
+  subject: Subject,
+  prior: LiveObject | undefined,
+): Promise<ResourceChange | undefined> {
+  const { draft, evaluator, options, session } = planning;
+  const { key } = subject.address;
+  const id = block.instanceId(key);
+  const stored = draft.instances.get(id)?.current;
+  const value = await evaluateResource(block, key, subject);
+  if (!value) return undefined;
+  let forceReplace: ActionReason | undefined = draft.requested.has(id) ? "replace_by_request" : undefined;
+  if (config.replaceTriggeredBy.length > 0) {
+    const triggered = await evaluator.run(session.diagnostics, (own) => {
+      const byValue = valueTriggers(block, config, key, stored?.notes?.triggers, own).changed;
+      return triggeredByResource(draft, block, config, key, own) || byValue;
+    });
+    if (triggered === undefined) return undefined;
+    if (triggered) forceReplace = "replace_by_triggers";
+  }
+  const progress = stored?.tainted && !forceReplace ? stored.notes?.progress : undefined;
+  const resumeFrom = progress && (options.resume || !progress.started) ? progress.done : undefined;
+  const tainted = (stored?.tainted ?? false) && resumeFrom === undefined;
+  const createBeforeDestroy = planning.createBeforeDestroy.has(block.node);
+  const { ignoreChanges } = config;
+  const change = await planObject(subject, {
+    config: value,
+    prior,
+    tainted,
+    forceReplace,
+    ignoreChanges,
+    createBeforeDestroy,
+  });
+  if (!change) return undefined;
+  if (change.action === "replace") {
+    return { ...change, keepOld: config.destroy ? undefined : true, resumable: progress && tainted ? true : undefined };
+  }
+  if (stored && change.action === "no-op")
+    draft.store(subject.address, subject.providerAddress, restated(stored, block, config, change));
+  return resumeFrom === undefined ? change : { ...change, resumeFrom };
+}
+
+/** An object that needs no change still takes on what the configuration now says of its order. */
+function restated(
+  stored: StoredObject,
+  block: BlockInstance,
+  config: ResourceConfig,
+  change: ResourceChange,
+): StoredObject {
+  const dropTriggers = stored.notes?.triggers && config.replaceTriggeredBy.length === 0;
+  return {
+    ...stored,
+    dependencies: storedDependencies(block.node),
+    createBeforeDestroy: change.createBeforeDestroy,
+    notes: dropTriggers ? stored.notes.progress && { progress: stored.notes.progress } : stored.notes,
+  };
+}

@@ -1,0 +1,182 @@
+import {
+  formatInstance,
+  formatModule,
+  formatName,
+  formatStatic,
+  formatTarget,
+  type InstanceAddress,
+  instanceOf,
+  type ModulePath,
+  type Target,
+} from "../../addresses/address.ts";
+import { shortestPath } from "../../config/graph/components.ts";
+import type { ReferenceGraph } from "../../config/graph/model.ts";
+import type { ModuleTree, MovedConfig, RemovedConfig } from "../../config/model.ts";
+import { type Diagnostics, error, hasErrors, warning } from "../../diagnostics/diagnostic.ts";
+import { locationOf } from "../../diagnostics/range.ts";
+import type { StoredInstance } from "../../state/model.ts";
+import { followObjects, type Move, moveInstances } from "../../state/move.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import { namesBlock } from "./selection.ts";
+
+interface Statement extends MovedConfig {
+  readonly tree: ModuleTree;
+}
+
+export function allModules(root: ModuleTree): ModuleTree[] {
+  const trees = [root];
+  for (const tree of trees) trees.push(...tree.children.values());
+  return trees;
+}
+
+export function within(module: ModulePath, target: Target): Target {
+  return { ...target, module: [...module, ...target.module] };
+}
+
+export function staticPath(tree: ModuleTree): ModulePath {
+  return tree.path.map((name) => ({ name, key: undefined }));
+}
+
+/** With no key at either end, every instance moves and keeps its key. */
+function movesWhole({ from, to }: Pick<MovedConfig, "from" | "to">): boolean {
+  return [from, to].every((end) => (end.kind === "block" ? end.key : end.module.at(-1)?.key) === undefined);
+}
+
+function statementsOf(root: ModuleTree): Statement[] {
+  return allModules(root).flatMap((tree) => tree.module.moved.map((moved) => ({ ...moved, tree })));
+}
+
+/** Applies `moved` blocks, and the moves that adding or dropping `count` implies. Gives each moved instance's origin. */
+export function applyMoves(
+  root: ModuleTree,
+  graph: ReferenceGraph,
+  instances: Map<string, StoredInstance>,
+  diagnostics: Diagnostics,
+): Map<string, InstanceAddress> {
+  const origins = new Map<string, InstanceAddress>();
+  const statements = statementsOf(root);
+  checkStatements(statements, diagnostics);
+  if (hasErrors(diagnostics)) return origins;
+  const blocked = new Map<string, Move>();
+  const move = (from: Target, to: Target): boolean => {
+    const result = moveInstances(instances, from, to);
+    for (const entry of result.blocked) blocked.set(formatInstance(entry.from), entry);
+    for (const entry of result.moved) {
+      const id = formatInstance(entry.from);
+      origins.set(formatInstance(entry.to), origins.get(id) ?? entry.from);
+      origins.delete(id);
+      blocked.delete(id);
+    }
+    return result.moved.length > 0;
+  };
+  // Statements may chain or nest in any order, so they are tried until nothing more moves.
+  for (let round = 0, moving = true; moving && round < statements.length; round++) {
+    moving = false;
+    for (const { tree, from, to } of statements) {
+      for (const module of storedModules(tree, instances))
+        moving = move(within(module, from), within(module, to)) || moving;
+    }
+  }
+  const explicit = new Set(
+    statements
+      .filter((statement) => !movesWhole(statement))
+      .flatMap(({ tree, from, to }) => [from, to].map((end) => within(staticPath(tree), end)))
+      .flatMap((end) => (end.kind === "block" ? formatStatic(end) : [])),
+  );
+  for (const { address } of [...instances.values()]) {
+    if (address.key !== undefined && address.key !== 0) continue;
+    const config = graph.blocks.get(formatStatic(address))?.config;
+    const kind = config?.repetition?.kind;
+    if (!config || kind === "for_each" || kind === "resource" || (kind === "count") === (address.key === 0)) continue;
+    if (explicit.has(formatStatic(address))) continue;
+    move({ kind: "block", ...address }, { kind: "block", ...instanceOf(address, kind === "count" ? 0 : undefined) });
+  }
+  followObjects(instances, new Map(Array.from(origins, ([id, origin]) => [formatInstance(origin), id])));
+  if (blocked.size > 0) {
+    const lines = Array.from(blocked, ([id, { to }]) => `  ${id} could not move to ${formatInstance(to)}`);
+    const detail = `Something is already at the new address:\n${lines.join("\n")}\nWhat could not move is destroyed. To keep it, use "stemform state" commands first.`;
+    diagnostics.push(warning("Unresolved resource instance address changes", detail));
+  }
+  return origins;
+}
+
+/** The instances of a module that the state has anything in or below. */
+function storedModules(tree: ModuleTree, instances: ReadonlyMap<string, StoredInstance>): ModulePath[] {
+  if (!tree.parent) return [[]];
+  const found = new Map<string, ModulePath>();
+  for (const { address } of instances.values()) {
+    if (!tree.path.every((name, depth) => address.module[depth]?.name === name)) continue;
+    const module = address.module.slice(0, tree.path.length);
+    found.set(formatModule(module), module);
+  }
+  return [...found.values()];
+}
+
+function checkStatements(statements: readonly Statement[], diagnostics: Diagnostics): void {
+  const name = ({ tree }: Statement, end: Target): string => formatTarget(within(staticPath(tree), end));
+  const byFrom = new Map<string, Statement>();
+  const byTo = new Map<string, Statement>();
+  for (const statement of statements) {
+    const [from, to] = [name(statement, statement.from), name(statement, statement.to)];
+    const rival = [byFrom.get(from), byTo.get(to)].find(
+      (other) => other && (name(other, other.from) !== from || name(other, other.to) !== to),
+    );
+    if (from === to)
+      diagnostics.push(error("Redundant move statement", `It moves ${from} to where it is.`, statement.range));
+    else if (rival) {
+      const detail = `The block at ${locationOf(rival.range)} moves ${name(rival, rival.from)} to ${name(rival, rival.to)}. An object has one origin and one destination.`;
+      diagnostics.push(error("Ambiguous move statements", detail, statement.range));
+    }
+    byFrom.set(from, statement);
+    byTo.set(to, statement);
+  }
+  if (hasErrors(diagnostics)) return;
+  const next = (statement: Statement): Statement[] => [byFrom.get(name(statement, statement.to)) ?? []].flat();
+  const looping = statements.find((statement) => shortestPath(statement, statement, next));
+  if (looping) {
+    const detail = `These moves lead back to ${name(looping, looping.from)}, so they have no end.`;
+    diagnostics.push(error("Cyclic dependency in move statements", detail, looping.range));
+  }
+}
+
+/** Once the instances are known: nothing may be declared where a `moved` block says that it no longer is. */
+export function checkMovedAway(evaluator: Evaluator, diagnostics: Diagnostics): void {
+  for (const { tree, from, to, range } of statementsOf(evaluator.context.configuration.root)) {
+    const whole = movesWhole({ from, to });
+    const declared = evaluator.instancesOf(tree).some((start) => {
+      let module = start;
+      for (const [depth, { name, key }] of from.module.entries()) {
+        const call = module.call(name);
+        if (call && whole && from.kind === "module" && depth === from.module.length - 1) return true;
+        if (!call?.expansion().members.has(key)) return false;
+        module = call.child(key);
+      }
+      if (from.kind === "module") return true;
+      const block = module.block(formatName(from));
+      return block !== undefined && (whole || block.expansion().members.has(from.key));
+    });
+    if (!declared) continue;
+    const detail = `${formatTarget(from)} is still declared. Rename it to ${formatTarget(to)}, or remove this block.`;
+    diagnostics.push(error("Moved object still exists", detail, range));
+  }
+}
+
+/** The `removed` block that covers an instance. */
+export function removalOf(
+  root: ModuleTree,
+  address: InstanceAddress,
+): { tree: ModuleTree; removed: RemovedConfig } | undefined {
+  const label = formatStatic(address);
+  let found: { tree: ModuleTree; removed: RemovedConfig } | undefined;
+  for (
+    let tree: ModuleTree | undefined = root;
+    tree;
+    tree = tree.children.get(address.module[tree.path.length]?.name ?? "")
+  ) {
+    for (const removed of tree.module.removed) {
+      if (!namesBlock(within(staticPath(tree), removed.from), label)) continue;
+      if (!found || removed.from.kind === "block") found = { tree, removed };
+    }
+  }
+  return found;
+}

@@ -1,0 +1,40 @@
+import { compareText } from "../../addresses/text-order.ts";
+import { upstreamBlocks } from "../../config/graph/upstream.ts";
+import type { State, StoredOutput } from "../../state/model.ts";
+import { NULL } from "../../values/construct.ts";
+import { unmarkDeep, withMarks } from "../../values/marks.ts";
+import { SENSITIVE, type Value } from "../../values/value.ts";
+import { isEqual } from "../lifecycle/plan.ts";
+import type { Planning } from "./draft.ts";
+import type { OutputChange } from "./model.ts";
+
+function shown(output: StoredOutput | undefined): Value {
+  return output ? withMarks(output.value, output.sensitive ? SENSITIVE : 0) : NULL;
+}
+
+/** `values` holds the root outputs that the walk reached. */
+export function planOutputs(planning: Planning, state: State, values: ReadonlyMap<string, Value>): OutputChange[] {
+  const { draft, options, selection, session } = planning;
+  const declared = session.context.configuration.root.module.outputs;
+  const changes: OutputChange[] = [];
+  const destroying = options.mode === "destroy";
+  for (const [name, value] of destroying ? [] : values) {
+    const stored = state.outputs.get(name);
+    const sensitive = declared.get(name)?.sensitive ?? false;
+    if (options.mode === "refresh-only" && !value.whollyKnown) continue;
+    const after = unmarkDeep(value);
+    const same = stored ? stored.sensitive === sensitive && isEqual(stored.value, after) : after.kind === "null";
+    const action = same ? "no-op" : stored ? "update" : "create";
+    const before = stored && { value: stored.value, sensitive: stored.sensitive || sensitive };
+    changes.push({ name, action, before: shown(before), after: shown({ value: after, sensitive }) });
+  }
+  const losesSource = (name: string): boolean => {
+    const node = session.graph.nodes.find(({ label }) => label === `output.${name}`);
+    return node !== undefined && [...upstreamBlocks(node)].some((block) => draft.pending.has(block.label));
+  };
+  for (const [name, stored] of state.outputs) {
+    const goes = destroying ? !selection.partial || losesSource(name) : !declared.has(name) && !selection.partial;
+    if (goes) changes.push({ name, action: "delete", before: shown(stored), after: NULL });
+  }
+  return changes.sort((left, right) => compareText(left.name, right.name));
+}

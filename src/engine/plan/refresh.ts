@@ -1,0 +1,51 @@
+import { formatInstance } from "../../addresses/address.ts";
+import type { StoredObject } from "../../state/model.ts";
+import { identical } from "../../values/equality.ts";
+import { isMapping, type Value } from "../../values/value.ts";
+import { moveObject } from "../lifecycle/move.ts";
+import { refreshObject } from "../lifecycle/refresh.ts";
+import { type StoredFacts, storeObject } from "../lifecycle/stored.ts";
+import type { LiveObject, Subject } from "../lifecycle/subject.ts";
+import { upgradeObject } from "../lifecycle/upgrade.ts";
+import type { Planning } from "./draft.ts";
+
+export function publicId(value: Value | undefined): string | undefined {
+  const id = value && isMapping(value) && !value.marks ? value.entries.get("id") : undefined;
+  return id?.kind === "string" && !id.marks ? id.value : undefined;
+}
+
+export function toStored(subject: Subject, live: LiveObject, facts: StoredFacts): StoredObject | undefined {
+  if (live.value.kind === "null") return undefined;
+  return storeObject(live, subject.schema, subject.provider.schema.identity(subject.address.type), facts);
+}
+
+/** Brings a stored object up to its provider's schema and to what is really there, and notes the drift. */
+export async function refreshStored(
+  planning: Planning,
+  subject: Subject,
+  stored: StoredObject,
+  deposed?: string,
+): Promise<LiveObject | undefined> {
+  const { draft, session, options } = planning;
+  const { address, providerAddress: provider } = subject;
+  const id = formatInstance(address);
+  const previousAddress = draft.origins.get(id);
+  const oldProvider = draft.instances.get(id)?.provider ?? provider;
+  const upgraded = await (previousAddress && previousAddress.type !== address.type
+    ? moveObject(subject, oldProvider.source, previousAddress.type, stored)
+    : upgradeObject(subject, stored));
+  if (!upgraded) return undefined;
+  const step = { id: undefined, kind: "refresh", address, deposed } as const;
+  const live = options.refresh
+    ? await session.watch(step, () => refreshObject(subject, upgraded), publicId(upgraded.value))
+    : upgraded;
+  if (!live) return undefined;
+  const same = identical(upgraded.value, live.value);
+  if (deposed === undefined && (!same || previousAddress)) {
+    const action = same ? "no-op" : live.value.kind === "null" ? "delete" : "update";
+    const values = { before: upgraded.value, after: live.value, replacePaths: [] };
+    draft.drift.push({ address, previousAddress, provider, action, createBeforeDestroy: false, ...values });
+  }
+  draft.store(address, provider, toStored(subject, live, stored), deposed);
+  return live;
+}

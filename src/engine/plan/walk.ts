@@ -1,0 +1,138 @@
+import { formatInstance, formatStatic, type InstanceKey } from "../../addresses/address.ts";
+import type { BlockNode, Node } from "../../config/graph/model.ts";
+import type { Repetition, ResourceConfig } from "../../config/model.ts";
+import type { StoredInstance } from "../../state/model.ts";
+import type { Value } from "../../values/value.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { type Expansion, reportUnknownExpansion } from "../evaluate/expansion.ts";
+import type { ModuleInstance } from "../evaluate/module-instance.ts";
+import { force } from "../evaluate/named-values.ts";
+import { openInstance } from "../providers/ephemerals.ts";
+import { resourceConfig } from "../providers/subjects.ts";
+import { evaluateCheck } from "../provision/check-spec.ts";
+import { planData } from "./data.ts";
+import { planLeftovers } from "./deletions.ts";
+import type { Planning } from "./draft.ts";
+import { importsFor, reportImportWithoutTarget } from "./imports.ts";
+import { planManaged } from "./managed.ts";
+import type { RunPlanner } from "./runs.ts";
+
+/** Visits each selected node once all that it waits for has passed. */
+export class PlanWalk {
+  readonly outputs = new Map<string, Value>();
+
+  constructor(
+    private readonly planning: Planning,
+    private readonly runs: RunPlanner,
+  ) {}
+
+  async run(): Promise<boolean> {
+    const { draft, selection, session } = this.planning;
+    const outcomes = new Map<Node, Promise<boolean>>();
+    for (const node of session.graph.nodes) {
+      const waits = Promise.all(Array.from(new Set(node.edges.map((edge) => edge.to)), (to) => outcomes.get(to)));
+      const visit = (passed: readonly (boolean | undefined)[]): boolean | Promise<boolean> => {
+        if (!passed.every(Boolean) || session.context.signal.aborted) return false;
+        return !selection.has(node) || session.guard(() => this.visit(node));
+      };
+      outcomes.set(node, waits.then(visit));
+    }
+    if (!(await Promise.all(outcomes.values())).every(Boolean)) return false;
+    const orphans = [...draft.instances.values()].filter(
+      ({ address, current }) =>
+        address.mode !== "provisioner" &&
+        !session.graph.blocks.has(formatStatic(address)) &&
+        selection.includes(address, undefined, current?.dependencies),
+    );
+    return this.each(orphans, (instance) => planLeftovers(this.planning, instance, false));
+  }
+
+  private each<T>(items: readonly T[], work: (item: T) => Promise<boolean>): Promise<boolean> {
+    const { slots, context } = this.planning.session;
+    return slots.all(items, async (item) => !context.signal.aborted && work(item));
+  }
+
+  private async visit(node: Node): Promise<boolean> {
+    const { evaluator, session } = this.planning;
+    const modules = evaluator.instancesOf(node.tree);
+    evaluator.checks.expanded(node.label);
+    if (node.kind === "block") return this.visitBlock(node, modules);
+    if (node.kind === "contents" || node.kind === "provider") return true;
+    let passed = true;
+    for (const module of modules) {
+      const done = await evaluator.run(session.diagnostics, (diagnostics) => {
+        if (node.kind === "expand")
+          return this.isExpanded(module.call(node.call.name)?.expansion(), node.call.repetition);
+        if (node.kind === "output" && !module.caller) this.outputs.set(node.config.name, module.output(node.config));
+        return (node.kind === "check" && this.planning.options.mode === "destroy") || force(node, module, diagnostics);
+      });
+      passed &&= done === true;
+    }
+    return passed;
+  }
+
+  /** A refresh has no planned values, so there an expansion that depends on something not yet created is let be. */
+  private isExpanded(expansion: Expansion | undefined, repetition: Repetition | undefined): boolean {
+    const { evaluator, options, session } = this.planning;
+    if (expansion?.shape !== "unknown" || !repetition || options.mode !== "normal") return true;
+    if (!evaluator.reader?.failed) reportUnknownExpansion(repetition, session.diagnostics);
+    return false;
+  }
+
+  private async visitBlock(node: BlockNode, modules: readonly ModuleInstance[]): Promise<boolean> {
+    const { evaluator, options, selection, session } = this.planning;
+    const config = resourceConfig(node);
+    if (!config && options.mode !== "normal") return true;
+    const blocks = modules.map((module) => module.blockOf(node));
+    for (const block of blocks) {
+      if (!(await evaluator.run(session.diagnostics, () => this.isExpanded(block.expansion(), node.config.repetition))))
+        return false;
+    }
+    if (node.config.mode === "provisioner") return this.runs.plan(blocks);
+    const instances = blocks
+      .flatMap((block) => Array.from(block.expansion().members.keys(), (key) => ({ block, key })))
+      .filter(({ block, key }) => !selection.partial || selection.includes(block.instance(key), node));
+    if (config) return this.visitResource(node, config, instances);
+    return this.each(instances, async ({ block, key }) => {
+      this.planning.draft.verifications.push(block.instance(key));
+      return (
+        (await evaluator.run(session.diagnostics, (own) => evaluateCheck(block, block.member(key), own))) !== undefined
+      );
+    });
+  }
+
+  private async visitResource(
+    node: BlockNode,
+    config: ResourceConfig,
+    instances: readonly { block: BlockInstance; key: InstanceKey }[],
+  ): Promise<boolean> {
+    const { planning } = this;
+    const { draft, evaluator, options, selection, session, subjects } = planning;
+    const imports = await evaluator.run(session.diagnostics, (own) =>
+      options.mode === "normal" ? importsFor(evaluator, node, own) : new Map(),
+    );
+    if (!imports) return false;
+    const wanted = new Set(instances.map(({ block, key }) => block.instanceId(key)));
+    const unplaced = selection.partial ? [] : [...imports].filter(([id]) => !wanted.has(id));
+    for (const [id, { range }] of unplaced) reportImportWithoutTarget(id, range, session.diagnostics);
+    const planned = await this.each(instances, ({ block, key }) => {
+      if (config.mode === "data") return planData(planning, block, config, key);
+      if (config.mode === "ephemeral") return openInstance(session, subjects, block, key);
+      return planManaged(
+        planning,
+        block,
+        config,
+        key,
+        imports.size > 0 ? imports.get(block.instanceId(key)) : undefined,
+      );
+    });
+    const leftovers = (draft.storedByBlock.get(node.label) ?? []).flatMap((address): [StoredInstance, boolean][] => {
+      const id = formatInstance(address);
+      const instance = draft.instances.get(id);
+      const left = instance && (!wanted.has(id) || instance.deposed.size > 0) && selection.includes(address, node);
+      return left ? [[instance, wanted.has(id)]] : [];
+    });
+    const cleared = await this.each(leftovers, ([instance, isWanted]) => planLeftovers(planning, instance, isWanted));
+    return planned && cleared && unplaced.length === 0;
+  }
+}

@@ -1,0 +1,120 @@
+import { formatInstance, type InstanceAddress, type InstanceKey } from "../../addresses/address.ts";
+import { formatSource, type ProviderConfigAddress } from "../../addresses/provider.ts";
+import type { BlockNode } from "../../config/graph/model.ts";
+import { localNames } from "../../config/graph/provider-binding.ts";
+import type { ResourceConfig } from "../../config/model.ts";
+import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import type { Range } from "../../diagnostics/range.ts";
+import { didYouMean } from "../../diagnostics/suggestion.ts";
+import { evaluateAs } from "../../language/evaluate.ts";
+import { decodeBody } from "../../schema/decode.ts";
+import type { ResourceSchema } from "../../schema/schema.ts";
+import { unmarkDeep } from "../../values/marks.ts";
+import { STRING } from "../../values/type.ts";
+import type { Value } from "../../values/value.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import { memo } from "../evaluate/memo.ts";
+import type { Subject } from "../lifecycle/subject.ts";
+import type { ProviderSchema } from "../ports/provider.ts";
+import type { ProviderPool } from "./pool.ts";
+
+export function resourceConfig(node: BlockNode | undefined): ResourceConfig | undefined {
+  return node?.config.mode === "provisioner" || node?.config.mode === "verify" ? undefined : node?.config;
+}
+
+export function typeSchema(
+  schema: ProviderSchema | undefined,
+  { mode, type }: Pick<InstanceAddress, "mode" | "type">,
+): ResourceSchema | undefined {
+  return mode === "provisioner" || mode === "verify" ? undefined : schema?.resource(mode, type);
+}
+
+export function reportUnknownType(
+  schema: ProviderSchema,
+  provider: ProviderConfigAddress,
+  { mode, type }: Pick<InstanceAddress, "mode" | "type">,
+  range: Range | undefined,
+  diagnostics: Diagnostics,
+): undefined {
+  const noun = mode === "data" ? "data source" : mode === "ephemeral" ? "ephemeral resource" : "resource type";
+  const known = schema.types(mode === "data" || mode === "ephemeral" ? mode : "managed");
+  const detail = `${formatSource(provider.source)} has no ${noun} "${type}".${didYouMean(type, known)}`;
+  diagnostics.push(error(`Invalid ${noun}`, detail, range));
+}
+
+/** Pairs instances with their configured providers. */
+export class Subjects {
+  private readonly addresses = new Map<BlockNode, ProviderConfigAddress>();
+
+  constructor(
+    private readonly pool: ProviderPool,
+    private readonly evaluator: Evaluator,
+    private readonly diagnostics: Diagnostics,
+  ) {}
+
+  /** The provider that the configuration gives an instance. */
+  async providerOf(block: BlockInstance, key: InstanceKey): Promise<ProviderConfigAddress | undefined> {
+    const binding = block.node.provider;
+    if (!binding) return undefined;
+    const address = memo(this.addresses, block.node, () => this.pool.spelled(binding.node.address));
+    const picker = binding.key;
+    if (!picker) return address;
+    return this.evaluator.run(this.diagnostics, (diagnostics) => {
+      const called = picker.passedTo && block.module.enclosing(picker.passedTo);
+      const scope = called?.caller?.scope(called.key) ?? block.scope(block.member(key));
+      const value = evaluateAs(picker.expression, STRING, scope, diagnostics);
+      if (value.kind === "string" && !value.marks) return { ...address, key: value.value };
+      const detail = "The key of a provider instance must be a string that is known while planning, and not sensitive.";
+      diagnostics.push(error("Invalid provider instance key", detail, picker.expression.range));
+      return undefined;
+    });
+  }
+
+  async configured(
+    block: BlockInstance,
+    key: InstanceKey,
+    diagnostics = this.diagnostics,
+  ): Promise<Subject | undefined> {
+    const provider = await this.providerOf(block, key);
+    return provider && this.at(block.instance(key), provider, diagnostics, block);
+  }
+
+  /** For an instance whose provider is already settled, in a state or a plan. Its block may be gone. */
+  async at(
+    address: InstanceAddress,
+    providerAddress: ProviderConfigAddress,
+    diagnostics = this.diagnostics,
+    block = this.evaluator.blockAt(address),
+  ): Promise<Subject | undefined> {
+    const provider = await this.pool.configured(providerAddress, this.evaluator);
+    if (!provider) return undefined;
+    const config = block?.node.config;
+    const schema = typeSchema(provider.schema, address);
+    if (!schema) {
+      reportUnknownType(provider.schema, providerAddress, address, config?.range, diagnostics);
+      diagnostics.push(
+        error("Cannot read the state", `${formatInstance(address)} has a type that its provider lacks.`),
+      );
+      return undefined;
+    }
+    const meta = block?.module.tree.module.providerMeta.size
+      ? await this.meta(block, providerAddress, provider.schema)
+      : undefined;
+    return { address, provider, providerAddress, schema, meta, body: config?.body, range: config?.range, diagnostics };
+  }
+
+  private async meta(
+    block: BlockInstance,
+    provider: ProviderConfigAddress,
+    schema: ProviderSchema,
+  ): Promise<Value | undefined> {
+    const { module } = block;
+    const body = localNames(module.tree, provider.source)
+      .map((name) => module.tree.module.providerMeta.get(name))
+      .find((found) => found !== undefined);
+    const metaSchema = schema.providerMeta;
+    if (!body || !metaSchema) return undefined;
+    return this.evaluator.run(this.diagnostics, (own) => unmarkDeep(decodeBody(body, metaSchema, module.scope(), own)));
+  }
+}

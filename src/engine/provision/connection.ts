@@ -1,0 +1,138 @@
+import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import type { Range } from "../../diagnostics/range.ts";
+import { parseDuration } from "../../language/duration.ts";
+import type { Scope } from "../../language/scope.ts";
+import type { RecordedHost } from "../../state/run-record.ts";
+import type { Body } from "../../syntax/tree.ts";
+import type { Value } from "../../values/value.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import type { Member } from "../evaluate/expansion.ts";
+import type { Connection, Endpoint } from "../ports/transport.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import { Arguments } from "./arguments.ts";
+import { CONNECTION_SCHEMA } from "./schemas.ts";
+
+const DEFAULT_TIMEOUT_MS = 5 * 60_000;
+
+export function decodeConnection(
+  body: Body | undefined,
+  header: Range,
+  scope: Scope,
+  diagnostics: Diagnostics,
+): Arguments | undefined {
+  return body && Arguments.decode(body, CONNECTION_SCHEMA, header, scope, diagnostics);
+}
+
+/** A named block's own `connection` over that of its resource. `self` stands in for the object's present value. */
+export function namedConnection(
+  block: BlockInstance,
+  member: Member,
+  diagnostics: Diagnostics,
+  self?: Value,
+): Arguments | undefined {
+  const { config } = block.node;
+  const { source } = member;
+  const inherited =
+    source?.block.node.config.connection &&
+    decodeConnection(
+      source.block.node.config.connection,
+      source.block.node.config.range,
+      source.block.scope(source.member, self ?? source.block.value(source.member.key)),
+      diagnostics,
+    );
+  return (
+    decodeConnection(config.connection, config.range, block.scope(member, self), diagnostics)?.over(inherited) ??
+    inherited
+  );
+}
+
+/** Reports what is wrong with the arguments that are known. */
+export function checkConnection(given: Arguments): void {
+  const type = given.text("type");
+  if (type === "winrm") given.refuse("type", "Stemform connects by SSH only.", "WinRM is not supported");
+  else if (type && type !== "ssh" && type !== "local") given.refuse("type", 'It must be "ssh" or "local".');
+  if (given.text("target_platform") === "windows") {
+    given.refuse(
+      "target_platform",
+      "Stemform provisions hosts that have a POSIX shell.",
+      "Windows hosts are not supported",
+    );
+  }
+  const remote = !given.has("type") || type === "ssh";
+  if (remote && (!given.has("host") || given.text("host") === "")) {
+    const detail = "A connection needs the address to connect to. Add a line such as:\n\n  host = self.public_ip";
+    given.refuse(given.has("host") ? "host" : undefined, detail, "Missing connection host");
+  }
+  for (const name of ["port", "bastion_port", "proxy_port"]) given.whole(name, 65535);
+}
+
+/** From the arguments that are known. `recorded` says where the host is, when the arguments may no longer. */
+export function connectionFrom(given: Arguments | undefined, secrets: Secrets, recorded?: RecordedHost): Connection {
+  const text = (name: string): string | undefined => given?.text(name) || undefined;
+  const secret = (name: string): string | undefined => {
+    const value = text(name);
+    if (value !== undefined && name.endsWith("private_key")) secrets.add(value);
+    return value;
+  };
+  const endpoint = (prefix: string, host: string, port: number | undefined, user: string | undefined): Endpoint => ({
+    host,
+    port: recorded ? port : given?.whole(`${prefix}port`) || undefined,
+    user: text(`${prefix}user`) ?? user,
+    password: secret(`${prefix}password`),
+    privateKey: secret(`${prefix}private_key`),
+    passphrase: secret(`${prefix}passphrase`),
+    certificate: text(`${prefix}certificate`),
+    hostKey: text(`${prefix}host_key`),
+  });
+  if (given) secrets.collect(given.value);
+  const type = recorded?.type ?? (text("type") === "local" ? "local" : "ssh");
+  const bastion = recorded ? recorded.bastionHost : text("bastion_host");
+  const proxy = text("proxy_host");
+  const timeout = text("timeout");
+  return {
+    ...endpoint("", recorded?.host ?? text("host") ?? "local", recorded?.port, recorded?.user),
+    type,
+    agent: given?.flag("agent"),
+    agentIdentity: text("agent_identity"),
+    knownHostsFile: text("known_hosts_file"),
+    // Terraform falls back to its default for a timeout that it cannot read.
+    timeoutMs: (timeout === undefined ? undefined : parseDuration(timeout)) ?? DEFAULT_TIMEOUT_MS,
+    scriptPath: text("script_path"),
+    bastion:
+      bastion === undefined ? undefined : endpoint("bastion_", bastion, recorded?.bastionPort, recorded?.bastionUser),
+    proxy:
+      proxy === undefined
+        ? undefined
+        : {
+            scheme: text("proxy_scheme") ?? "http",
+            host: proxy,
+            port: given?.whole("proxy_port"),
+            user: text("proxy_user_name"),
+            password: text("proxy_user_password"),
+          },
+  };
+}
+
+export function recordedHost({ type, host, port, user, bastion }: Connection, key: string | undefined): RecordedHost {
+  return {
+    type,
+    host,
+    port,
+    user,
+    bastionHost: bastion?.host,
+    bastionPort: bastion?.port,
+    bastionUser: bastion?.user,
+    key,
+  };
+}
+
+/** "host" or "host:port". */
+export function hostLabel({ host, port }: { readonly host: string; readonly port?: number | undefined }): string {
+  if (port === undefined || port === 22) return host;
+  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+/** Equal for two records of one machine. Private addresses repeat behind different bastions. */
+export function hostId(host: RecordedHost): string {
+  return host.type === "local" ? "local" : `${host.bastionHost ?? ""} ${hostLabel(host)}`;
+}

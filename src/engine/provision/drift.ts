@@ -1,0 +1,88 @@
+import type { InstanceAddress } from "../../addresses/address.ts";
+import { messageOf, warning } from "../../diagnostics/diagnostic.ts";
+import type { FileFacts, RecordedHost, RunRecord } from "../../state/run-record.ts";
+import { append, memo } from "../evaluate/memo.ts";
+import { saltedHash } from "../hashing.ts";
+import type { Connection } from "../ports/transport.ts";
+import type { Session } from "../session.ts";
+import { hostId, hostLabel } from "./connection.ts";
+
+export interface DriftedFile {
+  readonly path: string;
+  readonly difference: string;
+}
+
+/** A plain hash would let anyone with the state guess at a short secret. */
+export function saltedFacts<T extends FileFacts>(facts: T, salt: string): T {
+  return { ...facts, sha256: facts.sha256 && saltedHash(salt, facts.sha256) };
+}
+
+function difference(recorded: FileFacts, found: FileFacts): string | undefined {
+  if (found.sha256 === undefined || recorded.sha256 === undefined) {
+    if (found.sha256 === recorded.sha256) return undefined;
+    return found.sha256 === undefined ? "is gone" : "has appeared";
+  }
+  const changes = [
+    found.sha256 !== recorded.sha256 && "content changed",
+    found.mode !== recorded.mode && `mode changed from ${recorded.mode} to ${found.mode}`,
+    found.owner !== recorded.owner && `owner changed from ${recorded.owner} to ${found.owner}`,
+  ];
+  return changes.filter(Boolean).join(", ") || undefined;
+}
+
+const loginOf = (host: RecordedHost): string => `${host.user ?? ""}@${hostId(host)} ${host.key ?? ""}`;
+const questionOf = (path: string, sudo: boolean): string => `${sudo} ${path}`;
+
+/** Reads uploaded files again: all of a host's at once, whichever run asks first. */
+export class DriftReader {
+  private readonly questions = new Map<string, { path: string; sudo: boolean }[]>();
+  private readonly answers = new Map<string, Promise<Map<string, FileFacts | undefined>>>();
+
+  constructor(
+    private readonly session: Session,
+    records: Iterable<RunRecord>,
+  ) {
+    for (const { host, files, sudo } of records) {
+      for (const { path, tracked } of files) if (host && tracked) append(this.questions, loginOf(host), { path, sudo });
+    }
+  }
+
+  async drifted(
+    address: InstanceAddress,
+    record: RunRecord,
+    tracked: ReadonlySet<string>,
+    connection: (host: RecordedHost) => Promise<Connection>,
+  ): Promise<DriftedFile[]> {
+    const { host, salt, sudo } = record;
+    const files = record.files.filter((file) => file.tracked && tracked.has(file.path));
+    if (!host || files.length === 0) return [];
+    const answers = await memo(this.answers, loginOf(host), () =>
+      this.session.runSlots.hold(async () => this.ask(address, host, await connection(host))),
+    );
+    return files.flatMap((file) => {
+      const found = answers.get(questionOf(file.path, sudo));
+      const differs = found && difference(file, saltedFacts(found, salt));
+      return differs ? [{ path: file.path, difference: differs }] : [];
+    });
+  }
+
+  private async ask(
+    address: InstanceAddress,
+    host: RecordedHost,
+    connection: Connection,
+  ): Promise<Map<string, FileFacts | undefined>> {
+    const { context, diagnostics } = this.session;
+    const questions = this.questions.get(loginOf(host)) ?? [];
+    const facts = await this.session.watch({ id: undefined, kind: "refresh", address }, async () => {
+      try {
+        const options = { stock: false, once: true, knownKey: host.key, signal: context.signal };
+        return await (await context.transport.connect(connection, options)).inspect(questions);
+      } catch (cause) {
+        const detail = `${hostLabel(connection)}: ${messageOf(cause)}\nThe plan assumes that the files on it are unchanged.`;
+        diagnostics.push(warning("Uploaded files could not be checked for drift", detail));
+        return [];
+      }
+    });
+    return new Map(questions.map(({ path, sudo }, index) => [questionOf(path, sudo), facts?.[index]]));
+  }
+}

@@ -1,0 +1,153 @@
+import type { ProvisionerConfig, ProvisionerType } from "../../config/model.ts";
+import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { formatNumber } from "../../values/number.ts";
+import { isMapping, SENSITIVE, type Value } from "../../values/value.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import type { Member } from "../evaluate/expansion.ts";
+import type { Commands } from "../ports/transport.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import { Arguments } from "./arguments.ts";
+import { checkEnvironment, inlineCommands, scriptPaths } from "./commands.ts";
+import { checkConnection, namedConnection } from "./connection.ts";
+import { fileInput, type Input, type Inputs, linesInput, UNKNOWN_INPUT, valueInput } from "./inputs.ts";
+import { cleanScript, digestOf, type LocalFiles } from "./local-files.ts";
+import { NAMED_SCHEMAS, UNDO_SCHEMA } from "./schemas.ts";
+import { checkUndo } from "./undo-spec.ts";
+import { checkUpload, readUploads, type WantedUpload } from "./uploads.ts";
+
+export interface SpecSetting {
+  readonly files: LocalFiles;
+  /** While planning: something that the run waits for has yet to happen, and may create a missing file. */
+  readonly mayAppear: boolean;
+  /** While planning: something that the run waits for is likely to write this file. */
+  mayChange(path: string): boolean;
+  looksSecret(text: string | undefined): boolean;
+}
+
+/** Undefined when there is nothing to tell one object from another. */
+export type Identity = string | { readonly unknown: true } | undefined;
+
+/** One run as the configuration wants it. While planning, parts of it may be unknown. */
+export interface RunSpec {
+  readonly config: ProvisionerConfig;
+  readonly given: Arguments;
+  readonly undo: Arguments | undefined;
+  readonly connection: Arguments | undefined;
+  /** The address of its object, when that is a resource instance. */
+  readonly object: string | undefined;
+  readonly identity: Identity;
+  readonly inputs: Inputs;
+  readonly uploads: readonly WantedUpload[];
+  readonly commands: Commands | undefined;
+  readonly sensitive: boolean;
+}
+
+export function checkRun(type: ProvisionerType, given: Arguments): void {
+  const uploads = type === "file" ? [given] : given.blocks("file");
+  for (const upload of uploads) checkUpload(upload);
+  const mayUpload = uploads.length > 0 || given.get("file").kind === "unknown";
+  if (type === "remote-exec") given.requireOne(["inline", "script", "scripts"], mayUpload);
+  if (type === "local-exec" && given.flag("sudo")) {
+    given.refuse("sudo", 'To run as root on this machine, use "remote-exec" with connection { type = "local" }.');
+  }
+  given.strings("inline");
+  given.duration("timeout");
+  given.duration("retry_delay");
+  given.whole("retries");
+  checkEnvironment(given);
+}
+
+export function evaluateRun(
+  block: BlockInstance,
+  member: Member,
+  setting: SpecSetting,
+  diagnostics: Diagnostics,
+): RunSpec | undefined {
+  const { config } = block.node;
+  if (config.mode !== "provisioner") return undefined;
+  const type = config.provisionerType;
+  const scope = block.scope(member);
+  const given = Arguments.decode(config.body, NAMED_SCHEMAS[type], config.range, scope, diagnostics);
+  const undo =
+    config.destroy && Arguments.decode(config.destroy.body, UNDO_SCHEMA, config.destroy.range, scope, diagnostics);
+  const needsHost = type !== "local-exec" || (undo !== undefined && !undo.has("command"));
+  const connection = needsHost || config.connection ? namedConnection(block, member, diagnostics) : undefined;
+  if (hasErrors(diagnostics)) return undefined;
+  checkRun(type, given);
+  if (undo) checkUndo(undo);
+  if (connection) checkConnection(connection);
+  else if (needsHost) reportNoConnection(block, diagnostics);
+  if (hasErrors(diagnostics)) return undefined;
+  block.module.evaluator.noteSecrets(given.value);
+
+  const inputs = new Map<string, Input>();
+  if (given.get("file").kind === "unknown") inputs.set("file", UNKNOWN_INPUT);
+  const uploads = (type === "file" ? [given] : given.blocks("file")).flatMap((upload) =>
+    readUploads(upload, setting, inputs),
+  );
+  const commands = readCommands(given, setting, inputs);
+  if (given.get("environment").kind === "unknown") inputs.set("environment", UNKNOWN_INPUT);
+  for (const [name, value] of given.entries("environment")) inputs.set(`environment.${name}`, valueInput(value));
+  for (const name of ["command", "interpreter", "working_dir", "sudo", "triggers"]) {
+    if (given.has(name) && (name !== "sudo" || given.flag(name) !== false))
+      inputs.set(name, valueInput(given.get(name)));
+  }
+  const { source } = member;
+  const object = member.object ?? source?.block.value(source.member.key);
+  return {
+    config,
+    given,
+    undo,
+    connection,
+    object: source?.block.instanceId(source.member.key),
+    identity: idOf(object) ?? (source ? undefined : hostOf(connection)),
+    inputs,
+    uploads,
+    commands,
+    sensitive: given.has("sensitive") && given.flag("sensitive") !== false,
+  };
+}
+
+export function reportNoConnection(block: BlockInstance, diagnostics: Diagnostics): void {
+  const detail = `${block.node.label} has no host to run on. Give it or its resource a block such as:\n\n  connection {\n    host = self.public_ip\n  }`;
+  diagnostics.push(error("Missing connection", detail, block.node.range));
+}
+
+function readCommands(given: Arguments, setting: SpecSetting, inputs: Map<string, Input>): Commands | undefined {
+  if (given.has("inline")) {
+    inputs.set("inline", linesInput(given.strings("inline")));
+    return inlineCommands(given);
+  }
+  const scripts = scriptPaths(given).flatMap((path, index) => {
+    const name = index === 0 ? "script" : `script ${index + 1}`;
+    const found = path.kind === "string" && !setting.mayChange(path.value) ? setting.files.read(path.value) : undefined;
+    if (found && "bytes" in found) {
+      const bytes = cleanScript(found.bytes);
+      const digest = digestOf(bytes);
+      inputs.set(name, fileInput(digest, (path.marks & SENSITIVE) !== 0 || setting.looksSecret(digest.text)));
+      return [bytes];
+    }
+    if (found && !setting.mayAppear) given.refuse(given.has("script") ? "script" : "scripts", found.missing);
+    inputs.set(name, UNKNOWN_INPUT);
+    return [];
+  });
+  return scripts.length > 0 ? { kind: "scripts", scripts } : undefined;
+}
+
+export function idOf(object: Value | undefined): Identity {
+  if (object?.kind === "unknown") {
+    return object.type.kind === "object" && !object.type.attributes.has("id") ? undefined : { unknown: true };
+  }
+  const id = object && isMapping(object) ? object.entries.get("id") : undefined;
+  if (id?.kind === "unknown") return { unknown: true };
+  return id?.kind === "string" ? id.value : id?.kind === "number" ? formatNumber(id.value) : undefined;
+}
+
+function hostOf(connection: Arguments | undefined): Identity {
+  if (!connection) return undefined;
+  return connection.get("host").kind === "unknown" ? { unknown: true } : (connection.text("host") ?? "local");
+}
+
+export function looksSecret(text: string | undefined, secrets: Secrets): boolean {
+  return text !== undefined && (text.includes("PRIVATE KEY") || secrets.within(text).length > 0);
+}

@@ -1,0 +1,39 @@
+import type { RunRecord } from "../../state/run-record.ts";
+import { mapValue, NOT_NULL, nullValue, objectValue, stringValue, unknownValue } from "../../values/construct.ts";
+import { withMarks } from "../../values/marks.ts";
+import { mapType, objectType, STRING } from "../../values/type.ts";
+import { SENSITIVE, type Value } from "../../values/value.ts";
+
+/** What `provisioner.NAME` is for one run. */
+export function runValue(record: RunRecord, sensitive = record.sensitive): Value {
+  const output = mapValue(
+    STRING,
+    Array.from(record.output, ([name, text]) => [name, stringValue(text)]),
+  );
+  return objectOf(stringValue(record.id), output, sensitive);
+}
+
+export function pendingRunValue(sensitive: boolean): Value {
+  return objectOf(unknownValue(STRING, NOT_NULL), unknownValue(mapType(STRING), NOT_NULL), sensitive);
+}
+
+export function noRunValue(): Value {
+  return nullValue(
+    objectType([
+      ["id", STRING],
+      ["output", mapType(STRING)],
+    ]),
+  );
+}
+
+/** A record gets its `id` from its first success. */
+export function everSucceeded(record: RunRecord | undefined): record is RunRecord {
+  return record !== undefined && record.id !== "";
+}
+
+function objectOf(id: Value, output: Value, sensitive: boolean): Value {
+  return objectValue([
+    ["id", id],
+    ["output", withMarks(output, sensitive ? SENSITIVE : 0)],
+  ]);
+}

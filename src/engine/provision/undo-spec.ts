@@ -1,0 +1,51 @@
+import type { ProvisionerConfig } from "../../config/model.ts";
+import type { RecordedUndo } from "../../state/run-record.ts";
+import { EPHEMERAL } from "../../values/value.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import { type Arguments, textMap } from "./arguments.ts";
+import { checkEnvironment, interpreterOf } from "./commands.ts";
+import type { LocalFiles } from "./local-files.ts";
+
+export function checkUndo(given: Arguments): void {
+  given.requireOne(["inline", "script", "command"]);
+  given.strings("inline");
+  given.duration("timeout");
+  checkEnvironment(given);
+  if (given.value.deepMarks & EPHEMERAL) {
+    given.refuse(
+      undefined,
+      "A destroy block is kept in state, so it cannot use an ephemeral value.",
+      "Ephemeral value not allowed",
+    );
+  }
+}
+
+/** A `destroy` block as the record keeps it. Where it runs as its run did, it takes over the run's environment. */
+export function renderUndo(
+  config: ProvisionerConfig,
+  undo: Arguments,
+  run: Arguments,
+  files: LocalFiles,
+  secrets: Secrets,
+): RecordedUndo | { readonly missing: string } {
+  const script = undo.text("script");
+  const found = script === undefined ? undefined : files.read(script);
+  if (found && "missing" in found) return found;
+  const kind = undo.has("command") ? "command" : found || undo.get("inline").kind === "string" ? "script" : "inline";
+  const commands = found ? [Buffer.from(found.bytes).toString()] : [...undo.texts("inline"), ...undo.texts("command")];
+  const samePlace = (kind === "command") === (config.provisionerType === "local-exec");
+  const inherited = run.entries("environment").filter(([, value]) => !(value.marks & EPHEMERAL));
+  const environment = textMap([...inherited, ...undo.entries("environment")]);
+  const folder = samePlace && !(run.get("working_dir").marks & EPHEMERAL) ? run.text("working_dir") : undefined;
+  secrets.collect(undo.value);
+  return {
+    kind,
+    commands,
+    interpreter: interpreterOf(undo) ?? (samePlace ? interpreterOf(run) : undefined),
+    environment,
+    workingDirectory: undo.text("working_dir") ?? folder,
+    timeoutMs: undo.duration("timeout"),
+    continueOnFailure: config.destroy?.onFailure === "continue",
+    secrets: secrets.within([...commands, ...environment.values()].join("\n")).toSorted(),
+  };
+}

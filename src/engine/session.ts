@@ -1,0 +1,147 @@
+import type { BlockNode, ReferenceGraph } from "../config/graph/model.ts";
+import { buildGraph } from "../config/graph.ts";
+import { type Diagnostic, DiagnosticError, type Diagnostics, hasErrors } from "../diagnostics/diagnostic.ts";
+import { impliedType } from "../schema/implied-type.ts";
+import type { ResourceSchema } from "../schema/schema.ts";
+import type { State, StoredInstance, StoredObject } from "../state/model.ts";
+import { decodeRun } from "../state/run-codec.ts";
+import { objectValue, UNKNOWN, unknownValue } from "../values/construct.ts";
+import { withMarks } from "../values/marks.ts";
+import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.ts";
+import type { EngineContext } from "./context.ts";
+import type { EvaluationSetting } from "./evaluate/evaluator.ts";
+import { ProviderFunctions } from "./evaluate/provider-functions.ts";
+import type { EngineEvent, Step } from "./events.ts";
+import { readStored } from "./lifecycle/stored.ts";
+import { ProviderPool } from "./providers/pool.ts";
+import { typeSchema } from "./providers/subjects.ts";
+import { pendingRunValue, runValue } from "./provision/run-value.ts";
+import { Slots } from "./schedule/slots.ts";
+import { Secrets } from "./secrets/secrets.ts";
+
+/** What one validate, plan or apply holds from start to end. */
+export class Session implements EvaluationSetting {
+  readonly diagnostics: Diagnostics = [];
+  readonly secrets = new Secrets();
+  readonly graph: ReferenceGraph;
+  readonly providers: ProviderPool;
+  readonly providerFunctions: ProviderFunctions;
+  readonly slots: Slots;
+  readonly runSlots: Slots;
+  private readonly closers: (() => Promise<void>)[] = [];
+
+  constructor(readonly context: EngineContext) {
+    this.graph = buildGraph(context.configuration, this.diagnostics);
+    this.providers = new ProviderPool(context.providers, this.graph, this.diagnostics);
+    this.providerFunctions = new ProviderFunctions(this.providers);
+    this.slots = new Slots(context.parallelism);
+    this.runSlots = new Slots(context.runParallelism);
+  }
+
+  schemaOf(node: BlockNode): ResourceSchema | undefined {
+    return node.provider && typeSchema(this.providers.schema(node.provider.node.address.source), node.config);
+  }
+
+  placeholder(node: BlockNode): Value {
+    const { mode } = node.config;
+    if (mode === "provisioner") return pendingRunValue(false);
+    if (mode === "verify") return objectValue([]);
+    const schema = this.schemaOf(node);
+    return withMarks(schema ? unknownValue(impliedType(schema.block)) : UNKNOWN, mode === "ephemeral" ? EPHEMERAL : 0);
+  }
+
+  /** What expressions see of an instance that no plan has touched. */
+  storedValue(
+    instance: StoredInstance | undefined,
+    object: StoredObject | undefined = instance?.current,
+  ): Value | undefined {
+    if (!instance || !object) return undefined;
+    if (instance.address.mode === "provisioner") return runValue(decodeRun(object, instance.address));
+    return readStored(object, typeSchema(this.providers.schema(instance.provider.source), instance.address));
+  }
+
+  /** Makes the secrets among the root variables known, whether or not anything reads them. */
+  noteVariables(): void {
+    const { configuration, variables } = this.context;
+    for (const config of configuration.root.module.variables.values()) {
+      const value = variables.get(config.name)?.value ?? config.default;
+      if (value && (config.sensitive || config.ephemeral)) this.secrets.collect(withMarks(value, SENSITIVE));
+    }
+  }
+
+  emit(event: EngineEvent): void {
+    void this.context.listener(event);
+  }
+
+  /** Shows a step that lies outside the operation graph. Work that gives undefined has failed. */
+  async watch<T>(step: Step, work: () => Promise<T | undefined>, objectId?: string): Promise<T | undefined> {
+    this.emit({ kind: "start", step, objectId });
+    const result = await work();
+    this.emit({ kind: "finish", step, result: result === undefined ? "failed" : "done", objectId });
+    return result;
+  }
+
+  /** Turns a refusal that was thrown into diagnostics, so that work beside it goes on. */
+  async guard(work: () => Promise<boolean>): Promise<boolean> {
+    try {
+      return await work();
+    } catch (cause) {
+      if (!(cause instanceof DiagnosticError)) throw cause;
+      this.diagnostics.push(...cause.diagnostics);
+      return false;
+    }
+  }
+
+  /** Closers run in reverse, before the providers stop. */
+  onClose(close: () => Promise<void>): void {
+    this.closers.push(close);
+  }
+
+  /** Loads the schemas. False if the configuration cannot be walked. */
+  async open(state: State): Promise<boolean> {
+    const { signal, configuration } = this.context;
+    const stop = (): void => void this.providers.stop();
+    signal.addEventListener("abort", stop);
+    this.onClose(async () => signal.removeEventListener("abort", stop));
+    if (!hasErrors(this.diagnostics)) await this.providers.loadSchemas(configuration.root, state);
+    return !hasErrors(this.diagnostics);
+  }
+
+  async close(): Promise<void> {
+    try {
+      for (const close of this.closers.splice(0).reverse()) await close();
+    } finally {
+      await this.providers.close();
+    }
+  }
+
+  /** The diagnostics so far, each once, with secrets masked. */
+  report(): Diagnostic[] {
+    const distinct = new Map<string, Diagnostic>();
+    for (const found of this.diagnostics) {
+      const { severity, summary, detail, range, address } = found;
+      const key = JSON.stringify([severity, summary, detail, range?.file.name, range?.start, address]);
+      if (!distinct.has(key)) distinct.set(key, { ...found, detail: this.secrets.mask(detail) });
+    }
+    return [...distinct.values()];
+  }
+}
+
+/** Runs `work` unless the configuration is broken, and cleans up whatever happens. */
+export async function withSession<T>(
+  context: EngineContext,
+  state: State,
+  work: (session: Session) => Promise<T>,
+): Promise<{ readonly result: T | undefined; readonly diagnostics: Diagnostic[] }> {
+  const session = new Session(context);
+  let result: T | undefined;
+  try {
+    await session.guard(async () => {
+      if (await session.open(state)) result = await work(session);
+      return true;
+    });
+  } finally {
+    await session.close();
+  }
+  return { result, diagnostics: session.report() };
+}

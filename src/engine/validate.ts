@@ -1,0 +1,113 @@
+import type { BlockNode, Node, ProviderNode } from "../config/graph/model.ts";
+import type { ResourceConfig } from "../config/model.ts";
+import { type Diagnostic, error, hasErrors } from "../diagnostics/diagnostic.ts";
+import { decodeBody } from "../schema/decode.ts";
+import type { ResourceSchema } from "../schema/schema.ts";
+import { EMPTY_STATE } from "../state/model.ts";
+import { unmarkDeep } from "../values/marks.ts";
+import type { EngineContext } from "./context.ts";
+import { checkConditions } from "./evaluate/conditions.ts";
+import { Evaluator } from "./evaluate/evaluator.ts";
+import type { ModuleInstance } from "./evaluate/module-instance.ts";
+import { force } from "./evaluate/named-values.ts";
+import { reportProblems } from "./lifecycle/subject.ts";
+import { validateConfig } from "./lifecycle/validate.ts";
+import { decodeProviderConfig } from "./providers/pool.ts";
+import { reportUnknownType, resourceConfig } from "./providers/subjects.ts";
+import { refuseStreamReferences, validateNamed, validateNested } from "./provision/validate.ts";
+import { type Session, withSession } from "./session.ts";
+
+/** Finds what is wrong whatever the variables and the state are. It configures no provider. */
+export async function validate(context: EngineContext): Promise<Diagnostic[]> {
+  return (await withSession(context, EMPTY_STATE, (session) => validateAll(session, true))).diagnostics;
+}
+
+/** A plan leaves out `providerBlocks`, because it checks them with their real values. */
+export async function validateAll(session: Session, providerBlocks: boolean): Promise<boolean> {
+  const { diagnostics, graph } = session;
+  const evaluator = new Evaluator(session, {
+    kind: "validate",
+    timestamp: undefined,
+    diagnostics,
+    value: () => undefined,
+  });
+  for (const node of graph.nodes) refuseStreamReferences(node, diagnostics);
+  if (hasErrors(diagnostics)) return false;
+  await session.slots.all(graph.nodes, async (node) => {
+    const [module] = evaluator.instancesOf(node.tree);
+    if (module && (node.kind !== "provider" || providerBlocks)) await validateNode(session, node, module);
+    return true;
+  });
+  await session.providers.releaseUnconfigured();
+  return !hasErrors(diagnostics);
+}
+
+function validateNode(session: Session, node: Node, module: ModuleInstance): Promise<unknown> {
+  if (node.kind === "provider") return validateProvider(session, node, module);
+  const config = node.kind === "block" ? resourceConfig(node) : undefined;
+  if (config && node.kind === "block") return validateResource(session, node, config, module);
+  return module.evaluator.run(session.diagnostics, (diagnostics) => {
+    if (node.kind === "expand") module.call(node.call.name)?.expansion();
+    else if (node.kind === "block") validateNamed(module.blockOf(node), diagnostics);
+    else force(node, module, diagnostics);
+  });
+}
+
+async function validateProvider(session: Session, node: ProviderNode, module: ModuleInstance): Promise<void> {
+  const { config, address } = node;
+  const schema = session.providers.schema(address.source);
+  // An empty block may be filled from the environment.
+  if (!schema || !config || config.body.attributes.length + config.body.blocks.length === 0) return;
+  const scope = module.scope({ anyInstance: config.forEach && "for_each" });
+  const value = await module.evaluator.run(session.diagnostics, (own) =>
+    decodeProviderConfig(node, schema.provider, scope, own),
+  );
+  if (!value) return;
+  const provider = await session.providers.unconfigured(address.source);
+  const { problems } = await provider.validateConfig(unmarkDeep(value));
+  reportProblems(problems, { body: config.body, range: config.range, address: node.label }, session.diagnostics);
+}
+
+async function validateResource(
+  session: Session,
+  node: BlockNode,
+  config: ResourceConfig,
+  module: ModuleInstance,
+): Promise<void> {
+  const { diagnostics, providers } = session;
+  const providerAddress = node.provider?.node.address;
+  const providerSchema = providerAddress && providers.schema(providerAddress.source);
+  const schema = session.schemaOf(node);
+  if (!providerAddress || !providerSchema) return;
+  if (!schema) return reportUnknownType(providerSchema, providerAddress, config, config.range, diagnostics);
+  const block = module.blockOf(node);
+  const anyInstance = config.repetition?.kind;
+  const value = await module.evaluator.run(diagnostics, (own) => {
+    block.expansion();
+    const scope = module.scope({ anyInstance });
+    const withSelf = module.scope({ anyInstance, self: block.value(undefined) });
+    // Whether a condition holds is for the plan to say: the block may have no instances.
+    const conditions: Diagnostic[] = [];
+    checkConditions(config.preconditions, scope, "", "warning", conditions);
+    checkConditions(config.postconditions, withSelf, "", "warning", conditions);
+    own.push(...conditions.filter((found) => found.severity === "error"));
+    validateNested(config, withSelf, own);
+    validateIgnored(config, schema, own);
+    return decodeBody(config.body, schema.block, scope, own);
+  });
+  if (!value) return;
+  const provider = await providers.unconfigured(providerAddress.source);
+  const place = { body: config.body, range: config.range, diagnostics };
+  await validateConfig(
+    { address: block.instance(undefined), provider, providerAddress, schema, meta: undefined, ...place },
+    value,
+  );
+}
+
+function validateIgnored(config: ResourceConfig, { block }: ResourceSchema, diagnostics: Diagnostic[]): void {
+  for (const [step] of config.ignoreChanges === "all" ? [] : config.ignoreChanges) {
+    if (step?.kind !== "attribute" || block.attributes.has(step.name) || block.blocks.has(step.name)) continue;
+    const detail = `ignore_changes lists "${step.name}", which ${config.type} does not have.`;
+    diagnostics.push(error("Unsupported attribute", detail, config.range));
+  }
+}
