@@ -30,6 +30,8 @@ export interface Options {
   readonly parallelism?: number | undefined;
   readonly runParallelism?: number | undefined;
   readonly showSensitive?: boolean | undefined;
+  /** Hosts, as "host" or "host:port", whose new key is trusted in place of the recorded one. */
+  readonly acceptHostKeys?: readonly string[] | undefined;
   /** Aborting starts nothing new, and records what finishes. */
   readonly signal?: AbortSignal | undefined;
   /** A promise returned for an "output" event holds the command back until it resolves. */

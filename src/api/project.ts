@@ -89,6 +89,7 @@ export class Project {
       parallelism,
       runParallelism,
       showSensitive,
+      acceptHostKeys: this.options.acceptHostKeys,
       serveInventory: async (hosts) => {
         const { serveInventory } = await import("./inventory-socket.ts");
         const server = await serveInventory(hosts, this.place.workingDirectory);

@@ -31,6 +31,7 @@ export const TARGET_FLAGS = {
 export const WORK_FLAGS = {
   parallelism: { kind: "count", default: 10, help: "How many resources to work on at a time." },
   "run-parallelism": { kind: "count", default: 64, help: "How many named runs to execute at a time." },
+  "accept-host-key": { kind: "list", value: "HOST", help: "Trust this host's new key in place of the recorded one." },
 } as const satisfies FlagSet;
 
 export const MODE_FLAGS = {
@@ -87,6 +88,7 @@ export function projectOptions(invocation: OperationInvocation, view?: View): Op
     parallelism: flags.parallelism,
     runParallelism: flags["run-parallelism"],
     showSensitive: flags["show-sensitive"],
+    acceptHostKeys: flags["accept-host-key"],
     signal,
     onEvent: view?.onEvent,
   };

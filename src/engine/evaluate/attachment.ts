@@ -6,7 +6,7 @@ import { evaluate } from "../../language/evaluate.ts";
 import { describeType } from "../../values/describe.ts";
 import { withMarks } from "../../values/marks.ts";
 import type { Type } from "../../values/type.ts";
-import { isMapping, isSequence, type Value } from "../../values/value.ts";
+import { isMapping, isSequence } from "../../values/value.ts";
 import { type Expansion, expansionOf, type Member, UNKNOWN_EXPANSION } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { memberAt } from "./namespaces.ts";
