@@ -98,3 +98,22 @@ test("a plugin is out of Ctrl-C's reach, and ends when Stemform is killed", asyn
   running.kill("SIGKILL");
   await eventually(() => expect(alive(plugin)).toBe(false));
 });
+
+const TWO_THINGS = `
+resource "fake_thing" "a" { name = "a" }
+resource "fake_thing" "b" {
+  name  = "b"
+  value = fake_thing.a.id
+}`;
+
+test("a crash during an apply loses nothing that was finished", async () => {
+  const folder = await project({ "main.tf": TWO_THINGS });
+  const controls = await withFakeProvider(folder, { faults: { "create b": "crash" } });
+  const crashed = await folder.tryApply();
+  expect(crashed).toMatchObject({ code: 1, created: ["fake_thing.a"] });
+  expect(crashed.stderr).toContain("panic: injected crash in create");
+  controls.set({});
+  expect((await folder.apply()).created).toEqual(["fake_thing.b"]);
+  expect(controls.objects()).toEqual(["a", "b"]);
+  expect(controls.processes().filter(alive)).toEqual([]);
+});

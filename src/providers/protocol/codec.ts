@@ -1,4 +1,4 @@
-import { BinaryReader, BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import { DELIMITED, VARINT, WireReader, WireWriter } from "./wire.ts";
 
 /** What may be given to `encode`: any field can be left out, at any depth. */
 export type Draft<T> = T extends Uint8Array | string | number | boolean | undefined
@@ -10,8 +10,8 @@ export type Draft<T> = T extends Uint8Array | string | number | boolean | undefi
 export interface Field<T> {
   readonly number: number;
   initial(): T;
-  read(reader: BinaryReader, previous: T): T;
-  write(writer: BinaryWriter, value: T): void;
+  read(reader: WireReader, previous: T): T;
+  write(writer: WireWriter, value: T): void;
 }
 
 export interface Message<T> {
@@ -21,14 +21,14 @@ export interface Message<T> {
 
 export type Decoded<M> = M extends Message<infer T> ? T : never;
 
-export const NO_BYTES: Uint8Array = new Uint8Array(0);
+export const NO_BYTES: Uint8Array = Buffer.alloc(0);
 
 export function message<T>(fields: { readonly [Key in keyof T]: Field<T[Key]> }): Message<T> {
   const named = Object.entries<Field<unknown>>(fields);
   const numbered = new Map(named.map((entry) => [entry[1].number, entry]));
   return {
     encode(value) {
-      const writer = new BinaryWriter();
+      const writer = new WireWriter();
       for (const [name, field] of named) {
         const given = (value as Record<string, unknown>)[name];
         if (given !== undefined) field.write(writer, given);
@@ -38,12 +38,12 @@ export function message<T>(fields: { readonly [Key in keyof T]: Field<T[Key]> })
     decode(data) {
       const value: Record<string, unknown> = {};
       for (const [name, field] of named) value[name] = field.initial();
-      const reader = new BinaryReader(data);
-      while (reader.pos < reader.len) {
-        const [number, wireType] = reader.tag();
-        const known = numbered.get(number);
+      const reader = new WireReader(data);
+      while (!reader.done) {
+        const tag = reader.varint();
+        const known = numbered.get(tag >>> 3);
         if (known) value[known[0]] = known[1].read(reader, value[known[0]]);
-        else reader.skip(wireType, number);
+        else reader.skip(tag & 7);
       }
       return value as T;
     },
@@ -54,8 +54,8 @@ export function text(number: number): Field<string> {
   return {
     number,
     initial: () => "",
-    read: (reader) => reader.string(),
-    write: (writer, value) => void writer.tag(number, WireType.LengthDelimited).string(value),
+    read: (reader) => reader.text(),
+    write: (writer, value) => void writer.tag(number, DELIMITED).bytes(Buffer.from(value)),
   };
 }
 
@@ -64,7 +64,7 @@ export function bytes(number: number): Field<Uint8Array> {
     number,
     initial: () => NO_BYTES,
     read: (reader) => reader.bytes(),
-    write: (writer, value) => void writer.tag(number, WireType.LengthDelimited).bytes(value),
+    write: (writer, value) => void writer.tag(number, DELIMITED).bytes(value),
   };
 }
 
@@ -72,8 +72,8 @@ export function flag(number: number): Field<boolean> {
   return {
     number,
     initial: () => false,
-    read: (reader) => reader.bool(),
-    write: (writer, value) => void writer.tag(number, WireType.Varint).bool(value),
+    read: (reader) => reader.varint() !== 0,
+    write: (writer, value) => void writer.tag(number, VARINT).varint(Number(value)),
   };
 }
 
@@ -82,8 +82,8 @@ export function integer(number: number): Field<number> {
   return {
     number,
     initial: () => 0,
-    read: (reader) => Number(reader.int64()),
-    write: (writer, value) => void writer.tag(number, WireType.Varint).int64(value),
+    read: (reader) => reader.varint(),
+    write: (writer, value) => void writer.tag(number, VARINT).varint(value),
   };
 }
 
@@ -93,7 +93,7 @@ export function nested<T>(number: number, type: Message<T>): Field<T> {
     number,
     initial: () => type.decode(NO_BYTES),
     read: (reader) => type.decode(reader.bytes()),
-    write: (writer, value) => void writer.tag(number, WireType.LengthDelimited).bytes(type.encode(value as Draft<T>)),
+    write: (writer, value) => void writer.tag(number, DELIMITED).bytes(type.encode(value as Draft<T>)),
   };
 }
 
