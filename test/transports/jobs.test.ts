@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import {
   chmodSync,
@@ -302,6 +303,15 @@ function jobs(type: "local" | "ssh") {
     expect((await run(host, ["sleep 300"], { timeoutMs: 100 })).failure?.kind).toBe("timeout");
     writeFileSync(join(home, `beats${pty}`), "");
     await eventually(() => expect(read(`beats${pty}`).length).toBeGreaterThan(4));
+  });
+
+  test.runIf(process.platform === "linux")("no process is left once a daemon has ended", async () => {
+    const { output } = await run(host, ['sleep 300 & echo $! >"$STEMFORM_OUTPUT/pid"']);
+    const readers = () =>
+      spawnSync("sh", ["-c", 'find /proc/[0-9]*/fd/0 -lname "$0/*"', temporary], { encoding: "utf8" }).stdout;
+    expect(readers()).not.toBe("");
+    process.kill(Number(output.get("pid")));
+    await eventually(() => expect(readers()).toBe(""));
   });
 
   test("a command may empty the temporary folder", async () => {

@@ -104,7 +104,8 @@ sf_unrelay() {
     sf_n=$((sf_n + 1))
     if kill -0 $sf_pid; then
       if [ -p "$sf_dir/$sf_n" ]; then
-        { (trap '' HUP; cd /; cat <&9 >/dev/null 2>&1 3<&- 9<&- &) 8>&-; } 8<>"$sf_dir/$sf_n" 9<"$sf_dir/$sf_n"
+        # Opening it for both ways first keeps the opening for reading from waiting for a writer.
+        (trap '' HUP; exec 8<>"$sf_dir/$sf_n" 9<"$sf_dir/$sf_n" 8>&-; cd /; cat <&9 >/dev/null 2>&1 3<&- 9<&- &)
       fi
       kill $sf_pid
     fi

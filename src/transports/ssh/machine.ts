@@ -11,6 +11,7 @@ import { resolveRoute } from "./route.ts";
 /** A connection that was checked longer ago than this is checked again before it is given work. */
 const TRUSTED_FOR_MS = 250;
 const MOST_REFUSALS = 20;
+const MOST_HANG_UPS = 3;
 
 export async function connectMachine(pool: Pool, connection: Connection, options: ConnectOptions): Promise<Machine> {
   const { stock, knownKey, machine } = options;
@@ -83,7 +84,7 @@ class SshMachine implements Machine {
   ): Promise<T> {
     const options = { ...this.#options, signal: signal ?? this.#options.signal };
     const key = options.stock ? undefined : this.key;
-    for (let refusals = 0; ; ) {
+    for (let refusals = 0, hangUps = 0; ; ) {
       const logins = this.#pool.usable(this.#site, { key, attemptMs: 0 });
       const login = logins.find(isReady) ?? logins.find((each) => each.hasRoom);
       if (!login) {
@@ -95,9 +96,12 @@ class SshMachine implements Machine {
         try {
           return await use(login);
         } catch (error) {
-          if (!(error instanceof SessionRefused) && login.link.isOpen) throw error;
-          if (++refusals === MOST_REFUSALS)
-            throw new Error("the host accepts the login, but refuses to open a session");
+          if (error instanceof SessionRefused) {
+            if (++refusals === MOST_REFUSALS) throw new Error("the host accepts the login, but refuses every session");
+          } else if (login.link.isOpen) throw error;
+          else if (++hangUps === MOST_HANG_UPS) {
+            throw new Error("the host hangs up when it is asked for a session or a terminal; its sshd log says why");
+          }
         }
       }
     }
