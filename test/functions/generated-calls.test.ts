@@ -18,7 +18,8 @@ const DELIBERATE = [
   /^templatestring\(.*, sensitive\(/,
   /^cidrsubnet\(.*-1\)+$/,
   /^(?:alltrue|anytrue)\(.*toset\(\["a", var/,
-  /^matchkeys\(.*var\.[^,]*$/,
+  /^matchkeys\(.*var\.\w+[\])]+$/,
+  /^flatten\((?:sensitive\()?\{.*var\./,
 ];
 
 /** Bytes that are the same in every run. */

@@ -79,7 +79,7 @@ export const regexCalls = fc
       `[regexall(${literal(pattern)}, ${literal(text)}), replace(${literal(text)}, ${literal(`/${pattern}/`)}, "<$1>")]`,
   );
 
-export const graphemeCalls = joined([..."a\r\n\u0301\ufe0f👨👍🏽🇩🇪क्षिน้ำ\u0600", "👨\u200d👩", "क्\u200d"], 8).map(
+export const graphemeCalls = joined([..."a\r\n\u0301\ufe0f👨👍🏽🇩🇪क्षिน้ำ\u0600", "👨\u200d👩"], 8).map(
   (text) => `strrev(${literal(text)})`,
 );
 

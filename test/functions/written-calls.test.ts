@@ -28,6 +28,18 @@ needs("tofu")("written calls give what OpenTofu gives", () => {
     expect(await differences(table(name), { files: FILES })).toEqual([]);
   });
 
+  test("every byte of the single-byte encodings", async () => {
+    const names = [
+      ...[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 13, 14, 15, 16].map((part) => `ISO-8859-${part}`),
+      ...[874, 1250, 1251, 1252, 1253, 1254, 1255, 1256, 1257, 1258].map((page) => `windows-${page}`),
+      ...["437", "850", "852", "855", "00858", "860", "862", "863", "865", "866"].map((page) => `IBM${page}`),
+      ...["KOI8-R", "KOI8-U", "macintosh", "US-ASCII"],
+    ];
+    const bytes = JSON.stringify(Array.from({ length: 128 }, (_, low) => Buffer.from([128 + low]).toString("base64")));
+    const calls = names.map((name) => `join(" ", [for b in ${bytes} : try(textdecodebase64(b, "${name}"), "none")])`);
+    expect(await differences(calls)).toEqual([]);
+  });
+
   test("rsadecrypt, with each key format", async () => {
     const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 1024 });
     const openssh = ssh2.utils.generateKeyPairSync("rsa", { bits: 1024 }).private;

@@ -8,7 +8,7 @@ export interface CharacterSet {
   decode(bytes: Buffer): string;
 }
 
-/** The IANA names that Terraform supports. Each line starts with a name that iconv-lite knows too. */
+/** The IANA names that Terraform supports. Each line starts with the one that is used below. */
 const NAMES = `utf-8 csutf8
 utf-16 csutf16
 utf-16be csutf16be
@@ -32,6 +32,7 @@ ibm437 cp437 437 cspc8codepage437
 ibm850 cp850 850 cspc850multilingual
 ibm852 cp852 852 cspcp852
 ibm855 cp855 855 csibm855
+ibm00858 ccsid00858 cp00858 pc-multilingual-850+euro csibm00858
 ibm860 cp860 860 csibm860
 ibm862 cp862 862 cspc862latinhebrew
 ibm863 cp863 863 csibm863
@@ -65,12 +66,13 @@ export function characterSet(name: string): CharacterSet {
       .find((names) => names.includes(wanted)) ?? [];
   if (!canonical) {
     throw new FunctionError(
-      "is not the IANA name of a supported encoding (IBM00858, EBCDIC, ISO-2022-JP and HZ-GB-2312 are not supported)",
+      "is not the IANA name of a supported encoding (EBCDIC, ISO-2022-JP and HZ-GB-2312 are not supported)",
       1,
     );
   }
   if (canonical === "utf-8") return { encode: (text) => Buffer.from(text), decode: (bytes) => bytes.toString() };
-  return canonical.startsWith("utf-16") ? utf16(canonical) : legacy(canonical);
+  if (canonical.startsWith("utf-16")) return utf16(canonical);
+  return /^(?:shift_jis|euc|gb|big5)/.test(canonical) ? multiByte(canonical) : singleByte(canonical);
 }
 
 /** Plain "utf-16" is big-endian with a byte order mark, and reads either order. */
@@ -90,7 +92,23 @@ function utf16(name: string): CharacterSet {
   };
 }
 
-function legacy(name: string): CharacterSet {
+function singleByte(name: string): CharacterSet {
+  const everyByte = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
+  const characters = [...library("iconv-lite").decode(everyByte, name === "ibm00858" ? "cp858" : name)];
+  // Where Go's tables differ from those of iconv-lite.
+  if (/^iso-8859-(?![19]$)/.test(name)) characters.fill("\ufffd", 0x80, 0xa0);
+  if (name === "koi8-u") Object.assign(characters, { 174: "\u045e", 190: "\u040e" });
+  if (name === "macintosh") Object.assign(characters, { 219: "\u20ac", 240: "\uf8ff" });
+  return {
+    encode(text) {
+      const bytes = Array.from(text, (character) => (character === "\ufffd" ? -1 : characters.indexOf(character)));
+      return bytes.includes(-1) ? undefined : Buffer.from(bytes);
+    },
+    decode: (bytes) => Array.from(bytes, (byte) => characters[byte]).join(""),
+  };
+}
+
+function multiByte(name: string): CharacterSet {
   const iconv = library("iconv-lite");
   const decode = (bytes: Buffer): string => iconv.decode(bytes, name, { stripBOM: false });
   return {

@@ -25,7 +25,7 @@ export const TERRAFORM_PROVIDER_FUNCTIONS: Map<string, FunctionDefinition> = new
 
 function encoder(parameter: string, encode: (args: readonly Value[]) => string): FunctionDefinition {
   return {
-    parameters: [dynamic(parameter, { allowNull: true, allowDynamic: true })],
+    parameters: [dynamic(parameter, { allowDynamic: true })],
     returns: STRING,
     call: (args) => (argumentAt(args, 0).whollyKnown ? stringValue(indented(encode(args))) : unknownValue(STRING)),
   };
