@@ -4,6 +4,7 @@ import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { renderCompactWarnings, renderDiagnostic } from "../render/diagnostic.ts";
 import { foldDiagnostics } from "../render/fold-diagnostics.ts";
 import { PLAIN, type Style } from "../render/style.ts";
+import { isLegacyWarning } from "../syntax/legacy.ts";
 import { WriteQueue } from "./write-queue.ts";
 
 /** A view that takes over messages: the live display, or a `-json` stream. */
@@ -28,6 +29,7 @@ export class Terminal {
   private readonly environment: NodeJS.ProcessEnv;
   private readonly queue = new WriteQueue();
   private compactWarnings = false;
+  private warnedOfLegacy = false;
   private reader: import("./line-reader.ts").LineReader | undefined;
 
   constructor(environment: NodeJS.ProcessEnv) {
@@ -71,7 +73,10 @@ export class Terminal {
   }
 
   /** As in Terraform, warnings go to standard output, unless that carries `data`; errors go to standard error. */
-  diagnostics(diagnostics: readonly Diagnostic[], stdout: "text" | "data" = "text"): void {
+  diagnostics(given: readonly Diagnostic[], stdout: "text" | "data" = "text"): void {
+    // An apply meets the old forms again that its plan has just warned of.
+    const diagnostics = this.warnedOfLegacy ? given.filter((each) => !isLegacyWarning(each)) : given;
+    this.warnedOfLegacy ||= given.some(isLegacyWarning);
     if (diagnostics.length === 0) return;
     if (this.overlay?.diagnostics) {
       this.overlay.diagnostics(diagnostics);

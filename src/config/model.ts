@@ -147,6 +147,8 @@ export interface ProviderConfig {
   readonly name: string;
   readonly alias: string | undefined;
   readonly forEach: Expression | undefined;
+  /** The deprecated constraint. It is among the module's requirements too. */
+  readonly version?: string | undefined;
   readonly body: Body;
   readonly range: Range;
 }

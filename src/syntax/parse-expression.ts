@@ -248,6 +248,8 @@ function readKey(cursor: Cursor): Expression {
   const { range } = key;
   if (first.kind !== "name") return key;
   if (cursor.index === index + 1) return { kind: "literal", range, value: stringValue(cursor.textOf(first)) };
+  // So long a key stays visible to the check of the expression's height.
+  if (cursor.index - index > MAX_EXPRESSION_DEPTH) return key;
   return staticTraversal(key) ? { kind: "invalid", range, problem: AMBIGUOUS_KEY, dottedKey: key } : key;
 }
 

@@ -14,6 +14,11 @@ export function traversalOf(expression: Expression): Traversal | undefined {
   const steps: Step[] = [];
   let root = expression;
   for (; root.kind === "attribute" || root.kind === "index"; root = root.source) steps.push(root);
+  // A keyword can be a name here: there is a provider called null.
+  if (root.kind === "literal" && (root.value.kind === "null" || root.value.kind === "bool")) {
+    const name = root.value.kind === "bool" ? String(root.value.value) : "null";
+    root = { kind: "variable", name, range: root.range };
+  }
   return root.kind === "variable" ? { root, steps: steps.reverse() } : undefined;
 }
 

@@ -74,7 +74,7 @@ async function formatFile(
   if (changed && list) terminal.print(name);
   if (changed && write) rewriteFile(name, workingDirectory, formatted, diagnostics);
   if (flags.diff && formatted !== original) terminal.write(unifiedDiff(name, original, formatted));
-  if (!list && !write && !flags.diff && !flags.check) terminal.write(formatted);
+  if (!list && !write && !flags.diff && !flags.check) terminal.print(formatted.replace(/\n$/, ""));
   return changed;
 }
 

@@ -66,5 +66,6 @@ function sourceOf({ requirements }: Module, name: string): ProviderSource {
 
 /** An empty block is the old way to declare that a provider is passed in. */
 function isConfigured(config: ProviderConfig | undefined): boolean {
-  return config !== undefined && config.body.attributes.length + config.body.blocks.length > 0;
+  if (!config) return false;
+  return config.version !== undefined || config.body.attributes.length + config.body.blocks.length > 0;
 }

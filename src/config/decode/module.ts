@@ -10,7 +10,7 @@ import { freeArguments } from "./free-arguments.ts";
 import { decodeModuleCall } from "./module-call.ts";
 import { decodeNamedProvisioner, decodeVerify } from "./named-run.ts";
 import { decodeOutput } from "./output.ts";
-import { type DecodedProvider, decodeProvider, providerKey } from "./provider.ts";
+import { decodeProvider, providerKey } from "./provider.ts";
 import { decodeImport, decodeMoved, decodeRemoved } from "./refactoring.ts";
 import { impliedRequirement } from "./requirements.ts";
 import { decodeResource } from "./resource.ts";
@@ -43,7 +43,6 @@ export function decodeModule(
 
   const settings = decodeSettings(ofType(primary, "terraform"), ofType(overrides, "terraform"), diagnostics);
   const providers = decode("provider", decodeProvider);
-  const providerConfigs = providers.map(({ config }) => config);
   const variables = byName("variable declaration", decode("variable", decodeVariable));
   const locals = byName("local value definition", decode("locals", decodeLocals).flat());
   overrideLocals(locals, ofType(overrides, "locals"), diagnostics);
@@ -53,7 +52,7 @@ export function decodeModule(
   const module: Module = {
     directory,
     ...settings,
-    providers: indexed("provider configuration", providerConfigs, providerKey, diagnostics),
+    providers: indexed("provider configuration", providers, providerKey, diagnostics),
     variables,
     locals,
     blocks: indexed("block", [...blocks, ...checks.flatMap(({ data }) => data ?? [])], formatName, diagnostics),
@@ -64,7 +63,7 @@ export function decodeModule(
     removed: decode("removed", decodeRemoved),
     imports: decode("import", decodeImport),
   };
-  return { ...module, requirements: withImpliedRequirements(module, providers) };
+  return { ...module, requirements: withImpliedRequirements(module) };
 }
 
 function ofType(blocks: readonly Block[], type: string): Block[] {
@@ -104,16 +103,13 @@ function overrideLocals(locals: Map<string, LocalConfig>, overrides: readonly Bl
   }
 }
 
-function withImpliedRequirements(
-  module: Module,
-  providers: readonly DecodedProvider[],
-): Map<string, ProviderRequirement> {
+function withImpliedRequirements(module: Module): Map<string, ProviderRequirement> {
   const requirements = new Map(module.requirements);
   const need = (name: string, version?: string): void => {
     const known = requirements.get(name) ?? impliedRequirement(name);
     requirements.set(name, version ? { ...known, constraints: [...known.constraints, version] } : known);
   };
-  for (const { config, version } of providers) need(config.name, version);
+  for (const { name, version } of module.providers.values()) need(name, version);
   for (const block of module.blocks.values()) if ("provider" in block) need(block.provider.name);
   for (const call of module.calls.values()) for (const { name } of call.providers?.values() ?? []) need(name);
   for (const { provider } of module.imports) if (provider) need(provider.name);

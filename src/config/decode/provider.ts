@@ -15,15 +15,7 @@ const PROVIDER = shape(
   { partial: true },
 );
 
-export interface DecodedProvider {
-  readonly config: ProviderConfig;
-  readonly version: string | undefined;
-}
-
-export function decodeProvider(
-  { labels: [name = ""], body, header }: Block,
-  diagnostics: Diagnostics,
-): DecodedProvider {
+export function decodeProvider({ labels: [name = ""], body, header }: Block, diagnostics: Diagnostics): ProviderConfig {
   checkLocalName(name, header, diagnostics);
   const content = bodyContent(body, PROVIDER, diagnostics);
   const { attributes } = content;
@@ -44,10 +36,8 @@ export function decodeProvider(
     const detail = "A provider block with for_each needs an alias.";
     diagnostics.push(error('Alias required when using "for_each"', detail, forEach.nameRange));
   }
-  return {
-    config: { name, alias, forEach: forEach?.expression, body: ownBody(content, diagnostics), range: header },
-    version: decodeConstraint(attributes.get("version"), diagnostics),
-  };
+  const version = decodeConstraint(attributes.get("version"), diagnostics);
+  return { name, alias, forEach: forEach?.expression, version, body: ownBody(content, diagnostics), range: header };
 }
 
 export function checkLocalName(name: string, range: Range, diagnostics: Diagnostics): void {

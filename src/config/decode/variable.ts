@@ -40,8 +40,13 @@ export function decodeVariable({ labels: [name = ""], body, header }: Block, dia
   const constraint = type ? decodeType(type.expression, diagnostics) : ANY;
   const nullable = constantBool(attributes.get("nullable"), diagnostics) ?? true;
   const fallback = attributes.get("default")?.expression;
+  const sensitive = constantBool(attributes.get("sensitive"), diagnostics) ?? false;
+  const ephemeral = constantBool(attributes.get("ephemeral"), diagnostics) ?? false;
   // Any variable may be used while loading, as in OpenTofu, so `const` only has to be well formed.
-  constantBool(attributes.get("const"), diagnostics);
+  if (constantBool(attributes.get("const"), diagnostics) && (sensitive || ephemeral)) {
+    const summary = `Const variable cannot be ${sensitive ? "sensitive" : "ephemeral"}`;
+    diagnostics.push(error(summary, "Remove one of the two settings.", header));
+  }
   return {
     name,
     constraint,
@@ -49,10 +54,10 @@ export function decodeVariable({ labels: [name = ""], body, header }: Block, dia
     default: fallback && decodeDefault(fallback, constraint, nullable, diagnostics),
     description: constantString(attributes.get("description"), diagnostics),
     deprecated: constantString(attributes.get("deprecated"), diagnostics),
-    sensitive: constantBool(attributes.get("sensitive"), diagnostics) ?? false,
-    ephemeral: constantBool(attributes.get("ephemeral"), diagnostics) ?? false,
+    sensitive,
+    ephemeral,
     nullable,
-    validations: decodeConditions(content, "validation", diagnostics),
+    validations: decodeConditions(content, "validation", diagnostics, name),
     range: header,
   };
 }
