@@ -170,8 +170,9 @@ function toSequence(value: SequenceValue, type: CollectionType): Value {
 
 function toMap(value: MappingValue, type: CollectionType): Value {
   const element = elementFor(value, type);
+  const mayUnify = value.kind === "object" && ("element" in element || element.kind === "object");
   let items = [...value.entries].map(([key, item]) => member(item, element, key));
-  if (hasDynamicTypes(element)) items = ofOneType(items, type, "element" in element || element.kind === "object");
+  if (hasDynamicTypes(element)) items = ofOneType(items, type, mayUnify);
   const keys = [...value.entries.keys()];
   return mapValue(
     withoutOptional(element),
