@@ -12,6 +12,7 @@ import type { ModuleInstance } from "./evaluate/module-instance.ts";
 import { force } from "./evaluate/named-values.ts";
 import { reportProblems } from "./lifecycle/subject.ts";
 import { validateConfig } from "./lifecycle/validate.ts";
+import { rolloutSettings } from "./order/rollout/settings.ts";
 import { decodeProviderConfig } from "./providers/pool.ts";
 import { reportUnknownType, resourceConfig } from "./providers/subjects.ts";
 import { refuseStreamReferences, validateNamed, validateNested } from "./provision/validate.ts";
@@ -35,6 +36,9 @@ export async function validateAll(session: Session, providerBlocks: boolean): Pr
   if (hasErrors(diagnostics)) return false;
   await session.slots.all(graph.nodes, async (node) => {
     const [module] = evaluator.instancesOf(node.tree);
+    const rollout = node.kind === "block" && node.config.mode !== "verify" && node.config.rollout;
+    if (module && rollout)
+      await evaluator.run(diagnostics, (own) => rolloutSettings(rollout, module.scope(), own, true));
     if (module && (node.kind !== "provider" || providerBlocks)) await validateNode(session, node, module);
     return true;
   });
