@@ -32,5 +32,7 @@ function isSimple(text: string): boolean {
 
 /** Unicode 15.1 began to join the consonants of Indic scripts across a virama. Terraform does not. */
 function splitConjunct(cluster: string): string[] {
-  return cluster.length < 3 ? [cluster] : cluster.split(/(?<=\p{M}|\u200d)(?=\p{Lo})(?![\u0e33\u0eb3])/u);
+  return cluster.length < 3
+    ? [cluster]
+    : cluster.split(/(?<=\p{M}|\p{Emoji_Modifier}|\u200d)(?=\p{Lo})(?![\u0e33\u0eb3])/u);
 }
