@@ -145,7 +145,7 @@ describe.concurrent("rollouts", () => {
     const result = await nodes.tryApply({ image: "b" });
     expect(result.code).toBe(1);
     expect(result.stderr).toMatch(
-      /cannot be paced[^]*run provisioner\.service\[0\][^]*create terraform_data\.node\[[12]\]/,
+      /cannot be paced[\s\S]*run provisioner\.service\[0\][\s\S]*create terraform_data\.node\[[12]\]/,
     );
     expect(nodes.drain()).toEqual([]);
     const forced = await nodes.apply({ image: "b" }, "-rollout=false");
@@ -163,7 +163,7 @@ describe.concurrent("rollouts", () => {
     const result = await nodes.run("plan -var=image=b");
     expect(result.code).toBe(1);
     expect(result.stderr).toMatch(
-      /cannot be paced[^]*destroy null_resource\.attach\[0\][^]*create null_resource\.attach\[0\]/,
+      /cannot be paced[\s\S]*destroy null_resource\.attach\[0\][\s\S]*create null_resource\.attach\[0\]/,
     );
   });
 
@@ -209,7 +209,7 @@ describe.concurrent("rollouts", () => {
         output "id" { value = terraform_data.this.id }`,
       "main.tf": clusterFiles({ rollout: GATED })
         ["main.tf"].replace(
-          /resource "terraform_data" "node" \{[^]*?lifecycle \{\s*\}/,
+          /resource "terraform_data" "node" \{[\s\S]*?lifecycle \{\s*\}/,
           'module "node" {\n source = "./machine"\n count = var.nodes\n image = var.image',
         )
         .replaceAll("terraform_data.node", "module.node"),
