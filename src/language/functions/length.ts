@@ -1,4 +1,5 @@
 import { numberValue, unknownValue } from "../../values/construct.ts";
+import { fromBigInt } from "../../values/number.ts";
 import { NUMBER } from "../../values/type.ts";
 import { isMapping, isSequence, type Value } from "../../values/value.ts";
 import { countGraphemes } from "./graphemes.ts";
@@ -33,10 +34,11 @@ export function lengthValue(value: Value): Value {
   if (value.type.kind === "dynamic") return unknownValue(NUMBER);
   const { min, max } = lengthRange(value);
   if (min === max) return numberValue(min);
+  const upper = max ?? (value.type.kind === "string" ? undefined : fromBigInt(2n ** 63n - 1n));
   return unknownValue(NUMBER, {
     notNull: true,
     lower: { value: min, inclusive: true },
-    upper: max === undefined ? undefined : { value: max, inclusive: true },
+    upper: upper === undefined ? undefined : { value: upper, inclusive: true },
   });
 }
 

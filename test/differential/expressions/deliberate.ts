@@ -38,6 +38,11 @@ export const DELIBERATE: { example: string; why: string; matches?(difference: Di
     matches: ({ input, tofu }) => /(join|sort|compact)\(.*(toset|setunion)\(.*local\.u/.test(input) && tofu === "error",
   },
   {
+    example: 'matchkeys(["x"], ["a"], [tostring(local.u)])',
+    why: "a search for an unknown key has an unknown result, not an empty one",
+    matches: ({ input, stemform }) => /matchkeys\(.*local\.u/.test(input) && stemform.includes(UNKNOWN),
+  },
+  {
     example: "setunion([[1]], [local.u])",
     why: "an untyped unknown or null can join a set of collections",
     matches: ({ input, tofu }) => /setunion\(.*(local\.u|null)/.test(input) && tofu === "error",
