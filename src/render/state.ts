@@ -4,17 +4,17 @@ import type { State, StoredInstance, StoredObject } from "../state/model.ts";
 import { decodeRun } from "../state/run-codec.ts";
 import { objectValue, stringValue, tupleValue } from "../values/construct.ts";
 import { withMarks } from "../values/marks.ts";
+import { sortedMap } from "../values/type.ts";
 import { SENSITIVE, type Value } from "../values/value.ts";
 import { printDiff } from "./diff/print.ts";
 import { blockHeader, diffObject, type SchemaLookup, schemaFor } from "./object-diff.ts";
-import { renderOutputs } from "./outputs.ts";
 import type { Style } from "./style.ts";
 
 export function renderState(state: State, schemas: SchemaLookup, style: Style, showSensitive = false): string {
   if (state.instances.size === 0 && state.outputs.size === 0) return "The state is empty: it holds no resources.\n";
   const instances = [...state.instances.values()].sort((left, right) => compareInstances(left.address, right.address));
   const parts = instances.map((instance) => renderInstance(instance, schemas, style, showSensitive));
-  if (state.outputs.size > 0) parts.push(`\nOutputs:\n\n${renderOutputs(state.outputs, showSensitive)}`);
+  if (state.outputs.size > 0) parts.push(`\nOutputs:\n\n${renderOutputs(state, style, showSensitive)}`);
   return parts.join("\n");
 }
 
@@ -49,4 +49,13 @@ function describeRun(object: StoredObject, { address }: StoredInstance): { heade
   entries.push(["output", withMarks(objectValue(texts(record.output)), record.sensitive ? SENSITIVE : 0)]);
   if (files.length > 0) entries.push(["files", tupleValue(files.map(({ path }) => stringValue(path)))]);
   return { header: `provisioner "${record.type}" "${address.name}"`, value: objectValue(entries) };
+}
+
+function renderOutputs({ outputs }: State, style: Style, showSensitive: boolean): string {
+  const lines = [...sortedMap(outputs)].map(([name, output]) => {
+    const value = withMarks(output.value, output.sensitive ? SENSITIVE : 0);
+    const diff = diffObject({ before: value, after: value }, undefined, showSensitive);
+    return `${name} = ${printDiff(diff, 0, { style, symbols: false, showUnchanged: true })}\n`;
+  });
+  return lines.join("");
 }

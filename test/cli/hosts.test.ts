@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { project } from "../rig/project.ts";
+import { type Project, project } from "../rig/project.ts";
 import { startHosts } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
 
 needs("sshd")("on real hosts", () => {
-  let fleet;
-  let here;
+  let fleet: Awaited<ReturnType<typeof startHosts>>;
+  let here: Project;
 
   beforeAll(async () => {
     fleet = await startHosts(3);
@@ -69,7 +69,7 @@ needs("sshd")("on real hosts", () => {
   });
 
   test("ssh gives a shell through the bastion, and its exit status", async () => {
-    const result = await here.run(["ssh", "terraform_data.web[1]"], { input: "cat name; exit 5\n" });
+    const result = await here.run(["ssh", "terraform_data.web[1]"], { input: "cat ~/name; exit 5\n" });
     expect(result).toMatchObject({ code: 5, stdout: expect.stringContaining("web1\n") });
     expect((await here.run("ssh terraform_data.web")).stderr).toContain("More than one host");
     expect((await here.run("ssh terraform_data.other")).code).toBe(1);

@@ -7,6 +7,7 @@ const FILES = {
   "motd.txt": "hello",
   "main.tf": `
     variable "names" { type = set(string) }
+    variable "patience" { default = "1m" }
     provisioner "local-exec" "greet" {
       for_each = var.names
       command  = "echo \${file("motd.txt")} \${each.key} | tee $STEMFORM_OUTPUT/text \${each.key}.txt"
@@ -14,7 +15,7 @@ const FILES = {
     verify "written" {
       for_each   = var.names
       command    = "test -s \${each.key}.txt"
-      timeout    = "10ms"
+      timeout    = var.patience
       depends_on = [provisioner.greet]
     }
     output "result" { value = { text = provisioner.greet["a"].output.text, big = 9007199254740993 } }`,
@@ -37,17 +38,25 @@ test("plans, applies and verifies a folder other than the current one", async ()
   expect(toPlain(applied.outputs.get("result").value)).toEqual({ text: "hello a", big: 9007199254740993n });
 
   here.write({ "b.txt": null });
-  const checked = await verify(options);
-  expect([checked.ok, ...checked.checks.map(({ status }) => status)]).toEqual([false, "passed", "failed"]);
+  const checked = await verify({
+    ...options,
+    variables: { names: ["a", "b"], patience: "2s" },
+    targets: ['verify.written["b"]'],
+  });
+  expect([checked.ok, ...checked.checks.map(({ status }) => status)]).toEqual([false, "failed"]);
 });
 
 test("an abort stops the apply, and releases the lock", async () => {
-  const here = await project({ "main.tf": 'provisioner "local-exec" "slow" { command = "echo begun; sleep 60" }' });
+  const here = await project({
+    "main.tf": `
+      provisioner "local-exec" "first" { command = "echo begun" }
+      resource "terraform_data" "second" { depends_on = [provisioner.first] }`,
+  });
   const options = { directory: here.dir, environment: here.environment() };
   const controller = new AbortController();
   const onEvent = (event) => event.kind === "output" && controller.abort();
   expect((await apply({ ...options, signal: controller.signal, onEvent })).status).toBe("failed");
-  expect(await plan(options)).toMatchObject({ ok: true, hasChanges: true });
+  expect(formatPlan(await plan(options))).toMatch(/Plan: 1 to add, 0 to change, 0 to destroy.\n$/);
 });
 
 test("the built library imports as an ES module, reports mistakes as data, and lets the process end", async () => {

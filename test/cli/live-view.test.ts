@@ -37,7 +37,7 @@ needs("tmux")("on a terminal", () => {
     await terminal.shows("exit 1\n");
     const after = terminal.screen("-J").replace(/^[\s\S]*Runs: 12 to run/, "");
     expect(after.match(/█+/g)).toHaveLength(1);
-    expect(after).not.toMatch(/chatter|holding|\/12 done/);
+    expect(after).not.toMatch(/: chatter|: holding|\/12 done/);
     expect(after).toContain("Runs: 11 passed, 1 failed.");
   });
 

@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { type Browser, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { project } from "../rig/project.ts";
 import { needs, tool } from "../rig/tools.ts";
@@ -7,8 +7,8 @@ import { needs, tool } from "../rig/tools.ts";
 const MARKUP = "</pre><script>document.title='ran'</script><img src=x>";
 
 needs("chromium")("the report", () => {
-  let browser;
-  let page;
+  let browser: Browser;
+  let page: Page;
   const requests: string[] = [];
   const errors: string[] = [];
 

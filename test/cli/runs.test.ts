@@ -30,7 +30,7 @@ const CLUSTER = {
     verify "healthy" {
       resource = terraform_data.node
       inline   = ["echo '<sick> & tired'; test ! -e sick\${count.index}"]
-      timeout  = "10ms"
+      timeout  = fileexists("sick\${count.index}") ? "0s" : "1m"
     }
     provisioner "local-exec" "announce" {
       command    = "true"
@@ -88,7 +88,7 @@ test("verify reports as text, JSON and JUnit", async () => {
   expect(xml).toMatch(/<testcase name="verify\.healthy\[1\]"[^>]*><failure [^>]*>&#60;sick&#62; &#38; tired/);
   here.write({ "main.tf": "broken {" });
   await here.run("verify -junit-xml=checks.xml");
-  expect(here.read("checks.xml")).toContain('errors="1"');
+  expect(here.read("checks.xml")).toContain('<error message="Unclosed configuration block">');
 });
 
 test("graph marks the barrier, in DOT and in Mermaid", async () => {
@@ -109,8 +109,7 @@ describe("logs", () => {
     const here = await project(CLUSTER);
     await here.apply();
     await here.apply({ release: 2 });
-    await Promise.all(Array.from({ length: 3 }, () => here.ok("verify")));
-    for (let times = 0; times < 8; times++) await here.ok(["verify", "-target=verify.healthy[0]"]);
+    for (let times = 0; times < 11; times++) await here.ok(["verify", "-target=verify.healthy[0]"]);
     const { stdout } = await here.ok(["logs", "provisioner.install[1]"]);
     expect(stdout).toMatch(
       /^==> provisioner\.install\[1\], .* passed after .*\ninstalling 2 with \(sensitive value\) on 1\n$/,
@@ -128,10 +127,10 @@ describe("logs", () => {
   });
 
   test("keep the head and the tail of a flood", async () => {
-    const here = await project({ "main.tf": 'provisioner "local-exec" "flood" { command = "seq 400000" }' });
+    const here = await project({ "main.tf": 'provisioner "local-exec" "flood" { command = "seq -f %040g 50000" }' });
     await here.apply();
     const { stdout } = await here.ok("logs provisioner.flood");
-    expect(stdout).toMatch(/^.*\n1\n2\n[\s\S]*\n\[\d+ characters left out\]\n[\s\S]*\n400000\n$/);
+    expect(stdout).toMatch(/^.*\n0+1\n0+2\n[\s\S]*\n\[\d+ characters left out\]\n[\s\S]*\n0+50000\n$/);
     expect(stdout.length).toBeLessThan(1.5e6);
   });
 

@@ -90,10 +90,13 @@ export function renderFailures(groups: readonly (readonly TrackedStep[])[], styl
 export function failureAdvice(tracker: StepTracker, width: number | undefined): string {
   const failed = tracker.failures.filter(({ step }) => step.kind !== "verify").length;
   const waiting = CHANGES.reduce((sum, kind) => sum + tracker.count(kind, "skipped"), 0);
-  const parts = [failed > 0 && counted(failed, "failed step"), waiting > 0 && `${waiting} that did not start`];
-  const left = parts.flatMap((part) => (part ? [`the ${part}`] : [])).join(" and ");
-  const lines = left === "" ? [] : [wrap(`What finished is on record. Apply again to do only ${left}.`, width)];
-  const logged = tracker.failures.find(hasLog);
+  const tasks = [
+    ...(failed > 0 ? [`repeat ${counted(failed, "failed step")}`] : []),
+    ...(waiting > 0 ? [`start ${counted(waiting, "step")} that waited`] : []),
+  ];
+  const lines =
+    tasks.length > 0 ? [wrap(`What finished is on record. Apply again to ${tasks.join(" and ")}.`, width)] : [];
+  const logged = groupFailures(tracker.failures).flat().find(hasLog);
   if (logged) lines.push(`Full output: stemform logs ${shellWord(formatInstance(logged.step.address))}`);
   return lines.map((line) => `${line}\n`).join("");
 }
