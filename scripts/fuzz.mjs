@@ -1,10 +1,15 @@
 // Runs the differential tests with many more generated cases than `npm test` does, and with a fresh seed.
-// FUZZ_SEED repeats a run, FUZZ_EXPRESSIONS sets its length, and arguments choose test files.
+// FUZZ_SEED repeats a run, FUZZ_EXPRESSIONS and FUZZ_MANGLED set its length, and arguments choose test files.
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
-const env = { FUZZ_SEED: String(1 + Math.floor(Math.random() * 1e9)), FUZZ_EXPRESSIONS: "20000", ...process.env };
-const filters = process.argv.length > 2 ? process.argv.slice(2) : ["test/differential"];
+const env = {
+  FUZZ_SEED: String(1 + Math.floor(Math.random() * 1e9)),
+  FUZZ_EXPRESSIONS: "20000",
+  FUZZ_MANGLED: "20000",
+  ...process.env,
+};
+const filters = process.argv.length > 2 ? process.argv.slice(2) : ["test/differential", "test/syntax/mangled"];
 console.log(`FUZZ_SEED=${env.FUZZ_SEED}`);
 const { status } = spawnSync(process.execPath, [fileURLToPath(new URL("test.mjs", import.meta.url)), ...filters], {
   env,
