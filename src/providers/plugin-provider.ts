@@ -17,6 +17,7 @@ import { NULL } from "../values/construct.ts";
 import { DYNAMIC } from "../values/type.ts";
 import type { Value } from "../values/value.ts";
 import type { PluginMemory } from "./cache/plugin-memory.ts";
+import { RecentValidations } from "./cache/recent-validations.ts";
 import { exchange } from "./exchange.ts";
 import { ObjectCodec } from "./object-codec.ts";
 import type { Connection } from "./process/connection.ts";
@@ -50,6 +51,7 @@ export class PluginProvider implements Provider {
   readonly schema: ProviderSchema;
   readonly #parts: PluginParts;
   readonly #codec: ObjectCodec;
+  readonly #validations = new RecentValidations();
   #pristine = true;
   #closing: Promise<void> | undefined;
 
@@ -80,6 +82,7 @@ export class PluginProvider implements Provider {
 
   configure(config: Value): Promise<Reply> {
     this.#pristine = false;
+    this.#validations.forget();
     const type = impliedType(this.schema.provider);
     return this.#ask(
       CALLS.configure,
@@ -90,11 +93,9 @@ export class PluginProvider implements Provider {
   }
 
   validate(mode: SchemaMode, type: string, config: Value): Promise<Reply> {
-    return this.#ask(
-      VALIDATIONS[mode] as typeof CALLS.validateManaged,
-      () => ({ type, config: this.#codec.pack(mode, type, config), capabilities }),
-      nothing,
-      {},
+    const call = VALIDATIONS[mode] as typeof CALLS.validateManaged;
+    return this.#validations.validate(`${mode} ${type}`, config, () =>
+      this.#ask(call, () => ({ type, config: this.#codec.pack(mode, type, config), capabilities }), nothing, {}),
     );
   }
 

@@ -79,6 +79,19 @@ test.each(["warn", "fail"])("a slow validation that ends in %s is repeated", asy
   expect((await run({ label: "a" })).problems).toHaveLength(1);
 });
 
+test("instances with one configuration are validated once, unless the plugin has something to say", async () => {
+  const { folder, controls } = await cachingProject({ faults: { "validate odd": "warn" } });
+  const provider = await catalogOf(folder, fakePlugin().executable).start(FAKE_SOURCE);
+  const { block } = provider.schema.resource("managed", "fake_thing");
+  const problems = async (name) =>
+    (await provider.validate("managed", "fake_thing", objectFor(block, { name }))).problems.length;
+  const asked = () => controls.calls().filter((call) => call === "validateManaged").length;
+  expect([await problems("odd"), await problems("odd"), asked()]).toEqual([1, 1, 2]);
+  expect([await problems("a"), await problems("a"), asked()]).toEqual([0, 0, 3]);
+  await provider.configure(objectFor(provider.schema.provider));
+  expect([await problems("a"), asked()]).toEqual([0, 4]);
+});
+
 test("a remembered hash does not survive a change that keeps the size and the date", async () => {
   const [folder, cache] = [await project(), await project()];
   const environment = { STEMFORM_CACHE_DIR: cache.dir };

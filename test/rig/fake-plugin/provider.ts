@@ -90,7 +90,7 @@ export const handlers = {
     label = unpack(request.config).label;
     return { problems: await inject("configure") };
   },
-  validateManaged: () => ({}),
+  validateManaged: async (request) => ({ problems: await inject("validate", unpack(request.config).name) }),
   validateData: () => ({}),
   validateEphemeral: () => ({}),
   upgrade: (request) => ({ state: pack(JSON.parse(Buffer.from(request.raw.json).toString())) }),
