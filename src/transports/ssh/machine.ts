@@ -27,6 +27,9 @@ export async function connectMachine(pool: Pool, connection: Connection, options
     return pooled && (await pool.answers(pooled)) ? pooled : pool.open(site, wish);
   });
   login.machine ??= machine;
+  // Many objects may live on one host, and must not each leave a connection open.
+  if (machine && !knownKey)
+    for (const other of site.logins) if (other.machine && other.machine !== login.machine) other.retire();
   return new SshMachine(pool, site, login.link.key, connection, options);
 }
 
