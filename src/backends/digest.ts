@@ -1,8 +1,11 @@
 import { createRequire } from "node:module";
 
+let loaded: typeof import("node:crypto") | undefined;
+
 /** Loaded on use: a plan on local state needs none of it, and would start several milliseconds later. */
 function cryptography(): typeof import("node:crypto") {
-  return createRequire(import.meta.url)("node:crypto");
+  loaded ??= createRequire(import.meta.url)("node:crypto") as typeof import("node:crypto");
+  return loaded;
 }
 
 export function digest(algorithm: "md5" | "sha256", data: string | Uint8Array, encoding: "hex" | "base64"): string {

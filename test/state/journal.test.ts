@@ -143,6 +143,22 @@ test("doubts outlive plans, edits and further crashes, until an apply has report
   expect(folder.exists(JOURNAL)).toBe(false);
 });
 
+test("a crash while a journal is being recovered loses nothing either", async () => {
+  const folder = await interrupted(await existing());
+  const inTheWay = `${STATE}.${process.pid}.tmp`;
+  mkdirSync(folder.path(`${inTheWay}/folder`), { recursive: true });
+  folder.write({ ".terraform.tfstate.lock.info": null });
+  await expect(open(folder)).rejects.toThrow("Failed to write state");
+  const recovered = await read(folder);
+  expect(names(recovered)).toEqual(["t.a", "t.b", "t.old"]);
+
+  // As if the snapshot had been written, and the journal not yet cut back.
+  folder.write({ [inTheWay]: null, [STATE]: serialiseState(recovered) });
+  const writer = await open(folder);
+  expect([names(writer.state), writer.inDoubt.length]).toEqual([names(recovered), 1]);
+  await writer.close();
+});
+
 test("an unlocked plan leaves the journal of a running apply alone", async () => {
   const folder = await existing();
   const writer = await open(folder);

@@ -16,6 +16,7 @@ needs(
   let dynamo: DynamoDB;
 
   beforeAll(async () => {
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
     moto = await startMoto();
     s3 = new S3(moto.clientConfig);
     dynamo = new DynamoDB(moto.clientConfig);
