@@ -41,7 +41,7 @@ export class Performer implements Schedule {
     private readonly openings: Openings,
     private readonly local: LocalEnvironment,
   ) {
-    this.steps = tasks.map(stepOf);
+    this.steps = tasks.map((operation) => stepOf(operation, tasks));
     for (const operation of tasks)
       if (operation.task.kind === "undo") this.undoOperations.set(operation.task.change, operation);
     this.undoer = new Undoer(applying, (change) => this.undoEarly(change));

@@ -20,9 +20,10 @@ const RUN_REASONS: Readonly<Record<RunReason["kind"], string>> = {
 };
 
 /** What the user sees of an operation. Undefined for one that only keeps the books. */
-export function stepOf({ id, task, placement }: Operation): Step | undefined {
-  const batch =
-    placement && placement.batch >= 0 ? { rollout: placement.sequence.name, index: placement.batch } : undefined;
+export function stepOf({ id, task, placement, after }: Operation, all: readonly Operation[]): Step | undefined {
+  // Other work on a batch's machines is placed there too, but does not wait for its turn.
+  const held = placement && placement.batch >= 0 && after.some((other) => all[other]?.task.kind === "batch");
+  const batch = held ? { rollout: placement.sequence.name, index: placement.batch } : undefined;
   switch (task.kind) {
     case "verify":
       return { id, batch, kind: "verify", address: task.block.instance(task.key) };
