@@ -1,5 +1,6 @@
 import type { Module } from "../config/model.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
+import { argumentsOf } from "./arguments.ts";
 import { type Backend, createBackend } from "./backend.ts";
 import { declaredBackend } from "./declared.ts";
 import { localStorage, type PathFlags } from "./local/storage.ts";
@@ -51,8 +52,12 @@ function initialisedChoice({ module, workingDirectory, dataDirectory }: SelectOp
   if (!backend) {
     return saved ? needsInit(`The "${saved.type}" backend is no longer in the configuration.`, either) : IMPLICIT_LOCAL;
   }
+  if (!saved) {
+    // A backend that we lack is refused here, since init would not help.
+    argumentsOf(backend.type, backend.range);
+    return needsInit(`The "${backend.type}" backend has not been set up in this folder.`, '"');
+  }
   const block = declaredBackend(backend, [], workingDirectory);
-  if (!saved) return needsInit(`The "${block.type}" backend has not been set up in this folder.`, '"');
   const choice = saved.type === block.type ? savedChoice(saved) : undefined;
   if (choice && (blockUnchanged(block, saved) || sameChoice(block, choice))) return choice;
   return needsInit("The backend block has changed since init.", either);
