@@ -53,3 +53,18 @@ export function escapeMarkup(text: string): string {
     .replace(/[\ufffe\uffff]/g, "\ufffd")
     .replace(/[&<>"']/g, (found) => `&#${found.charCodeAt(0)};`);
 }
+
+/** Four or more neighbouring indexes become one item, such as "aws_instance.web[2..9]". */
+export function withRanges(addresses: readonly string[]): string[] {
+  const items: string[] = [];
+  for (let first = 0; first < addresses.length; ) {
+    const [, block, index] = /^(.*)\[(\d+)\]$/.exec(addresses[first] ?? "") ?? [];
+    let size = 1;
+    while (addresses[first + size] === `${block}[${Number(index) + size}]`) size++;
+    items.push(
+      ...(size > 3 ? [`${block}[${index}..${Number(index) + size - 1}]`] : addresses.slice(first, first + size)),
+    );
+    first += size;
+  }
+  return items;
+}

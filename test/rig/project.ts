@@ -119,9 +119,11 @@ export class Project {
     return existsSync(this.path(name));
   }
 
-  /** Free of the developer's own Terraform settings, and with `stemform` on the PATH. */
+  /** Free of the developer's own Terraform settings and certificates (which slow every start), and with `stemform` on the PATH. */
   environment(extra: Environment = {}): Environment {
-    const inherited = Object.entries(process.env).filter(([name]) => !/^(TF_|FORCE_COLOR$|NO_COLOR$)/.test(name));
+    const inherited = Object.entries(process.env).filter(
+      ([name]) => !/^(TF_|FORCE_COLOR$|NO_COLOR$|NODE_EXTRA_CA_CERTS$)/.test(name),
+    );
     return {
       ...Object.fromEntries(inherited),
       PATH: [join(folder, "bin"), process.env.PATH].join(delimiter),

@@ -52,11 +52,9 @@ export class Recorder {
       const nodes = event.nodes.map(({ label, step, after }) =>
         step ? { step: describe(step), after } : { label, after },
       );
-      this.add({ type: "graph", nodes, rollouts: event.rollouts });
+      this.add({ type: "graph", nodes });
       this.hasGraph = true;
-    } else if (event.kind === "batch") {
-      this.add({ type: "batch", at: this.elapsed(), rollout: event.rollout, index: event.index });
-    } else if (event.kind !== "notice") {
+    } else if ("step" in event) {
       this.follow(event);
     }
     return undefined;

@@ -2,7 +2,7 @@ import type { ApplyResult } from "../../api/apply.ts";
 import type { PlanResult } from "../../api/plan.ts";
 import type { VerifyResult } from "../../api/verify.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import type { GraphNode, Listener } from "../../engine/events.ts";
+import type { EngineEvent, GraphNode, Listener, Step } from "../../engine/events.ts";
 import { renderOutputs } from "../../render/outputs.ts";
 import { countChanges } from "../../render/plan/counts.ts";
 import { renderPlan } from "../../render/plan/plan.ts";
@@ -29,6 +29,7 @@ export class TextView implements View {
   private readonly options: TextOptions;
   private readonly tracker: StepTracker;
   private readonly unseen = unseenFilter();
+  private readonly openBatches = new Map<string, EngineEvent & { kind: "batch" }>();
   private stopHeartbeat: (() => void) | undefined;
   private live: LiveDisplay | undefined;
 
@@ -46,9 +47,9 @@ export class TextView implements View {
     } else if (event.kind === "graph") {
       if (event.nodes.some(({ step }) => step)) this.begin(event.nodes);
     } else if (event.kind === "batch") {
-      this.live?.board.enterBatch(event);
-      this.write(`${terminal.style.cyan(batchMessage(event))}\n`);
+      this.openBatches.set(event.rollout, event);
     } else {
+      if (event.kind === "start") this.announceBatch(event.step);
       this.stopHeartbeat ??= startHeartbeat(tracker, (tracked, time) => {
         if (!this.live) terminal.print(terminal.style.bold(stillMessage(tracked, time)));
       });
@@ -122,7 +123,13 @@ export class TextView implements View {
     if (this.options.live) this.live = new LiveDisplay(this.terminal, this.tracker, nodes);
   }
 
-  private write(text: string): void {
+  /** A batch may open long before its steps have what they wait for, so it is announced with the first of them. */
+  private announceBatch({ batch }: Step): void {
+    const event = batch && this.openBatches.get(batch.rollout);
+    if (!event || event.index !== batch.index) return;
+    this.openBatches.delete(batch.rollout);
+    this.live?.board.enterBatch(event);
+    const text = `${this.terminal.style.cyan(batchMessage(event))}\n`;
     if (this.live) this.live.writeAbove(text);
     else this.terminal.write(text);
   }

@@ -35,18 +35,28 @@ export function incomingEdges(count: number, edges: readonly OutlineEdge[]): Out
   return incoming;
 }
 
-/** Drops each edge that a longer way implies. A barrier goes only if that way starts with one too. */
-export function withoutImpliedEdges(count: number, edges: readonly OutlineEdge[]): OutlineEdge[] {
+/**
+ * Drops each edge that a longer way implies.
+ * A barrier goes only if that way has one too, behind nothing but `paired` edges: those that match instances one to one.
+ */
+export function withoutImpliedEdges(
+  count: number,
+  edges: readonly OutlineEdge[],
+  paired: (edge: OutlineEdge) => boolean = () => false,
+): OutlineEdge[] {
   const incoming = incomingEdges(count, edges);
   const sources = incoming.map((own) => own.map(({ from }) => from));
   const ancestors: bigint[] = [];
   const behindBarrier: bigint[] = [];
+  const partners: bigint[] = [];
   const kept: OutlineEdge[] = [];
   for (const node of waitingOrder(count, (each) => sources[each] ?? [])) {
     let [all, whole] = [0n, 0n];
-    for (const from of sources[node] ?? []) {
-      all |= ancestors[from] ?? 0n;
-      whole |= behindBarrier[from] ?? 0n;
+    for (const edge of incoming[node] ?? []) {
+      const matched = partners[edge.from] ?? 0n;
+      all |= ancestors[edge.from] ?? 0n;
+      whole |= (behindBarrier[edge.from] ?? 0n) | (edge.barrier ? matched : 0n);
+      if (paired(edge)) partners[node] = (partners[node] ?? 0n) | matched | (1n << BigInt(edge.from));
     }
     for (const edge of incoming[node] ?? []) {
       const bit = 1n << BigInt(edge.from);

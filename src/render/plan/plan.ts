@@ -5,7 +5,7 @@ import type { Diff } from "../diff/model.ts";
 import { printDiff } from "../diff/print.ts";
 import { diffObject, type SchemaLookup, schemaFor } from "../object-diff.ts";
 import type { Style } from "../style.ts";
-import { counted, listSome, printable, wrap } from "../text.ts";
+import { counted, listSome, printable, withRanges, wrap } from "../text.ts";
 import { countChanges, planSummary } from "./counts.ts";
 import { driftToShow } from "./drift.ts";
 import { actionSymbol, renderDrift, renderResource } from "./resources.ts";
@@ -131,7 +131,7 @@ function renderRollout({ name, gates, maxFailures, ahead, batches }: RolloutSumm
   const terms = [counted(batches.length, "batch", "batches")];
   if (gates.length > 0) terms.push(`gated by ${gates.join(", ")}`);
   if (maxFailures > 0) terms.push(`tolerating ${counted(maxFailures, "failure")}`);
-  const lines = batches.map((members, index) => `  batch ${index + 1}: ${members.join(", ")}\n`);
-  if (ahead.length > 0) lines.unshift(`  first, all at once: ${ahead.join(", ")}\n`);
+  const lines = batches.map((members, index) => `  batch ${index + 1}: ${withRanges(members).join(", ")}\n`);
+  if (ahead.length > 0) lines.unshift(`  first, all at once: ${withRanges(ahead).join(", ")}\n`);
   return `\n${style.bold(`Rollout of ${name}:`)} ${terms.join(", ")}\n${lines.join("")}`;
 }

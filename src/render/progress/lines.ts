@@ -1,6 +1,6 @@
 import type { EngineEvent, StepKind } from "../../engine/events.ts";
 import type { Style } from "../style.ts";
-import { formatSeconds, listSome, printable } from "../text.ts";
+import { formatSeconds, listSome, printable, withRanges } from "../text.ts";
 import type { StepEvent, TrackedStep } from "./steps.ts";
 
 /** What a step is doing, and what it is called. For resources these are Terraform's words, which scripts look for. */
@@ -72,7 +72,7 @@ export function outputPrefix(tracked: TrackedStep): string {
 }
 
 export function batchMessage({ rollout, index, count, members }: EngineEvent & { kind: "batch" }): string {
-  return `Rollout of ${rollout}: batch ${index + 1} of ${count}: ${listSome(members, 5)}`;
+  return `Rollout of ${rollout}: batch ${index + 1} of ${count}: ${listSome(withRanges(members), 5)}`;
 }
 
 /** The lines for an event, each with its line end. */

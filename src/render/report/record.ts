@@ -1,5 +1,4 @@
 import type { StepKind, StepResult } from "../../engine/events.ts";
-import type { RolloutSummary } from "../../engine/plan/model.ts";
 
 export const RECORD_FORMAT = 1;
 
@@ -30,7 +29,7 @@ export type RecordEntry =
       /** Pairs of a run's address and its resource instance's. */
       readonly objects: readonly (readonly [string, string])[];
     }
-  | { readonly type: "graph"; readonly nodes: readonly RecordedNode[]; readonly rollouts: readonly RolloutSummary[] }
+  | { readonly type: "graph"; readonly nodes: readonly RecordedNode[] }
   /** A step of the graph is named by its `node`; any other is given in full. */
   | {
       readonly type: "start";
@@ -47,7 +46,6 @@ export type RecordEntry =
       readonly result: StepResult;
       readonly problem?: string | undefined;
     }
-  | { readonly type: "batch"; readonly at: number; readonly rollout: string; readonly index: number }
   | { readonly type: "end"; readonly at: number; readonly errors: readonly string[] };
 
 /** A step that began. Without an end, it was under way when the process died, or still is. */
@@ -67,7 +65,6 @@ export interface OperationRecord {
   readonly begin: Entry<"begin">;
   readonly nodes: readonly RecordedNode[];
   readonly steps: readonly TimedStep[];
-  readonly batches: readonly Entry<"batch">[];
   readonly end: Entry<"end"> | undefined;
 }
 
@@ -87,8 +84,7 @@ export function parseRecord(text: string): OperationRecord | undefined {
       Object.assign(steps.get(entry.n) ?? {}, { end: entry.at, result: entry.result, problem: entry.problem });
     }
   }
-  const batches = entries.filter((entry) => entry.type === "batch");
-  return { begin, nodes, steps: [...steps.values()], batches, end: entries.find((entry) => entry.type === "end") };
+  return { begin, nodes, steps: [...steps.values()], end: entries.find((entry) => entry.type === "end") };
 }
 
 function parseLine(line: string): RecordEntry[] {

@@ -51,5 +51,6 @@ export function stagesOf({ nodes, steps }: OperationRecord): { stages: Stage[]; 
     behind[id] = new Map([[number, id]]);
   }
   const edges = [...barriers].flatMap(([to, own]) => [...own].map(([from, barrier]) => ({ from, to, barrier })));
-  return { stages, edges: withoutImpliedEdges(stages.length, edges) };
+  const paired = ({ from, to }: OutlineEdge): boolean => stages[from]?.total === stages[to]?.total;
+  return { stages, edges: withoutImpliedEdges(stages.length, edges, paired) };
 }

@@ -31,8 +31,9 @@ export function renderTimeline(
   const ticks = Array.from({ length: Math.ceil((total * 0.96) / tick) }, (_, index) => {
     return `<span style="left:${percent(index * tick)}">${index === 0 ? "0" : duration(index * tick)}</span>`;
   });
-  const every = Math.ceil(record.batches.length / MOST_BATCH_MARKS);
-  const batches = record.batches
+  const starts = batchStarts(record.steps);
+  const every = Math.ceil(starts.length / MOST_BATCH_MARKS);
+  const batches = starts
     .filter((_, position) => position % every === 0)
     .map(({ at, rollout, index }) => {
       return `<span class="batch" style="left:${percent(at)}" title="${escapeMarkup(rollout)}">batch ${index + 1}</span>`;
@@ -46,4 +47,13 @@ export function renderTimeline(
 <div class="legend">${legend.join("")}<span><i class="failed"></i>failed</span><span><i class="critical"></i>critical path</span></div>
 <div class="timeline" style="--tick:${percent(tick)}"><div class="axis"><div></div><div><div class="marks">${ticks.join("")}</div>${batches.length > 0 ? `<div class="marks">${batches.join("")}</div>` : ""}</div></div>
 ${lanes}</div></section>`;
+}
+
+function batchStarts(steps: readonly TimedStep[]): { at: number; rollout: string; index: number }[] {
+  const starts = new Map<string, { at: number; rollout: string; index: number }>();
+  for (const { batch, start, result } of steps) {
+    const key = `${batch?.rollout} ${batch?.index}`;
+    if (batch && result !== "skipped" && !starts.has(key)) starts.set(key, { ...batch, at: start });
+  }
+  return [...starts.values()];
 }
