@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -46,6 +46,13 @@ async function bundle(entry, define = {}) {
     logLevel: "error",
   });
   return outputFiles[0].text;
+}
+
+/** A function, in ASCII: the launcher then neither decodes nor copies it, and V8 holds one byte a character. */
+function asLaunchable(code) {
+  // esbuild has escaped everything else; what remains is in regular expressions and comments.
+  const ascii = code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return `(function (module, require, __filename) {${ascii}\n})`;
 }
 
 async function writeLauncher(name, digest, leadingArguments) {
@@ -92,9 +99,12 @@ const [cli, library] = await Promise.all([bundle("src/cli/main.ts"), bundle("src
 mkdirSync(out, { recursive: true });
 for (const name of readdirSync(out)) if (name.endsWith(".v8cache")) rmSync(join(out, name));
 writeFileSync(join(out, "package.json"), '{ "type": "commonjs" }\n');
-writeFileSync(join(out, "cli.js"), cli);
+// Half the size takes a tenth off a small plan. The other copy runs under STEMFORM_DEBUG, for stacks and profiles.
+const small = (await transform(cli, { minify: true, format: "cjs", target: "node20" })).code;
+writeFileSync(join(out, "cli.js"), asLaunchable(small));
+writeFileSync(join(out, "cli-readable.js"), asLaunchable(cli));
 writeFileSync(join(out, "index.js"), library);
-const digest = createHash("sha256").update(cli).digest("hex").slice(0, 16);
+const digest = createHash("sha256").update(small).digest("hex").slice(0, 16);
 await writeLauncher("stemform.js", digest, "");
 await writeLauncher("stemform-inventory.js", digest, "inventory");
 warmCodeCache();

@@ -30,15 +30,15 @@ function writeCache(path: string, script: Script): void {
   }
 }
 
-const bundle = join(__dirname, "cli.js");
-const cachedData = readCache(builtCache) ?? readCache(userCache);
-const source = `(function (module, require, __filename) {${readFileSync(bundle, "utf8")}\n})`;
-const script = new Script(source, { filename: bundle, cachedData });
+const debugging = Boolean(process.env.STEMFORM_DEBUG);
+const bundle = join(__dirname, debugging ? "cli-readable.js" : "cli.js");
+const cachedData = debugging ? undefined : (readCache(builtCache) ?? readCache(userCache));
+const script = new Script(readFileSync(bundle, "latin1"), { filename: bundle, cachedData });
 const args = [...(LEADING_ARGUMENTS ? [LEADING_ARGUMENTS] : []), ...process.argv.slice(2)];
 
 if (process.env.STEMFORM_WRITE_CODE_CACHE) {
   process.on("exit", () => writeCache(builtCache, script));
-} else if (!cachedData && userCache && (args.includes("plan") || args.includes("apply"))) {
+} else if (!cachedData && !debugging && userCache && (args.includes("plan") || args.includes("apply"))) {
   // The package was built for another version of Node.
   process.on("exit", (code) => code === 0 && writeCache(userCache, script));
 }

@@ -1,4 +1,4 @@
-import { fstatSync } from "node:fs";
+import { fstatSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { renderCompactWarnings, renderDiagnostic } from "../render/diagnostic.ts";
@@ -16,7 +16,9 @@ export interface Overlay {
 }
 
 export function isTerminal(descriptor: 0 | 1 | 2): boolean {
-  if (!fstatSync(descriptor).isCharacterDevice()) return false;
+  // These two questions usually save loading node:tty.
+  const stats = fstatSync(descriptor);
+  if (!stats.isCharacterDevice() || stats.rdev === statSync("/dev/null", { throwIfNoEntry: false })?.rdev) return false;
   return (createRequire(import.meta.url)("node:tty") as typeof import("node:tty")).isatty(descriptor);
 }
 

@@ -30,7 +30,9 @@ export function foldDiagnostics(diagnostics: readonly Diagnostic[]): FoldedDiagn
   const groups = new Map<string, Diagnostic & { others: Diagnostic[] }>();
   for (const diagnostic of distinctDiagnostics(diagnostics)) {
     const { severity, summary, range, address } = diagnostic;
-    const key = severity === "warning" && range ? summary : `${messageKey(diagnostic)}\0${address === undefined}`;
+    // Each failed assertion is news of its own, in the words of its author.
+    const ofAKind = severity === "warning" && range && summary !== "Check block assertion failed";
+    const key = ofAKind ? summary : `${messageKey(diagnostic)}\0${address === undefined}`;
     const group = groups.get(key);
     if (group) group.others.push(diagnostic);
     else groups.set(key, { ...diagnostic, others: [] });
