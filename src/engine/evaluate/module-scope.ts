@@ -2,7 +2,7 @@ import type { Repetition } from "../../config/model.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { FunctionContext, FunctionDefinition } from "../../language/function.ts";
-import { builtinFunction } from "../../language/functions.ts";
+import { builtinFunction, builtinFunctionNames } from "../../language/functions.ts";
 import type { Resolved, Scope } from "../../language/scope.ts";
 import type { Expression } from "../../syntax/tree.ts";
 import { boolValue, numberValue, objectValue, stringValue, UNKNOWN, unknownValue } from "../../values/construct.ts";
@@ -105,6 +105,10 @@ export class ModuleScope implements Scope {
     const [, provider = "", ...rest] = name.split("::");
     const source = this.module.tree.module.requirements.get(provider)?.source;
     return source && this.module.evaluator.providerFunctions.find(source, rest.at(-1) ?? "");
+  }
+
+  functionNames(): Iterable<string> {
+    return builtinFunctionNames();
   }
 
   shared(expression: Expression, diagnostics: Diagnostics, compute: (diagnostics: Diagnostics) => Value): Value {
