@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic } from "../addresses/address.ts";
+import { formatInstance, formatStatic, type Target, targetContains } from "../addresses/address.ts";
 import { isNamed } from "../config/graph/model.ts";
 import { upstreamBlocks } from "../config/graph/upstream.ts";
 import { type Diagnostic, error, fail, hasErrors } from "../diagnostics/diagnostic.ts";
@@ -73,13 +73,24 @@ async function carryOut(session: Session, plan: Plan, ledger: Ledger): Promise<b
   });
   watchForStall(session);
   await runSchedule(performer);
+  if (mode === "destroy" && !performer.failed) await dropData(ledger, plan);
   await ledger.record([
-    { kind: "checks", checks: mode === "destroy" ? [] : evaluator.checks.results(session.graph, plan.checks) },
+    { kind: "checks", checks: mode === "destroy" ? plan.checks : evaluator.checks.results(session.graph, plan.checks) },
   ]);
   if (context.signal.aborted && performer.failed) {
     diagnostics.push(error("Operation interrupted", "What had finished is recorded. Apply again to go on."));
   }
   return !performer.failed;
+}
+
+/** Data sources are read again by the next plan, so a destroy leaves none of those that it covers. */
+async function dropData(ledger: Ledger, { options: { targets, excludes } }: Plan): Promise<void> {
+  const edits = [...ledger.writer.state.instances.values()].flatMap(({ address }) => {
+    const named = (target: Target): boolean => targetContains(target, address);
+    const covered = (targets.length === 0 || targets.some(named)) && !excludes.some(named);
+    return address.mode === "data" && covered ? [{ kind: "remove", address } as const] : [];
+  });
+  if (edits.length > 0) await ledger.record(edits);
 }
 
 function startApplying(session: Session, plan: Plan, ledger: Ledger): Applying {

@@ -14,7 +14,8 @@ import { PlanDraft, type Planning } from "./plan/draft.ts";
 import type { Plan, PlanOptions, ResourceChange, RunChange } from "./plan/model.ts";
 import { applyMoves, checkMovedAway } from "./plan/moves.ts";
 import { planOutputs } from "./plan/outputs.ts";
-import { checkReplaceRequests, checkRequest, loweringNotes, relevantDrift } from "./plan/remarks.ts";
+import { relevantAttributes } from "./plan/relevance.ts";
+import { checkReplaceRequests, checkRequest, loweringNotes } from "./plan/remarks.ts";
 import { RunPlanner } from "./plan/runs.ts";
 import { Selection } from "./plan/selection.ts";
 import { PlanWalk } from "./plan/walk.ts";
@@ -73,7 +74,7 @@ async function makePlan(session: Session, empty: Plan): Promise<Plan | undefined
     verifications: draft.verifications.sort(compareInstances),
     outputs,
     drift: draft.drift.sort(byAddress),
-    relevantAttributes: relevantDrift(planning, outputs),
+    relevantAttributes: relevantAttributes(planning, outputs),
     checks: evaluator.checks.results(session.graph),
   };
   if (hasErrors(session.diagnostics)) return result;

@@ -63,7 +63,7 @@ export function checkConstraint(text: string | undefined, range: Range, diagnost
 
 export function decodeProviderReference(given: Expression, diagnostics: Diagnostics): ProviderReference | undefined {
   const { range } = given;
-  const traversal = traversalOf(bare((given.kind === "invalid" && given.dottedKey) || given, diagnostics));
+  const traversal = traversalOf(nullAsName(bare((given.kind === "invalid" && given.dottedKey) || given, diagnostics)));
   const [first, second, extra] = traversal?.steps ?? [];
   if (!traversal || first?.kind === "index" || second?.kind === "attribute" || extra) {
     const detail = "Write the provider's local name, then a dot and its alias if it has one: aws or aws.west.";
@@ -72,6 +72,15 @@ export function decodeProviderReference(given: Expression, diagnostics: Diagnost
   }
   checkLocalName(traversal.root.name, range, diagnostics);
   return { name: traversal.root.name, alias: nameOf(first), key: second?.key, range };
+}
+
+/** The null provider's name parses as the keyword. */
+function nullAsName(expression: Expression): Expression {
+  if (expression.kind === "attribute" || expression.kind === "index") {
+    return { ...expression, source: nullAsName(expression.source) };
+  }
+  const isNull = expression.kind === "literal" && expression.value.kind === "null";
+  return isNull ? { kind: "variable", name: "null", range: expression.range } : expression;
 }
 
 /** "aws" or "aws.west" */

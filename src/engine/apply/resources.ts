@@ -65,7 +65,8 @@ export async function write(applying: Applying, wanted: Wanted, turn: Turn): Pro
   const triggers = await triggerHashes(applying, wanted, turn);
 
   const end = await ledger.begin(updating ? "update" : "create", address);
-  turn.start(updating ? publicId(change.before) : undefined);
+  const needless = final.change.action === "no-op";
+  if (!needless) turn.start(updating ? publicId(change.before) : undefined);
   const { object, failed } = await applyObject(subject, final.change, final.config);
   turn.releaseSlot();
   const old = updating ? ledger.object(address) : undefined;
@@ -85,7 +86,7 @@ export async function write(applying: Applying, wanted: Wanted, turn: Turn): Pro
   block.set(address.key, object.value);
   const passed =
     provisions || change.resumeFrom !== undefined || (await checkPostconditions(block, address.key, turn.diagnostics));
-  return { result: passed ? "done" : "failed", objectId: publicId(object.value) };
+  return { result: passed ? (needless ? "unchanged" : "done") : "failed", objectId: publicId(object.value) };
 }
 
 function editsFor(applying: Applying, change: ResourceChange, stored: StoredObject, id: Identity): StateEdit[] {
@@ -128,7 +129,7 @@ export async function read(
   turn: Turn,
 ): Promise<Result> {
   const { address, provider } = change;
-  const passed = await tolerating(config, turn.diagnostics, async (diagnostics) => {
+  const passed = await tolerating(block, config, turn.diagnostics, async (diagnostics) => {
     const subject = await subjects.at(address, provider, diagnostics, block);
     const value = subject && (await evaluateResource(block, address.key, subject));
     if (!subject || !value) return false;

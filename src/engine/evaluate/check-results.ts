@@ -10,7 +10,7 @@ export interface CheckSubject {
   readonly address: string;
 }
 
-type Part = "validation" | "precondition" | "postcondition" | "assertion";
+type Part = "validation" | "precondition" | "postcondition" | "assertion" | "data";
 
 /** The latest outcome of every condition, as plans and states report them. */
 export class CheckResults {
@@ -40,6 +40,8 @@ export class CheckResults {
         const outcomes = declared.parts.map(
           (part): ConditionOutcome => parts.get(part) ?? { status: "unknown", messages: [] },
         );
+        const unread = parts.get("data");
+        if (unread) outcomes.push(unread);
         const status = worstStatus(outcomes.map((outcome) => outcome.status));
         objects.set(address, { address, status, messages: outcomes.flatMap((outcome) => outcome.messages) });
       }

@@ -1,5 +1,5 @@
 import { formatModule, type InstanceKey } from "../../addresses/address.ts";
-import type { BlockNode, Edge } from "../../config/graph/model.ts";
+import { type BlockNode, type Edge, modulePrefix } from "../../config/graph/model.ts";
 import { blocksBehind, upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
@@ -23,13 +23,19 @@ export function storedData(subject: Subject, value: Value): StoredObject | undef
 
 /** A data source inside a `check` block can only warn. */
 export async function tolerating(
+  { module, node }: BlockInstance,
   config: ResourceConfig,
   diagnostics: Diagnostics,
   work: (own: Diagnostics) => Promise<boolean>,
 ): Promise<boolean> {
   if (config.check === undefined) return work(diagnostics);
   const own: Diagnostics = [];
-  await work(own);
+  if (!(await work(own))) {
+    const name = `check.${config.check}`;
+    const subject = { kind: "check", block: modulePrefix(node.tree) + name, address: module.qualify(name) } as const;
+    const messages = own.filter(({ severity }) => severity === "error").map(({ summary }) => summary);
+    module.evaluator.checks.report(subject, "data", { status: "fail", messages });
+  }
   diagnostics.push(...own.map((found) => ({ ...found, severity: "warning" as const })));
   return true;
 }
@@ -41,13 +47,12 @@ export function planData(
   key: InstanceKey,
 ): Promise<boolean> {
   const { draft, options, session } = planning;
-  return tolerating(config, session.diagnostics, async (diagnostics) => {
+  return tolerating(block, config, session.diagnostics, async (diagnostics) => {
     const subject = await planning.subjects.configured(block, key, diagnostics);
     const value = subject && (await evaluateResource(block, key, subject));
     if (!subject || !value) return false;
     const { address, providerAddress: provider } = subject;
-    const defer = (reason: ActionReason): Value => {
-      const after = deferredData(subject.schema, value);
+    const defer = (reason: ActionReason, after = deferredData(subject.schema, value)): Value => {
       const values = { before: nullValue(after.type), after, replacePaths: [] };
       draft.addResource({ address, provider, action: "read", reason, createBeforeDestroy: false, ...values });
       return after;
@@ -62,7 +67,7 @@ export function planData(
     }
     const result = await session.watch({ id: undefined, kind: "read", address }, () => readData(subject, value));
     draft.store(address, provider, result && storedData(subject, result));
-    if (config.check !== undefined && options.mode === "normal") defer("read_because_check_nested");
+    if (config.check !== undefined && options.mode === "normal") defer("read_because_check_nested", result);
     if (!result) return false;
     block.set(key, result);
     return checkPostconditions(block, key, diagnostics);

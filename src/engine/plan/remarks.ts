@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic, formatTarget, targetContains } from "../../addresses/address.ts";
+import { formatInstance, formatTarget, targetContains } from "../../addresses/address.ts";
 import type { BlockNode } from "../../config/graph/model.ts";
 import { nearestBlocks } from "../../config/graph/upstream.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
@@ -6,7 +6,6 @@ import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { isTerraformOrder } from "../order/own-instances.ts";
 import type { Planning } from "./draft.ts";
 import { reportImportWithoutTarget } from "./imports.ts";
-import type { OutputChange, Plan } from "./model.ts";
 import { allModules, staticPath, within } from "./moves.ts";
 import { namesBlock } from "./selection.ts";
 
@@ -87,27 +86,4 @@ export function loweringNotes({ draft, session }: Planning): string[] {
       );
       return `The provisioners of ${node.label} need ${needed.join(" and ")}, so those wait only until ${node.label} is created, not until it is ready.`;
     });
-}
-
-/** The drifted instances that something which changes refers to. */
-export function relevantDrift(
-  { draft, session }: Planning,
-  outputs: readonly OutputChange[],
-): Plan["relevantAttributes"] {
-  if (draft.drift.length === 0) return [];
-  const changedOutputs = new Set(
-    outputs.filter((change) => change.action !== "no-op").map((change) => `output.${change.name}`),
-  );
-  const changing = session.graph.nodes.filter(
-    (node) => draft.pending.has(node.label) || changedOutputs.has(node.label),
-  );
-  const read = new Set(
-    Array.from(
-      nearestBlocks(changing.flatMap((node) => node.edges.filter((edge) => edge.role === "value"))),
-      (block) => block.label,
-    ),
-  );
-  return draft.drift
-    .filter(({ address }) => read.has(formatStatic(address)))
-    .map(({ address }) => ({ address, path: [] }));
 }

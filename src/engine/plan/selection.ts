@@ -89,7 +89,9 @@ export class Selection {
       const naming = node.kind === "block" ? excludes.filter((target) => namesBlock(target, node.label)) : [];
       const follows = node.edges.some((edge) => edge.role !== "implied" && excluded.has(edge.to));
       if (naming.length > 0 || follows) excluded.add(node);
-      if (follows || naming.some((target) => !hasKeys(target))) this.nodes.delete(node);
+      // As with targets, a root output is only planned along with the resources that it reads.
+      const unrelated = node.kind === "output" && !node.tree.parent && [...upstreamBlocks(node)].length === 0;
+      if (follows || unrelated || naming.some((target) => !hasKeys(target))) this.nodes.delete(node);
     }
   }
 }

@@ -55,7 +55,7 @@ export class PlanWalk {
   private async visit(node: Node): Promise<boolean> {
     const { evaluator, session } = this.planning;
     const modules = evaluator.instancesOf(node.tree);
-    evaluator.checks.expanded(node.label);
+    if (!evaluator.phase.destroying) evaluator.checks.expanded(node.label);
     if (node.kind === "block") return this.visitBlock(node, modules);
     if (node.kind === "contents" || node.kind === "provider") return true;
     let passed = true;

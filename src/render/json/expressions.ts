@@ -1,4 +1,4 @@
-import { quote } from "../../addresses/address.ts";
+import { pathsIn, type WrittenPath } from "../../config/traversals.ts";
 import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { evaluate } from "../../language/evaluate.ts";
 import { constantScope } from "../../language/scopes.ts";
@@ -8,14 +8,13 @@ import type { BlockSchema } from "../../schema/schema.ts";
 import type { Body, Expression } from "../../syntax/tree.ts";
 import { children } from "../../syntax/walk.ts";
 import type { Json } from "../../values/json.ts";
-import { formatNumber } from "../../values/number.ts";
+import { formatPath } from "../../values/path.ts";
 import { sortedMap } from "../../values/type.ts";
 import { listOrNothing } from "./collections.ts";
 import { knownJson } from "./values.ts";
 
 export function expressionJson(expression: Expression): object {
-  const references: string[] = [];
-  collectReferences(expression, new Set(), references);
+  const references = referencesOf(expression);
   return { constant_value: constantOf(expression), references: listOrNothing(references) };
 }
 
@@ -43,10 +42,9 @@ function blocksJson({ nested, sources, forAttribute }: BlocksMember): unknown {
 
 /** Blocks that stand for a list argument are reported as that argument. */
 function asOneExpression(bodies: readonly Body[]): object {
-  const references: string[] = [];
-  for (const { attributes } of bodies) {
-    for (const { expression } of attributes) collectReferences(expression, new Set(), references);
-  }
+  const references = bodies.flatMap(({ attributes }) =>
+    attributes.flatMap(({ expression }) => referencesOf(expression)),
+  );
   const constants = bodies.map(({ attributes }) =>
     sortedMap(attributes.map(({ name, expression }) => [name, constantOf(expression)] as const)),
   );
@@ -70,40 +68,21 @@ function constantOf(expression: Expression): Json | undefined {
   return hasErrors(diagnostics) || !value.whollyKnown ? undefined : knownJson(value);
 }
 
-function collectReferences(expression: Expression, bound: ReadonlySet<string>, found: string[]): void {
-  const steps = traversalOf(expression);
-  if (steps) {
-    if (!bound.has(steps[0] ?? "")) found.push(...prefixesOf(steps));
-    return;
-  }
-  const inner = expression.kind === "for" ? new Set([...bound, expression.valueName, expression.keyName ?? ""]) : bound;
-  for (const child of children(expression)) {
-    collectReferences(child, expression.kind === "for" && child === expression.collection ? bound : inner, found);
-  }
+function referencesOf(expression: Expression): string[] {
+  return [...pathsIn(expression).flatMap(prefixesOf), ...providerCalls(expression)];
 }
 
-/** `a.b[0]` as "a", ".b", "[0]", if nothing in it needs evaluating. */
-function traversalOf(expression: Expression): string[] | undefined {
-  if (expression.kind === "variable") return [expression.name];
-  if (expression.kind !== "attribute" && expression.kind !== "index") return undefined;
-  const step = expression.kind === "attribute" ? `.${expression.name}` : indexText(expression.key);
-  const source = step === undefined ? undefined : traversalOf(expression.source);
-  return source && step !== undefined ? [...source, step] : undefined;
+function providerCalls(expression: Expression): string[] {
+  const own = expression.kind === "call" && expression.name.startsWith("provider::") ? [expression.name] : [];
+  return [...own, ...children(expression).flatMap(providerCalls)];
 }
 
-function indexText(key: Expression): string | undefined {
-  if (key.kind !== "literal") return undefined;
-  if (key.value.kind === "string") return `[${quote(key.value.value)}]`;
-  return key.value.kind === "number" ? `[${formatNumber(key.value.value)}]` : undefined;
-}
-
-/** The traversal and each shorter one, down to the thing that it names. */
-function prefixesOf(written: readonly string[]): string[] {
-  const steps = written[0] === "resource" ? [written[1]?.slice(1) ?? "", ...written.slice(2)] : written;
-  const [root, , third, fourth] = steps;
-  const inModuleInstance = root === "module" && third?.startsWith("[") && fourth?.startsWith(".");
-  const shortest = root === "self" ? 1 : root === "data" || root === "ephemeral" || inModuleInstance ? 3 : 2;
+/** The path and each shorter one, down to the thing that it names. */
+function prefixesOf({ root, steps }: WrittenPath): string[] {
+  const inModuleInstance = root === "module" && steps[1]?.kind === "index" && steps[2]?.kind === "attribute";
+  const shortest = root === "self" ? 0 : root === "data" || root === "ephemeral" || inModuleInstance ? 2 : 1;
   const prefixes: string[] = [];
-  for (let length = steps.length; length >= shortest; length--) prefixes.push(steps.slice(0, length).join(""));
+  for (let length = steps.length; length >= shortest; length--)
+    prefixes.push(root + formatPath(steps.slice(0, length)));
   return prefixes;
 }

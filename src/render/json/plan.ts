@@ -2,8 +2,10 @@ import { formatInstance } from "../../addresses/address.ts";
 import type { Configuration } from "../../config/model.ts";
 import { TERRAFORM_VERSION } from "../../config/version.ts";
 import { hasChanges, type OutputChange, type Plan, type ResourceChange } from "../../engine/plan/model.ts";
+import type { State } from "../../state/model.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { typeToJson } from "../../values/json-codec.ts";
+import { SENSITIVE } from "../../values/value.ts";
 import { isSensitiveOutput, outputChangeJson, resourceChangeJson, runChangeJson } from "./changes.ts";
 import { checksJson } from "./checks.ts";
 import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
@@ -39,7 +41,7 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
     resource_drift: listOrNothing(drift.map(resourceChangeJson)),
     resource_changes: listOrNothing(changes.map(resourceChangeJson)),
     output_changes: mapOrNothing(outputs, outputChangeJson),
-    prior_state: describeState(plan.priorState, schemas),
+    prior_state: describeState(refreshedState(plan), schemas),
     configuration: configurationJson(configuration, schemas),
     relevant_attributes: listOrNothing(sortedBy(relevant, ({ resource }) => resource)),
     checks: checksJson(plan.checks),
@@ -65,6 +67,23 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
       })),
     ),
   });
+}
+
+/** Terraform's prior state has no check results, and already holds each output whose new value is known. */
+function refreshedState({ priorState, outputs: changes, options }: Plan): State {
+  const outputs = new Map(priorState.outputs);
+  for (const { name, action, after } of options.mode === "destroy" ? [] : changes) {
+    if (action === "delete" || !after.whollyKnown) continue;
+    if (after.kind === "null") outputs.delete(name);
+    else outputs.set(name, { value: after, sensitive: (after.marks & SENSITIVE) !== 0 });
+  }
+  return {
+    lineage: priorState.lineage,
+    serial: priorState.serial,
+    instances: priorState.instances,
+    outputs,
+    checks: [],
+  };
 }
 
 function plannedOutput(change: OutputChange): object {

@@ -1,5 +1,6 @@
 import { formatSource, providerId } from "../../addresses/provider.ts";
 import type { ModuleTree } from "../../config/model.ts";
+import { canonicalConstraints } from "../../install/versions.ts";
 import { bodyJson } from "./expressions.ts";
 import type { Schemas } from "./state.ts";
 
@@ -27,7 +28,7 @@ export function providerConfigs(tree: ModuleTree, schemas: Schemas): [string, ob
       name,
       full_name: formatSource(requirement.source),
       alias: block?.alias,
-      version_constraint: requirement.constraints.join(", ") || undefined,
+      version_constraint: canonicalConstraints(requirement.constraints) || undefined,
       module_address: moduleAddress(tree) || undefined,
       expressions: expressions?.size ? expressions : undefined,
     };
