@@ -40,12 +40,20 @@ async function bundle(entry, define = {}) {
     format: "cjs",
     packages: "external",
     supported: { "dynamic-import": false },
-    banner: { js: '"use strict"; const moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+    banner: { js: '"use strict"; var nothingToSpread; const moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
     define: { "import.meta.url": "moduleUrl", STEMFORM_VERSION: JSON.stringify(version), ...define },
     plugins: options.lenient ? [tolerateMissingFiles] : [],
     logLevel: "error",
   });
-  return outputFiles[0].text;
+  return withSharedShapes(outputFiles[0].text);
+}
+
+/**
+ * Node 20 gives every result of `{ ...object, added }` a hidden class of its own, which makes that and each later
+ * access ten times slower. An empty spread in front takes the ordinary path, and means the same.
+ */
+function withSharedShapes(code) {
+  return code.replace(/\{(?=\s+\.\.\.[\w$(])(?!\s+\.\.\.[\w$]+\s*\})/g, "{ ...nothingToSpread,");
 }
 
 /** A function, in ASCII: the launcher then neither decodes nor copies it, and V8 holds one byte a character. */
