@@ -1,7 +1,7 @@
 // Usage: node scripts/build.mjs [--out=FOLDER] [--no-types]
 import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -11,22 +11,9 @@ import { build, transform } from "esbuild";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const { values: options } = parseArgs({
-  options: { out: { type: "string" }, "no-types": { type: "boolean" }, lenient: { type: "boolean" } },
+  options: { out: { type: "string" }, "no-types": { type: "boolean" } },
 });
 const out = resolve(options.out ?? join(root, "dist"));
-
-/** Lets the commands whose modules all exist run while others are still being written. */
-const tolerateMissingFiles = {
-  name: "tolerate-missing-files",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir }) =>
-      existsSync(join(resolveDir, path)) ? undefined : { path: join(resolveDir, path), namespace: "missing" },
-    );
-    bundler.onLoad({ filter: /./, namespace: "missing" }, ({ path }) => ({
-      contents: `module.exports = Object.create(new Proxy({}, { get: () => () => { throw new Error(${JSON.stringify(`${path} does not exist`)}); } }));`,
-    }));
-  },
-};
 
 // CommonJS, because Node's ES module loader costs time at every start and takes no code cache.
 async function bundle(entry, define = {}) {
@@ -40,9 +27,10 @@ async function bundle(entry, define = {}) {
     format: "cjs",
     packages: "external",
     supported: { "dynamic-import": false },
-    banner: { js: '"use strict"; var nothingToSpread; const moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+    banner: {
+      js: '"use strict"; var nothingToSpread; const moduleUrl = require("node:url").pathToFileURL(__filename).href;',
+    },
     define: { "import.meta.url": "moduleUrl", STEMFORM_VERSION: JSON.stringify(version), ...define },
-    plugins: options.lenient ? [tolerateMissingFiles] : [],
     logLevel: "error",
   });
   return withSharedShapes(outputFiles[0].text);

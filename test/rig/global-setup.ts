@@ -24,11 +24,11 @@ export default function setup() {
   mkdirSync(join(folder, "bin"));
   for (const name of ["stemform", "stemform-inventory"]) symlinkSync(`../dist/${name}.js`, join(folder, "bin", name));
   writeFileSync(join(folder, "offline.tfrc"), offlineConfiguration(findTool("plugins") ?? join(folder, "bin")));
-  const args = [join(root, "scripts/build.mjs"), `--out=${join(folder, "dist")}`, "--no-types", "--lenient"];
+  const args = [join(root, "scripts/build.mjs"), `--out=${join(folder, "dist")}`, "--no-types"];
   const build = spawnSync(process.execPath, args, { encoding: "utf8" });
   if (build.status !== 0) {
-    if (process.env.CI) throw new Error(`The build failed:\n${build.stderr}`);
-    console.warn(`The build failed, so tests that run the CLI will fail:\n${build.stderr}`);
+    rmSync(folder, { recursive: true, force: true });
+    throw new Error(`The build failed:\n${build.stderr}`);
   }
   process.env.STEMFORM_TEST_FOLDER = folder;
   return () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
