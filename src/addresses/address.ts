@@ -34,8 +34,11 @@ export type Target =
 
 const ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\" };
 
+const PLAIN = /^[\w ./:-]*$/;
+
 /** A string as an HCL literal. */
 export function quote(text: string): string {
+  if (PLAIN.test(text)) return `"${text}"`;
   const escaped = text.replace(/["\\]|[$%](?=\{)|(?! )[\p{C}\p{Z}]/gu, (found) => {
     if (found === "$" || found === "%") return found + found;
     const hex = (found.codePointAt(0) ?? 0).toString(16);
@@ -62,8 +65,16 @@ export function formatBlock(address: BlockAddress): string {
   return address.module.length === 0 ? formatName(address) : `${formatModule(address.module)}.${formatName(address)}`;
 }
 
+const formatted = new WeakMap<InstanceAddress, string>();
+
+/** The text is the key of most tables, and keeping it saves building and hashing it for each look-up. */
 export function formatInstance(address: InstanceAddress): string {
-  return formatBlock(address) + formatKey(address.key);
+  let text = formatted.get(address);
+  if (text === undefined) {
+    text = formatBlock(address) + formatKey(address.key);
+    formatted.set(address, text);
+  }
+  return text;
 }
 
 /** The block's address without module keys, as a state's `dependencies` lists it. */

@@ -95,7 +95,24 @@ export function objectOfType(type: ObjectType, attribute: (name: string, type: T
     shared &&= value.type === attributeType || sameElement(value.type, attributeType);
     entries.set(name, value);
   }
-  return shared ? mapping("object", type, entries) : objectValue(entries);
+  return mapping("object", shared ? type : concreteType(type, entries), entries);
+}
+
+const lastConcrete = new WeakMap<ObjectType, ObjectType>();
+
+/** A schema with `any` in it has objects of many types, but those that follow one another mostly have the same. */
+function concreteType(declared: ObjectType, entries: ReadonlyMap<string, Value>): ObjectType {
+  const last = lastConcrete.get(declared);
+  let same = last !== undefined;
+  entries.forEach((value, name) => {
+    same &&= last?.attributes.get(name) === value.type;
+  });
+  if (last && same) return last;
+  const attributes = new Map<string, Type>();
+  for (const [name, value] of entries) attributes.set(name, value.type);
+  const type: ObjectType = { kind: "object", attributes, optional: undefined };
+  lastConcrete.set(declared, type);
+  return type;
 }
 
 function sameElement(a: Type, b: Type): boolean {

@@ -1,7 +1,7 @@
 import {
   type BlockAddress,
   formatBlock,
-  formatKey,
+  formatInstance,
   type InstanceAddress,
   type InstanceKey,
   instanceOf,
@@ -14,6 +14,7 @@ import type { Value } from "../../values/value.ts";
 import { expandAttachment } from "./attachment.ts";
 import { Cell, Source } from "./cell.ts";
 import { assemble, type Expansion, expand, expansionOf, type Member } from "./expansion.ts";
+import { memo } from "./memo.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
 /** A resource, data source, named provisioner or check within one instance of its module. */
@@ -21,6 +22,7 @@ export class BlockInstance {
   readonly address: BlockAddress;
   readonly id: string;
   private readonly values = new Map<InstanceKey, Value>();
+  private readonly addresses = new Map<InstanceKey, InstanceAddress>();
   private readonly source: Source;
   private readonly expansionCell: Cell<Expansion>;
   private readonly wholeCell: Cell<Value>;
@@ -34,7 +36,9 @@ export class BlockInstance {
     this.address = { module: module.path, mode, type, name };
     this.id = formatBlock(this.address);
     this.source = new Source(evaluator);
-    this.expansionCell = evaluator.cell((diagnostics) => this.expand(diagnostics));
+    this.expansionCell = evaluator.cell((diagnostics) =>
+      evaluator.tally.admit(node.config, module, diagnostics, () => this.expand(diagnostics)),
+    );
     this.wholeCell = new Cell(evaluator, () => assemble(this.expansion(), (key) => this.value(key)));
   }
 
@@ -48,11 +52,11 @@ export class BlockInstance {
   }
 
   instance(key: InstanceKey): InstanceAddress {
-    return instanceOf(this.address, key);
+    return memo(this.addresses, key, () => instanceOf(this.address, key));
   }
 
   instanceId(key: InstanceKey): string {
-    return this.id + formatKey(key);
+    return formatInstance(this.instance(key));
   }
 
   value(key: InstanceKey): Value {

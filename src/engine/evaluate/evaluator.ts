@@ -11,6 +11,7 @@ import { Cell, type Reader, type Tracker } from "./cell.ts";
 import { CheckResults } from "./check-results.ts";
 import { ModuleInstance } from "./module-instance.ts";
 import { type ProviderFunctions, Suspension } from "./provider-functions.ts";
+import { Tally } from "./tally.ts";
 
 /** All that differs between validating, planning, applying and reading a state. */
 export interface Phase {
@@ -40,6 +41,7 @@ export class Evaluator implements Tracker {
   reader: Reader | undefined;
   readonly root: ModuleInstance;
   readonly checks = new CheckResults();
+  readonly tally = new Tally();
   readonly context: EngineContext;
   readonly graph: ReferenceGraph;
   readonly providerFunctions: ProviderFunctions;

@@ -124,7 +124,10 @@ export class ModuleCallInstance {
     readonly tree: ModuleTree,
   ) {
     const { evaluator } = parent;
-    this.expansionCell = evaluator.cell((diagnostics) => expand(tree.call?.repetition, parent.scope(), diagnostics));
+    this.expansionCell = evaluator.cell((diagnostics) => {
+      const own = (): Expansion => expand(tree.call?.repetition, parent.scope(), diagnostics);
+      return tree.call ? evaluator.tally.admit(tree.call, parent, diagnostics, own) : own();
+    });
     this.wholeCell = new Cell(evaluator, () => assemble(this.expansion(), (key) => this.child(key).outputs()));
   }
 

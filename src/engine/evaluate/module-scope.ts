@@ -11,7 +11,7 @@ import { NUMBER, STRING } from "../../values/type.ts";
 import { EPHEMERAL, type Value } from "../../values/value.ts";
 import type { Member } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
-import { blockNamespace, callNamespace, names } from "./namespaces.ts";
+import { blockNamespace, callNamespace, fields, names } from "./namespaces.ts";
 
 /** What an expression sees besides its module. */
 export interface Bindings {
@@ -123,20 +123,18 @@ export class ModuleScope implements Scope {
     });
   }
 
-  private count(): Value | undefined {
+  private count(): Resolved | undefined {
     const { member, anyInstance } = this.bindings;
-    if (anyInstance === "count" || anyInstance === "resource") return objectValue([["index", unknownValue(NUMBER)]]);
-    return typeof member?.key === "number" ? objectValue([["index", numberValue(member.key)]]) : undefined;
+    if (anyInstance === "count" || anyInstance === "resource") return fields({ index: unknownValue(NUMBER) });
+    return typeof member?.key === "number" ? fields({ index: numberValue(member.key) }) : undefined;
   }
 
-  private each(): Value | undefined {
+  private each(): Resolved | undefined {
     const { member, anyInstance, self } = this.bindings;
-    const any = anyInstance === "for_each" || anyInstance === "resource";
-    if (!any && typeof member?.key !== "string") return undefined;
-    return objectValue([
-      ["key", any ? unknownValue(STRING) : stringValue(String(member?.key))],
-      ["value", any ? UNKNOWN : (member?.each ?? self ?? UNKNOWN)],
-    ]);
+    if (anyInstance === "for_each" || anyInstance === "resource")
+      return fields({ key: unknownValue(STRING), value: UNKNOWN });
+    if (typeof member?.key !== "string") return undefined;
+    return fields({ key: stringValue(member.key), value: member.each ?? self ?? UNKNOWN });
   }
 
   private settings(): Value {

@@ -2,7 +2,7 @@ import { formatName } from "../../addresses/address.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Namespace, Resolved } from "../../language/scope.ts";
 import { legacyWarning } from "../../syntax/legacy.ts";
-import { UNKNOWN } from "../../values/construct.ts";
+import { objectValue, UNKNOWN } from "../../values/construct.ts";
 import { formatNumber, toSafeInteger } from "../../values/number.ts";
 import type { Value } from "../../values/value.ts";
 import type { BlockInstance } from "./block-instance.ts";
@@ -26,6 +26,16 @@ export function names(prefix: string, find: (name: string) => Resolved | undefin
       );
       return UNKNOWN;
     },
+  };
+}
+
+/** An object such as `each`, which every instance reads a field of and hardly any reads whole. */
+export function fields(values: Readonly<Record<string, Value>>): Namespace {
+  return {
+    kind: "namespace",
+    attribute: (name) => (Object.hasOwn(values, name) ? values[name] : undefined),
+    index: () => undefined,
+    whole: () => objectValue(Object.entries(values)),
   };
 }
 
