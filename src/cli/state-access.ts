@@ -51,6 +51,12 @@ export async function locateState(place: Place, flags: PathFlags = {}): Promise<
   return { backend: await configuredBackend(place, flags), workspace };
 }
 
+/** Takes no lock. */
+export async function readCurrentState(place: Place, flags: PathFlags = {}): Promise<State> {
+  const { backend, workspace } = await locateState(place, flags);
+  return backend.read(workspace);
+}
+
 export async function withOpenState<T>(
   invocation: Locking,
   { backend, workspace }: StateLocation,

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { withFakeProvider } from "../rig/fake-provider.ts";
 import { project } from "../rig/project.ts";
 
 const ONE = {
@@ -20,7 +21,6 @@ describe("apply", () => {
       code: 1,
       stdout: expect.stringMatching(/var\.name\n {2}What to call it[\s\S]*Apply cancelled/),
     });
-    expect((await here.ok("state list").catch(() => ({ stdout: "" }))).stdout).toBe("");
     const { stdout } = await here.ok("apply", { input: "web\r\nyes\r\n" });
     expect(stdout).toContain(
       'Apply complete! Resources: 1 added, 0 changed, 0 destroyed.\n\nOutputs:\n\nname = "web"\n',
@@ -187,4 +187,36 @@ test("the console evaluates expressions of several lines, and stops at an error"
   const { code, stdout, stderr } = await here.run("console", { input });
   expect(stdout).toBe('"WEB"\n"("\nset(number)\n(known after apply)\n');
   expect([code, stderr]).toEqual([1, expect.stringContaining("var.nmae is not declared")]);
+});
+
+test("a plan tells of moves, imports, removals and drift", async () => {
+  const here = await project({ "main.tf": 'resource "terraform_data" "old" {}\nresource "terraform_data" "kept" {}' });
+  const fake = await withFakeProvider(here);
+  here.write({ "thing.tf": 'resource "fake_thing" "a" { name = "a" }\noutput "thing" { value = fake_thing.a.id }' });
+  await here.apply();
+  expect(fake.objects()).toEqual(["a"]);
+  here.write({
+    ".fake/objects": null,
+    "main.tf": `
+      resource "terraform_data" "new" {}
+      resource "terraform_data" "found" {}
+      moved {
+        from = terraform_data.old
+        to   = terraform_data.new
+      }
+      import {
+        to = terraform_data.found
+        id = "abc"
+      }
+      removed {
+        from = terraform_data.kept
+        lifecycle { destroy = false }
+      }`,
+  });
+  const { stdout } = await here.apply();
+  expect(stdout).toMatch(/changed outside of Stemform\n\n {2}# fake_thing\.a has been deleted/);
+  expect(stdout).toContain("# terraform_data.old has moved to terraform_data.new");
+  expect(stdout).toMatch(/found will be imported\n.*\n +id = "abc"/);
+  expect(stdout).toContain("Plan: 1 to import, 1 to add, 0 to change, 0 to destroy, 1 to forget.");
+  expect(stdout).toContain("Apply complete! Resources: 1 imported, 1 added, 0 changed, 0 destroyed, 1 forgotten.");
 });

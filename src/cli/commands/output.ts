@@ -1,4 +1,3 @@
-import { readStoredState } from "../../api/stored-state.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { renderOutputs } from "../../render/outputs.ts";
@@ -11,6 +10,7 @@ import { formatNumber } from "../../values/number.ts";
 import type { Value } from "../../values/value.ts";
 import { defineCommand } from "../command.ts";
 import { STATE_FLAGS } from "../shared-flags.ts";
+import { readCurrentState } from "../state-access.ts";
 
 export const command = defineCommand({
   usage: "[NAME]",
@@ -32,7 +32,7 @@ export const command = defineCommand({
     const [name] = invocation.args;
     if (flags.raw && flags.json) fail("Invalid output format", "Use -raw or -json, not both.");
     if (flags.raw && name === undefined) fail("Output name required", "-raw prints one output: give its name.");
-    const { outputs } = await readStoredState(invocation, flags.state);
+    const { outputs } = await readCurrentState(invocation, flags);
     if (name === undefined && flags.json) {
       terminal.print(stringifyJson(outputsJson(outputs, true), 2));
     } else if (outputs.size === 0 && !flags.json) {

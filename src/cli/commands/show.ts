@@ -2,7 +2,6 @@ import type { ProviderSource } from "../../addresses/provider.ts";
 import { openProviders } from "../../api/providers.ts";
 import { loadPlan, readGivenFile } from "../../api/saved-plan.ts";
 import { loadSchemas } from "../../api/schemas.ts";
-import { readStoredState } from "../../api/stored-state.ts";
 import type { ModuleTree } from "../../config/model.ts";
 import { isPlanFile } from "../../engine/plan/file.ts";
 import { planJson } from "../../render/json/plan.ts";
@@ -12,6 +11,7 @@ import { renderState } from "../../render/state.ts";
 import { parseState } from "../../state/format.ts";
 import type { State } from "../../state/model.ts";
 import { defineCommand } from "../command.ts";
+import { readCurrentState } from "../state-access.ts";
 
 export const command = defineCommand({
   usage: "[FILE]",
@@ -43,7 +43,9 @@ export const command = defineCommand({
         else for (const text of renderPlan(plan, { schemas, style, width, showSensitive })) terminal.write(text);
         return 0;
       }
-      const state = bytes ? parseState(new TextDecoder().decode(bytes), path ?? "") : await readStoredState(invocation);
+      const state = bytes
+        ? parseState(new TextDecoder().decode(bytes), path ?? "")
+        : await readCurrentState(invocation);
       const schemas = await loadSchemas(providers, sourcesIn(state));
       if (flags.json) terminal.print(stateJson(state, schemas));
       else

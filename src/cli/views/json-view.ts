@@ -34,7 +34,7 @@ export class JsonView implements View {
       diagnostics: (diagnostics) => this.diagnostics(diagnostics),
       close: startHeartbeat(this.tracker, (tracked, now) => this.send(progressMessage(tracked, now))),
     };
-    const fields = { terraform: String(TERRAFORM_VERSION), stemform: VERSION, ui: "1.2" };
+    const fields = { terraform: TERRAFORM_VERSION, stemform: VERSION, ui: "1.2" };
     this.send({ type: "version", text: `Stemform ${VERSION}`, fields });
   }
 
