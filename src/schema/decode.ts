@@ -5,6 +5,7 @@ import type { Body } from "../syntax/tree.ts";
 import {
   listValue,
   mapValue,
+  nullValue,
   objectOfType,
   objectValue,
   setValue,
@@ -41,13 +42,12 @@ function decodeObject(
 ): Value {
   const { members, problems } = layoutOf(body, block);
   for (const problem of problems) diagnostics.push(problem);
-  const object = objectOfType(impliedType(block), (name, type) => {
+  return objectOfType(impliedType(block), (name, type) => {
     const member = members.get(name);
     if (member?.kind === "absent") return member.value;
     if (member?.kind === "blocks") return decodeBlocks(member, body, scope, diagnostics);
     return withMarks(member && scope ? decodeArgument(member, scope, diagnostics) : unknownValue(type), marks);
   });
-  return withMarks(object, marks);
 }
 
 function decodeBlocks(member: BlocksMember, parent: Body, scope: Scope | undefined, diagnostics: Diagnostics): Value {
@@ -58,7 +58,8 @@ function decodeBlocks(member: BlocksMember, parent: Body, scope: Scope | undefin
   if (known) checkCount(member, blocks, { ...parent.range, end: parent.range.start + 1 }, diagnostics);
   if (isSingle(nested.nesting)) return objects[0] ?? absentBlocks(nested);
   if (!known && !member.forAttribute) return unknownValue(nestedBlockType(nested));
-  if (objects.length === 0) return absentBlocks(nested);
+  // To an attribute, an empty collection means "remove them all", which no blocks at all must not say.
+  if (objects.length === 0) return member.forAttribute ? nullValue(nestedBlockType(nested)) : absentBlocks(nested);
   if (nested.nesting === "map") return keyedBlocks(member, blocks, objects, diagnostics);
   const element = impliedType(nested.block);
   if (!hasDynamicTypes(element))

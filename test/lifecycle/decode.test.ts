@@ -46,9 +46,9 @@ test("an unknown for_each makes the collection unknown, or a single block's argu
   });
 });
 
-test("a sensitive for_each marks the blocks that it makes", () => {
+test("a sensitive for_each marks the arguments of the blocks that it makes", () => {
   const { value } = decode(`rule {}\n${dynamic("rule", "for_each = secret_list", "name = rule.value")}`);
-  expect(JSON.parse(stringifyJson(sensitiveMask(value))).rule).toEqual([{ port: [] }, true]);
+  expect(JSON.parse(stringifyJson(sensitiveMask(value))).rule).toEqual([{ port: [] }, { name: true, port: [] }]);
 });
 
 test("a list of objects may be written as blocks", () => {
@@ -61,6 +61,7 @@ test("a list of objects may be written as blocks", () => {
     { to: null, via: "b" },
   ]);
   expect(plain(decode("routes = []").value).routes).toEqual([]);
+  expect(plain(decode(dynamic("routes", "for_each = []", "via = routes.value")).value).routes).toBeNull();
 });
 
 test("JSON bodies tell blocks from arguments by the schema", () => {

@@ -47,7 +47,8 @@ export async function planObject(subject: Subject, input: PlanInput): Promise<Re
   let sensitive = sensitivePaths(config);
   if (!existing) {
     action = "create";
-    reason = undefined;
+    // Terraform's plans give this one reason for a new instance too.
+    if (reason !== "replace_by_triggers") reason = undefined;
   } else if (input.tainted) {
     if (reason !== "replace_by_triggers") reason = "replace_because_tainted";
   } else if (reason || replacePaths.length > 0) {
