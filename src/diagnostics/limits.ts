@@ -15,7 +15,7 @@ export const MAX_MODULE_DEPTH = 64;
 /** Module calls in the whole tree, before `count` and `for_each`. */
 export const MAX_MODULE_CALLS = 20_000;
 
-/** Instances of one block or module call. */
+/** Instances of one block or module call, over all instances of the modules around it. */
 export const MAX_INSTANCES = 100_000;
 
 /** Syntax errors reported for one file. */

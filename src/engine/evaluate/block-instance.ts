@@ -37,7 +37,7 @@ export class BlockInstance {
     this.id = formatBlock(this.address);
     this.source = new Source(evaluator);
     this.expansionCell = evaluator.cell((diagnostics) =>
-      evaluator.tally.admit(node.config, module, diagnostics, () => this.expand(diagnostics)),
+      evaluator.tally.admit(node, module, diagnostics, () => this.expand(diagnostics)),
     );
     this.wholeCell = new Cell(evaluator, () => assemble(this.expansion(), (key) => this.value(key)));
   }

@@ -116,7 +116,8 @@ export class Evaluator implements Tracker {
   instancesOf(tree: ModuleTree): ModuleInstance[] {
     if (!tree.parent) return [this.root];
     const name = tree.path.at(-1) ?? "";
-    return this.instancesOf(tree.parent).flatMap((parent) => parent.call(name)?.instances() ?? []);
+    const instances = this.instancesOf(tree.parent).flatMap((parent) => parent.call(name)?.instances() ?? []);
+    return this.tally.exceeded(tree) ? [] : instances;
   }
 
   /** Also finds an instance that is going away, as long as its module is still called. */

@@ -124,10 +124,11 @@ export class ModuleCallInstance {
     readonly tree: ModuleTree,
   ) {
     const { evaluator } = parent;
-    this.expansionCell = evaluator.cell((diagnostics) => {
-      const own = (): Expansion => expand(tree.call?.repetition, parent.scope(), diagnostics);
-      return tree.call ? evaluator.tally.admit(tree.call, parent, diagnostics, own) : own();
-    });
+    this.expansionCell = evaluator.cell((diagnostics) =>
+      evaluator.tally.admit(tree, parent, diagnostics, () =>
+        expand(tree.call?.repetition, parent.scope(), diagnostics),
+      ),
+    );
     this.wholeCell = new Cell(evaluator, () => assemble(this.expansion(), (key) => this.child(key).outputs()));
   }
 
