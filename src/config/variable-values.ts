@@ -42,8 +42,10 @@ export function collectVariables(sources: VariableSources, diagnostics: Diagnost
     const text = sources.environment[`TF_VAR_${name}`];
     if (text !== undefined) given.set(name, text);
   }
+  const secret = [...variables.values()].some(isSecret);
   for (const flag of [...automaticFiles(reader), ...sources.flags]) {
-    const entries = flag.kind === "var" ? splitFlag(flag.text, diagnostics) : readFile(flag.path, reader, diagnostics);
+    const entries =
+      flag.kind === "var" ? splitFlag(flag.text, diagnostics) : readFile(flag.path, reader, secret, diagnostics);
     for (const [name, source] of entries) given.set(name, source);
   }
   reportUndeclared(given, sources.module, diagnostics);
@@ -102,7 +104,13 @@ function splitFlag(text: string, diagnostics: Diagnostics): [string, string][] {
   return [];
 }
 
-function readFile(path: string, reader: ConfigReader, diagnostics: Diagnostics): Map<string, Attribute> {
+/** Where the file may hold a secret, a mistake is reported without its line of source. */
+function readFile(
+  path: string,
+  reader: ConfigReader,
+  secret: boolean,
+  diagnostics: Diagnostics,
+): Map<string, Attribute> {
   const problems: Diagnostics = [];
   const body = parseFile(reader.read(path, problems), problems);
   for (const { type, labels, header } of body.blocks) {
@@ -111,7 +119,13 @@ function readFile(path: string, reader: ConfigReader, diagnostics: Diagnostics):
     problems.push(error("Variable declaration in .tfvars file", detail, header));
   }
   const attributes = hasErrors(problems) ? new Map() : freeArguments(body, problems);
-  for (const problem of problems) diagnostics.push(problem);
+  for (const problem of problems) {
+    const { range } = problem;
+    const where = range && `It is at ${locationOf(range)}. The line is not shown, because it may hold a secret.`;
+    diagnostics.push(
+      secret && where ? { ...problem, range: undefined, detail: `${problem.detail}\n${where}` } : problem,
+    );
+  }
   return attributes;
 }
 

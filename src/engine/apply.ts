@@ -102,6 +102,7 @@ function startApplying(session: Session, plan: Plan, ledger: Ledger): Applying {
   const { evaluator, before } = applyEvaluators(session, plan, changes);
   // A command may print a secret that none of its own arguments holds.
   session.noteVariables();
+  session.noteStored(plan.priorState);
   for (const change of [...plan.resources, ...plan.runs]) evaluator.noteSecrets(change.before);
   const records = new Records(ledger);
   return {

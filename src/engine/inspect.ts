@@ -59,6 +59,7 @@ export async function verify(
 ): Promise<{ readonly diagnostics: Diagnostic[]; readonly failed: boolean }> {
   const { result, diagnostics } = await withSession(context, state, async (session) => {
     const evaluator = stateEvaluator(session, state);
+    session.noteStored(state);
     const nodes = [...session.graph.blocks.values()].filter((node) => node.config.mode === "verify");
     await openingsOf(session, evaluator).openFor(nodes);
     const checks = await evaluator.run(session.diagnostics, (own) =>
@@ -174,6 +175,7 @@ export async function connections(
 ): Promise<{ readonly hosts: ReachableHost[]; readonly secrets: Secrets; readonly diagnostics: Diagnostic[] }> {
   const { result, diagnostics } = await withSession(context, state, async (session) => {
     const evaluator = stateEvaluator(session, state);
+    session.noteStored(state);
     const pins = new Hosts(session, state);
     const named = [...state.instances.values()]
       .filter(

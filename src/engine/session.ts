@@ -69,6 +69,23 @@ export class Session implements EvaluationSetting {
     }
   }
 
+  /** A host may print what an earlier apply gave it, also when nothing that runs now refers to that. */
+  noteStored({ instances, outputs }: State): void {
+    for (const { value, sensitive } of outputs.values())
+      if (sensitive) this.secrets.collect(withMarks(value, SENSITIVE));
+    for (const instance of instances.values()) {
+      const isRun = instance.address.mode === "provisioner";
+      for (const object of [instance.current, ...instance.deposed.values()]) {
+        if (!object) continue;
+        const record = isRun ? decodeRun(object, instance.address) : undefined;
+        for (const secret of record?.undo?.secrets ?? []) this.secrets.add(secret);
+        const value =
+          (record?.sensitive || (!isRun && object.sensitivePaths.length > 0)) && this.storedValue(instance, object);
+        if (value) this.secrets.collect(value);
+      }
+    }
+  }
+
   emit(event: EngineEvent): void {
     void this.context.listener(event);
   }
@@ -121,7 +138,8 @@ export class Session implements EvaluationSetting {
     for (const found of this.diagnostics) {
       const { severity, summary, detail, range, address } = found;
       const key = JSON.stringify([severity, summary, detail, range?.file.name, range?.start, address]);
-      if (!distinct.has(key)) distinct.set(key, { ...found, detail: this.secrets.mask(detail) });
+      if (!distinct.has(key))
+        distinct.set(key, { ...found, summary: this.secrets.mask(summary), detail: this.secrets.mask(detail) });
     }
     return [...distinct.values()];
   }
