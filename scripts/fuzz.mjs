@@ -1,5 +1,5 @@
 // Runs the differential tests with many more generated cases than `npm test` does, and with a fresh seed.
-// FUZZ_SEED repeats a run, FUZZ_EXPRESSIONS and FUZZ_MANGLED set its length, and arguments choose test files.
+// FUZZ_SEED repeats a run, the other FUZZ_ variables set its length, and arguments choose test files.
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
@@ -7,9 +7,11 @@ const env = {
   FUZZ_SEED: String(1 + Math.floor(Math.random() * 1e9)),
   FUZZ_EXPRESSIONS: "20000",
   FUZZ_MANGLED: "20000",
+  FUZZ_CRASHES: "200",
   ...process.env,
 };
-const filters = process.argv.length > 2 ? process.argv.slice(2) : ["test/differential", "test/syntax/mangled"];
+const filters =
+  process.argv.length > 2 ? process.argv.slice(2) : ["test/differential", "test/syntax/mangled", "test/crash/kills"];
 console.log(`FUZZ_SEED=${env.FUZZ_SEED}`);
 const { status } = spawnSync(process.execPath, [fileURLToPath(new URL("test.mjs", import.meta.url)), ...filters], {
   env,

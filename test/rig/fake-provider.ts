@@ -16,7 +16,8 @@ export type Fault = "fail" | "partial" | "warn" | "crash" | "wait" | "hang";
 export interface Settings {
   /**
    * By step, or by step and the object's name: "create", "delete web". The steps are create, update, delete, plan,
-   * read, readData, validate, openEphemeral, configure, validateProvider and schema.
+   * read, readData, validate, openEphemeral, configure, validateProvider and schema. "answer" comes after a
+   * change is made, and can only delay it.
    */
   faults?: Record<string, Fault>;
   /** By step. */

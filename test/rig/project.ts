@@ -16,6 +16,8 @@ export type Environment = Record<string, string | undefined>;
 export interface RunOptions {
   env?: Environment;
   input?: string;
+  /** In a process group of its own, which can be signalled as a terminal does. */
+  detached?: boolean;
 }
 
 export interface Result {
@@ -187,8 +189,8 @@ export class Project {
   }
 
   /** Starts any program here. */
-  start(program: string, args: readonly string[], { env, input }: RunOptions = {}) {
-    const running = watch(spawn(program, args, { cwd: this.dir, env: this.environment(env) }));
+  start(program: string, args: readonly string[], { env, input, detached }: RunOptions = {}) {
+    const running = watch(spawn(program, args, { cwd: this.dir, env: this.environment(env), detached }));
     if (input !== undefined) running.stdin.end(input);
     return running;
   }

@@ -1,6 +1,15 @@
 // What the fake provider does with each call. Its files are in the folder that it is run in.
 import { randomUUID } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { decode, ExtData, encode } from "@msgpack/msgpack";
 import type { Settings } from "../fake-provider.ts";
@@ -56,8 +65,12 @@ async function apply(request) {
   const partial = (settings().faults?.[`${step} ${name}`] ?? settings().faults?.[step]) === "partial";
   if (failed(problems) && !partial) return { state: pack(prior), problems };
   const object = planned && { ...planned, id: prior?.id ?? `${name}-${randomUUID().slice(0, 8)}` };
-  if (object) writeFileSync(objectPath(object.id), JSON.stringify(object));
-  else rmSync(objectPath(prior.id), { force: true });
+  if (object) {
+    // In one step, since the process may be killed at any moment.
+    writeFileSync(`${FOLDER}/staged-${process.pid}`, JSON.stringify(object));
+    renameSync(`${FOLDER}/staged-${process.pid}`, objectPath(object.id));
+  } else rmSync(objectPath(prior.id), { force: true });
+  await inject("answer", name);
   return { state: pack(object), private: request.private, problems };
 }
 
