@@ -45,11 +45,6 @@ export function normalisePlan(plan: Document, oracle: string) {
   if (oracle === "tofu") {
     delete plan.applyable;
     delete plan.complete;
-    // Ephemeral values are in no plan of Stemform's, not even as a null.
-    for (const [name, { ephemeral }] of Object.entries<Document>(plan.configuration.root_module.variables ?? {})) {
-      if (ephemeral) delete plan.variables?.[name];
-    }
-    if (Object.keys(plan.variables ?? {}).length === 0) delete plan.variables;
   } else dropVariableDetails(plan.configuration.root_module);
   normaliseShown(plan.prior_state);
   eachModule(plan.planned_values.root_module, () => {});
