@@ -10,7 +10,7 @@ import type { Outcome } from "../schedule/scheduler.ts";
 import type { Session } from "../session.ts";
 import type { Applying } from "./applying.ts";
 
-/** One try should not take the whole of a gate's patience. */
+/** A member that hangs for this long is taken to be down. */
 const FIRST_TRY_MS = 30_000;
 
 /** Before any change: which existing members are down, and may each rollout start? */
@@ -57,7 +57,7 @@ async function tryGate(
   if (!spec?.known) return true;
   const step: Step = { id: undefined, kind: "verify", address: block.instance(task.key), why: "before the rollout" };
   if (once) {
-    const failure = await tryCheck(setting, step, spec, Math.min(spec.timeoutMs || FIRST_TRY_MS, FIRST_TRY_MS));
+    const failure = await tryCheck(setting, step, spec, FIRST_TRY_MS);
     if (failure)
       session.emit({
         kind: "notice",

@@ -25,7 +25,7 @@ export interface CheckFailure {
 }
 
 /** However little time is left, a try gets this long, so that the last one fails for its real reason. */
-const SHORTEST_TRY_MS = 1_000;
+const SHORTEST_TRY_MS = 5_000;
 const LONGEST_PROBE_MS = 30_000;
 
 /** One try, which holds a run slot. Undefined means that it passed. */
@@ -99,12 +99,7 @@ export async function runCheck(
   let tries = 0;
   let said = "";
   for (;;) {
-    const failure = await tryCheck(
-      setting,
-      step,
-      spec,
-      Math.max(deadline - Date.now(), Math.min(spec.timeoutMs, SHORTEST_TRY_MS) || SHORTEST_TRY_MS),
-    );
+    const failure = await tryCheck(setting, step, spec, Math.max(deadline - Date.now(), SHORTEST_TRY_MS));
     if (!failure) return undefined;
     tries++;
     const problem = session.secrets.mask(withLastLine(failure.message, failure.lines));
