@@ -1,8 +1,9 @@
-import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from "node:http2";
 import { connect as connectPlain } from "node:net";
 import { connect as connectSecurely } from "node:tls";
 import { type Credentials, certificatePem } from "./certificate.ts";
 import type { Handshake } from "./handshake.ts";
+import { decodeHeaders, encodeHeaders } from "./hpack.ts";
+import { Http2Client } from "./http2.ts";
 
 export const UNIMPLEMENTED = 12;
 
@@ -17,7 +18,6 @@ export class StatusError extends Error {
 }
 
 const PREFIX_BYTES = 5;
-const WINDOW_BYTES = 64 * 1024 * 1024;
 
 /** A gRPC message: a byte that says "not compressed", the length, then the body. */
 export function frame(body: Uint8Array): Buffer {
@@ -28,12 +28,8 @@ export function frame(body: Uint8Array): Buffer {
   return framed;
 }
 
-function headersFor(path: string): Record<string, string> {
-  return { ":method": "POST", ":path": path, "content-type": "application/grpc", te: "trailers" };
-}
-
-function statusMessage(headers: IncomingHttpHeaders): string {
-  const text = String(headers["grpc-message"] ?? "");
+function statusMessage(headers: ReadonlyMap<string, string>): string {
+  const text = headers.get("grpc-message") ?? "";
   try {
     return decodeURIComponent(text);
   } catch {
@@ -43,7 +39,11 @@ function statusMessage(headers: IncomingHttpHeaders): string {
 
 /** As much gRPC as plugins need, straight on HTTP/2: a general client doubles the cost of a call. */
 export class Channel {
-  readonly #session: ClientHttp2Session;
+  readonly #client: Http2Client;
+  readonly #scheme: string;
+  readonly #requestHeaders = new Map<string, Buffer>();
+  /** Every successful answer has the same two blocks, at its start and its end. */
+  readonly #recentHeaders: { block: Buffer; headers: ReadonlyMap<string, string> }[] = [];
 
   constructor({ address, certificate }: Handshake, credentials: Credentials) {
     const socket = certificate
@@ -55,61 +55,69 @@ export class Channel {
           ALPNProtocols: ["h2"],
         })
       : connectPlain(address);
-    this.#session = connect(certificate ? "https://localhost" : "http://localhost", {
-      createConnection: () => socket,
-      maxSessionMemory: 1024,
-      settings: { initialWindowSize: WINDOW_BYTES, enablePush: false },
-    });
-    this.#session.once("connect", () => {
-      if (!this.#session.destroyed) this.#session.setLocalWindowSize(WINDOW_BYTES);
-    });
-    // Each call in flight reports the failure itself.
-    this.#session.on("error", () => {});
+    this.#scheme = certificate ? "https" : "http";
+    this.#client = new Http2Client(socket.setNoDelay());
   }
 
   call(path: string, body: Uint8Array): Promise<Uint8Array> {
     return new Promise((resolve, reject) => {
-      const stream = this.#session.request(headersFor(path));
       const chunks: Buffer[] = [];
-      const finish = (headers: IncomingHttpHeaders): void => {
-        const status = headers["grpc-status"];
-        if (status === undefined) return;
-        if (status === "0") succeeded = true;
-        else reject(new StatusError(Number(status), statusMessage(headers)));
-      };
       let succeeded = false;
-      stream.on("response", finish);
-      stream.on("trailers", finish);
-      stream.on("data", (chunk: Buffer) => chunks.push(chunk));
-      stream.on("error", reject);
-      stream.on("close", () => {
-        const all = chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
-        const whole = all.length >= PREFIX_BYTES && all.readUInt32BE(1) === all.length - PREFIX_BYTES;
-        if (succeeded && whole) resolve(all.subarray(PREFIX_BYTES));
-        else reject(new Error("the connection closed before the answer came"));
+      this.#client.request(this.#headersFor(path), frame(body), {
+        headers: (block) => {
+          const headers = this.#decode(block, chunks.length === 0 ? 0 : 1);
+          const status = headers.get("grpc-status");
+          if (status === "0") succeeded = true;
+          else if (status !== undefined) reject(new StatusError(Number(status), statusMessage(headers)));
+        },
+        data: (chunk) => void chunks.push(chunk),
+        end(failure) {
+          const all = chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
+          const whole = all.length >= PREFIX_BYTES && all.readUInt32BE(1) === all.length - PREFIX_BYTES;
+          if (succeeded && whole) resolve(all.subarray(PREFIX_BYTES));
+          else reject(failure ?? new Error("its answer was incomplete"));
+        },
       });
-      stream.end(frame(body));
     });
   }
 
   /** Reads a stream of messages for as long as it lasts. */
   follow(path: string, receive: (body: Uint8Array) => void): void {
-    const stream = this.#session.request(headersFor(path));
     let pending: Buffer = Buffer.alloc(0);
-    stream.on("error", () => {});
-    stream.on("data", (chunk: Buffer) => {
-      pending = Buffer.concat([pending, chunk]);
-      while (pending.length >= PREFIX_BYTES) {
-        const end = PREFIX_BYTES + pending.readUInt32BE(1);
-        if (pending.length < end) break;
-        receive(pending.subarray(PREFIX_BYTES, end));
-        pending = pending.subarray(end);
-      }
+    this.#client.request(this.#headersFor(path), frame(pending), {
+      headers() {},
+      data(chunk) {
+        pending = Buffer.concat([pending, chunk]);
+        while (pending.length >= PREFIX_BYTES) {
+          const end = PREFIX_BYTES + pending.readUInt32BE(1);
+          if (pending.length < end) break;
+          receive(pending.subarray(PREFIX_BYTES, end));
+          pending = pending.subarray(end);
+        }
+      },
+      end() {},
     });
-    stream.end(frame(new Uint8Array(0)));
   }
 
   close(): void {
-    this.#session.destroy();
+    this.#client.close();
+  }
+
+  #headersFor(path: string): Buffer {
+    let block = this.#requestHeaders.get(path);
+    if (!block) {
+      const target = { ":method": "POST", ":scheme": this.#scheme, ":authority": "localhost", ":path": path };
+      block = encodeHeaders({ ...target, "content-type": "application/grpc", te: "trailers" });
+      this.#requestHeaders.set(path, block);
+    }
+    return block;
+  }
+
+  #decode(block: Buffer, slot: number): ReadonlyMap<string, string> {
+    const recent = this.#recentHeaders[slot];
+    if (recent?.block.equals(block)) return recent.headers;
+    const headers = decodeHeaders(block);
+    this.#recentHeaders[slot] = { block, headers };
+    return headers;
   }
 }
