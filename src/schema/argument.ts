@@ -1,7 +1,7 @@
 import { type Diagnostics, error } from "../diagnostics/diagnostic.ts";
 import { evaluate } from "../language/evaluate.ts";
 import type { Scope } from "../language/scope.ts";
-import { legacyWarning } from "../syntax/legacy.ts";
+import { FLAT_LIST, legacyWarning } from "../syntax/legacy.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { tupleValue, unknownValue } from "../values/construct.ts";
 import { convert } from "../values/convert.ts";
@@ -23,7 +23,7 @@ export function decodeArgument(member: ArgumentMember, scope: Scope, diagnostics
   const flat = flattened(expression, given, member.type);
   const retried = flat && convert(flat, member.type);
   if (retried && "value" in retried) {
-    diagnostics.push(legacyWarning('["${list}"] for a flat list', expression.range));
+    diagnostics.push(legacyWarning(FLAT_LIST, expression.range));
     return retried.value;
   }
   const detail = `This value does not suit "${member.name}": ${result.error}.`;

@@ -34,3 +34,5 @@ export function summariseLegacy(diagnostics: readonly Diagnostic[]): Diagnostic[
   const others = diagnostics.filter((diagnostic) => !isLegacyWarning(diagnostic));
   return others.toSpliced(diagnostics.indexOf(first), 0, summary);
 }
+
+export const FLAT_LIST = '["${list}"] for a flat list';

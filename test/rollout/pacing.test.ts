@@ -59,6 +59,18 @@ describe.concurrent("rollouts", () => {
     expect(log.slice(2).sort()).toEqual(["check 0", "check 1", "start 0", "start 1"]);
   });
 
+  test("a machine that was replaced and never configured goes before the healthy ones", async () => {
+    const nodes = await cluster({ rollout: GATED });
+    nodes.write({ "main.tf": nodes.read("main.tf").replace('"echo start', '"test ! -e broken; echo start') });
+    await nodes.apply();
+    nodes.drain();
+    nodes.write({ "up-2": "bad", broken: "" });
+    expect((await nodes.tryApply({ image: "b" })).created).toEqual([node(2)]);
+    nodes.write({ broken: null });
+    await nodes.apply({ image: "b" });
+    expect(nodes.changes()).toEqual(["stop 2", "start 2", "stop 0", "start 0", "stop 1", "start 1"]);
+  });
+
   test("batch takes a list whose last entry repeats, and the smallest of several rollouts wins", async () => {
     const nodes = await cluster({ rollout: 'batch = [1, "50%"]' });
     expect(batchesIn((await nodes.ok("plan -var=nodes=6")).stdout)).toEqual([[0], [1, 2, 3], [4, 5]]);

@@ -1,6 +1,6 @@
 import { withProject } from "../../api/project.ts";
 import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
-import { openConsole } from "../../engine/inspect.ts";
+import { openConsole } from "../../engine/inspect/console.ts";
 import { parseExpression } from "../../syntax/parse.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import { displayType, displayValue } from "../../values/display.ts";

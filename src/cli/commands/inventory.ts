@@ -43,7 +43,7 @@ async function fromRunningApply(invocation: OperationInvocation): Promise<readon
 
 async function fromState(invocation: OperationInvocation): Promise<readonly InventoryHost[]> {
   const { withProject } = await import("../../api/project.ts");
-  const { inventory } = await import("../../engine/inspect.ts");
+  const { inventory } = await import("../../engine/inspect/hosts.ts");
   const diagnostics: Diagnostics = [];
   const options = { ...projectOptions(invocation), askVariable: undefined };
   const hosts = await withProject(options, diagnostics, async (project) => {

@@ -4,7 +4,7 @@ import type { Step } from "../events.ts";
 import type { Operation, Task } from "../order/operations.ts";
 import { type Batched, operationsOf } from "../order/rollout/batches.ts";
 import { type Health, needsBatch, type Sequence, type Unit } from "../order/rollout/model.ts";
-import { type CheckSetting, runCheck, tryCheck } from "../provision/check.ts";
+import { type CheckSetting, tryCheck, watchCheck } from "../provision/check.ts";
 import { evaluateCheck } from "../provision/check-spec.ts";
 import type { Outcome } from "../schedule/scheduler.ts";
 import type { Session } from "../session.ts";
@@ -31,7 +31,9 @@ export async function tryGates(
       else blocking.push(unit.name);
     };
     await Promise.all(
-      sequence.units.filter((unit) => unit.existing && (needsBatch(unit) || unit.ahead.length === 0)).map(tryUnit),
+      sequence.units
+        .filter((unit) => unit.presence === "existing" && (needsBatch(unit) || unit.ahead.length === 0))
+        .map(tryUnit),
     );
     if (blocking.length === 0) return;
     halted.add(sequence.name);
@@ -53,8 +55,8 @@ async function tryGate(
   const block = task.kind === "verify" ? before.blockAt(task.block.address) : undefined;
   if (!block || task.kind !== "verify") return true;
   const spec = await before.run([], (own) => evaluateCheck(block, block.member(task.key), own));
-  // A gate that needs something from this very apply has nothing to say yet.
-  if (!spec?.known) return true;
+  // A gate that needs something from this very apply cannot vouch for a member that is about to change.
+  if (!spec?.known) return !once;
   const step: Step = { id: undefined, kind: "verify", address: block.instance(task.key), why: "before the rollout" };
   if (once) {
     const failure = await tryCheck(setting, step, spec, FIRST_TRY_MS);
@@ -65,10 +67,7 @@ async function tryGate(
       });
     return !failure;
   }
-  session.emit({ kind: "start", step });
-  const problem = await runCheck(setting, step, block, task.key, session.diagnostics);
-  session.emit({ kind: "finish", step, result: problem === undefined ? "done" : "failed", problem });
-  return problem === undefined;
+  return watchCheck(setting, step, block);
 }
 
 /** Decides whether each batch may start. */

@@ -55,6 +55,11 @@ export class ModuleInstance {
     return !this.caller || (this.caller.parent.isCalled() && this.caller.expansion().members.has(this.key));
   }
 
+  /** Whether deprecated variables and outputs that this module uses get a warning. */
+  warnsOfDeprecations(): boolean {
+    return !this.tree.call?.ignoreNestedDeprecations && (this.caller?.parent.warnsOfDeprecations() ?? true);
+  }
+
   variable(config: VariableConfig): Value {
     return this.named(config, (diagnostics) => variableValue(this, config, diagnostics));
   }

@@ -100,7 +100,8 @@ export function callNamespace(call: ModuleCallInstance): Resolved {
 function outputsNamespace(module: ModuleInstance): Namespace {
   const attribute: Namespace["attribute"] = (name, range, diagnostics) => {
     const config = module.tree.module.outputs.get(name);
-    if (config?.deprecated) diagnostics.push(warning("Deprecated value used", config.deprecated, range));
+    if (config?.deprecated && module.caller?.parent.warnsOfDeprecations())
+      diagnostics.push(warning("Deprecated value used", config.deprecated, range));
     return config && module.output(config);
   };
   return {

@@ -14,7 +14,18 @@ import type { ModuleInstance } from "./module-instance.ts";
 export function variableValue(module: ModuleInstance, config: VariableConfig, diagnostics: Diagnostics): Value {
   const { evaluator } = module;
   const marks = (config.sensitive ? SENSITIVE : 0) | (config.ephemeral ? EPHEMERAL : 0);
-  const value = withMarks(finalValue(config, givenValue(module, config, diagnostics), diagnostics), marks);
+  const given = givenValue(module, config, diagnostics);
+  const isSet = given !== undefined && given.value.kind !== "null" && given.value !== UNKNOWN;
+  if (config.deprecated && isSet && (module.caller?.parent.warnsOfDeprecations() ?? true)) {
+    diagnostics.push(
+      warning(
+        "Deprecated variable got a value",
+        config.deprecated,
+        config.sensitive ? config.range : (given.range ?? config.range),
+      ),
+    );
+  }
+  const value = withMarks(finalValue(config, given, diagnostics), marks);
   if (config.validations.length > 0 && !hasErrors(diagnostics)) {
     const name = `var.${config.name}`;
     const subject = { kind: "var", block: modulePrefix(module.tree) + name, address: module.qualify(name) } as const;
@@ -54,9 +65,6 @@ function finalValue(config: VariableConfig, given: GivenVariable | undefined, di
   if (!given) {
     const detail = `var.${config.name} has no default. Set it with -var, -var-file or TF_VAR_${config.name}.`;
     return config.default ?? refuse("No value for required variable", detail);
-  }
-  if (config.deprecated && given.value.kind !== "null" && given.value !== UNKNOWN) {
-    diagnostics.push(warning("Deprecated variable got a value", config.deprecated, range));
   }
   const converted = applyConstraint(given.value, config.constraint);
   if ("error" in converted) {

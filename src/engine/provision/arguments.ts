@@ -4,6 +4,7 @@ import { parseDuration } from "../../language/duration.ts";
 import type { Scope } from "../../language/scope.ts";
 import { decodeBody, rangeAt } from "../../schema/decode.ts";
 import type { BlockSchema } from "../../schema/schema.ts";
+import { FLAT_LIST, legacyWarning } from "../../syntax/legacy.ts";
 import type { Body } from "../../syntax/tree.ts";
 import { NULL, numberValue, objectValue, UNKNOWN } from "../../values/construct.ts";
 import { convert } from "../../values/convert.ts";
@@ -86,7 +87,10 @@ export class Arguments {
       this.refuse(name, "It must be a string or a list of strings, none of them null.");
       return [];
     };
-    return this.has(name) ? flatten(this.get(name)) : [];
+    const value = this.get(name);
+    if (isSequence(value) && value.items.some(isSequence))
+      this.diagnostics.push(legacyWarning(FLAT_LIST, this.range(name)));
+    return value.kind === "null" ? [] : flatten(value);
   }
 
   texts(name: string): string[] {

@@ -123,6 +123,15 @@ export async function runCheck(
   }
 }
 
+/** Runs a check that is no operation of an apply, and shows it as a step. True if it passes. */
+export async function watchCheck(setting: CheckSetting, step: Step, block: BlockInstance): Promise<boolean> {
+  const { session } = setting;
+  session.emit({ kind: "start", step });
+  const problem = await runCheck(setting, step, block, step.address.key, session.diagnostics);
+  session.emit({ kind: "finish", step, result: problem === undefined ? "done" : "failed", problem });
+  return problem === undefined;
+}
+
 function placeOf({ connection, probe, object }: CheckSpec, session: Session): string {
   if (connection) return ` on ${hostLabel(connectionFrom(connection, session.secrets))}`;
   if (probe) return ` on ${probe.kind === "tcp" ? hostLabel(probe) : new URL(probe.url).host}`;

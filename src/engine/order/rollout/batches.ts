@@ -15,7 +15,7 @@ export function intoBatches(sequence: Sequence, health: Health): Batched {
   const changing = sequence.units.filter(needsBatch);
   const batches: Unit[][] = [];
   for (const down of [true, false]) {
-    const units = changing.filter((unit) => health.down.has(unit.name) === down);
+    const units = changing.filter((unit) => (unit.presence === "lost" || health.down.has(unit.name)) === down);
     for (let at = 0; at < units.length; ) {
       const size = sizeOfBatch(sequence.settings, batches.length, sequence.units.length);
       batches.push(units.slice(at, at + size));

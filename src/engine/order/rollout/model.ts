@@ -25,8 +25,8 @@ export interface Unit {
   /** The other runs and checks on it, which are only told which batch they are in. */
   readonly bystanders: Operation[];
   readonly gates: Operation[];
-  /** Whether it was part of the cluster before this apply. */
-  existing: boolean;
+  /** A lost machine has vanished or was left half made, so it is down without any gate saying so. */
+  readonly presence: "new" | "existing" | "lost";
 }
 
 /** All rollouts over the same machines share one sequence of batches. */

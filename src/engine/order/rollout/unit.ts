@@ -24,7 +24,6 @@ export function fillUnit(
   setting: UnitSetting,
 ): Unit {
   const { work, evaluator, rolled, paceNew } = setting;
-  const unit: Unit = { name, order, paced: [], companions: [], ahead: [], bystanders: [], gates: [], existing: false };
   const isRolled = (address: InstanceAddress): boolean => {
     const block = evaluator.blockAt(address);
     return block !== undefined && rolled.has(block);
@@ -34,7 +33,10 @@ export function fillUnit(
   const hasOwnRollout = change !== undefined && isRolled(change.address);
   const undone = named.some(({ task }) => task.kind === "undo" && task.change.action === "replace");
   const rebuilt = undone || change?.action === "replace" || change?.action === "delete";
-  unit.existing = hasOwnRollout && !isNew;
+  const hasRun = named.some(({ task }) => task.kind === "run" && task.change.reason?.kind !== "first");
+  const lost = isNew && (undone || change?.resumeFrom !== undefined);
+  const presence = lost ? "lost" : !isNew && (change || hasRun) ? "existing" : "new";
+  const unit: Unit = { name, order, presence, paced: [], companions: [], ahead: [], bystanders: [], gates: [] };
 
   const deletes = (work.deletes.get(name) ?? []).filter(
     ({ task }) => task.kind === "delete" && task.change.action !== "forget",
@@ -61,8 +63,6 @@ export function fillUnit(
   for (const operation of named) {
     const run = runChangeOf(operation);
     unit[run ? roleOf(operation, run) : "bystanders"].push(operation);
-    unit.existing ||=
-      run !== undefined && run.before.kind !== "null" && isRolled(run.address) && change?.action !== "create";
   }
   return unit;
 }
