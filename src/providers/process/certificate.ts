@@ -64,7 +64,7 @@ export function selfSignedCredentials(): Credentials {
   return { key: privateKey.export({ type: "pkcs8", format: "pem" }).toString(), cert: certificatePem(certificate) };
 }
 
-export function certificatePem(der: Buffer): string {
+function certificatePem(der: Buffer): string {
   const lines = der.toString("base64").match(/.{1,64}/g) ?? [];
   return ["-----BEGIN CERTIFICATE-----", ...lines, "-----END CERTIFICATE-----", ""].join("\n");
 }

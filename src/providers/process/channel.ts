@@ -1,6 +1,6 @@
 import { connect as connectPlain } from "node:net";
 import { connect as connectSecurely } from "node:tls";
-import { type Credentials, certificatePem } from "./certificate.ts";
+import type { Credentials } from "./certificate.ts";
 import type { Handshake } from "./handshake.ts";
 import { decodeHeaders, encodeHeaders } from "./hpack.ts";
 import { Http2Client } from "./http2.ts";
@@ -46,16 +46,18 @@ export class Channel {
   readonly #recentHeaders: { block: Buffer; headers: ReadonlyMap<string, string> }[] = [];
 
   constructor({ address, certificate }: Handshake, credentials: Credentials) {
-    const socket = certificate
-      ? connectSecurely({
-          ...address,
-          ...credentials,
-          ca: certificatePem(certificate),
-          servername: "localhost",
-          ALPNProtocols: ["h2"],
-        })
-      : connectPlain(address);
     this.#scheme = certificate ? "https" : "http";
+    if (!certificate) {
+      this.#client = new Http2Client(connectPlain(address).setNoDelay());
+      this.#client.start();
+      return;
+    }
+    // The announced certificate is pinned. Naming it as an authority would make Node parse all of its own first.
+    const options = { ...address, ...credentials, ca: [], rejectUnauthorized: false, ALPNProtocols: ["h2"] };
+    const socket = connectSecurely(options, () => {
+      if (socket.getPeerX509Certificate()?.raw.equals(certificate)) this.#client.start();
+      else this.#client.close(new Error("its certificate is not the one that it announced"));
+    });
     this.#client = new Http2Client(socket.setNoDelay());
   }
 

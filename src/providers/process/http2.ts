@@ -49,6 +49,7 @@ export class Http2Client {
   readonly #sending = new Map<number, Stream>();
   readonly #peer = { maxStreams: Number.POSITIVE_INFINITY, initialWindow: DEFAULT_WINDOW, window: DEFAULT_WINDOW };
   #outgoing: Buffer[] = [Buffer.from(PREFACE)];
+  #started = false;
   #flushDue = false;
   #pingTimer: NodeJS.Timeout | undefined;
   #incoming = EMPTY;
@@ -75,6 +76,12 @@ export class Http2Client {
     ];
     this.#send(FRAME.settings, 0, 0, Buffer.concat(settings));
     this.#send(FRAME.window, 0, 0, uint32(OUR_WINDOW - DEFAULT_WINDOW));
+  }
+
+  /** Nothing is written before this, so the caller can first check who the peer is. */
+  start(): void {
+    this.#started = true;
+    this.#flush();
   }
 
   /** `headers` is an encoded block that fits in a frame, and `body` is not empty. */
@@ -139,6 +146,7 @@ export class Http2Client {
   }
 
   #flush(): void {
+    if (!this.#started) return;
     if (!this.#failure && this.#outgoing.length > 0) this.#socket.write(Buffer.concat(this.#outgoing));
     this.#outgoing = [];
     this.#flushDue = false;
