@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { build, transform } from "esbuild";
+import { build } from "esbuild";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -16,7 +16,7 @@ const { values: options } = parseArgs({
 const out = resolve(options.out ?? join(root, "dist"));
 
 // CommonJS, because Node's ES module loader costs time at every start and takes no code cache.
-async function bundle(entry, define = {}) {
+async function bundle(entry, { define = {}, minify = false } = {}) {
   const { outputFiles } = await build({
     absWorkingDir: root,
     entryPoints: [entry],
@@ -25,6 +25,7 @@ async function bundle(entry, define = {}) {
     platform: "node",
     target: "node20",
     format: "cjs",
+    minify,
     packages: "external",
     supported: { "dynamic-import": false },
     banner: {
@@ -53,8 +54,7 @@ function asLaunchable(code) {
 
 async function writeLauncher(name, digest, leadingArguments) {
   const text = await bundle("src/cli/launch.ts", {
-    BUNDLE_DIGEST: JSON.stringify(digest),
-    LEADING_ARGUMENTS: JSON.stringify(leadingArguments),
+    define: { BUNDLE_DIGEST: JSON.stringify(digest), LEADING_ARGUMENTS: JSON.stringify(leadingArguments) },
   });
   writeFileSync(join(out, name), `#!/usr/bin/env node\n${text}`, { mode: 0o755 });
 }
@@ -71,7 +71,7 @@ function warmCodeCache() {
     }
     output "id" { value = terraform_data.each["a"].id }`;
   writeFileSync(join(folder, "main.tf"), configuration);
-  for (const args of [["apply", "-auto-approve"], ["plan"]]) {
+  for (const args of [["plan"], ["apply", "-auto-approve"], ["plan"]]) {
     spawnSync(process.execPath, [join(out, "stemform.js"), ...args], {
       cwd: folder,
       env: { STEMFORM_WRITE_CODE_CACHE: "1" },
@@ -89,14 +89,15 @@ function writeTypes() {
   });
 }
 
-const [cli, library] = await Promise.all([bundle("src/cli/main.ts"), bundle("src/index.ts")]).catch(() =>
-  process.exit(1),
-);
+const [small, cli, library] = await Promise.all([
+  bundle("src/cli/main.ts", { minify: true }),
+  bundle("src/cli/main.ts"),
+  bundle("src/index.ts"),
+]).catch(() => process.exit(1));
 mkdirSync(out, { recursive: true });
 for (const name of readdirSync(out)) if (name.endsWith(".v8cache")) rmSync(join(out, name));
 writeFileSync(join(out, "package.json"), '{ "type": "commonjs" }\n');
 // Half the size takes a tenth off a small plan. The other copy runs under STEMFORM_DEBUG, for stacks and profiles.
-const small = (await transform(cli, { minify: true, format: "cjs", target: "node20" })).code;
 writeFileSync(join(out, "cli.js"), asLaunchable(small));
 writeFileSync(join(out, "cli-readable.js"), asLaunchable(cli));
 writeFileSync(join(out, "index.js"), library);

@@ -6,12 +6,16 @@ import { fileURLToPath } from "node:url";
 const env = {
   FUZZ_SEED: String(1 + Math.floor(Math.random() * 1e9)),
   FUZZ_EXPRESSIONS: "20000",
+  FUZZ_GRAPHS: "500",
+  FUZZ_ROLLOUTS: "2000",
   FUZZ_MANGLED: "20000",
   FUZZ_CRASHES: "200",
   ...process.env,
 };
 const filters =
-  process.argv.length > 2 ? process.argv.slice(2) : ["test/differential", "test/syntax/mangled", "test/crash/kills"];
+  process.argv.length > 2
+    ? process.argv.slice(2)
+    : ["test/differential", "test/rollout/histories", "test/syntax/mangled", "test/crash/kills"];
 console.log(`FUZZ_SEED=${env.FUZZ_SEED}`);
 const { status } = spawnSync(process.execPath, [fileURLToPath(new URL("test.mjs", import.meta.url)), ...filters], {
   env,

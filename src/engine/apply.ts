@@ -7,7 +7,7 @@ import { applyEvaluators } from "./apply/evaluators.ts";
 import { tryGates } from "./apply/gates.ts";
 import { Ledger } from "./apply/ledger.ts";
 import { LocalEnvironment } from "./apply/local-environment.ts";
-import { storeOutputs } from "./apply/outputs.ts";
+import { outputsBehindRuns, storeOutputs } from "./apply/outputs.ts";
 import { Performer } from "./apply/performer.ts";
 import { Records } from "./apply/records.ts";
 import type { EngineContext } from "./context.ts";
@@ -42,7 +42,11 @@ async function carryOut(session: Session, plan: Plan, ledger: Ledger): Promise<b
   const { diagnostics, context } = session;
   const { mode } = plan.options;
   await ledger.adopt(plan.priorState);
-  const settledOutputs = plan.outputs.filter(({ action }) => mode === "refresh-only" || action === "delete");
+  // As in Terraform, an output that is known already is stored at once, unless a run or a check has to vouch for it.
+  const guarded = outputsBehindRuns(session.graph);
+  const settledOutputs = plan.outputs.filter(
+    ({ name, action }) => mode === "refresh-only" || action === "delete" || !guarded.has(`output.${name}`),
+  );
   await storeOutputs(
     ledger,
     settledOutputs.map(({ name, after }) => [name, after]),

@@ -9,11 +9,13 @@ import type { Value } from "../values/value.ts";
 import type { EngineContext } from "./context.ts";
 import { Evaluator } from "./evaluate/evaluator.ts";
 import { previewOrder } from "./order/preview.ts";
-import { doomedByDestroy, planDestroy } from "./plan/deletions.ts";
+import { planDestroy } from "./plan/deletions.ts";
+import { doomedByDestroy } from "./plan/doomed.ts";
 import { PlanDraft, type Planning } from "./plan/draft.ts";
 import type { Plan, PlanOptions, ResourceChange, RunChange } from "./plan/model.ts";
 import { applyMoves, checkMovedAway } from "./plan/moves.ts";
 import { planOutputs } from "./plan/outputs.ts";
+import { partialExpansions } from "./plan/partial-expansion.ts";
 import { relevantAttributes } from "./plan/relevance.ts";
 import { checkReplaceRequests, checkRequest, loweringNotes } from "./plan/remarks.ts";
 import { RunPlanner } from "./plan/runs.ts";
@@ -74,7 +76,7 @@ async function makePlan(session: Session, empty: Plan): Promise<Plan | undefined
     verifications: draft.verifications.sort(compareInstances),
     outputs,
     drift: draft.drift.sort(byAddress),
-    relevantAttributes: relevantAttributes(planning, outputs),
+    relevantAttributes: relevantAttributes(planning, outputs, walk.moduleOutputs),
     checks: evaluator.checks.results(session.graph),
   };
   if (hasErrors(session.diagnostics)) return result;
@@ -86,6 +88,7 @@ function startPlanning(session: Session, { options, previousState, timestamp }: 
   const { context, diagnostics, graph } = session;
   const instances = new Map(previousState.instances);
   const origins = applyMoves(context.configuration.root, graph, instances, diagnostics);
+  const selection = new Selection(graph, options, instances.values());
   const evaluator = new Evaluator(session, {
     kind: "plan",
     timestamp,
@@ -93,15 +96,16 @@ function startPlanning(session: Session, { options, previousState, timestamp }: 
     lenient: options.mode !== "normal",
     diagnostics,
     value: (block, key) => session.storedValue(instances.get(block.instanceId(key))),
+    narrow: partialExpansions(selection, instances.values()),
   });
   return {
     session,
     evaluator,
     subjects: new Subjects(session.providers, evaluator, diagnostics),
     options,
-    selection: new Selection(graph, options, instances.values()),
+    selection,
     draft: new PlanDraft(instances, origins, options),
-    createBeforeDestroy: spreadCreateBeforeDestroy(graph),
+    createBeforeDestroy: spreadCreateBeforeDestroy(graph, selection),
   };
 }
 
@@ -135,10 +139,10 @@ function rootVariables({ root, context }: Evaluator): Map<string, Value> {
   return values;
 }
 
-function spreadCreateBeforeDestroy(graph: ReferenceGraph): Set<BlockNode> {
+function spreadCreateBeforeDestroy(graph: ReferenceGraph, selection: Selection): Set<BlockNode> {
   const spread = new Set<BlockNode>();
   for (const node of graph.blocks.values()) {
-    if (!resourceConfig(node)?.createBeforeDestroy) continue;
+    if (!resourceConfig(node)?.createBeforeDestroy || !selection.has(node)) continue;
     for (const block of [node, ...upstreamBlocks(node)]) if (block.config.mode === "managed") spread.add(block);
   }
   return spread;

@@ -45,6 +45,7 @@ export function normalisePlan(plan: Document, oracle: string) {
   if (oracle === "tofu") {
     delete plan.applyable;
     delete plan.complete;
+    dropIdentities(plan);
   } else dropVariableDetails(plan.configuration.root_module);
   normaliseShown(plan.prior_state);
   eachModule(plan.planned_values.root_module, () => {});
@@ -53,6 +54,21 @@ export function normalisePlan(plan: Document, oracle: string) {
   }
   plan.relevant_attributes &&= sorted(plan.relevant_attributes);
   return plan;
+}
+
+function dropIdentities(plan: Document) {
+  for (const { change } of [...(plan.resource_changes ?? []), ...(plan.resource_drift ?? [])]) {
+    delete change.before_identity;
+    delete change.after_identity;
+  }
+  for (const values of [plan.planned_values, plan.prior_state?.values]) {
+    eachModule(values?.root_module, (module) => {
+      for (const resource of module.resources ?? []) {
+        delete resource.identity;
+        delete resource.identity_schema_version;
+      }
+    });
+  }
 }
 
 function dropVariableDetails(module: Document) {

@@ -2,6 +2,8 @@ import { formatInstance } from "../../addresses/address.ts";
 import type { Value } from "../../values/value.ts";
 import { Evaluator } from "../evaluate/evaluator.ts";
 import type { Plan, ResourceChange } from "../plan/model.ts";
+import { partialExpansions } from "../plan/partial-expansion.ts";
+import { Selection } from "../plan/selection.ts";
 import type { Session } from "../session.ts";
 
 /** One evaluator that starts from the planned values and follows the apply, and one that stays with the old values. */
@@ -30,10 +32,12 @@ export function applyEvaluators(
     destroying: options.mode === "destroy",
     lenient: options.mode !== "normal",
   } as const;
+  const selection = new Selection(session.graph, options, priorState.instances.values());
   const evaluator = new Evaluator(session, {
     ...common,
     diagnostics: session.diagnostics,
     value: (block, key) => planned(block.instanceId(key)),
+    narrow: partialExpansions(selection, priorState.instances.values()),
   });
   const before = new Evaluator(session, {
     ...common,

@@ -1,3 +1,5 @@
+import { isNamed, type ReferenceGraph } from "../../config/graph/model.ts";
+import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { StoredOutput } from "../../state/model.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
@@ -13,4 +15,10 @@ export async function storeOutputs(ledger: Ledger, values: readonly (readonly [s
       outputs.set(name, { value: unmarkDeep(value), sensitive: (value.marks & SENSITIVE) !== 0 });
   }
   await ledger.record([{ kind: "outputs", outputs }]);
+}
+
+/** The labels of the root outputs that wait for a named provisioner or a check. */
+export function outputsBehindRuns({ nodes }: ReferenceGraph): Set<string> {
+  const outputs = nodes.filter((node) => node.kind === "output" && !node.tree.parent);
+  return new Set(outputs.filter((node) => [...upstreamBlocks(node)].some(isNamed)).map(({ label }) => label));
 }

@@ -54,7 +54,8 @@ export async function performRun(applying: Applying, undoer: Undoer, task: RunTa
   if (earlier && (change.action === "no-op" || (change.action === "may-run" && !elsewhere && !differs)))
     return run.keep(earlier, differs);
   // The object was unknown while planning and has turned out to be another, so the old run goes first.
-  if (elsewhere && (await undoer.undo({ ...change, undoes: true }, turn)).result === "failed") return FAILED;
+  if (elsewhere && (await undoer.undo({ ...change, undoes: true, objectGone: true }, turn)).result === "failed")
+    return FAILED;
   for (const waiting of records.waitingOn(change.object, run.host())) {
     if ((await undoer.undoEarly(waiting)).result === "failed") return FAILED;
   }

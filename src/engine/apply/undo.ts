@@ -48,8 +48,6 @@ export class Undoer {
       stored ? [ledger.put(address, RUN_PROVIDER, { ...stored, tainted: true }, deposed)] : [],
     );
     turn.start();
-    for (const secret of record.undo?.secrets ?? []) session.secrets.add(secret);
-    if (record.sensitive) for (const text of record.output.values()) session.secrets.add(text);
     const problem = await this.execute(change, record, deposed, turn);
     const failed = problem !== undefined && !problem.tolerated;
     await ledger.record(failed ? [end] : [ledger.put(address, RUN_PROVIDER, undefined, deposed), end]);
@@ -94,9 +92,11 @@ export class Undoer {
         : [];
     let host: Host | undefined;
     if (place && (files.length > 0 || (undo && undo.kind !== "command"))) {
-      const reached = await this.connect(change, record, place, fate, turn);
+      // Nobody deletes a host that was only named in a list, but it may have been taken out because it is dead.
+      const prospect = change.objectGone ? "deleted" : fate;
+      const reached = await this.connect(change, record, place, prospect, turn);
       if (reached instanceof ConnectError)
-        return { text: reached.message, tolerated: isDead(reached, fate) || (undo?.continueOnFailure ?? false) };
+        return { text: reached.message, tolerated: isDead(reached, prospect) || (undo?.continueOnFailure ?? false) };
       host = reached;
     }
     const failure = undo && (await this.runCommands(undo, record, host, turn));
@@ -127,7 +127,9 @@ export class Undoer {
     // A machine that a refresh found gone is still in the state that was read, with what its connection needs.
     const self =
       fate === "gone" ? session.storedValue(plan.previousState.instances.get(record.object ?? "")) : undefined;
-    const connection = await recordedConnection(before, session.secrets, change.address, record, place, self);
+    // With its block gone, a run that was only traced to its machine has no other connection to go by.
+    const object = before.blockAt(change.address) ? record.object : change.previousObject;
+    const connection = await recordedConnection(before, session.secrets, change.address, { object }, place, self);
     const timeoutMs = fate === "stays" ? connection.timeoutMs : Math.min(connection.timeoutMs, DYING_HOST_TIMEOUT_MS);
     const reach = { machine: record, knownKey: place.key, once: fate === "gone" };
     const host = await hosts.connect(turn.step, { ...connection, timeoutMs }, reach);

@@ -92,7 +92,8 @@ export class BlockInstance {
     if (node.attachment) return expandAttachment(node.attachment, module, diagnostics);
     const configured = expand(node.config.repetition, module.scope(), diagnostics);
     const stored = module.evaluator.phase.keys?.(this);
-    if (!stored || configured.shape === "single") return configured;
+    if (!stored || configured.shape === "single")
+      return module.evaluator.phase.narrow?.(this, configured) ?? configured;
     const shape = typeof stored[0] === "number" ? "list" : typeof stored[0] === "string" ? "map" : configured.shape;
     return expansionOf(
       shape,

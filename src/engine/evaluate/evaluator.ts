@@ -9,6 +9,7 @@ import type { Secrets } from "../secrets/secrets.ts";
 import type { BlockInstance } from "./block-instance.ts";
 import { Cell, type Reader, type Tracker } from "./cell.ts";
 import { CheckResults } from "./check-results.ts";
+import type { Expansion } from "./expansion.ts";
 import { ModuleInstance } from "./module-instance.ts";
 import { type ProviderFunctions, Suspension } from "./provider-functions.ts";
 import { Tally } from "./tally.ts";
@@ -26,6 +27,8 @@ export interface Phase {
   value(block: BlockInstance, key: InstanceKey): Value | undefined;
   /** The keys that a block has, where the state and not the configuration should say. */
   keys?(block: BlockInstance): readonly InstanceKey[] | undefined;
+  /** What a partial plan leaves of a block's instances. */
+  readonly narrow?: ((block: BlockInstance, configured: Expansion) => Expansion) | undefined;
 }
 
 export interface EvaluationSetting {

@@ -17,6 +17,8 @@ export interface Member {
   readonly key: InstanceKey;
   /** `each.value` */
   readonly each?: Value | undefined;
+  /** The configuration no longer has it, but a partial plan leaves its place in the block's value. */
+  readonly unwanted?: true;
   /** The `self` of a run whose object is no resource. */
   readonly object?: Value | undefined;
   /** The resource instance that a run belongs to. */

@@ -1,12 +1,14 @@
 import { type BlockAddress, formatInstance, formatModule, formatStatic } from "../../addresses/address.ts";
+import { components } from "../../config/graph/components.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
+import { memo } from "../evaluate/memo.ts";
 import type { Plan, ResourceChange } from "../plan/model.ts";
 import { Meetings, type Operation, type OperationGraph } from "./operations.ts";
 import { wholeDependencies } from "./run-dependencies.ts";
 import { viewOf, type Waits } from "./waits.ts";
-import type { Work } from "./work.ts";
+import { runChangeOf, type Work } from "./work.ts";
 
 /** The name under which an instance finds a block that it depends on. Separate instances of a module never meet. */
 export function dependencyName(dependent: BlockAddress, label: string): string {
@@ -32,6 +34,7 @@ export class DeleteOrder {
   private readonly likelyDependentsFirst = new Meetings("dependents destroyed");
   private readonly dependentsReady = new Meetings("dependents ready");
   private readonly aroundWrites = new Meetings("related changes done");
+  private readonly beforeUndos = new Meetings("dependents destroyed");
   private readonly written = new Set<string>();
 
   constructor(
@@ -54,27 +57,50 @@ export class DeleteOrder {
         this.aroundWrites.first(`runs on ${dependencyName(block.address, label)}`, created);
       }
     }
+    const deletes = new Map<ResourceChange, Operation>();
     for (const operation of [...work.deletes.values()].flat()) {
-      if (operation.task.kind === "delete") this.addDelete(operation.task.change, operation);
+      if (operation.task.kind === "delete") deletes.set(operation.task.change, operation);
+    }
+    const entangled = this.entanglement([...deletes.keys()]);
+    for (const [change, operation] of deletes) this.addDelete(change, operation, entangled);
+    for (const undo of [...work.undos.values()].flat()) {
+      const change = runChangeOf(undo);
+      for (const name of change?.undoes ? ownNames(change.address) : []) this.beforeUndos.following(name, undo);
     }
     this.dependentsFirst.connect(graph, "required");
     this.dependentsReady.connect(graph, "required");
     this.likelyDependentsFirst.connect(graph, "preferred");
+    this.beforeUndos.connect(graph, "preferred");
     this.aroundWrites.connect(graph, "preferred");
   }
 
-  private stored({ address, deposed }: ResourceChange): readonly string[] {
-    const instance = this.plan.priorState.instances.get(formatInstance(address));
+  /** What the object depended on when the last apply ended. */
+  private stored({ address, previousAddress, deposed }: ResourceChange): readonly string[] {
+    const instance = this.plan.previousState.instances.get(formatInstance(previousAddress ?? address));
     return (deposed === undefined ? instance?.current : instance?.deposed.get(deposed))?.dependencies ?? [];
   }
 
-  /** Those in state and those in the configuration. */
+  /** Those in state and, for an instance that the configuration still has, those in the configuration. */
   private dependencies(change: ResourceChange): Set<string> {
     const label = formatStatic(change.address);
-    const node = this.evaluator.graph.blocks.get(label);
-    const all = new Set([...this.stored(change), ...(node ? storedDependencies(node) : [])]);
+    const node = change.action === "delete" ? undefined : this.evaluator.graph.blocks.get(label);
+    const refreshed = this.plan.priorState.instances.get(formatInstance(change.address))?.current?.dependencies ?? [];
+    const all = new Set([...this.stored(change), ...refreshed, ...(node ? storedDependencies(node) : [])]);
     all.delete(label);
     return all;
+  }
+
+  /** Whether two blocks depend on each other in state, as they can after a failed apply has turned a reference round. */
+  private entanglement(deletes: readonly ResourceChange[]): (label: string, other: string) => boolean {
+    const numbers = new Map<string, number>();
+    const numberOf = (label: string): number => memo(numbers, label, () => numbers.size);
+    const edges = new Map<number, Set<number>>();
+    for (const change of deletes) {
+      const own = memo(edges, numberOf(formatStatic(change.address)), () => new Set());
+      for (const label of this.stored(change)) own.add(numberOf(label));
+    }
+    const component = components(numbers.size, (vertex) => [...(edges.get(vertex) ?? [])]);
+    return (label, other) => component[numberOf(label)] === component[numberOf(other)];
   }
 
   private addWrite(change: ResourceChange, write: Operation, ready: Operation): void {
@@ -91,12 +117,18 @@ export class DeleteOrder {
     }
   }
 
-  private addDelete(change: ResourceChange, operation: Operation): void {
+  private addDelete(
+    change: ResourceChange,
+    operation: Operation,
+    entangled: (label: string, other: string) => boolean,
+  ): void {
     const { address } = change;
     const late = deletesLate(change);
     const successor = this.work.byInstance.get(formatInstance(address));
     if (successor && late) operation.after.push(successor.ready.id);
     else successor?.created.after.push(operation.id);
+    // The object stays, so nothing else has to make way.
+    if (change.action === "forget") return;
 
     const provider = this.evaluator.graph.providers.get(providerKey(change.provider));
     const home = provider && this.evaluator.instancesOf(provider.tree)[0];
@@ -111,11 +143,12 @@ export class DeleteOrder {
       if (late) this.aroundWrites.following(`runs on ${name}`, operation);
       else this.aroundWrites.first(`deleted ${name}`, operation);
     }
-    const stored = new Set(this.stored(change));
+    const stored = new Set(this.stored(change).filter((label) => !entangled(formatStatic(address), label)));
     for (const label of this.dependencies(change)) {
       const name = dependencyName(address, label);
       const firm = stored.has(label) && !(this.written.has(label) && readByProvider.includes(label));
       (firm ? this.dependentsFirst : this.likelyDependentsFirst).first(name, operation);
+      if (stored.has(label) && !(late && successor)) this.beforeUndos.first(name, operation);
       if (late) this.aroundWrites.following(`written ${name}`, operation);
       else this.aroundWrites.first(`dependents of ${name}`, operation);
     }

@@ -59,6 +59,8 @@ export class UndoOrder {
         change.action === "replace" ? work.byInstance.get(formatInstance(change.address))?.created : undefined;
       for (const deletion of work.deletes.get(change.previousObject ?? "") ?? []) deletion.after.push(undo.id);
       if (late && machine) undo.after.push(machine.ready.id);
+      // A machine that an earlier apply deposed also serves until its successor is ready.
+      else if (machine && this.isOnDeposedMachine(change)) graph.prefer(undo, machine.ready);
       else if (machine?.created.task.kind === "write" && machine.created.task.change.action === "create")
         machine.created.after.push(undo.id);
       // If the new machine turns out to be the same host, its first run brings the undo forward.
@@ -70,6 +72,10 @@ export class UndoOrder {
         if (deletion.task.kind === "delete" && deletesLate(deletion.task.change)) graph.prefer(deletion, run);
       }
     }
+  }
+
+  private isOnDeposedMachine({ deposed, previousObject = "" }: RunChange): boolean {
+    return deposed !== undefined && (this.plan.priorState.instances.get(previousObject)?.deposed.size ?? 0) > 0;
   }
 
   /** What a record waited for goes after it. */

@@ -46,7 +46,7 @@ export class Waits {
     const from = module.enclosing(edge.from) ?? module;
     const inner = this.through(edge, view, scope);
     const home = from.enclosing(edge.to.tree);
-    if (home) return [this.node(edge.to, home, inner)];
+    if (home) return [this.onlyInstance(edge, home, inner) ?? this.node(edge.to, home, inner)];
     const call = from.call(edge.to.tree.path.at(-1) ?? "");
     if (!call) return [];
     const fill = (): Operation[] => call.instances().map((child) => this.node(edge.to, child, inner));
@@ -94,6 +94,14 @@ export class Waits {
     );
   }
 
+  /** As in Terraform, a reference with a literal key waits for that instance alone, provided that it changes. */
+  private onlyInstance({ to, reference }: Edge, home: ModuleInstance, view: View): Operation | undefined {
+    const key = reference?.kind === "block" ? reference.key : undefined;
+    if (key?.kind !== "literal" || to.kind !== "block" || to.config.mode !== "managed" || view.limit) return undefined;
+    const work = this.work.byBlock.get(home.blockOf(to))?.get(key.key);
+    return work && milestone(work, view);
+  }
+
   private through(edge: Edge, view: View, scope: (() => Scope) | undefined): View {
     if (!view.limit || view.settled) return view;
     if (!edge.expression || !scope || edge.to.kind === "expand") return { ...view, limit: undefined };
@@ -102,7 +110,9 @@ export class Waits {
 
   private edgesOf(node: Node, module: ModuleInstance, view: View): Operation[] {
     return node.edges.flatMap((edge) => {
-      if (edge.role === "implied") return [];
+      // A whole module is done without the values that nothing in it reads.
+      const unread = node.kind === "contents" && (edge.to.kind === "variable" || edge.to.kind === "local");
+      if (edge.role === "implied" || unread) return [];
       const scope = (): Scope =>
         edge.from === module.tree ? module.scope() : (module.caller?.scope(module.key) ?? module.scope());
       return this.whole(edge, module, view, scope);

@@ -1,7 +1,5 @@
-import { formatInstance, formatStatic, type InstanceAddress, targetContains } from "../../addresses/address.ts";
-import { storedDependencies } from "../../config/graph/upstream.ts";
+import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { StoredInstance, StoredObject } from "../../state/model.ts";
-import { decodeRun } from "../../state/run-codec.ts";
 import { nullValue } from "../../values/construct.ts";
 import { planDelete } from "../lifecycle/plan.ts";
 import type { LiveObject, Subject } from "../lifecycle/subject.ts";
@@ -12,7 +10,6 @@ import { refusesDestroy } from "./managed.ts";
 import type { ActionReason } from "./model.ts";
 import { removalOf } from "./moves.ts";
 import { refreshStored } from "./refresh.ts";
-import { namesBlock } from "./selection.ts";
 
 function objectsOf(instance: StoredInstance, withCurrent: boolean): [string | undefined, StoredObject][] {
   return [
@@ -69,10 +66,7 @@ async function planEnd(
     previousAddress: draft.origins.get(id),
     deposed,
     reason,
-    createBeforeDestroy:
-      deposed !== undefined ||
-      stored.createBeforeDestroy ||
-      (node !== undefined && planning.createBeforeDestroy.has(node)),
+    createBeforeDestroy: deposed !== undefined || stored.createBeforeDestroy,
   };
   if (keep) {
     const values = { before: live.value, after: nullValue(live.value.type), replacePaths: [] };
@@ -95,31 +89,6 @@ function deleteReason({ evaluator, draft }: Planning, address: InstanceAddress):
   return address.key === undefined && kind === "enabled"
     ? "delete_because_enabled_false"
     : "delete_because_wrong_repetition";
-}
-
-/** What a destroy takes: targets with all that depends on them, or everything that no excluded block depends on. */
-export function doomedByDestroy({ draft, options, session }: Planning): (instance: StoredInstance) => boolean {
-  const { targets, excludes } = options;
-  const dependencies = ({ address, current, deposed }: StoredInstance): string[] => {
-    const node = session.graph.blocks.get(formatStatic(address));
-    return [
-      ...(node ? storedDependencies(node) : []),
-      ...[current, ...deposed.values()].flatMap((object) => object?.dependencies ?? []),
-    ];
-  };
-  const excluded = (instance: StoredInstance): boolean =>
-    excludes.some((target) => targetContains(target, instance.address));
-  const spared = new Set([...draft.instances.values()].filter(excluded).flatMap(dependencies));
-  return (instance) => {
-    if (excluded(instance) || spared.has(formatStatic(instance.address))) return false;
-    if (targets.length === 0 || targets.some((target) => targetContains(target, instance.address))) return true;
-    // A run depends on its own machine and not on that machine's whole block; it goes when the machine does.
-    const labels =
-      instance.address.mode === "provisioner" && instance.current
-        ? decodeRun(instance.current, instance.address).afterBlocks
-        : dependencies(instance);
-    return labels.some((label) => targets.some((target) => namesBlock(target, label)));
-  };
 }
 
 /** Plans the end of an instance that the refresh before a destroy has seen, or has left out. */

@@ -1,4 +1,4 @@
-import type { InstanceKey } from "../../addresses/address.ts";
+import { formatInstance, type InstanceKey } from "../../addresses/address.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
@@ -27,17 +27,18 @@ export async function planManaged(
   const subject = await planning.subjects.configured(block, key);
   if (!subject) return false;
   const stored = draft.instances.get(id)?.current;
-  const importing = !stored && options.mode === "normal" ? wanted?.by : undefined;
+  const commanded = options.importing?.name === id ? { id: options.importing.id } : undefined;
+  const importing = stored ? undefined : (commanded ?? wanted?.by);
   let live = stored && (await refreshStored(planning, subject, stored));
   if (importing) {
-    live = await session.watch({ id: undefined, kind: "import", address: subject.address }, () =>
-      importObject(subject, importing),
-    );
+    const step = { id: undefined, kind: "import", address: subject.address } as const;
+    live = await session.watch(step, () => importObject(subject, importing), commanded?.id);
     const facts = { tainted: false, dependencies: storedDependencies(block.node), createBeforeDestroy: false };
     if (live) draft.store(subject.address, subject.providerAddress, toStored(subject, live, facts));
   }
   if ((stored || importing) && !live) return false;
   const prior = live?.value.kind === "null" ? undefined : live;
+  if (stored && options.refresh) noteOrder(planning, block, subject);
   if (options.mode !== "normal") {
     if (prior) block.set(key, prior.value);
     return (
@@ -51,6 +52,17 @@ export async function planManaged(
   if (change.action === "replace" && refusesDestroy(planning, config, id)) return false;
   block.set(key, change.after);
   return checkPostconditions(block, key, session.diagnostics);
+}
+
+/** Until its change has been made, an object counts as depending on what it did and on what it will. */
+function noteOrder({ draft, createBeforeDestroy }: Planning, { node }: BlockInstance, subject: Subject): void {
+  const stored = draft.instances.get(formatInstance(subject.address))?.current;
+  if (!stored) return;
+  draft.store(subject.address, subject.providerAddress, {
+    ...stored,
+    dependencies: [...new Set([...stored.dependencies, ...storedDependencies(node)])].sort(),
+    createBeforeDestroy: createBeforeDestroy.has(node),
+  });
 }
 
 export function refusesDestroy({ session }: Planning, config: ResourceConfig | undefined, id: string): boolean {

@@ -83,6 +83,8 @@ export interface RunChange {
   readonly object: string | undefined;
   /** The same for the run that is undone. */
   readonly previousObject?: string | undefined;
+  /** The run that is undone was on an object or host that is no resource, and that its block no longer has. */
+  readonly objectGone?: boolean | undefined;
   /** "host" or "host:port", or "local", when it is known and not sensitive. */
   readonly host: string | undefined;
   /** `{ id, output }`, or null where there is no run. */
@@ -117,6 +119,8 @@ export interface PlanOptions {
   readonly resume: boolean;
   /** False for `-rollout=false`. */
   readonly rollout: boolean;
+  /** For the `import` command: an instance's address, and the id of the object to read into it. */
+  readonly importing?: { readonly name: string; readonly id: string };
 }
 
 export interface Plan {

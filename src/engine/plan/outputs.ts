@@ -1,5 +1,4 @@
 import { compareText } from "../../addresses/text-order.ts";
-import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { State, StoredOutput } from "../../state/model.ts";
 import { NULL } from "../../values/construct.ts";
 import { unmarkDeep, withMarks } from "../../values/marks.ts";
@@ -14,7 +13,7 @@ function shown(output: StoredOutput | undefined): Value {
 
 /** `values` holds the root outputs that the walk reached. */
 export function planOutputs(planning: Planning, state: State, values: ReadonlyMap<string, Value>): OutputChange[] {
-  const { draft, options, selection, session } = planning;
+  const { options, selection, session } = planning;
   const declared = session.context.configuration.root.module.outputs;
   const changes: OutputChange[] = [];
   const destroying = options.mode === "destroy";
@@ -28,12 +27,8 @@ export function planOutputs(planning: Planning, state: State, values: ReadonlyMa
     const before = stored && { value: stored.value, sensitive: stored.sensitive || sensitive };
     changes.push({ name, action, before: shown(before), after: shown({ value: after, sensitive }) });
   }
-  const losesSource = (name: string): boolean => {
-    const node = session.graph.nodes.find(({ label }) => label === `output.${name}`);
-    return node !== undefined && [...upstreamBlocks(node)].some((block) => draft.pending.has(block.label));
-  };
   for (const [name, stored] of state.outputs) {
-    const goes = destroying ? !selection.partial || losesSource(name) : !declared.has(name) && !selection.partial;
+    const goes = !selection.partial && (destroying || !declared.has(name));
     if (goes) changes.push({ name, action: "delete", before: shown(stored), after: NULL });
   }
   return changes.sort((left, right) => compareText(left.name, right.name));

@@ -1,14 +1,14 @@
 import { formatModule, formatName, type InstanceKey, type ModulePath } from "../../addresses/address.ts";
-import type { BlockConfig, ModuleTree } from "../../config/model.ts";
+import type { BlockConfig, ModuleTree, OutputConfig } from "../../config/model.ts";
 import { expressionsInBody } from "../../config/references.ts";
 import { pathsIn, type WrittenPath } from "../../config/traversals.ts";
 import type { Body, Expression } from "../../syntax/tree.ts";
 import { toSafeInteger } from "../../values/number.ts";
 import { formatPath } from "../../values/path.ts";
 import type { PathStep } from "../../values/value.ts";
+import type { ModuleInstance } from "../evaluate/module-instance.ts";
 import type { Planning } from "./draft.ts";
 import type { OutputChange, Plan } from "./model.ts";
-import { allModules } from "./moves.ts";
 
 /** Where an expression stands. Keys that are not written out as literals are missing from `module`. */
 interface Place {
@@ -23,6 +23,7 @@ type Relevant = Plan["relevantAttributes"][number];
 export function relevantAttributes(
   { draft, evaluator, options }: Planning,
   outputs: readonly OutputChange[],
+  moduleOutputs: readonly (readonly [ModuleInstance, OutputConfig])[],
 ): Relevant[] {
   const { tree: root } = evaluator.root;
   const tracer = new Tracer();
@@ -38,11 +39,11 @@ export function relevantAttributes(
   for (const { name, action } of outputs) {
     if (action !== "no-op") tracer.expression({ tree: root, module: [] }, root.module.outputs.get(name)?.expression);
   }
-  // A module's outputs are not stored, so they count as changing in every plan.
-  for (const tree of options.mode === "normal" && options.targets.length === 0 ? allModules(root).slice(1) : []) {
-    for (const { path: module } of evaluator.instancesOf(tree)) {
-      for (const { expression } of tree.module.outputs.values()) tracer.expression({ tree, module }, expression);
-    }
+  // A module's outputs are not stored, so all but the null ones count as changing in every plan.
+  for (const [{ tree, path: module }, { expression }] of options.mode === "normal" && options.targets.length === 0
+    ? moduleOutputs
+    : []) {
+    tracer.expression({ tree, module }, expression);
   }
   return tracer.finish();
 }

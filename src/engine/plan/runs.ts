@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
+import { formatBlock, formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { StoredInstance, StoredObject } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { RunRecord } from "../../state/run-record.ts";
@@ -9,7 +9,7 @@ import { compareInputs } from "../provision/inputs.ts";
 import { LocalFiles } from "../provision/local-files.ts";
 import { decideRun, hasUndoWork, type RunDecision } from "../provision/reason.ts";
 import { recordedConnection } from "../provision/recorded-connection.ts";
-import { evaluateRun, idOf, type RunSpec } from "../provision/run-spec.ts";
+import { evaluateRun, type Identity, idOf, type RunSpec } from "../provision/run-spec.ts";
 import { everSucceeded, noRunValue, pendingRunValue, runValue } from "../provision/run-value.ts";
 import type { Planning } from "./draft.ts";
 import { Machines } from "./machines.ts";
@@ -25,17 +25,15 @@ export class RunPlanner {
   private readonly records: RecordFinder;
   private readonly drift: DriftReader;
   private readonly wanted = new Set<string>();
+  /** For each block over objects that are no resources: the identities that it now has. */
+  private readonly identities = new Map<string, Set<Identity>>();
 
   constructor(private readonly planning: Planning) {
     const { draft, session } = planning;
     this.files = new LocalFiles(session.context.files);
     this.machines = new Machines(draft);
     this.records = new RecordFinder(planning);
-    const runs = [...draft.instances.values()].filter(({ address }) => address.mode === "provisioner");
-    this.drift = new DriftReader(
-      session,
-      runs.flatMap(({ address, current }) => (current ? decodeRun(current, address) : [])),
-    );
+    this.drift = new DriftReader(session, draft.instances.values());
   }
 
   /** Takes all instances of one block, across the instances of its module. */
@@ -53,6 +51,8 @@ export class RunPlanner {
         else passed = false;
       }
       if (!passed) break;
+      if (block.node.attachment?.kind === "objects")
+        this.identities.set(block.id, new Set(wanted.map(({ spec }) => spec.identity)));
       const pairs = this.records.match(block, wanted);
       for (const run of wanted) {
         if (selection.includes(block.instance(run.key), block.node))
@@ -108,6 +108,7 @@ export class RunPlanner {
       undoes: replaces && fate !== "forgotten" && hasUndoWork(record, fate === "stays"),
       object: spec.object ?? (replaces && fate === "stays" ? undefined : machine),
       previousObject: replaces ? machine : undefined,
+      objectGone: replaces && machine === undefined,
       host: this.hostOf(spec),
       before: earlier ? runValue(earlier, earlier.sensitive || spec.sensitive) : noRunValue(),
       after,
@@ -204,6 +205,7 @@ export class RunPlanner {
       undoes: !forget && hasUndoWork(record, fate === "stays"),
       object: undefined,
       previousObject: machine,
+      objectGone: machine === undefined && this.identities.get(formatBlock(address))?.has(record.identity) === false,
       host: session.secrets.mask(record.host ? hostLabel(record.host) : "local"),
       before: runValue(record),
       after: noRunValue(),

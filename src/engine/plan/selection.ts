@@ -1,5 +1,5 @@
 import { formatStatic, type InstanceAddress, type Target, targetContains } from "../../addresses/address.ts";
-import { type BlockNode, modulePrefix, type Node, type ReferenceGraph } from "../../config/graph/model.ts";
+import { type BlockNode, isNamed, modulePrefix, type Node, type ReferenceGraph } from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { StoredInstance } from "../../state/model.ts";
@@ -23,7 +23,7 @@ export function gateOf(graph: ReferenceGraph, node: BlockNode): BlockNode | unde
 export class Selection {
   readonly partial: boolean;
   private readonly nodes: Set<Node>;
-  /** Blocks that are in only because they were named, so only the named instances are. */
+  /** Blocks of which only the named instances are in. */
   private readonly filtered = new Set<Node>();
 
   constructor(
@@ -69,8 +69,16 @@ export class Selection {
       if (node && targets.some((target) => targetContains(target, address))) needed.add(node);
     }
     for (const node of needed) need(node);
-    for (const node of named) if (!needed.has(node)) this.filtered.add(node);
     for (const node of [...named, ...needed]) nodes.add(node);
+    // Runs and checks need the objects that they belong to, and those that they read.
+    const forNamed = new Set([...nodes].filter(isNamed).flatMap((node) => [...upstreamBlocks(node)]));
+    for (const node of named) if (!forNamed.has(node)) this.filtered.add(node);
+    this.keepOutputs();
+  }
+
+  /** A root output is planned along with the resources that it reads, if all of them are. */
+  private keepOutputs(): void {
+    const { graph, nodes } = this;
     const outputs = graph.nodes.filter((node) => {
       const blocks = node.kind === "output" && !node.tree.parent ? [...upstreamBlocks(node)] : [];
       return blocks.length > 0 && blocks.every((block) => nodes.has(block));
@@ -89,9 +97,9 @@ export class Selection {
       const naming = node.kind === "block" ? excludes.filter((target) => namesBlock(target, node.label)) : [];
       const follows = node.edges.some((edge) => edge.role !== "implied" && excluded.has(edge.to));
       if (naming.length > 0 || follows) excluded.add(node);
-      // As with targets, a root output is only planned along with the resources that it reads.
-      const unrelated = node.kind === "output" && !node.tree.parent && [...upstreamBlocks(node)].length === 0;
-      if (follows || unrelated || naming.some((target) => !hasKeys(target))) this.nodes.delete(node);
+      const isRootOutput = node.kind === "output" && !node.tree.parent;
+      if (follows || isRootOutput || naming.some((target) => !hasKeys(target))) this.nodes.delete(node);
     }
+    this.keepOutputs();
   }
 }

@@ -1,6 +1,6 @@
 import { formatInstance, formatStatic, type InstanceKey } from "../../addresses/address.ts";
 import type { BlockNode, Node } from "../../config/graph/model.ts";
-import type { Repetition, ResourceConfig } from "../../config/model.ts";
+import type { OutputConfig, Repetition, ResourceConfig } from "../../config/model.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import type { Value } from "../../values/value.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
@@ -20,6 +20,8 @@ import type { RunPlanner } from "./runs.ts";
 /** Visits each selected node once all that it waits for has passed. */
 export class PlanWalk {
   readonly outputs = new Map<string, Value>();
+  /** The outputs of called modules that are not null. */
+  readonly moduleOutputs: [ModuleInstance, OutputConfig][] = [];
 
   constructor(
     private readonly planning: Planning,
@@ -64,6 +66,8 @@ export class PlanWalk {
         if (node.kind === "expand")
           return this.isExpanded(module.call(node.call.name)?.expansion(), node.call.repetition);
         if (node.kind === "output" && !module.caller) this.outputs.set(node.config.name, module.output(node.config));
+        else if (node.kind === "output" && module.output(node.config).kind !== "null")
+          this.moduleOutputs.push([module, node.config]);
         return (node.kind === "check" && this.planning.options.mode === "destroy") || force(node, module, diagnostics);
       });
       passed &&= done === true;
@@ -91,7 +95,10 @@ export class PlanWalk {
     if (node.config.mode === "provisioner") return this.runs.plan(blocks);
     const instances = blocks
       .flatMap((block) => Array.from(block.expansion().members.keys(), (key) => ({ block, key })))
-      .filter(({ block, key }) => !selection.partial || selection.includes(block.instance(key), node));
+      .filter(
+        ({ block, key }) =>
+          !selection.partial || (!block.member(key).unwanted && selection.includes(block.instance(key), node)),
+      );
     if (config) return this.visitResource(node, config, instances);
     return this.each(instances, async ({ block, key }) => {
       this.planning.draft.verifications.push(block.instance(key));

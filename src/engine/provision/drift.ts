@@ -1,5 +1,7 @@
-import type { InstanceAddress } from "../../addresses/address.ts";
+import { formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import { messageOf, warning } from "../../diagnostics/diagnostic.ts";
+import type { StoredInstance } from "../../state/model.ts";
+import { decodeRun } from "../../state/run-codec.ts";
 import type { FileFacts, RecordedHost, RunRecord } from "../../state/run-record.ts";
 import { append, memo } from "../evaluate/memo.ts";
 import { saltedHash } from "../hashing.ts";
@@ -33,17 +35,31 @@ function difference(recorded: FileFacts, found: FileFacts): string | undefined {
 const loginOf = (host: RecordedHost): string => `${host.user ?? ""}@${hostId(host)} ${host.key ?? ""}`;
 const questionOf = (path: string, sudo: boolean): string => `${sudo} ${path}`;
 
+interface Uploaded {
+  readonly file: FileFacts;
+  readonly salt: string;
+  /** The blocks that its run came after. */
+  readonly dependencies: readonly string[];
+}
+
 /** Reads uploaded files again: all of a host's at once, whichever run asks first. */
 export class DriftReader {
   private readonly questions = new Map<string, { path: string; sudo: boolean }[]>();
+  private readonly uploads = new Map<string, Uploaded[]>();
   private readonly answers = new Map<string, Promise<Map<string, FileFacts | undefined>>>();
 
   constructor(
     private readonly session: Session,
-    records: Iterable<RunRecord>,
+    instances: Iterable<StoredInstance>,
   ) {
-    for (const { host, files, sudo } of records) {
-      for (const { path, tracked } of files) if (host && tracked) append(this.questions, loginOf(host), { path, sudo });
+    for (const { address, current } of instances) {
+      if (address.mode !== "provisioner" || !current) continue;
+      const { host, files, salt, sudo } = decodeRun(current, address);
+      if (!host) continue;
+      for (const file of files) {
+        if (file.tracked) append(this.questions, loginOf(host), { path: file.path, sudo });
+        append(this.uploads, `${hostId(host)} ${file.path}`, { file, salt, dependencies: current.dependencies });
+      }
     }
   }
 
@@ -62,8 +78,18 @@ export class DriftReader {
     return files.flatMap((file) => {
       const found = answers.get(questionOf(file.path, sudo));
       const differs = found && difference(file, saltedFacts(found, salt));
-      return differs ? [{ path: file.path, difference: differs }] : [];
+      return differs && !this.isOverridden(address, host, file.path, found)
+        ? { path: file.path, difference: differs }
+        : [];
     });
+  }
+
+  /** Whether the file is as a later run left it. Otherwise the two would take turns at it for ever. */
+  private isOverridden(address: InstanceAddress, host: RecordedHost, path: string, found: FileFacts): boolean {
+    return (this.uploads.get(`${hostId(host)} ${path}`) ?? []).some(
+      ({ file, salt, dependencies }) =>
+        dependencies.includes(formatStatic(address)) && !difference(file, saltedFacts(found, salt)),
+    );
   }
 
   private async ask(

@@ -27,7 +27,11 @@ export function matchRecords<W extends Claim, R extends Claim>(
     if (free.get(run.key)?.token === run.token && run.token !== undefined) pair(run, free.get(run.key));
   if (mayMove) {
     const byToken = new Map<string | undefined, R[]>();
-    for (const record of [...free.values()].reverse()) append(byToken, record.token, record);
+    const sharers = new Map<string | undefined, R[]>();
+    for (const record of records) append(sharers, record.token, record);
+    // Where several objects are on one host only their names tell them apart, and a new name is a new object.
+    const movable = (record: R): boolean => typeof record.key !== "string" || sharers.get(record.token)?.length === 1;
+    for (const record of [...free.values()].filter(movable).reverse()) append(byToken, record.token, record);
     for (const run of wanted) if (!pairs.has(run) && run.token !== undefined) pair(run, byToken.get(run.token)?.pop());
   }
   for (const run of wanted) if (!pairs.has(run)) pair(run, free.get(run.key));

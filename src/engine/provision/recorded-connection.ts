@@ -18,7 +18,7 @@ export function recordedConnection(
   evaluator: Evaluator,
   secrets: Secrets,
   address: InstanceAddress,
-  record: RunRecord,
+  record: Pick<RunRecord, "object">,
   host: RecordedHost,
   self?: Value,
 ): Promise<Connection> {
@@ -28,7 +28,7 @@ export function recordedConnection(
 function remainingArguments(
   evaluator: Evaluator,
   address: InstanceAddress,
-  record: RunRecord,
+  record: Pick<RunRecord, "object">,
   self: Value | undefined,
 ): Arguments | undefined {
   const objectAddress = record.object === undefined ? undefined : parseInstanceAddress(record.object);

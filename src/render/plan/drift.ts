@@ -1,4 +1,4 @@
-import { formatBlock, formatInstance } from "../../addresses/address.ts";
+import { formatInstance } from "../../addresses/address.ts";
 import type { Plan, ResourceChange } from "../../engine/plan/model.ts";
 import { objectValue } from "../../values/construct.ts";
 import type { Path } from "../../values/value.ts";
@@ -13,9 +13,7 @@ export function driftToShow(plan: Plan): readonly ResourceChange[] {
     else relevant.set(formatInstance(address), [path]);
   }
   return plan.drift.flatMap((change) => {
-    const paths = [...new Set([formatInstance(change.address), formatBlock(change.address)])].flatMap(
-      (name) => relevant.get(name) ?? [],
-    );
+    const paths = relevant.get(formatInstance(change.address)) ?? [];
     return paths.length === 0 || change.action === "no-op" ? [] : [narrowed(change, paths)];
   });
 }

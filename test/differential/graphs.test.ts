@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import { needs } from "../rig/tools.ts";
+import { compareHistory, Tally } from "./graphs/compare.ts";
+import { generateHistory } from "./graphs/generator.ts";
+import { askOracle } from "./graphs/oracle.ts";
+
+const seed = Number(process.env.FUZZ_SEED ?? 1);
+const count = Number(process.env.FUZZ_GRAPHS ?? 20);
+const AT_A_TIME = 100;
+
+needs("tofu")("generated graph histories", () => {
+  test("plan, apply, fail and are ordered as in OpenTofu", { timeout: 180_000 + count * 10_000 }, async () => {
+    const tally = new Tally();
+    for (let first = 0; first < count; first += AT_A_TIME) {
+      const length = Math.min(AT_A_TIME, count - first);
+      const histories = Array.from({ length }, (_, index) => generateHistory(seed, first + index));
+      const expected = await askOracle(histories);
+      for (const [index, history] of histories.entries()) await compareHistory(history, expected[index], tally);
+    }
+    const { counts, differences } = tally;
+    if (process.env.FUZZ_GRAPHS) console.log(`Graph histories, seed ${seed}:`, counts);
+    const [shortest] = differences.toSorted((left, right) => left.story.length - right.story.length);
+    expect(
+      differences.map(({ history, step, found }) => [`${history}, step ${step}`, ...found.slice(0, 5)]),
+      `seed ${seed}, for example ${shortest?.history}:\n${shortest?.story}`,
+    ).toEqual([]);
+    // A generator that drifts towards refusals, excuses or unrelated resources would prove little.
+    expect(counts["steps that agree in full"]).toBeGreaterThan(counts.steps * 0.7);
+    expect(counts["steps: ok"]).toBeGreaterThan(counts.steps * 0.7);
+    expect(counts["steps: apply failed"]).toBeGreaterThan(counts.steps * 0.04);
+    expect(counts["ordered pairs"]).toBeGreaterThan(counts.steps * 2);
+  });
+});

@@ -1,0 +1,83 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Step } from "./model.ts";
+import type { Waits } from "./order.ts";
+import type { Outcome } from "./outcome.ts";
+
+interface Setting {
+  step: Step;
+  previous: { step: Step; outcome: Outcome } | undefined;
+  theirs: Outcome;
+  ours: Outcome;
+  required: Waits;
+}
+
+const EXTRA_WAIT = /^order: .* also waits for/;
+const AFTERMATH = /^(objects|outputs|effects)/;
+
+function isPartial({ targets, excludes }: Step) {
+  return targets.length + excludes.length > 0;
+}
+
+/** Whether a plain plan in place of this step would be empty. */
+function isSettled({ step, previous }: Setting) {
+  if (previous?.outcome.verdict !== "ok" || previous.step.destroy || isPartial(previous.step)) return false;
+  return step.edits.length + step.taint.length === 0 && isDeepStrictEqual(step.files, previous.step.files);
+}
+
+/** Each says whether it explains one line of a step's differences. docs/compatibility.md has the reasons. */
+const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[]) => boolean> = {
+  "an order where OpenTofu finds a cycle": (_, { theirs, ours }) =>
+    /^Cycle: .*\(destroy/.test(theirs.errors) && /^(local-exec provisioner error.*\n?)*$/.test(ours.errors),
+
+  "an inherited create_before_destroy is stored at once": (line, { required }) => {
+    const address = /^objects (\S+) create_before_destroy: OpenTofu undefined/.exec(line)?.[1];
+    return required.has(`write ${address}`);
+  },
+
+  "a destroy does not begin with a plain plan": (line, setting) =>
+    setting.step.destroy &&
+    !isSettled(setting) &&
+    /^(plannedOutputs|outputs|objects \S+ dependencies:|changes .* previous_address:)/.test(line),
+
+  "an output that stays unknown is not stored": (line, { step }) =>
+    isPartial(step) && /^outputs \S+( type:|( value)?: OpenTofu .*null.*, Stemform)/.test(line),
+
+  "a partial apply does what its plan shows": (line, { step, theirs, required }) => {
+    if (!isPartial(step) || !theirs.plan) return false;
+    const output = /^outputs ([^ :]+)/.exec(line)?.[1];
+    if (output && !(output in theirs.plan.outputs)) return true;
+    const done = new Set([...required.keys()].map((label) => label.split(" ")[1]));
+    const dropped = theirs.plan.changes.some(
+      ({ address, change }) => change.actions[0] !== "no-op" && !done.has(address),
+    );
+    return dropped && /^(objects|outputs|effects|verdict: OpenTofu "ok", Stemform "apply|order: an extra)/.test(line);
+  },
+
+  "a module instance that is gone is not deleted unless it is chosen": (line, { step }) =>
+    isPartial(step) && /^changes \S+: OpenTofu .*"delete_because_no_module".*, Stemform undefined$/.test(line),
+
+  "no dependency on a resource that is gone": (line, { step }) => {
+    const lists = /^objects .* dependencies: OpenTofu (.*), Stemform (.*)$/.exec(line)?.slice(1) ?? [];
+    const [theirs, ours]: string[][] = lists.map((text) => (text === "undefined" ? [] : JSON.parse(text)));
+    const declared = (label: string) =>
+      Object.values(step.files)
+        .join()
+        .includes(`"${label.split(".").at(-1)}"`);
+    const kept = theirs?.filter((label) => ours.includes(label) || !label.startsWith("module.") || declared(label));
+    return theirs !== undefined && isDeepStrictEqual(kept, ours);
+  },
+
+  "a wait that OpenTofu drops": (line, { ours }, lines) =>
+    EXTRA_WAIT.test(line) ||
+    (ours.verdict === "apply failed" && AFTERMATH.test(line) && lines.some((other) => EXTRA_WAIT.test(other))),
+};
+
+export function setAsideDeliberate(lines: string[], setting: Setting) {
+  const excuses = new Set<string>();
+  const found = lines.filter((line) => {
+    const excuse = Object.keys(DELIBERATE).find((name) => DELIBERATE[name](line, setting, lines));
+    if (excuse) excuses.add(excuse);
+    return !excuse;
+  });
+  return { excuses, found };
+}

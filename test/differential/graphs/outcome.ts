@@ -1,0 +1,98 @@
+import { type Document, normaliseState } from "../harness-normalise.ts";
+
+export interface StateFile {
+  resources: Document[];
+  outputs: Record<string, Document>;
+}
+
+/** A node of an apply graph. Most only pass order along, and have no `operation`. */
+export interface OrderNode {
+  operation?: { kind: "write" | "delete"; address: string; deposed?: string };
+  after: number[];
+}
+
+/** What one tool made of one step. */
+export interface Outcome {
+  verdict: "ok" | "plan failed" | "apply failed";
+  errors: string;
+  plan?: { changes: Document[]; outputs: Record<string, Document> };
+  state: StateFile;
+  effects: string[];
+  graph: OrderNode[];
+}
+
+export const NO_STATE: StateFile = { resources: [], outputs: {} };
+
+export function stateText({ resources, outputs }: StateFile) {
+  const head = { version: 4, terraform_version: "1.11.0", serial: 1, lineage: "generated" };
+  return JSON.stringify({ ...head, outputs, resources });
+}
+
+export function objectsOf({ resources }: StateFile) {
+  return resources.flatMap(({ module, type, name, instances }) =>
+    instances.map((object: Document) => {
+      const key = object.index_key === undefined ? "" : `[${JSON.stringify(object.index_key)}]`;
+      return { address: `${module ? `${module}.` : ""}${type}.${name}${key}`, object };
+    }),
+  );
+}
+
+/** Once the stored dependencies lead OpenTofu into a cycle, a history only gets any further without them. */
+export function stateAfter(outcome: Outcome | undefined) {
+  const state = structuredClone(outcome?.state ?? NO_STATE);
+  if (outcome?.errors.startsWith("Cycle:")) for (const { object } of objectsOf(state)) delete object.dependencies;
+  return state;
+}
+
+/** What the `taint` command does, without the cost of a process. */
+export function withTaints(state: StateFile, addresses: string[]) {
+  const copy = structuredClone(state);
+  for (const { address, object } of objectsOf(copy)) {
+    if (addresses.includes(address) && !object.deposed) object.status = "tainted";
+  }
+  return copy;
+}
+
+/** Names each object after where and when it first appeared, in place of its random id and deposed key. */
+export class Names {
+  private readonly names = new Map<string, string>();
+
+  learn(state: StateFile, step: number) {
+    for (const { address, object } of objectsOf(state)) {
+      const { id } = object.attributes;
+      if (!this.names.has(id)) this.names.set(id, `${address.replaceAll('"', "")}@${step}`);
+      if (object.deposed) this.names.set(object.deposed, this.of(id));
+    }
+  }
+
+  /** A deposed key that never reached a state belongs to the object that was current. */
+  operation({ kind, address, deposed }: NonNullable<OrderNode["operation"]>, before: StateFile) {
+    const old = deposed !== undefined && objectsOf(before).some(({ object }) => object.deposed === deposed);
+    return `${kind} ${address}${old ? ` (deposed ${this.of(deposed)})` : ""}`;
+  }
+
+  /** All that must be equal between the tools. */
+  comparable({ verdict, plan, state, effects }: Outcome) {
+    const text = JSON.stringify({ verdict, plan, state, effects })
+      .replace(/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, (id) => this.of(id))
+      .replace(/(?<="deposed":")\w+/g, (key) => this.of(key));
+    const masked = JSON.parse(text);
+    const keyed = (address: string, { deposed }: Document) => (deposed ? `${address} (deposed ${deposed})` : address);
+    const objects = objectsOf(masked.state).map(({ address, object }) => [keyed(address, object), object]);
+    normaliseState(masked.state);
+    return {
+      verdict,
+      changes: Object.fromEntries(
+        masked.plan?.changes.map((item: Document) => [keyed(item.address, item), item]) ?? [],
+      ),
+      plannedOutputs: masked.plan?.outputs,
+      effects: masked.effects.sort(),
+      objects: Object.fromEntries(objects),
+      outputs: masked.state.outputs,
+    };
+  }
+
+  private of(id: string) {
+    return this.names.get(id) ?? id;
+  }
+}
