@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "set up" >> "$HOME/post-launch.log"
