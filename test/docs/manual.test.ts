@@ -16,10 +16,22 @@ const blocksIn = (page: string) => [...read(page).matchAll(/^```hcl\n([\s\S]*?)^
 
 const examples = pages.flatMap((page) => blocksIn(page).map((text, index) => ({ page, number: index + 1, text })));
 
+const recipes = readdirSync(join(root, "examples/recipes"))
+  .filter((name) => !name.includes("."))
+  .map((name) => join("examples/recipes", name));
+
+/** A recipe's block is an excerpt, so it is validated in the folder that it is taken from. */
+function filesFor(text: string) {
+  const recipe = recipes.find((folder) => read(join(folder, "main.tf")).includes(text));
+  if (!recipe) return { "main.tf": text };
+  const names = readdirSync(join(root, recipe)).filter((name) => !/tfstate|^\./.test(name));
+  return Object.fromEntries(names.map((name) => [name, read(join(recipe, name))]));
+}
+
 needs("plugins")("the manual's HCL", () => {
   test.concurrent.for(examples)("$page, example $number, is valid", async ({ text }) => {
     const isCliConfiguration = text.includes("provider_installation");
-    const folder = await project(isCliConfiguration ? { "main.tf": "", "cli.tfrc": text } : { "main.tf": text });
+    const folder = await project(isCliConfiguration ? { "main.tf": "", "cli.tfrc": text } : filesFor(text));
     const env = isCliConfiguration ? { TF_CLI_CONFIG_FILE: folder.path("cli.tfrc"), HOME: folder.dir } : {};
     await folder.ok("init", { env });
     expect(JSON.parse((await folder.run("validate -json")).stdout).diagnostics).toEqual([]);
