@@ -40,18 +40,18 @@ export async function importInstance(
   const origin = walked.drift.find((change) => formatInstance(change.address) === name)?.previousAddress;
   if (origin) fail("Resource already managed", `A moved block brings ${formatInstance(origin)} to ${name}.`);
   const { instances } = walked.priorState;
-  if (!instances.get(name)?.current) {
+  const imported = instances.get(name);
+  if (!imported?.current) {
     fail(
       "Configuration for import target does not exist",
       `${name} is not in the configuration, or its key depends on something that does not exist yet. Declare it first.`,
     );
   }
   const ledger = new Ledger(writer);
-  await ledger.record(
-    [...instances].flatMap(([key, instance]) =>
-      key === name || instance.address.mode === "data" ? [{ kind: "put", instance } as const] : [],
-    ),
-  );
+  const read = [...instances.values()].filter((instance) => instance.address.mode === "data");
+  // As in Terraform, dependencies are left to the next apply.
+  const bare = { ...imported, current: { ...imported.current, dependencies: [] } };
+  await ledger.record([...read, bare].map((instance) => ({ kind: "put", instance })));
   await storeOutputs(
     ledger,
     walked.outputs.flatMap(({ name, action, after }) => (action === "delete" ? [] : [[name, after] as const])),

@@ -46,7 +46,7 @@ export function normalisePlan(plan: Document, oracle: string) {
     delete plan.applyable;
     delete plan.complete;
     dropIdentities(plan);
-  } else dropVariableDetails(plan.configuration.root_module);
+  } else dropConfigurationDetails(plan.configuration.root_module);
   normaliseShown(plan.prior_state);
   eachModule(plan.planned_values.root_module, () => {});
   for (const key of ["resource_changes", "resource_drift"]) {
@@ -71,12 +71,13 @@ function dropIdentities(plan: Document) {
   }
 }
 
-function dropVariableDetails(module: Document) {
+function dropConfigurationDetails(module: Document) {
+  module.resources &&= module.resources.filter(({ mode }: Document) => mode !== "ephemeral");
   for (const variable of Object.values<Document>(module.variables ?? {})) {
     for (const key of ["type", "required", "ephemeral"]) delete variable[key];
   }
   for (const output of Object.values<Document>(module.outputs ?? {})) delete output.ephemeral;
-  for (const call of Object.values<Document>(module.module_calls ?? {})) dropVariableDetails(call.module);
+  for (const call of Object.values<Document>(module.module_calls ?? {})) dropConfigurationDetails(call.module);
 }
 
 /** A state file's content. A missing file is the same as one that holds nothing. */

@@ -7,6 +7,7 @@ import { toSafeInteger } from "../../values/number.ts";
 import { formatPath } from "../../values/path.ts";
 import type { PathStep } from "../../values/value.ts";
 import type { ModuleInstance } from "../evaluate/module-instance.ts";
+import { doomedByDestroy } from "./doomed.ts";
 import type { Planning } from "./draft.ts";
 import type { OutputChange, Plan } from "./model.ts";
 
@@ -21,18 +22,23 @@ type Relevant = Plan["relevantAttributes"][number];
 
 /** The attributes of resources that feed anything which changes, traced through the source as Terraform does. */
 export function relevantAttributes(
-  { draft, evaluator, options }: Planning,
+  planning: Planning,
   outputs: readonly OutputChange[],
   moduleOutputs: readonly (readonly [ModuleInstance, OutputConfig])[],
 ): Relevant[] {
+  const { draft, evaluator, options } = planning;
   const { tree: root } = evaluator.root;
   const tracer = new Tracer();
-  for (const changes of draft.pending.values()) {
-    for (const module of new Map(
-      changes.map(({ address }) => [formatModule(address.module), address.module]),
-    ).values()) {
+  const changing = [...draft.pending.values()].map((changes) => changes.map(({ address }) => address));
+  // A destroy also removes the data sources, though its plan does not list them.
+  if (options.mode === "destroy") {
+    const sources = [...draft.instances.values()].filter(({ address }) => address.mode === "data");
+    for (const { address } of sources.filter(doomedByDestroy(planning))) changing.push([address]);
+  }
+  for (const addresses of changing) {
+    for (const module of new Map(addresses.map(({ module }) => [formatModule(module), module])).values()) {
       const tree = module.reduce<ModuleTree | undefined>((parent, { name }) => parent?.children.get(name), root);
-      const block = changes[0] && tree?.module.blocks.get(formatName(changes[0].address));
+      const block = addresses[0] && tree?.module.blocks.get(formatName(addresses[0]));
       if (tree && block) tracer.body({ tree, module, block }, block.body);
     }
   }

@@ -35,8 +35,10 @@ function withFake(...steps: Step[]) {
     allow(observed: Observed) {
       madeUp(/(?<=-)[0-9a-f]{8}$/)(observed);
       // OpenTofu forgets create_before_destroy when a delete fails, and so takes another order the next time.
-      for (const { instances } of observed.verdict === "apply" ? observed.state.resources : []) {
-        for (const object of instances) delete object.create_before_destroy;
+      for (const { instances } of observed.state.resources) {
+        for (const object of instances) {
+          if (observed.verdict === "apply" || object.deposed) delete object.create_before_destroy;
+        }
       }
     },
   };
