@@ -1,4 +1,5 @@
 import { differential, main } from "../harness.ts";
+import type { Observed } from "../harness-side.ts";
 import { madeUp } from "./made-up.ts";
 
 const FILES = `
@@ -59,7 +60,10 @@ const VALUES = `
 
 const IMPORTS = `
   resource "random_id" "named" { byte_length = 4 }
-  resource "time_static" "stamp" { for_each = local.stamps }
+  resource "time_static" "stamp" {
+    for_each = local.stamps
+    rfc3339  = each.value
+  }
   resource "random_integer" "replaced" {
     min  = 1
     max  = 20
@@ -79,7 +83,10 @@ const IMPORTS = `
 
 const CERTIFICATES = `
   variable "early" { default = 1 }
-  variable "names" { default = ["a.test"] }
+  variable "names" {
+    type    = list(string)
+    default = ["a.test"]
+  }
   resource "tls_private_key" "key" { algorithm = "ED25519" }
   resource "tls_self_signed_cert" "site" {
     private_key_pem       = tls_private_key.key.private_key_pem
@@ -98,6 +105,14 @@ const CERTIFICATES = `
 const KEY_MATERIAL =
   /^(-----BEGIN[\s\S]*|ssh-ed25519 [\s\S]*|SHA256:.*|([0-9a-f]{2}:){15}..|[0-9a-f]{40}|\d{30,}|20\d\d-.*T.*)$/;
 
+/** The stock tools leave what the schema calls sensitive unmarked in a replacement's planned values. */
+function unmarkReplacements({ plan }: Observed) {
+  for (const resource of plan?.planned_values.root_module.resources ?? []) {
+    const { change } = plan.resource_changes.find(({ address }) => address === resource.address);
+    if (change.actions.length === 2) delete resource.sensitive_values;
+  }
+}
+
 differential("real plugins", {
   "local, external and null: create, drift, edit and destroy": {
     steps: [
@@ -106,12 +121,9 @@ differential("real plugins", {
       { files: { "out/secret.txt": "edited" }, flags: ["-refresh-only"], empty: false },
       { files: { "out/plain.txt": null }, empty: false },
       { vars: { text: "two" } },
-      { flags: ["-destroy"] },
+      { vars: { text: "two" }, flags: ["-destroy"] },
     ],
-    // Unlike Terraform, OpenTofu leaves what the schema calls sensitive out of a replacement's planned values.
-    allow({ plan }) {
-      for (const resource of plan?.planned_values.root_module.resources ?? []) delete resource.sensitive_values;
-    },
+    allow: unmarkReplacements,
   },
   "random and time: update, replace and destroy, with every digit of 2^53+1": {
     oracle: "terraform",
@@ -120,9 +132,12 @@ differential("real plugins", {
       { mode: "plan", empty: true },
       { vars: { days: 2, seed: "b" }, flags: ["-replace=random_password.secret"] },
       { command: ["show", "-json"] },
-      { flags: ["-destroy"] },
+      { vars: { days: 2, seed: "b" }, flags: ["-destroy"] },
     ],
-    allow: madeUp(/^\$2a\$.*/),
+    allow(observed) {
+      unmarkReplacements(observed);
+      madeUp(/^\$2a\$.*/)(observed);
+    },
   },
   "import by command and by block": [
     { files: main(IMPORTS), command: ["import", "random_id.named", "3q2-7w"] },
@@ -137,9 +152,12 @@ differential("real plugins", {
       { files: main(CERTIFICATES), says: ["matches = true"] },
       { vars: { early: 2 }, says: ["1 changed"] },
       { vars: { names: ["b.test", "c.test"] }, says: ["forces replacement"] },
-      { flags: ["-destroy"] },
+      { vars: { names: ["b.test", "c.test"] }, flags: ["-destroy"] },
     ],
-    allow: madeUp(KEY_MATERIAL),
+    allow(observed) {
+      unmarkReplacements(observed);
+      madeUp(KEY_MATERIAL)(observed);
+    },
   },
   "a state from an older schema is upgraded, and one from a newer is refused": {
     steps: [
