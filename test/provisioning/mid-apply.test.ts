@@ -62,6 +62,10 @@ describe.concurrent("during an apply", () => {
         count = 40
         input = [terraform_data.seed.id, range(200)]
         provisioner "local-exec" { command = "true" }
+      }
+      resource "terraform_data" "last" {
+        depends_on = [terraform_data.node]
+        provisioner "local-exec" { command = "${awaitFile("seen")}" }
       }`);
     const running = site.spawn("apply -auto-approve -parallelism=2");
     await running.waitFor("underway");
@@ -69,11 +73,13 @@ describe.concurrent("during an apply", () => {
     site.write({ go: "" });
     while (running.exitCode === null) {
       sizes.push(names(site.read("terraform.tfstate")).length);
+      if (sizes.at(-1) > 40 && !site.exists("seen")) site.write({ seen: "" });
       await new Promise((resolve) => setTimeout(resolve, 2));
     }
     expect((await running.result).code).toBe(0);
+    sizes.push(names(site.read("terraform.tfstate")).length);
     expect(sizes).toEqual(sizes.toSorted((left, right) => left - right));
-    expect(new Set(sizes).size).toBeGreaterThan(2);
+    expect([sizes[0], sizes.at(-1)]).toEqual([1, 42]);
   });
 
   test("$STEMFORM_STATE is there under a remote backend too", async ({ onTestFinished }) => {
