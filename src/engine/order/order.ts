@@ -1,11 +1,12 @@
 import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import type { Plan } from "../plan/model.ts";
-import { findCycle, settlePreferences } from "./acyclic.ts";
+import { findCycle } from "./acyclic.ts";
 import { orderChecks } from "./checks.ts";
 import { DeleteOrder } from "./deletes.ts";
 import { addEvaluations, orderByReferences } from "./forward.ts";
 import { type Operation, OperationGraph } from "./operations.ts";
+import { settlePreferences } from "./preferences.ts";
 import { type Batched, intoBatches, paceSequence } from "./rollout/batches.ts";
 import type { Health } from "./rollout/model.ts";
 import { checkReplacedDependents, describeOperationCycle } from "./rollout/obstacles.ts";
