@@ -22,6 +22,7 @@ export const TOOLS = {
   sudo: { debian: "sudo" },
   busybox: { debian: "busybox" },
   tcsh: { debian: "tcsh" },
+  fish: { debian: "fish" },
   tmux: { debian: "tmux" },
   git: { debian: "git" },
   gpg: { debian: "gnupg" },

@@ -1,5 +1,8 @@
 variable "ami" { type = string }
-variable "ports" { default = [22, 443] }
+variable "ports" {
+  type    = list(number)
+  default = [22, 443]
+}
 
 data "aws_availability_zones" "all" {}
 

@@ -100,7 +100,7 @@ export class Side {
   private async initialise({ files = {}, env, swap, plugins }: Step) {
     const texts = Object.values(files).map(String);
     this.needsInit ||= texts.some((text) =>
-      /\bmodule"?[ :]+[{"]|\b(?:resource|data) "(?!terraform_)|\bbackend "/.test(text),
+      /\bmodule"?[ :]+[{"]|\b(?:resource|data|ephemeral) "(?!terraform_)|\bbackend "/.test(text),
     );
     if (!this.needsInit || (texts.length === 0 && !swap)) return true;
     return (await this.run(["init", "-input=false", ...(plugins ? [`-plugin-dir=${plugins}`] : [])], env)).code === 0;

@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import type { Host } from "../../src/engine/ports/transport.ts";
@@ -18,8 +18,6 @@ import {
   scratch,
   transportIn,
 } from "./harness.ts";
-
-const BUSYBOX = tool("busybox");
 
 async function runStock(host: Host, script: string) {
   const { onOutput, printed } = recorder();
@@ -66,22 +64,26 @@ needs("sshd")("unusual hosts", () => {
     expect(readdirSync(temporary)).toEqual([]);
   });
 
-  test.runIf(BUSYBOX)("only BusyBox's commands, no SFTP, and a profile that chatters", async () => {
-    const bin = scratch();
-    execFileSync(BUSYBOX, ["--install", "-s", bin]);
-    const rig = await hostsFor(1, { environment: { TMPDIR: "/nowhere" } });
-    appendFileSync(join(rig.hosts[0].home, ".bashrc"), `PATH=${bin}; printf welcome; echo warning >&2\n`);
-    const host = await transportIn().connect(connectionTo(rig));
-    await doesEverything(host);
-    expect(await run(host, ["echo $PATH"])).toMatchObject({ stdout: `${bin}\n`, stderr: "" });
+  needs("busybox")("a small system", () => {
+    test("only BusyBox's commands, no SFTP, and a profile that chatters", async () => {
+      const bin = scratch();
+      execFileSync(tool("busybox"), ["--install", "-s", bin]);
+      const rig = await hostsFor(1, { environment: { TMPDIR: "/nowhere" } });
+      appendFileSync(join(rig.hosts[0].home, ".bashrc"), `PATH=${bin}; printf welcome; echo warning >&2\n`);
+      const host = await transportIn().connect(connectionTo(rig));
+      await doesEverything(host);
+      expect(await run(host, ["echo $PATH"])).toMatchObject({ stdout: `${bin}\n`, stderr: "" });
+    });
   });
 
-  for (const shell of [tool("tcsh") ?? "tcsh", "/usr/bin/fish"]) {
-    test.runIf(CAN_ADD_USERS && existsSync(shell))(`the login shell ${shell}`, async () => {
-      const rig = await hostsFor(1, { newUser: { shell, sudo: true } });
-      const host = await transportIn().connect(connectionTo(rig, { scriptPath: "/tmp/it's\\%RAND%!" }));
-      await doesEverything(host);
-      expect((await run(host, ["id -u"], { sudo: true })).stdout).toBe("0\n");
+  for (const shell of ["tcsh", "fish"]) {
+    needs(shell)("a login shell that is not POSIX", () => {
+      test.runIf(CAN_ADD_USERS)(shell, async () => {
+        const rig = await hostsFor(1, { newUser: { shell: tool(shell), sudo: true } });
+        const host = await transportIn().connect(connectionTo(rig, { scriptPath: "/tmp/it's\\%RAND%!" }));
+        await doesEverything(host);
+        expect((await run(host, ["id -u"], { sudo: true })).stdout).toBe("0\n");
+      });
     });
   }
 

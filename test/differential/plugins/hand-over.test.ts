@@ -16,6 +16,7 @@ const FILES = {
     resource "random_password" "secret" {
       provider = random.other
       length   = 8
+      special  = false
       keepers  = { generation = var.generation }
       lifecycle { create_before_destroy = true }
     }
