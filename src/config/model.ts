@@ -167,7 +167,7 @@ export interface ModuleCall {
   readonly name: string;
   readonly source: string;
   readonly version: string | undefined;
-  /** Set while `source` or `version` depends on variables or locals, until `Statics.resolve` has worked them out. */
+  /** Set while `source` or `version` uses variables, locals or functions, until `Statics.resolve` works them out. */
   readonly unresolved?: { readonly source: Expression; readonly version: Expression | undefined } | undefined;
   readonly ignoreNestedDeprecations?: boolean | undefined;
   readonly repetition: Repetition | undefined;

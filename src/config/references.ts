@@ -1,4 +1,5 @@
 import type { Diagnostic, Diagnostics } from "../diagnostics/diagnostic.ts";
+import { freeNames } from "../language/invariance.ts";
 import { legacyWarning } from "../syntax/legacy.ts";
 import type { Step } from "../syntax/traversal.ts";
 import type { Body, Call, Expression } from "../syntax/tree.ts";
@@ -37,6 +38,11 @@ export function referencesIn(
 
 export function referencesInBody(body: Body, diagnostics?: Diagnostics): readonly Reference[] {
   return expressionsInBody(body).flatMap(({ expression, bound }) => referencesIn(expression, diagnostics, bound));
+}
+
+/** Whether it needs no scope: it refers to nothing, and calls no function at any depth. */
+export function isConstant(expression: Expression): boolean {
+  return referencesIn(expression).length === 0 && freeNames(expression).functions.size === 0;
 }
 
 function collect(expression: Expression, bound: ReadonlySet<string>, findings: Findings): void {

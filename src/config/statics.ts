@@ -15,7 +15,7 @@ import { STRING } from "../values/type.ts";
 import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.ts";
 import { checkConstraint } from "./decode/provider.ts";
 import type { Module, ModuleCall } from "./model.ts";
-import { referencesIn } from "./references.ts";
+import { isConstant } from "./references.ts";
 
 /** What is known before anything is planned. Each part is asked for only if a source, version or backend needs it. */
 export interface StaticInputs {
@@ -75,7 +75,7 @@ export class Statics {
   private resolveBody(body: Body, diagnostics: Diagnostics): Body {
     const attributes = body.attributes.map((attribute) => {
       const { expression } = attribute;
-      if (referencesIn(expression).length === 0 && expression.kind !== "call") return attribute;
+      if (isConstant(expression)) return attribute;
       const value = unmarkDeep(evaluate(expression, this.scope(), diagnostics));
       return { ...attribute, expression: { kind: "literal", value, range: expression.range } satisfies Expression };
     });

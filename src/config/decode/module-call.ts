@@ -3,7 +3,7 @@ import { bodyContent } from "../../syntax/content.ts";
 import { keywordOf } from "../../syntax/static.ts";
 import type { Block, Expression } from "../../syntax/tree.ts";
 import type { ModuleCall, ProviderReference } from "../model.ts";
-import { referencesIn } from "../references.ts";
+import { isConstant } from "../references.ts";
 import {
   checkName,
   constantBool,
@@ -49,10 +49,6 @@ export function decodeModuleCall({ labels: [name = ""], body, header }: Block, d
     inputs: new Map([...inputs].map(([input, { expression }]) => [input, expression])),
     range: header,
   };
-}
-
-function isConstant(expression: Expression): boolean {
-  return expression.kind !== "call" && referencesIn(expression).length === 0;
 }
 
 function decodePassedProviders(expression: Expression, diagnostics: Diagnostics): Map<string, ProviderReference> {
