@@ -15,7 +15,8 @@ import { validateConfig } from "./lifecycle/validate.ts";
 import { rolloutSettings } from "./order/rollout/settings.ts";
 import { decodeProviderConfig } from "./providers/pool.ts";
 import { reportUnknownType, resourceConfig } from "./providers/subjects.ts";
-import { refuseStreamReferences, validateNamed, validateNested } from "./provision/validate.ts";
+import { refuseStreamReferences } from "./provision/stream-references.ts";
+import { validateNamed, validateNested } from "./provision/validate.ts";
 import { type Session, withSession } from "./session.ts";
 
 /** Finds what is wrong whatever the variables and the state are. It configures no provider. */

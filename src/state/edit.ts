@@ -1,5 +1,13 @@
 import { formatInstance, type InstanceAddress } from "../addresses/address.ts";
-import type { CheckResult, State, StoredInstance, StoredOutput } from "./model.ts";
+import type { ProviderConfigAddress } from "../addresses/provider.ts";
+import {
+  type CheckResult,
+  NO_DEPOSED,
+  type State,
+  type StoredInstance,
+  type StoredObject,
+  type StoredOutput,
+} from "./model.ts";
 import { instanceText } from "./resource-codec.ts";
 import { checksText, outputsText } from "./results-codec.ts";
 
@@ -76,4 +84,20 @@ export function sameContent(left: State, right: State): boolean {
 
 export function isBlank(state: State): boolean {
   return state.instances.size === 0 && state.outputs.size === 0;
+}
+
+/** An instance with its current object, or one deposed object, set or taken away. */
+export function withObject(
+  instance: StoredInstance | undefined,
+  address: InstanceAddress,
+  provider: ProviderConfigAddress,
+  object: StoredObject | undefined,
+  deposedKey?: string,
+): StoredInstance {
+  const base = { current: undefined, deposed: NO_DEPOSED, ...instance, address, provider };
+  if (deposedKey === undefined) return { ...base, current: object };
+  const deposed = new Map(base.deposed);
+  if (object) deposed.set(deposedKey, object);
+  else deposed.delete(deposedKey);
+  return { ...base, deposed };
 }

@@ -1,7 +1,7 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import type { ProviderConfigAddress } from "../../addresses/provider.ts";
+import { withObject } from "../../state/edit.ts";
 import type { State, StoredObject } from "../../state/model.ts";
-import { withObject } from "../plan/draft.ts";
 import type { Intent, StateEdit, StateWriter } from "../ports/state-store.ts";
 
 /** The state during an apply. Once a write has failed, `broken` stops further changes. */

@@ -1,8 +1,8 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { DiagnosticError, type Diagnostics, error, messageOf } from "../../diagnostics/diagnostic.ts";
-import { memo } from "../evaluate/memo.ts";
 import { force } from "../evaluate/named-values.ts";
 import type { Step } from "../events.ts";
+import { memo } from "../maps.ts";
 import type { Operation, Task } from "../order/operations.ts";
 import type { Health } from "../order/rollout/model.ts";
 import { instanceDependencies } from "../order/run-dependencies.ts";
@@ -13,7 +13,7 @@ import { runCheck } from "../provision/check.ts";
 import type { Outcome, Schedule, Work } from "../schedule/scheduler.ts";
 import type { Slots } from "../schedule/slots.ts";
 import { type Applying, DONE, FAILED, type Result, type Turn } from "./applying.ts";
-import { BatchKeeper } from "./gates.ts";
+import { BatchKeeper } from "./batch-keeper.ts";
 import type { LocalEnvironment } from "./local-environment.ts";
 import { provision } from "./nested.ts";
 import { storeOutputs } from "./outputs.ts";

@@ -2,8 +2,8 @@ import { formatInstance, type InstanceAddress } from "../../addresses/address.ts
 import { runsOn } from "../../state/forget.ts";
 import { decodeRun, encodeRun, RUN_PROVIDER } from "../../state/run-codec.ts";
 import type { RecordedHost, RunRecord } from "../../state/run-record.ts";
-import { append, memo } from "../evaluate/memo.ts";
 import { newDeposedKey } from "../hashing.ts";
+import { append, memo } from "../maps.ts";
 import type { Operation } from "../order/operations.ts";
 import type { RunChange } from "../plan/model.ts";
 import type { StateEdit } from "../ports/state-store.ts";

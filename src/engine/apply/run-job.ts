@@ -1,12 +1,9 @@
-import { unwrapped } from "../../config/graph/attachment.ts";
-import type { Range } from "../../diagnostics/range.ts";
 import { ConnectError, type Connection, type Failure, type Outcome } from "../ports/transport.ts";
-import { environmentOf, interpreterOf, scriptPaths } from "../provision/commands.ts";
+import { environmentOf, interpreterOf } from "../provision/commands.ts";
 import { type Machine, mayPass } from "../provision/hosts.ts";
 import { pause } from "../provision/pause.ts";
 import type { RunSpec } from "../provision/run-spec.ts";
 import { Transcript, withLastLine } from "../provision/transcript.ts";
-import { stripControls } from "../secrets/controls.ts";
 import type { Applying, Turn } from "./applying.ts";
 
 export interface JobResult extends Pick<Outcome, "output" | "files"> {
@@ -92,34 +89,4 @@ async function tryOnce(
   if (host instanceof ConnectError) return host;
   const [sudo = false, pty = false, reboot = false] = ["sudo", "pty", "reboot"].map((name) => given.flag(name));
   return host.run({ ...common, uploads, commands, sudo, pty, reboot });
-}
-
-/** Names the command, script or upload that failed, and finds it in the configuration. */
-export function culprit(
-  { config, given, uploads, sensitive }: RunSpec,
-  { kind, index, line }: Failure,
-): { readonly range: Range; readonly name: string | undefined } {
-  if (kind === "upload")
-    return { range: uploads[index ?? 0]?.given.range("destination") ?? config.range, name: undefined };
-  if (index === undefined && config.provisionerType !== "local-exec") return { range: config.range, name: undefined };
-  const argument = ["inline", "command", "script", "scripts"].find((name) => given.has(name));
-  const isScript = argument === "script" || argument === "scripts";
-  const failed = (isScript ? scriptPaths(given) : given.strings(argument ?? "inline"))[index ?? 0];
-  const place = `${isScript ? "script" : "command"} ${(index ?? 0) + 1}${line === undefined ? "" : `, line ${line}`}`;
-  if (sensitive) return { range: config.range, name: place };
-  const written = config.body.attributes.find(({ name }) => name === argument)?.expression;
-  const list = written && unwrapped(written);
-  const range =
-    (list?.kind === "tuple" &&
-      list.items.length === given.strings(argument ?? "").length &&
-      list.items[index ?? 0]?.range) ||
-    written?.range;
-  if (failed?.kind !== "string" || failed.marks) return { range: range ?? config.range, name: place };
-  const lines = failed.value.trimEnd().split("\n");
-  const text = isScript
-    ? `${failed.value}${line === undefined ? "" : `, line ${line}`}`
-    : lines.length === 1
-      ? lines[0]
-      : lines[(line ?? 0) - 1];
-  return { range: range ?? config.range, name: text === undefined ? place : stripControls(text.trim()) };
 }

@@ -16,7 +16,8 @@ import { evaluateRun, looksSecret, type RunSpec, type SpecSetting } from "../pro
 import { runValue } from "../provision/run-value.ts";
 import { renderUndo } from "../provision/undo-spec.ts";
 import { type Applying, DONE, FAILED, type Result, type Turn } from "./applying.ts";
-import { culprit, executeRun, type JobResult } from "./run-job.ts";
+import { culprit } from "./culprit.ts";
+import { executeRun, type JobResult } from "./run-job.ts";
 import type { Undoer } from "./undo.ts";
 
 export interface RunTask {

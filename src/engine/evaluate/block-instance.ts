@@ -11,10 +11,10 @@ import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Scope } from "../../language/scope.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import type { Value } from "../../values/value.ts";
+import { memo } from "../maps.ts";
 import { expandAttachment } from "./attachment.ts";
 import { Cell, Source } from "./cell.ts";
 import { assemble, type Expansion, expand, expansionOf, type Member } from "./expansion.ts";
-import { memo } from "./memo.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
 /** A resource, data source, named provisioner or check within one instance of its module. */

@@ -1,7 +1,7 @@
 import type { Node, ReferenceGraph } from "../../config/graph/model.ts";
 import type { CheckResult } from "../../state/model.ts";
+import { memo } from "../maps.ts";
 import { type ConditionOutcome, worstStatus } from "./conditions.ts";
-import { memo } from "./memo.ts";
 
 export interface CheckSubject {
   readonly kind: CheckResult["kind"];

@@ -1,7 +1,7 @@
 import { compareKeys, formatBlock, type InstanceKey } from "../../addresses/address.ts";
 import type { State } from "../../state/model.ts";
 import { Evaluator } from "../evaluate/evaluator.ts";
-import { append } from "../evaluate/memo.ts";
+import { append } from "../maps.ts";
 import { Openings } from "../providers/ephemerals.ts";
 import { Subjects } from "../providers/subjects.ts";
 import type { Session } from "../session.ts";

@@ -15,7 +15,7 @@ import { type Path, SENSITIVE, type Value } from "../../values/value.ts";
 import { unknownAsNull } from "../../values/walk.ts";
 import { received } from "./received.ts";
 import { withoutRemovedAttributes } from "./removed-attributes.ts";
-import type { LiveObject } from "./subject.ts";
+import type { LiveObject, Subject } from "./subject.ts";
 
 export type StoredFacts = Pick<
   StoredObject,
@@ -94,4 +94,14 @@ function markNearest(value: Value, [step, ...rest]: Path): Value {
 function sorted(names: readonly string[]): readonly string[] {
   const inOrder = names.every((name, index) => index === 0 || compareText(names[index - 1] ?? "", name) < 0);
   return inOrder ? names : [...new Set(names)].sort(compareText);
+}
+
+export function toStored(subject: Subject, live: LiveObject, facts: StoredFacts): StoredObject | undefined {
+  if (live.value.kind === "null") return undefined;
+  return storeObject(live, subject.schema, subject.provider.schema.identity(subject.address.type), facts);
+}
+
+export function storedData(subject: Subject, value: Value): StoredObject | undefined {
+  const facts = { tainted: false, dependencies: [], createBeforeDestroy: false };
+  return toStored(subject, { value, private: undefined, identity: undefined }, facts);
 }

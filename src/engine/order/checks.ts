@@ -2,9 +2,9 @@ import { sameObjectsExpression } from "../../config/graph/attachment.ts";
 import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import { append, memo } from "../evaluate/memo.ts";
-import type { Operation, OperationGraph } from "./operations.ts";
-import { type InstanceWork, runChangeOf, type Work } from "./work.ts";
+import { append, memo } from "../maps.ts";
+import { type Operation, type OperationGraph, runChangeOf } from "./operations.ts";
+import type { InstanceWork, Work } from "./work.ts";
 
 /** A check must see the result of the apply: it follows the runs and undos on its object, or else everything. */
 export function orderChecks(graph: OperationGraph, references: ReferenceGraph, work: Work): void {

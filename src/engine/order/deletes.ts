@@ -1,27 +1,16 @@
-import { type BlockAddress, formatInstance, formatModule, formatStatic } from "../../addresses/address.ts";
+import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import { components } from "../../config/graph/components.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { memo } from "../evaluate/memo.ts";
+import { memo } from "../maps.ts";
 import type { Plan, ResourceChange } from "../plan/model.ts";
-import { Meetings, type Operation, type OperationGraph } from "./operations.ts";
+import { dependencyName, ownNames } from "./dependency-names.ts";
+import { Meetings } from "./meetings.ts";
+import { type Operation, type OperationGraph, runChangeOf } from "./operations.ts";
 import { wholeDependencies } from "./run-dependencies.ts";
 import { viewOf, type Waits } from "./waits.ts";
-import { runChangeOf, type Work } from "./work.ts";
-
-/** The name under which an instance finds a block that it depends on. Separate instances of a module never meet. */
-export function dependencyName(dependent: BlockAddress, label: string): string {
-  const prefix = dependent.module.map((step) => `module.${step.name}.`).join("");
-  const sameModule = label.startsWith(prefix) && !label.startsWith("module.", prefix.length);
-  return sameModule ? `${label} ${formatModule(dependent.module)}` : `${label} *`;
-}
-
-/** The names under which an instance is found. */
-export function ownNames(address: BlockAddress): string[] {
-  const label = formatStatic(address);
-  return [`${label} ${formatModule(address.module)}`, `${label} *`];
-}
+import type { Work } from "./work.ts";
 
 /** Whether the old object outlives the creation of what follows it. */
 export function deletesLate(change: ResourceChange): boolean {

@@ -1,6 +1,6 @@
 import { type BlockNode, type Edge, isNamed } from "../../config/graph/model.ts";
 import { blocksBehind, storedLabels } from "../../config/graph/upstream.ts";
-import { memo } from "../evaluate/memo.ts";
+import { memo } from "../maps.ts";
 import { concerns, isNarrow, narrowKey } from "./narrowing.ts";
 import type { Operation } from "./operations.ts";
 

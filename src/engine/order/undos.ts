@@ -1,13 +1,15 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { RunRecord } from "../../state/run-record.ts";
-import { append, memo } from "../evaluate/memo.ts";
+import { append, memo } from "../maps.ts";
 import type { Plan, RunChange } from "../plan/model.ts";
 import { hostLabel } from "../provision/connection.ts";
-import { deletesLate, dependencyName, ownNames } from "./deletes.ts";
-import { Meetings, type Operation, type OperationGraph, type Placement } from "./operations.ts";
+import { deletesLate } from "./deletes.ts";
+import { dependencyName, ownNames } from "./dependency-names.ts";
+import { Meetings } from "./meetings.ts";
+import { type Operation, type OperationGraph, type Placement, runChangeOf } from "./operations.ts";
 import type { Sequence } from "./rollout/model.ts";
-import { runChangeOf, type Work } from "./work.ts";
+import type { Work } from "./work.ts";
 
 /** Undoing goes in reverse dependency order, by the edges that each record kept. */
 export class UndoOrder {

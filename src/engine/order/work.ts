@@ -1,7 +1,7 @@
 import { formatInstance, type InstanceKey } from "../../addresses/address.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { append, memo } from "../evaluate/memo.ts";
+import { append, memo } from "../maps.ts";
 import type { Plan, ResourceChange, RunChange } from "../plan/model.ts";
 import { hasValueTriggers } from "../plan/triggers.ts";
 import { resourceConfig } from "../providers/subjects.ts";
@@ -103,8 +103,4 @@ export class Work {
     const block = goes ? undefined : this.evaluator.blockAt(address);
     if (block) this.register(block, address.key, this.graph.add(`run ${id}`, { kind: "run", block, change }));
   }
-}
-
-export function runChangeOf({ task }: Operation): RunChange | undefined {
-  return task.kind === "run" || task.kind === "undo" ? task.change : undefined;
 }

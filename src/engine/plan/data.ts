@@ -3,23 +3,16 @@ import { type BlockNode, type Edge, modulePrefix } from "../../config/graph/mode
 import { blocksBehind, upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import type { StoredObject } from "../../state/model.ts";
 import { nullValue } from "../../values/construct.ts";
 import type { Value } from "../../values/value.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import { memo } from "../evaluate/memo.ts";
 import { checkPostconditions, evaluateResource } from "../evaluate/resource.ts";
 import { deferredData, readData } from "../lifecycle/data.ts";
-import type { Subject } from "../lifecycle/subject.ts";
+import { storedData } from "../lifecycle/stored.ts";
 import { validateConfig } from "../lifecycle/validate.ts";
-import type { Planning } from "./draft.ts";
+import { memo } from "../maps.ts";
 import type { ActionReason } from "./model.ts";
-import { toStored } from "./refresh.ts";
-
-export function storedData(subject: Subject, value: Value): StoredObject | undefined {
-  const facts = { tainted: false, dependencies: [], createBeforeDestroy: false };
-  return toStored(subject, { value, private: undefined, identity: undefined }, facts);
-}
+import type { Planning } from "./planning.ts";
 
 /** A data source inside a `check` block can only warn. */
 export async function tolerating(

@@ -5,11 +5,11 @@ import { planDelete } from "../lifecycle/plan.ts";
 import type { LiveObject, Subject } from "../lifecycle/subject.ts";
 import { upgradeObject } from "../lifecycle/upgrade.ts";
 import { resourceConfig } from "../providers/subjects.ts";
-import type { Planning } from "./draft.ts";
 import { refusesDestroy } from "./managed.ts";
 import type { ActionReason } from "./model.ts";
-import { removalOf } from "./moves.ts";
+import type { Planning } from "./planning.ts";
 import { refreshStored } from "./refresh.ts";
+import { removalOf } from "./removals.ts";
 
 function objectsOf(instance: StoredInstance, withCurrent: boolean): [string | undefined, StoredObject][] {
   return [

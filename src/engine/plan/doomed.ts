@@ -1,9 +1,9 @@
 import { formatInstance, type Target, targetContains } from "../../addresses/address.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
-import { append } from "../evaluate/memo.ts";
-import { dependencyName, ownNames } from "../order/deletes.ts";
-import type { Planning } from "./draft.ts";
+import { append } from "../maps.ts";
+import { dependencyName, ownNames } from "../order/dependency-names.ts";
+import type { Planning } from "./planning.ts";
 
 type Names = (instance: StoredInstance) => readonly string[];
 

@@ -1,13 +1,9 @@
 import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { ProviderConfigAddress } from "../../addresses/provider.ts";
-import type { BlockNode } from "../../config/graph/model.ts";
-import { NO_DEPOSED, type StoredInstance, type StoredObject } from "../../state/model.ts";
-import type { Evaluator } from "../evaluate/evaluator.ts";
-import { append } from "../evaluate/memo.ts";
-import type { Subjects } from "../providers/subjects.ts";
-import type { Session } from "../session.ts";
+import { withObject } from "../../state/edit.ts";
+import type { StoredInstance, StoredObject } from "../../state/model.ts";
+import { append } from "../maps.ts";
 import type { PlanOptions, ResourceChange, RunChange } from "./model.ts";
-import type { Selection } from "./selection.ts";
 
 /** A plan while it is being made. */
 export class PlanDraft {
@@ -56,32 +52,4 @@ export class PlanDraft {
     if (instance.current || instance.deposed.size > 0) this.instances.set(id, instance);
     else this.instances.delete(id);
   }
-}
-
-/** An instance with its current object, or one deposed object, set or taken away. */
-export function withObject(
-  instance: StoredInstance | undefined,
-  address: InstanceAddress,
-  provider: ProviderConfigAddress,
-  object: StoredObject | undefined,
-  deposedKey?: string,
-): StoredInstance {
-  const base = { current: undefined, deposed: NO_DEPOSED, ...instance, address, provider };
-  if (deposedKey === undefined) return { ...base, current: object };
-  const deposed = new Map(base.deposed);
-  if (object) deposed.set(deposedKey, object);
-  else deposed.delete(deposedKey);
-  return { ...base, deposed };
-}
-
-/** What every part of planning works with. */
-export interface Planning {
-  readonly session: Session;
-  readonly evaluator: Evaluator;
-  readonly subjects: Subjects;
-  readonly options: PlanOptions;
-  readonly selection: Selection;
-  readonly draft: PlanDraft;
-  /** Configured so, or waited for by a resource that is. */
-  readonly createBeforeDestroy: ReadonlySet<BlockNode>;
 }

@@ -1,8 +1,8 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { RunRecord } from "../../state/run-record.ts";
 import { isMapping, type Value } from "../../values/value.ts";
-import { append } from "../evaluate/memo.ts";
-import { idOf } from "../provision/run-spec.ts";
+import { append } from "../maps.ts";
+import { idOf } from "../object-id.ts";
 import type { PlanDraft } from "./draft.ts";
 import type { ResourceChange } from "./model.ts";
 

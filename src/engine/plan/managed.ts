@@ -7,11 +7,12 @@ import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { checkPostconditions, checkPreconditions, evaluateResource } from "../evaluate/resource.ts";
 import { importObject } from "../lifecycle/import.ts";
 import { planObject } from "../lifecycle/plan.ts";
+import { toStored } from "../lifecycle/stored.ts";
 import type { LiveObject, Subject } from "../lifecycle/subject.ts";
-import type { Planning } from "./draft.ts";
 import type { WantedImport } from "./imports.ts";
 import type { ActionReason, ResourceChange } from "./model.ts";
-import { refreshStored, toStored } from "./refresh.ts";
+import type { Planning } from "./planning.ts";
+import { refreshStored } from "./refresh.ts";
 import { triggeredByResource, valueTriggers } from "./triggers.ts";
 
 /** Refreshes, or imports, and plans one instance that the configuration wants. */

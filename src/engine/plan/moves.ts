@@ -11,30 +11,16 @@ import {
 } from "../../addresses/address.ts";
 import { shortestPath } from "../../config/graph/components.ts";
 import type { ReferenceGraph } from "../../config/graph/model.ts";
-import type { ModuleTree, MovedConfig, RemovedConfig } from "../../config/model.ts";
+import type { ModuleTree, MovedConfig } from "../../config/model.ts";
 import { type Diagnostics, error, hasErrors, warning } from "../../diagnostics/diagnostic.ts";
 import { locationOf } from "../../diagnostics/range.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { followObjects, type Move, moveInstances } from "../../state/move.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { namesBlock } from "./selection.ts";
+import { allModules, staticPath, within } from "./module-paths.ts";
 
 interface Statement extends MovedConfig {
   readonly tree: ModuleTree;
-}
-
-export function allModules(root: ModuleTree): ModuleTree[] {
-  const trees = [root];
-  for (const tree of trees) trees.push(...tree.children.values());
-  return trees;
-}
-
-export function within(module: ModulePath, target: Target): Target {
-  return { ...target, module: [...module, ...target.module] };
-}
-
-export function staticPath(tree: ModuleTree): ModulePath {
-  return tree.path.map((name) => ({ name, key: undefined }));
 }
 
 /** With no key at either end, every instance moves and keeps its key. */
@@ -159,24 +145,4 @@ export function checkMovedAway(evaluator: Evaluator, diagnostics: Diagnostics): 
     const detail = `${formatTarget(from)} is still declared. Rename it to ${formatTarget(to)}, or remove this block.`;
     diagnostics.push(error("Moved object still exists", detail, range));
   }
-}
-
-/** The `removed` block that covers an instance. */
-export function removalOf(
-  root: ModuleTree,
-  address: InstanceAddress,
-): { tree: ModuleTree; removed: RemovedConfig } | undefined {
-  const label = formatStatic(address);
-  let found: { tree: ModuleTree; removed: RemovedConfig } | undefined;
-  for (
-    let tree: ModuleTree | undefined = root;
-    tree;
-    tree = tree.children.get(address.module[tree.path.length]?.name ?? "")
-  ) {
-    for (const removed of tree.module.removed) {
-      if (!namesBlock(within(staticPath(tree), removed.from), label)) continue;
-      if (!found || removed.from.kind === "block") found = { tree, removed };
-    }
-  }
-  return found;
 }

@@ -4,8 +4,8 @@ import { NULL } from "../../values/construct.ts";
 import { unmarkDeep, withMarks } from "../../values/marks.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
 import { isEqual } from "../lifecycle/plan.ts";
-import type { Planning } from "./draft.ts";
 import type { OutputChange } from "./model.ts";
+import type { Planning } from "./planning.ts";
 
 function shown(output: StoredOutput | undefined): Value {
   return output ? withMarks(output.value, output.sensitive ? SENSITIVE : 0) : NULL;

@@ -4,7 +4,7 @@ import type { StoredInstance } from "../../state/model.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import type { Phase } from "../evaluate/evaluator.ts";
 import { expansionOf, type Member } from "../evaluate/expansion.ts";
-import { append } from "../evaluate/memo.ts";
+import { append } from "../maps.ts";
 import type { Selection } from "./selection.ts";
 
 /** Where a plan takes only some instances of a resource, expressions see the others as the state has them, or not at all. */

@@ -1,23 +1,13 @@
 import { formatInstance } from "../../addresses/address.ts";
 import type { StoredObject } from "../../state/model.ts";
 import { identical } from "../../values/equality.ts";
-import { isMapping, type Value } from "../../values/value.ts";
 import { moveObject } from "../lifecycle/move.ts";
 import { refreshObject } from "../lifecycle/refresh.ts";
-import { type StoredFacts, storeObject } from "../lifecycle/stored.ts";
+import { toStored } from "../lifecycle/stored.ts";
 import type { LiveObject, Subject } from "../lifecycle/subject.ts";
 import { upgradeObject } from "../lifecycle/upgrade.ts";
-import type { Planning } from "./draft.ts";
-
-export function publicId(value: Value | undefined): string | undefined {
-  const id = value && isMapping(value) && !value.marks ? value.entries.get("id") : undefined;
-  return id?.kind === "string" && !id.marks ? id.value : undefined;
-}
-
-export function toStored(subject: Subject, live: LiveObject, facts: StoredFacts): StoredObject | undefined {
-  if (live.value.kind === "null") return undefined;
-  return storeObject(live, subject.schema, subject.provider.schema.identity(subject.address.type), facts);
-}
+import { publicId } from "../object-id.ts";
+import type { Planning } from "./planning.ts";
 
 /** Brings a stored object up to its provider's schema and to what is really there, and notes the drift. */
 export async function refreshStored(

@@ -8,8 +8,8 @@ import { formatPath } from "../../values/path.ts";
 import type { PathStep } from "../../values/value.ts";
 import type { ModuleInstance } from "../evaluate/module-instance.ts";
 import { doomedByDestroy } from "./doomed.ts";
-import type { Planning } from "./draft.ts";
 import type { OutputChange, Plan } from "./model.ts";
+import type { Planning } from "./planning.ts";
 
 /** Where an expression stands. Keys that are not written out as literals are missing from `module`. */
 interface Place {

@@ -2,8 +2,8 @@ import type { BlockNode } from "../../config/graph/model.ts";
 import { nearestBlocks, upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { LocalFiles } from "../provision/local-files.ts";
 import { looksSecret, type SpecSetting } from "../provision/run-spec.ts";
-import type { Planning } from "./draft.ts";
 import { textsIn } from "./machines.ts";
+import type { Planning } from "./planning.ts";
 
 /** What a plan can trust of the scripts and sources on disk, given that earlier steps may yet write them. */
 export function plannedFiles({ draft, session }: Planning, node: BlockNode, files: LocalFiles): SpecSetting {

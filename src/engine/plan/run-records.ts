@@ -10,11 +10,11 @@ import { followObjects } from "../../state/move.ts";
 import { decodeRun, RUN_PROVIDER } from "../../state/run-codec.ts";
 import type { RunRecord } from "../../state/run-record.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import { append } from "../evaluate/memo.ts";
 import { newDeposedKey } from "../hashing.ts";
+import { append } from "../maps.ts";
 import { matchRecords } from "../provision/matching.ts";
 import type { RunSpec } from "../provision/run-spec.ts";
-import type { Planning } from "./draft.ts";
+import type { Planning } from "./planning.ts";
 
 export interface FoundRecord {
   readonly address: InstanceAddress;

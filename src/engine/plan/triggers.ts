@@ -12,9 +12,9 @@ import { unmarkDeep } from "../../values/marks.ts";
 import { valueAt } from "../../values/path.ts";
 import { EPHEMERAL, type PathStep } from "../../values/value.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import { memo } from "../evaluate/memo.ts";
 import { memberAt } from "../evaluate/namespaces.ts";
 import { newSalt, saltedHash } from "../hashing.ts";
+import { memo } from "../maps.ts";
 import { valueInput } from "../provision/inputs.ts";
 import type { PlanDraft } from "./draft.ts";
 

@@ -12,9 +12,9 @@ import { resourceConfig } from "../providers/subjects.ts";
 import { evaluateCheck } from "../provision/check-spec.ts";
 import { planData } from "./data.ts";
 import { planLeftovers } from "./deletions.ts";
-import type { Planning } from "./draft.ts";
 import { importsFor, reportImportWithoutTarget } from "./imports.ts";
 import { planManaged } from "./managed.ts";
+import type { Planning } from "./planning.ts";
 import type { RunPlanner } from "./runs.ts";
 
 /** Visits each selected node once all that it waits for has passed. */

@@ -3,9 +3,9 @@ import type { BlockNode, Node } from "../../config/graph/model.ts";
 import { blocksBehind } from "../../config/graph/upstream.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { memo } from "../evaluate/memo.ts";
 import { checkPostconditions, evaluateResource } from "../evaluate/resource.ts";
 import { openEphemeral } from "../lifecycle/ephemeral.ts";
+import { memo } from "../maps.ts";
 import type { Session } from "../session.ts";
 import type { Subjects } from "./subjects.ts";
 

@@ -18,8 +18,8 @@ import { unmarkDeep } from "../../values/marks.ts";
 import type { Value } from "../../values/value.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { expand } from "../evaluate/expansion.ts";
-import { memo } from "../evaluate/memo.ts";
 import { reportProblems } from "../lifecycle/subject.ts";
+import { memo } from "../maps.ts";
 import type { Provider, ProviderCatalog, ProviderSchema } from "../ports/provider.ts";
 
 const NO_BODY: Body = {

@@ -2,11 +2,12 @@ import { type Diagnostics, hasErrors, messageOf } from "../../diagnostics/diagno
 import { compileRegex } from "../../language/functions/regex-syntax.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Member } from "../evaluate/expansion.ts";
+import { idOf } from "../object-id.ts";
 import type { Probe } from "../ports/transport.ts";
 import { Arguments } from "./arguments.ts";
 import { checkEnvironment } from "./commands.ts";
 import { checkConnection, namedConnection } from "./connection.ts";
-import { idOf, reportNoConnection } from "./run-spec.ts";
+import { reportNoConnection } from "./run-spec.ts";
 import { VERIFY_SCHEMA } from "./schemas.ts";
 
 /** One instance of a `verify` block. */

@@ -1,8 +1,8 @@
 import type { State } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { RecordedHost, RunRecord } from "../../state/run-record.ts";
-import { memo } from "../evaluate/memo.ts";
 import type { Step } from "../events.ts";
+import { memo } from "../maps.ts";
 import { ConnectError, type Connection, type Host } from "../ports/transport.ts";
 import type { Session } from "../session.ts";
 import { hostId, hostLabel, recordedHost } from "./connection.ts";

@@ -1,5 +1,5 @@
 import type { InstanceKey } from "../../addresses/address.ts";
-import { append } from "../evaluate/memo.ts";
+import { append } from "../maps.ts";
 
 export interface Claim {
   readonly key: InstanceKey;

@@ -1,9 +1,9 @@
 import type { ProvisionerConfig, ProvisionerType } from "../../config/model.ts";
 import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
-import { formatNumber } from "../../values/number.ts";
-import { isMapping, SENSITIVE, type Value } from "../../values/value.ts";
+import { SENSITIVE } from "../../values/value.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Member } from "../evaluate/expansion.ts";
+import { type Identity, idOf } from "../object-id.ts";
 import type { Commands } from "../ports/transport.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { Arguments } from "./arguments.ts";
@@ -23,9 +23,6 @@ export interface SpecSetting {
   mayChange(path: string): boolean;
   looksSecret(text: string | undefined): boolean;
 }
-
-/** Undefined when there is nothing to tell one object from another. */
-export type Identity = string | { readonly unknown: true } | undefined;
 
 /** One run as the configuration wants it. While planning, parts of it may be unknown. */
 export interface RunSpec {
@@ -132,15 +129,6 @@ function readCommands(given: Arguments, setting: SpecSetting, inputs: Map<string
     return [];
   });
   return scripts.length > 0 ? { kind: "scripts", scripts } : undefined;
-}
-
-export function idOf(object: Value | undefined): Identity {
-  if (object?.kind === "unknown") {
-    return object.type.kind === "object" && !object.type.attributes.has("id") ? undefined : { unknown: true };
-  }
-  const id = object && isMapping(object) ? object.entries.get("id") : undefined;
-  if (id?.kind === "unknown") return { unknown: true };
-  return id?.kind === "string" ? id.value : id?.kind === "number" ? formatNumber(id.value) : undefined;
 }
 
 function hostOf(connection: Arguments | undefined): Identity {

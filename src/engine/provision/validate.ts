@@ -1,41 +1,17 @@
 import { formatName } from "../../addresses/address.ts";
 import { attachedResources } from "../../config/graph/attachment.ts";
-import type { Node } from "../../config/graph/model.ts";
-import type { NestedProvisioner, ResourceConfig } from "../../config/model.ts";
-import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
+import type { ResourceConfig } from "../../config/model.ts";
+import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { Scope } from "../../language/scope.ts";
-import type { Expression } from "../../syntax/tree.ts";
-import { children } from "../../syntax/walk.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { Arguments } from "./arguments.ts";
 import { checkVerify } from "./check-spec.ts";
 import { checkConnection, decodeConnection } from "./connection.ts";
+import { decodeNested } from "./nested-spec.ts";
 import { checkRun, reportNoConnection } from "./run-spec.ts";
-import { NAMED_SCHEMAS, NESTED_SCHEMAS, UNDO_SCHEMA, VERIFY_SCHEMA } from "./schemas.ts";
+import { NAMED_SCHEMAS, UNDO_SCHEMA, VERIFY_SCHEMA } from "./schemas.ts";
 import { checkUndo } from "./undo-spec.ts";
-
-export interface NestedSpec {
-  readonly given: Arguments;
-  readonly connection: Arguments | undefined;
-}
-
-export function decodeNested(
-  provisioner: NestedProvisioner,
-  owner: Pick<ResourceConfig, "connection" | "range">,
-  scope: Scope,
-  diagnostics: Diagnostics,
-): NestedSpec {
-  const { type, range } = provisioner;
-  const given = Arguments.decode(provisioner.body, NESTED_SCHEMAS[type], range, scope, diagnostics);
-  const shared = decodeConnection(owner.connection, owner.range, scope, diagnostics);
-  const connection = decodeConnection(provisioner.connection, range, scope, diagnostics)?.over(shared) ?? shared;
-  if (hasErrors(diagnostics)) return { given, connection };
-  if (type === "file") given.requireOne(["source", "content"]);
-  if (type === "remote-exec") given.requireOne(["inline", "script", "scripts"]);
-  if (type !== "local-exec" && connection) checkConnection(connection);
-  return { given, connection };
-}
 
 export function validateNested(config: ResourceConfig, scope: Scope, diagnostics: Diagnostics): void {
   for (const provisioner of config.provisioners) {
@@ -73,28 +49,4 @@ export function validateNamed(block: BlockInstance, diagnostics: Diagnostics): v
     if (connection) checkConnection(connection);
     else reportNoConnection(block, diagnostics);
   }
-}
-
-/** `provisioner.NAME.stdout` is what users of other tools try first. */
-export function refuseStreamReferences(node: Node, diagnostics: Diagnostics): void {
-  const edges = [...node.edges, ...node.lowered].filter(
-    ({ to }) => to.kind === "block" && to.config.mode === "provisioner",
-  );
-  const pending = [...new Set(edges.flatMap((edge) => edge.expression ?? []))];
-  for (const expression of pending) {
-    pending.push(...children(expression));
-    const step = expression.kind === "splat" ? expression.each : expression;
-    if (step.kind !== "attribute" || (step.name !== "stdout" && step.name !== "stderr")) continue;
-    if (!isRun(expression.kind === "splat" && step.source.kind === "splatItem" ? expression.source : step.source))
-      continue;
-    const detail = `What a run prints goes to its log, not to state. Write the value to a file, as in\n\n  my-command > "$STEMFORM_OUTPUT/result"\n\nand read it as .output.result.`;
-    diagnostics.push(error(`A run has no ${step.name}`, detail, expression.range));
-  }
-}
-
-function isRun(expression: Expression): boolean {
-  if (expression.kind === "index") return isRun(expression.source);
-  return (
-    expression.kind === "attribute" && expression.source.kind === "variable" && expression.source.name === "provisioner"
-  );
 }

@@ -1,7 +1,6 @@
 import { formatStatic } from "../../../addresses/address.ts";
 import type { RolloutSummary } from "../../plan/model.ts";
-import type { Operation, OperationGraph } from "../operations.ts";
-import { runChangeOf } from "../work.ts";
+import { type Operation, type OperationGraph, runChangeOf } from "../operations.ts";
 import { type Health, needsBatch, type Sequence, type Unit } from "./model.ts";
 import { sizeOfBatch } from "./settings.ts";
 

@@ -3,7 +3,7 @@ import { attachedResources } from "../../../config/graph/attachment.ts";
 import { shortestPath } from "../../../config/graph/components.ts";
 import type { ReferenceGraph } from "../../../config/graph/model.ts";
 import { type Diagnostic, type Diagnostics, error, warning } from "../../../diagnostics/diagnostic.ts";
-import { append } from "../../evaluate/memo.ts";
+import { append } from "../../maps.ts";
 import type { Plan } from "../../plan/model.ts";
 import type { Selection } from "../../plan/selection.ts";
 import { describeChain } from "../acyclic.ts";

@@ -2,8 +2,8 @@ import type { InstanceAddress } from "../../../addresses/address.ts";
 import type { BlockInstance } from "../../evaluate/block-instance.ts";
 import type { Evaluator } from "../../evaluate/evaluator.ts";
 import type { RunChange } from "../../plan/model.ts";
-import type { Operation } from "../operations.ts";
-import { runChangeOf, type Work } from "../work.ts";
+import { type Operation, runChangeOf } from "../operations.ts";
+import type { Work } from "../work.ts";
 import type { Unit } from "./model.ts";
 
 export interface UnitSetting {

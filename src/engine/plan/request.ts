@@ -1,12 +1,9 @@
 import { formatInstance, formatTarget, targetContains } from "../../addresses/address.ts";
-import type { BlockNode } from "../../config/graph/model.ts";
-import { nearestBlocks } from "../../config/graph/upstream.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
-import { isTerraformOrder } from "../order/own-instances.ts";
-import type { Planning } from "./draft.ts";
 import { reportImportWithoutTarget } from "./imports.ts";
-import { allModules, staticPath, within } from "./moves.ts";
+import { allModules, staticPath, within } from "./module-paths.ts";
+import type { Planning } from "./planning.ts";
 import { namesBlock } from "./selection.ts";
 
 /** What can be said against the options and the refactoring blocks before anything is read. */
@@ -70,20 +67,4 @@ export function checkReplaceRequests({ draft, session }: Planning): void {
     const hint = keyed ? ` Name one instance, such as ${keyed}.` : didYouMean(id, [...draft.changes.keys(), ...runs]);
     session.diagnostics.push(warning("Nothing to replace", `-replace=${id} matches no instance in this plan.${hint}`));
   }
-}
-
-/** Says which waits were lowered from ready to created. */
-export function loweringNotes({ draft, session }: Planning): string[] {
-  const provisions = (node: BlockNode): boolean =>
-    "provisioners" in node.config &&
-    node.config.provisioners.some((provisioner) => provisioner.when === "create") &&
-    (draft.pending.get(node.label) ?? []).some((change) => change.action !== "delete");
-  return [...session.graph.blocks.values()]
-    .filter((node) => node.lowered.length > 0 && !isTerraformOrder(node) && provisions(node))
-    .map((node) => {
-      const needed = Array.from(nearestBlocks(node.lowered), (block) =>
-        block === node ? "its other instances" : block.label,
-      );
-      return `The provisioners of ${node.label} need ${needed.join(" and ")}, so those wait only until ${node.label} is created, not until it is ready.`;
-    });
 }

@@ -1,0 +1,14 @@
+import { type BlockAddress, formatModule, formatStatic } from "../../addresses/address.ts";
+
+/** The name under which an instance finds a block that it depends on. Separate instances of a module never meet. */
+export function dependencyName(dependent: BlockAddress, label: string): string {
+  const prefix = dependent.module.map((step) => `module.${step.name}.`).join("");
+  const sameModule = label.startsWith(prefix) && !label.startsWith("module.", prefix.length);
+  return sameModule ? `${label} ${formatModule(dependent.module)}` : `${label} *`;
+}
+
+/** The names under which an instance is found. */
+export function ownNames(address: BlockAddress): string[] {
+  const label = formatStatic(address);
+  return [`${label} ${formatModule(address.module)}`, `${label} *`];
+}

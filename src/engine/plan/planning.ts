@@ -1,0 +1,19 @@
+import type { BlockNode } from "../../config/graph/model.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import type { Subjects } from "../providers/subjects.ts";
+import type { Session } from "../session.ts";
+import type { PlanDraft } from "./draft.ts";
+import type { PlanOptions } from "./model.ts";
+import type { Selection } from "./selection.ts";
+
+/** What every part of planning works with. */
+export interface Planning {
+  readonly session: Session;
+  readonly evaluator: Evaluator;
+  readonly subjects: Subjects;
+  readonly options: PlanOptions;
+  readonly selection: Selection;
+  readonly draft: PlanDraft;
+  /** Configured so, or waited for by a resource that is. */
+  readonly createBeforeDestroy: ReadonlySet<BlockNode>;
+}
