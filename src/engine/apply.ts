@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic, type Target, targetContains } from "../addresses/address.ts";
+import { formatInstance, formatStatic } from "../addresses/address.ts";
 import { isNamed } from "../config/graph/model.ts";
 import { upstreamBlocks } from "../config/graph/upstream.ts";
 import { type Diagnostic, error, fail, hasErrors } from "../diagnostics/diagnostic.ts";
@@ -15,6 +15,7 @@ import { type Order, orderOf } from "./order/order.ts";
 import { summarise } from "./order/rollout/batches.ts";
 import { HEALTHY, type Health } from "./order/rollout/model.ts";
 import type { Plan } from "./plan/model.ts";
+import { isCovered } from "./plan/selection.ts";
 import type { StateWriter } from "./ports/state-store.ts";
 import { Openings } from "./providers/ephemerals.ts";
 import { Subjects } from "./providers/subjects.ts";
@@ -88,12 +89,10 @@ async function carryOut(session: Session, plan: Plan, ledger: Ledger): Promise<b
 }
 
 /** Data sources are read again by the next plan, so a destroy leaves none of those that it covers. */
-async function dropData(ledger: Ledger, { options: { targets, excludes } }: Plan): Promise<void> {
-  const edits = [...ledger.writer.state.instances.values()].flatMap(({ address }) => {
-    const named = (target: Target): boolean => targetContains(target, address);
-    const covered = (targets.length === 0 || targets.some(named)) && !excludes.some(named);
-    return address.mode === "data" && covered ? [{ kind: "remove", address } as const] : [];
-  });
+async function dropData(ledger: Ledger, { options }: Plan): Promise<void> {
+  const edits = [...ledger.writer.state.instances.values()]
+    .filter(({ address }) => address.mode === "data" && isCovered(options, address))
+    .map(({ address }) => ({ kind: "remove", address }) as const);
   if (edits.length > 0) await ledger.record(edits);
 }
 

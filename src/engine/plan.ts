@@ -6,6 +6,7 @@ import { type Diagnostic, error, hasErrors } from "../diagnostics/diagnostic.ts"
 import type { State } from "../state/model.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import type { Value } from "../values/value.ts";
+import { resourceConfig } from "./block-config.ts";
 import type { EngineContext } from "./context.ts";
 import { Evaluator } from "./evaluate/evaluator.ts";
 import { previewOrder } from "./order/preview.ts";
@@ -23,7 +24,7 @@ import { checkReplaceRequests, checkRequest } from "./plan/request.ts";
 import { RunPlanner } from "./plan/runs.ts";
 import { Selection } from "./plan/selection.ts";
 import { PlanWalk } from "./plan/walk.ts";
-import { resourceConfig, Subjects } from "./providers/subjects.ts";
+import { Subjects } from "./providers/subjects.ts";
 import { type Session, withSession } from "./session.ts";
 import { validateAll } from "./validate.ts";
 

@@ -5,16 +5,17 @@ import { decodeBody } from "../schema/decode.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
 import { EMPTY_STATE } from "../state/model.ts";
 import { unmarkDeep } from "../values/marks.ts";
+import { resourceConfig, rolloutOf } from "./block-config.ts";
 import type { EngineContext } from "./context.ts";
 import { checkConditions } from "./evaluate/conditions.ts";
 import { Evaluator } from "./evaluate/evaluator.ts";
+import { force } from "./evaluate/force.ts";
 import type { ModuleInstance } from "./evaluate/module-instance.ts";
-import { force } from "./evaluate/named-values.ts";
 import { reportProblems } from "./lifecycle/subject.ts";
 import { validateConfig } from "./lifecycle/validate.ts";
 import { rolloutSettings } from "./order/rollout/settings.ts";
 import { decodeProviderConfig } from "./providers/pool.ts";
-import { reportUnknownType, resourceConfig } from "./providers/subjects.ts";
+import { reportUnknownType } from "./providers/subjects.ts";
 import { refuseStreamReferences } from "./provision/stream-references.ts";
 import { validateNamed, validateNested } from "./provision/validate.ts";
 import { type Session, withSession } from "./session.ts";
@@ -37,7 +38,7 @@ export async function validateAll(session: Session, providerBlocks: boolean): Pr
   if (hasErrors(diagnostics)) return false;
   await session.slots.all(graph.nodes, async (node) => {
     const [module] = evaluator.instancesOf(node.tree);
-    const rollout = node.kind === "block" && node.config.mode !== "verify" && node.config.rollout;
+    const rollout = node.kind === "block" && rolloutOf(node);
     if (module && rollout)
       await evaluator.run(diagnostics, (own) => rolloutSettings(rollout, module.scope(), own, true));
     if (module && (node.kind !== "provider" || providerBlocks)) await validateNode(session, node, module);

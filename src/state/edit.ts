@@ -2,6 +2,7 @@ import { formatInstance, type InstanceAddress } from "../addresses/address.ts";
 import type { ProviderConfigAddress } from "../addresses/provider.ts";
 import {
   type CheckResult,
+  type InstanceNotes,
   NO_DEPOSED,
   type State,
   type StoredInstance,
@@ -31,11 +32,6 @@ export interface StateDraft extends State {
 
 export function draftOf(state: State): StateDraft {
   return { ...state, instances: new Map(state.instances) };
-}
-
-/** Whether any of them made a difference. */
-export function applyEdits(draft: StateDraft, edits: readonly Edit[]): boolean {
-  return edits.reduce((changed, edit) => applyEdit(draft, edit) || changed, false);
 }
 
 /** Whether it made a difference to what would be stored. */
@@ -100,4 +96,11 @@ export function withObject(
   if (object) deposed.set(deposedKey, object);
   else deposed.delete(deposedKey);
   return { ...base, deposed };
+}
+
+export function notesOf(
+  progress: InstanceNotes["progress"],
+  triggers: InstanceNotes["triggers"],
+): InstanceNotes | undefined {
+  return progress || triggers ? { progress, triggers } : undefined;
 }

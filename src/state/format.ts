@@ -11,8 +11,6 @@ import { objectEntries, readResource, resourceMembers } from "./resource-codec.t
 import { checksText, outputsText, readChecks, readOutputs } from "./results-codec.ts";
 import { storedName } from "./run-names.ts";
 
-export { storedName };
-
 export const DAMAGED_STATE = "Damaged state";
 
 const VERSION = 4;

@@ -20,6 +20,7 @@ export function culprit(
   if (sensitive) return { range: config.range, name: place };
   const written = config.body.attributes.find(({ name }) => name === argument)?.expression;
   const list = written && unwrapped(written);
+  // Where the list is written out item by item, the item itself can be shown.
   const range =
     (list?.kind === "tuple" &&
       list.items.length === given.strings(argument ?? "").length &&

@@ -11,7 +11,7 @@ import type { Applying } from "./applying.ts";
 /** A member that hangs for this long is taken to be down. */
 const FIRST_TRY_MS = 30_000;
 
-/** Before any change: which existing members are down, and may each rollout start? */
+/** Before any change, for rollouts that have batches: which existing members are down, and may each start? */
 export async function tryGates(
   applying: Applying,
   setting: CheckSetting,
@@ -40,7 +40,7 @@ export async function tryGates(
       "Mend it, correct the configuration, or replace it with -replace. In an emergency, -rollout=false changes everything at once.";
     session.diagnostics.push(error(`The rollout of ${sequence.name} has not started`, detail, sequence.range));
   };
-  await Promise.all(rollouts.filter(({ batches }) => batches.length > 0).map(trySequence));
+  await Promise.all(rollouts.map(trySequence));
   return { down, halted };
 }
 
@@ -50,8 +50,9 @@ async function tryGate(
   { task }: Operation,
   once: boolean,
 ): Promise<boolean> {
-  const block = task.kind === "verify" ? before.blockAt(task.block.address) : undefined;
-  if (!block || task.kind !== "verify") return true;
+  if (task.kind !== "verify") return true;
+  const block = before.blockAt(task.block.address);
+  if (!block) return true;
   const spec = await before.run([], (own) => evaluateCheck(block, block.member(task.key), own));
   // A gate that needs something from this very apply cannot vouch for a member that is about to change.
   if (!spec?.known) return !once;

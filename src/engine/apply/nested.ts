@@ -2,14 +2,15 @@ import { formatInstance } from "../../addresses/address.ts";
 import type { NestedProvisioner, ResourceConfig } from "../../config/model.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Scope } from "../../language/scope.ts";
+import { notesOf } from "../../state/edit.ts";
 import { UNKNOWN } from "../../values/construct.ts";
+import { resourceConfig } from "../block-config.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { checkPostconditions } from "../evaluate/resource.ts";
 import type { ResourceChange } from "../plan/model.ts";
 import { removalOf } from "../plan/removals.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import { ConnectError, type Execution, type Host } from "../ports/transport.ts";
-import { resourceConfig } from "../providers/subjects.ts";
 import type { Arguments } from "../provision/arguments.ts";
 import { environmentOf, interpreterOf, scriptPaths } from "../provision/commands.ts";
 import { connectionFrom } from "../provision/connection.ts";
@@ -28,8 +29,7 @@ export async function provision(applying: Applying, { block, config, change }: W
   const progress = (done: number | undefined): StateEdit[] => {
     const stored = ledger.object(address);
     if (!stored) return [];
-    const triggers = stored.notes?.triggers;
-    const notes = done === undefined ? triggers && { triggers } : { progress: { done, started: true }, triggers };
+    const notes = notesOf(done === undefined ? undefined : { done, started: true }, stored.notes?.triggers);
     return [ledger.put(address, provider, { ...stored, tainted: done !== undefined, notes })];
   };
   const first = change.resumeFrom ?? 0;

@@ -1,6 +1,7 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { DiagnosticError, type Diagnostics, error, messageOf } from "../../diagnostics/diagnostic.ts";
-import { force } from "../evaluate/named-values.ts";
+import { resourceConfig } from "../block-config.ts";
+import { force } from "../evaluate/force.ts";
 import type { Step } from "../events.ts";
 import { memo } from "../maps.ts";
 import type { Operation, Task } from "../order/operations.ts";
@@ -8,9 +9,8 @@ import type { Health } from "../order/rollout/model.ts";
 import { instanceDependencies } from "../order/run-dependencies.ts";
 import type { RunChange } from "../plan/model.ts";
 import type { Openings } from "../providers/ephemerals.ts";
-import { resourceConfig } from "../providers/subjects.ts";
 import { runCheck } from "../provision/check.ts";
-import type { Outcome, Schedule, Work } from "../schedule/scheduler.ts";
+import type { Outcome, Schedule, Startable } from "../schedule/scheduler.ts";
 import type { Slots } from "../schedule/slots.ts";
 import { type Applying, DONE, FAILED, type Result, type Turn } from "./applying.ts";
 import { BatchKeeper } from "./batch-keeper.ts";
@@ -62,7 +62,7 @@ export class Performer implements Schedule {
       this.applying.session.emit({ kind: "finish", step, result: "skipped" });
   }
 
-  prepare(id: number): Work | undefined {
+  prepare(id: number): Startable | undefined {
     const operation = this.tasks[id];
     if (!operation || operation.task.kind === "join") return undefined;
     const { task, placement } = operation;

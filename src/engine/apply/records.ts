@@ -104,9 +104,8 @@ export class Records {
   }
 
   private noteUploads(address: InstanceAddress, record: RunRecord | undefined): void {
-    const host = record?.host;
-    for (const { path } of host ? record.files : []) {
-      if (host) memo(this.uploaders, `${hostId(host)} ${path}`, () => new Map()).set(formatInstance(address), address);
-    }
+    if (!record?.host) return;
+    for (const { path } of record.files)
+      memo(this.uploaders, `${hostId(record.host)} ${path}`, () => new Map()).set(formatInstance(address), address);
   }
 }

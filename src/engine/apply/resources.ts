@@ -1,7 +1,9 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
+import { notesOf } from "../../state/edit.ts";
 import type { InstanceNotes, StoredObject } from "../../state/model.ts";
+import { provisionsOnCreate } from "../block-config.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { checkPostconditions, checkPreconditions, evaluateResource } from "../evaluate/resource.ts";
 import { newDeposedKey } from "../hashing.ts";
@@ -22,13 +24,6 @@ export interface Wanted {
   readonly block: BlockInstance;
   readonly config: ResourceConfig;
   readonly change: ResourceChange;
-}
-
-export function notesOf(
-  progress: InstanceNotes["progress"],
-  triggers: InstanceNotes["triggers"],
-): InstanceNotes | undefined {
-  return progress || triggers ? { progress, triggers } : undefined;
 }
 
 async function triggerHashes(
@@ -70,7 +65,7 @@ export async function write(applying: Applying, wanted: Wanted, turn: Turn): Pro
   const { object, failed } = await applyObject(subject, final.change, final.config);
   turn.releaseSlot();
   const old = updating ? ledger.object(address) : undefined;
-  const provisions = !updating && !failed && config.provisioners.some(({ when }) => when === "create");
+  const provisions = !updating && !failed && provisionsOnCreate(config);
   const stored =
     object &&
     toStored(subject, object, {

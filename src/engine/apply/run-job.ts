@@ -1,6 +1,6 @@
 import { ConnectError, type Connection, type Failure, type Outcome } from "../ports/transport.ts";
 import { environmentOf, interpreterOf } from "../provision/commands.ts";
-import { type Machine, mayPass } from "../provision/hosts.ts";
+import { isWorthRetrying, type Machine } from "../provision/hosts.ts";
 import { pause } from "../provision/pause.ts";
 import type { RunSpec } from "../provision/run-spec.ts";
 import { Transcript, withLastLine } from "../provision/transcript.ts";
@@ -43,7 +43,7 @@ export async function executeRun(
       : tried;
     for (const file of outcome.files) if (!existed.has(file.path)) existed.set(file.path, file.existed);
     const problem = outcome.failure && session.secrets.mask(withLastLine(outcome.failure.message, lines));
-    if (problem !== undefined && attempt < tries && (!unreached || mayPass(tried))) {
+    if (problem !== undefined && attempt < tries && (!unreached || isWorthRetrying(tried))) {
       session.emit({ kind: "status", step: turn.step, text: `try ${attempt} of ${tries} failed: ${problem}` });
       await pause(given.duration("retry_delay") ?? DEFAULT_RETRY_DELAY_MS, signal);
       if (!signal.aborted) continue;

@@ -14,7 +14,7 @@ import type { Value } from "../../values/value.ts";
 import { memo } from "../maps.ts";
 import { expandAttachment } from "./attachment.ts";
 import { Cell, Source } from "./cell.ts";
-import { assemble, type Expansion, expand, expansionOf, type Member } from "./expansion.ts";
+import { assemble, type Expansion, expand, expansionOf, type Member, objectValueOf } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
 /** A resource, data source, named provisioner or check within one instance of its module. */
@@ -82,9 +82,7 @@ export class BlockInstance {
 
   /** The scope of one instance's arguments. A run's `self` is its object unless another is given. */
   scope(member: Member, self?: Value): Scope {
-    const { source } = member;
-    const object = self ?? member.object ?? source?.block.value(source.member.key);
-    return this.module.scope({ member, self: object });
+    return this.module.scope({ member, self: self ?? objectValueOf(member) });
   }
 
   private expand(diagnostics: Diagnostics): Expansion {

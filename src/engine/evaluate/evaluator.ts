@@ -123,6 +123,11 @@ export class Evaluator implements Tracker {
     return this.tally.exceeded(tree) ? [] : instances;
   }
 
+  /** The block in each instance of its module. */
+  blocksOf(node: BlockNode): BlockInstance[] {
+    return this.instancesOf(node.tree).map((module) => module.blockOf(node));
+  }
+
   /** Also finds an instance that is going away, as long as its module is still called. */
   moduleAt(path: ModulePath): ModuleInstance | undefined {
     let module: ModuleInstance | undefined = this.root;

@@ -31,7 +31,7 @@ export interface Expansion {
   readonly members: ReadonlyMap<InstanceKey, Member>;
 }
 
-export const ONLY_MEMBER: Member = { key: undefined };
+const ONLY_MEMBER: Member = { key: undefined };
 export const UNKNOWN_EXPANSION: Expansion = { shape: "unknown", members: new Map() };
 
 export function expansionOf(shape: Expansion["shape"], members: readonly Member[]): Expansion {
@@ -130,4 +130,14 @@ export function reportUnknownExpansion(repetition: Repetition, diagnostics: Diag
     "It depends on values that are not known until apply, so the instances cannot be planned. " +
     "Build it from values that are known now, or first apply what it depends on with -target.";
   diagnostics.push(error(`Invalid ${repetition.kind} argument`, detail, repetition.expression.range));
+}
+
+/** The `self` of a run or a check. */
+export function objectValueOf({ object, source }: Member): Value | undefined {
+  return object ?? source?.block.value(source.member.key);
+}
+
+/** The address of a run's or a check's object, when that is a resource instance. */
+export function objectAddressOf({ source }: Member): string | undefined {
+  return source?.block.instanceId(source.member.key);
 }

@@ -1,7 +1,6 @@
 import { formatInstance, formatTarget, type Target, targetContains } from "../../addresses/address.ts";
 import type { BlockNode } from "../../config/graph/model.ts";
-import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import { type Diagnostic, error, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostic, type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { State } from "../../state/model.ts";
 import type { EngineContext } from "../context.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
@@ -45,7 +44,7 @@ interface Check {
 }
 
 function checksOf(evaluator: Evaluator, nodes: readonly BlockNode[], diagnostics: Diagnostics): Check[] {
-  const blocks = nodes.flatMap((node) => evaluator.instancesOf(node.tree).map((module) => module.blockOf(node)));
+  const blocks = nodes.flatMap((node) => evaluator.blocksOf(node));
   return blocks.flatMap((block) => {
     const { shape, members } = block.expansion();
     if (shape === "unknown") {

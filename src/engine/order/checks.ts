@@ -2,6 +2,7 @@ import { sameObjectsExpression } from "../../config/graph/attachment.ts";
 import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { objectAddressOf } from "../evaluate/expansion.ts";
 import { append, memo } from "../maps.ts";
 import { type Operation, type OperationGraph, runChangeOf } from "./operations.ts";
 import type { InstanceWork, Work } from "./work.ts";
@@ -26,13 +27,12 @@ export function orderChecks(graph: OperationGraph, references: ReferenceGraph, w
     const { node } = block;
     const awaited = awaitedRuns(references, node);
     for (const { key, created: check } of instances.values()) {
-      const { source } = block.member(key);
-      const object = source?.block.instanceId(source.member.key);
+      const object = objectAddressOf(block.member(key));
       const onObject = object === undefined ? [] : (runsOn.get(object) ?? []);
       for (const run of onObject) if (awaited.has(run.block.node)) graph.prefer(check, run.created);
       for (const undo of object === undefined ? [] : (undosOn.get(object) ?? [])) graph.prefer(check, undo, "afterAny");
       for (const other of awaited) {
-        if (source && other.attachment?.kind !== "objects") continue;
+        if (object !== undefined && other.attachment?.kind !== "objects") continue;
         const run = sameObjectsExpression(node, other)
           ? work.byBlock.get(block.module.blockOf(other))?.get(key)?.created
           : memo(allRuns, other, () => graph.join(`all of ${other.label}`, runsOf.get(other)));

@@ -1,3 +1,4 @@
+import { hasRollouts } from "../block-config.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import type { Plan } from "../plan/model.ts";
 import type { Selection } from "../plan/selection.ts";
@@ -15,10 +16,10 @@ export async function previewOrder(
   selection: Selection,
 ): Promise<Pick<Plan, "rollouts" | "notes">> {
   const { diagnostics, graph } = session;
-  const paced = [...graph.blocks.values()].some(({ config }) => config.mode !== "verify" && config.rollout);
+
   const deletes = plan.resources.some(({ action }) => action === "delete" || action === "replace");
-  // Without those, the order is that of the references, which are known to have no cycle.
-  if (!paced && !deletes) return { rollouts: [], notes: [] };
+  // Without rollouts and deletes, the order is that of the references, which are known to have no cycle.
+  if (!hasRollouts(graph) && !deletes) return { rollouts: [], notes: [] };
   if (plan.options.mode === "normal" && plan.options.rollout) checkLeftOutRollouts(graph, plan, selection, diagnostics);
   const order = await evaluator.attempt(() => orderOf(evaluator, plan, HEALTHY));
   diagnostics.push(...order.diagnostics);

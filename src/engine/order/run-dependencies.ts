@@ -24,6 +24,7 @@ export function wholeDependencies(node: BlockNode): readonly string[] {
 
 /** The single instances that a run waits for. A check has no record, so it stands for what it waited for. */
 export function instanceDependencies(run: Operation, operations: readonly Operation[]): string[] {
+  if (run.task.kind !== "run") return [];
   const found = new Set<string>();
   const reached = new Set(run.after);
   for (const id of reached) {
@@ -34,7 +35,6 @@ export function instanceDependencies(run: Operation, operations: readonly Operat
     const task = operations[id]?.task;
     if (task?.kind === "run") found.add(task.block.instanceId(task.change.address.key));
   }
-  if (run.task.kind !== "run") return [];
   const { block, change } = run.task;
   const member = block.member(change.address.key);
   for (const edge of block.node.edges) {

@@ -1,10 +1,10 @@
 import { formatInstance, type InstanceKey } from "../../addresses/address.ts";
+import { provisionsOnCreate, resourceConfig } from "../block-config.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { append, memo } from "../maps.ts";
 import type { Plan, ResourceChange, RunChange } from "../plan/model.ts";
 import { hasValueTriggers } from "../plan/triggers.ts";
-import { resourceConfig } from "../providers/subjects.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
 
 /** The two milestones of an instance. They are one operation unless it has provisioners inside it. */
@@ -72,8 +72,7 @@ export class Work {
     const config = resourceConfig(block?.node);
     if (!block || !config) return;
     const isNew = action === "create" || action === "replace";
-    const provisions =
-      change.resumeFrom !== undefined || (isNew && config.provisioners.some(({ when }) => when === "create"));
+    const provisions = change.resumeFrom !== undefined || (isNew && provisionsOnCreate(config));
     const checked = config.preconditions.length + config.postconditions.length > 0 || hasValueTriggers(block, config);
     if (action === "no-op" && !provisions && !checked) return;
     const kind = action === "no-op" ? "confirm" : action === "read" ? "read" : "write";

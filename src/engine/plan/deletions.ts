@@ -1,10 +1,10 @@
 import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { StoredInstance, StoredObject } from "../../state/model.ts";
 import { nullValue } from "../../values/construct.ts";
+import { resourceConfig } from "../block-config.ts";
 import { planDelete } from "../lifecycle/plan.ts";
 import type { LiveObject, Subject } from "../lifecycle/subject.ts";
 import { upgradeObject } from "../lifecycle/upgrade.ts";
-import { resourceConfig } from "../providers/subjects.ts";
 import { refusesDestroy } from "./managed.ts";
 import type { ActionReason } from "./model.ts";
 import type { Planning } from "./planning.ts";

@@ -9,7 +9,7 @@ interface Surroundings {
   readonly workspace: string;
   /** The text of `.terraform.lock.hcl`, if there was one. */
   readonly lockFile: string | undefined;
-  /** The backend's settings, in whatever form the caller keeps them. */
+  /** Where the state was, which is all that identifies one that has not been written yet. */
   readonly backend: string | undefined;
 }
 

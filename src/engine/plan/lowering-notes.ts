@@ -1,13 +1,13 @@
 import type { BlockNode } from "../../config/graph/model.ts";
 import { nearestBlocks } from "../../config/graph/upstream.ts";
+import { provisionsOnCreate, resourceConfig } from "../block-config.ts";
 import { isTerraformOrder } from "../order/own-instances.ts";
 import type { Planning } from "./planning.ts";
 
 /** Says which waits were lowered from ready to created. */
 export function loweringNotes({ draft, session }: Planning): string[] {
   const provisions = (node: BlockNode): boolean =>
-    "provisioners" in node.config &&
-    node.config.provisioners.some((provisioner) => provisioner.when === "create") &&
+    provisionsOnCreate(resourceConfig(node)) &&
     (draft.pending.get(node.label) ?? []).some((change) => change.action !== "delete");
   return [...session.graph.blocks.values()]
     .filter((node) => node.lowered.length > 0 && !isTerraformOrder(node) && provisions(node))

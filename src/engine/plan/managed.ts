@@ -2,6 +2,7 @@ import { formatInstance, type InstanceKey } from "../../addresses/address.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
+import { notesOf } from "../../state/edit.ts";
 import type { StoredObject } from "../../state/model.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { checkPostconditions, checkPreconditions, evaluateResource } from "../evaluate/resource.ts";
@@ -129,6 +130,6 @@ function restated(
     ...stored,
     dependencies: storedDependencies(block.node),
     createBeforeDestroy: change.createBeforeDestroy,
-    notes: dropTriggers ? stored.notes.progress && { progress: stored.notes.progress } : stored.notes,
+    notes: dropTriggers ? notesOf(stored.notes.progress, undefined) : stored.notes,
   };
 }

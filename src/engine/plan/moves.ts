@@ -17,7 +17,7 @@ import { locationOf } from "../../diagnostics/range.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { followObjects, type Move, moveInstances } from "../../state/move.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { allModules, staticPath, within } from "./module-paths.ts";
+import { allModules, staticPath, within } from "../module-paths.ts";
 
 interface Statement extends MovedConfig {
   readonly tree: ModuleTree;

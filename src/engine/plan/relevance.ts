@@ -46,10 +46,9 @@ export function relevantAttributes(
     if (action !== "no-op") tracer.expression({ tree: root, module: [] }, root.module.outputs.get(name)?.expression);
   }
   // A module's outputs are not stored, so all but the null ones count as changing in every plan.
-  for (const [{ tree, path: module }, { expression }] of options.mode === "normal" && options.targets.length === 0
-    ? moduleOutputs
-    : []) {
-    tracer.expression({ tree, module }, expression);
+  if (options.mode === "normal" && options.targets.length === 0) {
+    for (const [{ tree, path: module }, { expression }] of moduleOutputs)
+      tracer.expression({ tree, module }, expression);
   }
   return tracer.finish();
 }

@@ -1,6 +1,6 @@
 import { formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { ModuleTree, RemovedConfig } from "../../config/model.ts";
-import { staticPath, within } from "./module-paths.ts";
+import { staticPath, within } from "../module-paths.ts";
 import { namesBlock } from "./selection.ts";
 
 /** The `removed` block that covers an instance. */

@@ -1,13 +1,18 @@
-import { formatInstance, formatTarget, targetContains } from "../../addresses/address.ts";
+import { formatInstance, formatTarget } from "../../addresses/address.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
+import { allModules, staticPath, within } from "../module-paths.ts";
 import { reportImportWithoutTarget } from "./imports.ts";
-import { allModules, staticPath, within } from "./module-paths.ts";
 import type { Planning } from "./planning.ts";
-import { namesBlock } from "./selection.ts";
+import { isCovered, namesBlock } from "./selection.ts";
 
 /** What can be said against the options and the refactoring blocks before anything is read. */
-export function checkRequest({ draft, options, selection, session }: Planning): void {
+export function checkRequest(planning: Planning): void {
+  checkRefactoringBlocks(planning);
+  if (planning.selection.partial) checkTargeting(planning);
+}
+
+function checkRefactoringBlocks({ options, session }: Planning): void {
   const { diagnostics, graph, context } = session;
   const { root } = context.configuration;
   const labels = [...graph.blocks.keys()];
@@ -23,7 +28,11 @@ export function checkRequest({ draft, options, selection, session }: Planning): 
       );
     }
   }
-  if (!selection.partial) return;
+}
+
+function checkTargeting({ draft, options, session }: Planning): void {
+  const { diagnostics, graph } = session;
+  const labels = [...graph.blocks.keys()];
   diagnostics.push(
     warning(
       "Resource targeting is in effect",
@@ -42,14 +51,8 @@ export function checkRequest({ draft, options, selection, session }: Planning): 
   }
   const left = [...draft.origins].flatMap(([id, origin]) => {
     const address = draft.instances.get(id)?.address;
-    const covered = [origin, address].map(
-      (end) =>
-        end &&
-        (options.targets.length > 0
-          ? options.targets.some((target) => targetContains(target, end))
-          : !options.excludes.some((target) => targetContains(target, end))),
-    );
-    return covered.every(Boolean) ? [] : [`  ${formatInstance(origin)} to ${id}`];
+    const covered = address && isCovered(options, origin) && isCovered(options, address);
+    return covered ? [] : [`  ${formatInstance(origin)} to ${id}`];
   });
   if (left.length === 0) return;
   const detail = `These have moved, and a partial plan must include both addresses of each:\n${left.sort().join("\n")}`;

@@ -12,8 +12,8 @@ import { decideRun, hasUndoWork, type RunDecision } from "../provision/reason.ts
 import { recordedConnection } from "../provision/recorded-connection.ts";
 import { evaluateRun, type RunSpec } from "../provision/run-spec.ts";
 import { everSucceeded, noRunValue, pendingRunValue, runValue } from "../provision/run-value.ts";
-import { Machines } from "./machines.ts";
-import type { RunChange, RunReason } from "./model.ts";
+import { type Fate, Machines } from "./machines.ts";
+import type { RunReason } from "./model.ts";
 import type { Planning } from "./planning.ts";
 import { removalOf } from "./removals.ts";
 import { plannedFiles } from "./run-files.ts";
@@ -187,21 +187,12 @@ export class RunPlanner {
     const forget =
       fate === "forgotten" ||
       (!declared && removalOf(session.context.configuration.root, address)?.removed.destroy === false);
-    const kind =
-      options.mode === "destroy"
-        ? "destroy"
-        : fate !== "stays"
-          ? "object-deleted"
-          : declared
-            ? "key-gone"
-            : "block-gone";
-    const reason: RunReason = { kind };
-    const change: RunChange = {
+    draft.addRun({
       address,
       deposed,
       type: record.type,
       action: forget ? "forget" : "undo",
-      reason,
+      reason: reasonToUndo(options.mode === "destroy", fate, declared),
       inputs: [],
       undoes: !forget && hasUndoWork(record, fate === "stays"),
       object: undefined,
@@ -210,7 +201,12 @@ export class RunPlanner {
       host: session.secrets.mask(record.host ? hostLabel(record.host) : "local"),
       before: runValue(record),
       after: noRunValue(),
-    };
-    draft.addRun(change);
+    });
   }
+}
+
+function reasonToUndo(destroying: boolean, fate: Fate, declared: boolean): RunReason {
+  if (destroying) return { kind: "destroy" };
+  if (fate !== "stays") return { kind: "object-deleted" };
+  return { kind: declared ? "key-gone" : "block-gone" };
 }

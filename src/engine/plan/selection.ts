@@ -3,6 +3,7 @@ import { type BlockNode, isNamed, modulePrefix, type Node, type ReferenceGraph }
 import { providerKey } from "../../config/graph/nodes.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { StoredInstance } from "../../state/model.ts";
+import { rolloutOf } from "../block-config.ts";
 import type { PlanOptions } from "./model.ts";
 
 export function namesBlock(target: Target, label: string): boolean {
@@ -10,12 +11,18 @@ export function namesBlock(target: Target, label: string): boolean {
   return label.startsWith(target.module.map((step) => `module.${step.name}.`).join(""));
 }
 
+/** Whether `-target` and `-exclude` let an address in by name, whatever depends on what. */
+export function isCovered({ targets, excludes }: PlanOptions, address: InstanceAddress): boolean {
+  const names = (target: Target): boolean => targetContains(target, address);
+  return (targets.length === 0 || targets.some(names)) && !excludes.some(names);
+}
+
 function hasKeys(target: Target): boolean {
   return target.module.some((step) => step.key !== undefined) || (target.kind === "block" && target.key !== undefined);
 }
 
-export function gateOf(graph: ReferenceGraph, node: BlockNode): BlockNode | undefined {
-  const gate = node.config.mode === "verify" ? undefined : node.config.rollout?.gate;
+function gateOf(graph: ReferenceGraph, node: BlockNode): BlockNode | undefined {
+  const gate = rolloutOf(node)?.gate;
   return gate && graph.blocks.get(`${modulePrefix(node.tree)}verify.${gate.name}`);
 }
 

@@ -44,7 +44,7 @@ export function triggeredByResource(
     const [first] = steps;
     const expansion = source.expansion();
     const keyed = first?.kind === "index" && source.node.config.repetition !== undefined;
-    if (!keyed && steps.length === 0) return changedBlocks(draft, source);
+    if (!keyed && steps.length === 0) return hasChangedInstance(draft, source);
     const member = keyed ? memberAt(expansion, first.key) : expansion.members.get(undefined);
     const change = member && draft.changes.get(source.instanceId(member.key));
     if (!member)
@@ -60,7 +60,7 @@ export function triggeredByResource(
 
 const changedCache = new WeakMap<BlockInstance, boolean>();
 
-function changedBlocks(draft: PlanDraft, source: BlockInstance): boolean {
+function hasChangedInstance(draft: PlanDraft, source: BlockInstance): boolean {
   return memo(changedCache, source, () =>
     [...source.expansion().members.keys()].some((key) => {
       const action = draft.changes.get(source.instanceId(key))?.action;

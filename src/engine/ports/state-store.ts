@@ -1,5 +1,5 @@
-import type { InstanceAddress } from "../../addresses/address.ts";
-import type { CheckResult, State, StoredInstance, StoredOutput } from "../../state/model.ts";
+import type { StateChange } from "../../state/edit.ts";
+import type { State } from "../../state/model.ts";
 
 /** An action that may change the world. One that is begun and never ended is "in doubt" after a crash. */
 export interface Intent {
@@ -10,12 +10,7 @@ export interface Intent {
 }
 
 export type StateEdit =
-  | { readonly kind: "begin"; readonly intent: Intent }
-  | { readonly kind: "end"; readonly id: number }
-  | { readonly kind: "put"; readonly instance: StoredInstance }
-  | { readonly kind: "remove"; readonly address: InstanceAddress }
-  | { readonly kind: "outputs"; readonly outputs: ReadonlyMap<string, StoredOutput> }
-  | { readonly kind: "checks"; readonly checks: readonly CheckResult[] };
+  { readonly kind: "begin"; readonly intent: Intent } | { readonly kind: "end"; readonly id: number } | StateChange;
 
 /** A state that is open for writing, under its lock. */
 export interface StateWriter {

@@ -48,7 +48,7 @@ export class Openings {
     const needed = blocksBehind([...readers].flatMap((node) => [...node.edges, ...node.lowered]));
     for (const node of this.session.graph.nodes) {
       if (node.kind !== "block" || node.config.mode !== "ephemeral" || !needed.has(node) || !mayOpen(node)) continue;
-      const blocks = this.evaluator.instancesOf(node.tree).map((module) => module.blockOf(node));
+      const blocks = this.evaluator.blocksOf(node);
       await Promise.all(
         blocks.flatMap((block) => Array.from(block.expansion().members.keys(), (key) => this.open(block, key))),
       );

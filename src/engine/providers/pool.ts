@@ -20,6 +20,7 @@ import type { Evaluator } from "../evaluate/evaluator.ts";
 import { expand } from "../evaluate/expansion.ts";
 import { reportProblems } from "../lifecycle/subject.ts";
 import { memo } from "../maps.ts";
+import { allModules } from "../module-paths.ts";
 import type { Provider, ProviderCatalog, ProviderSchema } from "../ports/provider.ts";
 
 const NO_BODY: Body = {
@@ -46,9 +47,7 @@ export class ProviderPool {
   async loadSchemas(root: ModuleTree, state: State): Promise<void> {
     for (const { provider } of state.instances.values())
       this.spellings.set(providerId(provider.source), provider.source);
-    const trees = [root];
-    for (const tree of trees) {
-      trees.push(...tree.children.values());
+    for (const tree of allModules(root)) {
       for (const { source } of tree.module.requirements.values()) {
         memo(this.spellings, providerId(source), () => this.catalog.locked(source) ?? source);
       }
@@ -71,10 +70,6 @@ export class ProviderPool {
   /** With the registry host that the state has, or else the lock file. */
   spelled(address: ProviderConfigAddress): ProviderConfigAddress {
     return { ...address, source: this.spellings.get(providerId(address.source)) ?? address.source };
-  }
-
-  nodeOf(address: ProviderConfigAddress): ProviderNode | undefined {
-    return this.graph.providers.get(providerKey(address));
   }
 
   /** For validation and functions. */
@@ -112,7 +107,7 @@ export class ProviderPool {
   }
 
   private async configure(address: ProviderConfigAddress, evaluator: Evaluator): Promise<Provider | undefined> {
-    const node = this.nodeOf(address);
+    const node = this.graph.providers.get(providerKey(address));
     const name = formatProviderConfig(address) + formatKey(address.key);
     const absent = (diagnostics: Diagnostics): undefined => {
       const detail = `The state holds objects that were made with ${name}, which is no longer configured. Put its block back until they are destroyed.`;

@@ -2,7 +2,6 @@ import { formatInstance, type InstanceAddress, type InstanceKey } from "../../ad
 import { formatSource, type ProviderConfigAddress } from "../../addresses/provider.ts";
 import type { BlockNode } from "../../config/graph/model.ts";
 import { localNames } from "../../config/graph/provider-binding.ts";
-import type { ResourceConfig } from "../../config/model.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
@@ -18,10 +17,6 @@ import type { Subject } from "../lifecycle/subject.ts";
 import { memo } from "../maps.ts";
 import type { ProviderSchema } from "../ports/provider.ts";
 import type { ProviderPool } from "./pool.ts";
-
-export function resourceConfig(node: BlockNode | undefined): ResourceConfig | undefined {
-  return node?.config.mode === "provisioner" || node?.config.mode === "verify" ? undefined : node?.config;
-}
 
 export function typeSchema(
   schema: ProviderSchema | undefined,

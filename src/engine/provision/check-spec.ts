@@ -1,7 +1,7 @@
 import { type Diagnostics, hasErrors, messageOf } from "../../diagnostics/diagnostic.ts";
 import { compileRegex } from "../../language/functions/regex-syntax.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import type { Member } from "../evaluate/expansion.ts";
+import { type Member, objectAddressOf, objectValueOf } from "../evaluate/expansion.ts";
 import { idOf } from "../object-id.ts";
 import type { Probe } from "../ports/transport.ts";
 import { Arguments } from "./arguments.ts";
@@ -53,14 +53,12 @@ export function evaluateCheck(block: BlockInstance, member: Member, diagnostics:
   if (connection) checkConnection(connection);
   else if (given.given(["inline"]).length > 0) reportNoConnection(block, diagnostics);
   block.module.evaluator.noteSecrets(given.value);
-  const { source } = member;
-  const identity =
-    idOf(member.object ?? source?.block.value(source.member.key)) ?? (source ? undefined : connection?.text("host"));
+  const identity = idOf(objectValueOf(member)) ?? (member.source ? undefined : connection?.text("host"));
   return {
     given,
     connection,
     probe: probeOf(given),
-    object: source?.block.instanceId(source.member.key),
+    object: objectAddressOf(member),
     identity: typeof identity === "string" ? identity : undefined,
     known: given.value.whollyKnown && (connection?.value.whollyKnown ?? true),
     timeoutMs: given.duration("timeout") ?? 5 * 60_000,

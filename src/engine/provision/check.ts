@@ -7,7 +7,7 @@ import type { Session } from "../session.ts";
 import { type CheckSpec, evaluateCheck } from "./check-spec.ts";
 import { environmentOf, inlineCommands, interpreterOf } from "./commands.ts";
 import { connectionFrom, hostLabel } from "./connection.ts";
-import { type Hosts, mayPass } from "./hosts.ts";
+import { type Hosts, isWorthRetrying } from "./hosts.ts";
 import { pause } from "./pause.ts";
 import { Transcript, withLastLine } from "./transcript.ts";
 
@@ -55,7 +55,7 @@ export function tryCheck(
       workingDirectory: given.text("working_dir"),
     };
     const host = connection && (await hosts.connect(step, connection, { machine: spec, once: true }));
-    if (host instanceof ConnectError) return { message: host.message, lines: [], final: !mayPass(host) };
+    if (host instanceof ConnectError) return { message: host.message, lines: [], final: !isWorthRetrying(host) };
     const { failure } = await (host
       ? host.run({
           ...common,

@@ -84,7 +84,6 @@ function placeOf({ identity }: Machine, host: RecordedHost): string {
   return `${identity} ${hostId(host)}`;
 }
 
-/** Whether trying again could help. */
-export function mayPass(failure: ConnectError): boolean {
+export function isWorthRetrying(failure: ConnectError): boolean {
   return failure.reason === "unreachable" || failure.reason === "authentication";
 }

@@ -1,9 +1,9 @@
 import { compareInstances, formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { State } from "../../state/model.ts";
+import { resourceConfig } from "../block-config.ts";
 import type { InventoryHost } from "../context.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { resourceConfig } from "../providers/subjects.ts";
 import type { Arguments } from "./arguments.ts";
 import { decodeConnection, namedConnection } from "./connection.ts";
 

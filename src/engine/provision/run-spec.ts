@@ -2,7 +2,7 @@ import type { ProvisionerConfig, ProvisionerType } from "../../config/model.ts";
 import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { SENSITIVE } from "../../values/value.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import type { Member } from "../evaluate/expansion.ts";
+import { type Member, objectAddressOf, objectValueOf } from "../evaluate/expansion.ts";
 import { type Identity, idOf } from "../object-id.ts";
 import type { Commands } from "../ports/transport.ts";
 import type { Secrets } from "../secrets/secrets.ts";
@@ -89,15 +89,13 @@ export function evaluateRun(
     if (given.has(name) && (name !== "sudo" || given.flag(name) !== false))
       inputs.set(name, valueInput(given.get(name)));
   }
-  const { source } = member;
-  const object = member.object ?? source?.block.value(source.member.key);
   return {
     config,
     given,
     undo,
     connection,
-    object: source?.block.instanceId(source.member.key),
-    identity: idOf(object) ?? (source ? undefined : hostOf(connection)),
+    object: objectAddressOf(member),
+    identity: idOf(objectValueOf(member)) ?? (member.source ? undefined : hostOf(connection)),
     inputs,
     uploads,
     commands,

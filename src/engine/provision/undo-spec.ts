@@ -20,7 +20,10 @@ export function checkUndo(given: Arguments): void {
   }
 }
 
-/** A `destroy` block as the record keeps it. Where it runs as its run did, it takes over the run's environment. */
+/**
+ * A `destroy` block as the record keeps it. It takes over the run's environment and, if it runs in the same place,
+ * its interpreter and working directory.
+ */
 export function renderUndo(
   config: ProvisionerConfig,
   undo: Arguments,

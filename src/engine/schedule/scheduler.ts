@@ -2,23 +2,23 @@ import type { Slots } from "./slots.ts";
 
 export type Outcome = "done" | "failed" | "skipped";
 
-export interface Waits {
+interface Prerequisites {
   /** These must succeed. */
   readonly after: readonly number[];
   /** These must only be over. */
   readonly afterAny: readonly number[];
 }
 
-export interface Work {
+export interface Startable {
   readonly slots: Slots | undefined;
   /** Never rejects. It may give its slot back early, when only waiting is left. */
   start(releaseSlot: () => void): Promise<boolean>;
 }
 
 export interface Schedule {
-  readonly tasks: readonly Waits[];
+  readonly tasks: readonly Prerequisites[];
   /** Asked once all that a task waits for has succeeded. Undefined means that there is nothing to do. */
-  prepare(id: number): Work | undefined;
+  prepare(id: number): Startable | undefined;
   /** Once this is true, nothing more starts. */
   stopped(): boolean;
   settled(id: number, outcome: Outcome): void;
@@ -49,7 +49,7 @@ export function runSchedule(schedule: Schedule): Promise<void> {
         if (remaining[follower] === 0) ready.push(follower);
       }
     };
-    const launch = async (id: number, work: Work): Promise<void> => {
+    const launch = async (id: number, work: Startable): Promise<void> => {
       let held = work.slots;
       const releaseSlot = (): void => {
         const slots = held;

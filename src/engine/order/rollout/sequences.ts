@@ -8,8 +8,10 @@ import {
 import type { RolloutConfig } from "../../../config/model.ts";
 import { type Diagnostics, error } from "../../../diagnostics/diagnostic.ts";
 import { textOf } from "../../../diagnostics/range.ts";
+import { hasRollouts, rolloutOf } from "../../block-config.ts";
 import type { BlockInstance } from "../../evaluate/block-instance.ts";
 import type { Evaluator } from "../../evaluate/evaluator.ts";
+import { objectAddressOf } from "../../evaluate/expansion.ts";
 import { append, memo } from "../../maps.ts";
 import { type Operation, runChangeOf } from "../operations.ts";
 import type { Work } from "../work.ts";
@@ -46,15 +48,13 @@ export class SequenceFinder {
   ) {}
 
   find(): Sequence[] {
-    if (![...this.evaluator.graph.blocks.values()].some(({ config }) => config.mode !== "verify" && config.rollout))
-      return [];
+    if (!hasRollouts(this.evaluator.graph)) return [];
     const { byInstance, deletes, undos } = this.work;
     for (const { created } of byInstance.values()) this.index(created);
     for (const operation of [...deletes.values(), ...undos.values()].flat()) this.index(operation);
     const rolled = [...this.ofBlock].flatMap(([block, operations]): Rolled[] => {
-      const { config } = block.node;
       // A module instance that is going away is destroyed as a whole, which is not paced.
-      const rollout = config.mode === "verify" || !block.module.isCalled() ? undefined : config.rollout;
+      const rollout = block.module.isCalled() && rolloutOf(block.node);
       return rollout ? [{ block, config: rollout, seats: this.seatsOf(block, operations) }] : [];
     });
     return groupByFamily(this.withQuietResources(rolled)).map((group) => this.sequenceOf(group));
@@ -84,13 +84,7 @@ export class SequenceFinder {
     const block = "block" in task ? task.block : this.evaluator.blockAt(address);
     if (block) append(this.ofBlock, block, operation);
     if (address.mode !== "provisioner" && address.mode !== "verify") return;
-    const change = runChangeOf(operation);
-    const source = task.kind === "verify" ? task.block.member(task.key).source : undefined;
-    const machine = change
-      ? change.action === "undo"
-        ? change.previousObject
-        : change.object
-      : source?.block.instanceId(source.member.key);
+    const machine = machineOf(operation);
     const attachment = block?.node.attachment;
     const shared = block && attachment?.kind === "objects" && block.module.qualify(textOf(attachment.expression.range));
     const unit = machine ?? (shared ? shared + formatKey(address.key) : formatInstance(address));
@@ -179,6 +173,14 @@ export class SequenceFinder {
     const gated = this.work.byBlock.get(block)?.get(key)?.ready;
     if (gated) check.after.push(gated.id);
   }
+}
+
+/** The resource instance that a run, an undo or a check is on. */
+function machineOf(operation: Operation): string | undefined {
+  const { task } = operation;
+  if (task.kind === "verify") return objectAddressOf(task.block.member(task.key));
+  const change = runChangeOf(operation);
+  return change?.action === "undo" ? change.previousObject : change?.object;
 }
 
 function groupByFamily(rolled: readonly Rolled[]): [Rolled, ...Rolled[]][] {

@@ -1,19 +1,13 @@
 import type { Node } from "../../config/graph/model.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import type { Value } from "../../values/value.ts";
 import { checkConditions } from "./conditions.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
-/** The value of a variable, local or output. */
-export function namedValue(node: Node, module: ModuleInstance): Value | undefined {
-  if (node.kind === "variable") return module.variable(node.config);
-  if (node.kind === "local") return module.local(node.config);
-  return node.kind === "output" ? module.output(node.config) : undefined;
-}
-
 /** Evaluates a node even if nothing reads it, for its errors and conditions. A `check` block only ever warns. */
 export function force(node: Node, module: ModuleInstance, diagnostics: Diagnostics): true {
-  namedValue(node, module);
+  if (node.kind === "variable") module.variable(node.config);
+  if (node.kind === "local") module.local(node.config);
+  if (node.kind === "output") module.output(node.config);
   if (node.kind !== "check") return true;
   const summary = "Check block assertion failed";
   const outcome = checkConditions(node.config.assertions, module.scope(), summary, "warning", diagnostics);

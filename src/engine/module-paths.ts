@@ -1,5 +1,5 @@
-import type { ModulePath, Target } from "../../addresses/address.ts";
-import type { ModuleTree } from "../../config/model.ts";
+import type { ModulePath, Target } from "../addresses/address.ts";
+import type { ModuleTree } from "../config/model.ts";
 
 export function allModules(root: ModuleTree): ModuleTree[] {
   const trees = [root];
