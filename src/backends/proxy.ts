@@ -1,5 +1,6 @@
 import type { Agent } from "node:http";
 import type { AgentOptions } from "node:https";
+import { bypassesProxy } from "./no-proxy.ts";
 import type { Settings } from "./settings.ts";
 
 /** The agent for requests to `url`: through the proxy that the settings or the environment name, as Go picks it. */
@@ -8,7 +9,7 @@ export async function agentFor(url: URL, tls: AgentOptions, settings: Settings):
   const proxy = secure
     ? settings.text("https_proxy", "HTTPS_PROXY", "https_proxy")
     : settings.text("http_proxy", "HTTP_PROXY", "http_proxy");
-  if (proxy === undefined || goesDirect(url, settings.text("no_proxy", "NO_PROXY", "no_proxy") ?? "")) {
+  if (proxy === undefined || bypassesProxy(url, settings.text("no_proxy", "NO_PROXY", "no_proxy") ?? "")) {
     const { Agent } = secure ? await import("node:https") : await import("node:http");
     return new Agent({ keepAlive: true, ...tls });
   }
@@ -20,15 +21,4 @@ export async function agentFor(url: URL, tls: AgentOptions, settings: Settings):
     }
   }
   return new Tunnel(proxy.includes("://") ? proxy : `http://${proxy}`, { keepAlive: true });
-}
-
-function goesDirect({ hostname, host }: URL, exceptions: string): boolean {
-  if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)) return true;
-  return exceptions.split(",").some((exception) => {
-    const domain = exception
-      .trim()
-      .toLowerCase()
-      .replace(/^\*?\./, "");
-    return domain === "*" || [hostname, host].some((name) => domain !== "" && `.${name}`.endsWith(`.${domain}`));
-  });
 }

@@ -16,7 +16,7 @@ export const command = defineCommand({
         "Do you really want to force-unlock?",
         `If the holder is still running, two processes can then write ${backend.placeOf(workspace)}.\nOnly 'yes' will be accepted to confirm.`,
       );
-      if (answer !== "yes") fail("force-unlock cancelled", "The lock is still there.");
+      if (answer?.trim() !== "yes") fail("force-unlock cancelled", "The lock is still there.");
     }
     await backend.forceUnlock(workspace, args[0] ?? "");
     terminal.print(terminal.style.green("The state has been successfully unlocked!"));

@@ -2,6 +2,7 @@ import type { ProviderSource } from "../../addresses/provider.ts";
 import { openProviders } from "../../api/providers.ts";
 import { loadPlan, readGivenFile } from "../../api/saved-plan.ts";
 import { loadSchemas } from "../../api/schemas.ts";
+import { decodeText } from "../../backends/durable-file.ts";
 import type { ModuleTree } from "../../config/model.ts";
 import { isPlanFile } from "../../engine/plan/file.ts";
 import { planJson } from "../../render/json/plan.ts";
@@ -43,9 +44,7 @@ export const command = defineCommand({
         else for (const text of renderPlan(plan, { schemas, style, width, showSensitive })) terminal.write(text);
         return 0;
       }
-      const state = bytes
-        ? parseState(new TextDecoder().decode(bytes), path ?? "")
-        : await readCurrentState(invocation);
+      const state = bytes ? parseState(decodeText(Buffer.from(bytes)), path ?? "") : await readCurrentState(invocation);
       const schemas = await loadSchemas(providers, sourcesIn(state));
       if (flags.json) terminal.print(stateJson(state, schemas));
       else

@@ -29,7 +29,7 @@ export const command = defineCommand({
         const question = "Do you want to make these changes?";
         const answer = await terminal.ask(question, "Only 'yes' will be accepted.", { signal: interruption() });
         if (answer === undefined) fail("No answer was given", "Pass -auto-approve to go ahead without being asked.");
-        if (answer !== "yes") return terminal.print("Cancelled replacing providers.");
+        if (answer.trim() !== "yes") return terminal.print("Cancelled replacing providers.");
       }
       const instances = new Map(open.state.instances);
       for (const instance of affected) {

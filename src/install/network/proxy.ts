@@ -1,4 +1,4 @@
-import { BlockList, isIP } from "node:net";
+import { bypassesProxy } from "../../backends/no-proxy.ts";
 import type { Environment } from "../place.ts";
 
 function variable(environment: Environment, name: string): string {
@@ -9,33 +9,10 @@ function variable(environment: Environment, name: string): string {
 export function proxyFor(url: URL, environment: Environment): URL | undefined {
   const name = url.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
   const proxy = variable(environment, name);
-  const host = url.hostname.replace(/^\[|\]$/g, "");
-  if (!proxy || host === "localhost" || host === "::1" || (isIP(host) && host.startsWith("127."))) return undefined;
-  const port = url.port || (url.protocol === "https:" ? "443" : "80");
-  const exceptions = variable(environment, "NO_PROXY").toLowerCase().split(",");
-  if (exceptions.some((exception) => covers(exception.trim(), host, port))) return undefined;
+  if (!proxy || bypassesProxy(url, variable(environment, "NO_PROXY"))) return undefined;
   const address = proxy.includes("://") ? proxy : `http://${proxy}`;
   if (!/^https?:/.test(address) || !URL.canParse(address)) {
     throw new Error(`${name} must be an http:// or https:// address; SOCKS proxies are not supported`);
   }
   return new URL(address);
-}
-
-function covers(exception: string, host: string, port: string): boolean {
-  if (exception === "*" || exception === host) return true;
-  const [network = "", bits] = exception.split("/");
-  if (bits !== undefined) return inSubnet(host, network, Number(bits));
-  const [, name = exception, onlyPort] = /^\[?(.*?)\]?:(\d+)$/.exec(exception) ?? [];
-  if (name === "" || (onlyPort !== undefined && onlyPort !== port)) return false;
-  const domain = name.replace(/^\*(?=\.)/, "");
-  return domain.startsWith(".") ? host.endsWith(domain) : host === domain || host.endsWith(`.${domain}`);
-}
-
-function inSubnet(host: string, network: string, bits: number): boolean {
-  const version = isIP(network);
-  if (version === 0 || isIP(host) !== version || !(bits >= 0 && bits <= (version === 4 ? 32 : 128))) return false;
-  const family = version === 4 ? "ipv4" : "ipv6";
-  const subnet = new BlockList();
-  subnet.addSubnet(network, bits, family);
-  return subnet.check(host, family);
 }

@@ -1,0 +1,29 @@
+import { BlockList, isIP } from "node:net";
+
+/** Go's rules for a NO_PROXY list: names, domains, ports and subnets. Loopback needs no entry. */
+export function bypassesProxy(url: URL, noProxy: string): boolean {
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  if (host === "localhost" || host === "::1" || (isIP(host) && host.startsWith("127."))) return true;
+  const port = url.port || (url.protocol === "https:" ? "443" : "80");
+  const exceptions = noProxy.toLowerCase().split(",");
+  return exceptions.some((exception) => covers(exception.trim(), host, port));
+}
+
+function covers(exception: string, host: string, port: string): boolean {
+  if (exception === "*" || exception === host || exception === `[${host}]`) return true;
+  const [network = "", bits] = exception.split("/");
+  if (bits !== undefined) return inSubnet(host, network, Number(bits));
+  const [, name = exception, onlyPort] = /^\[?(.*?)\]?:(\d+)$/.exec(exception) ?? [];
+  if (name === "" || (onlyPort !== undefined && onlyPort !== port)) return false;
+  const domain = name.replace(/^\*(?=\.)/, "");
+  return domain.startsWith(".") ? host.endsWith(domain) : host === domain || host.endsWith(`.${domain}`);
+}
+
+function inSubnet(host: string, network: string, bits: number): boolean {
+  const version = isIP(network);
+  if (version === 0 || isIP(host) !== version || !(bits >= 0 && bits <= (version === 4 ? 32 : 128))) return false;
+  const family = version === 4 ? "ipv4" : "ipv6";
+  const subnet = new BlockList();
+  subnet.addSubnet(network, bits, family);
+  return subnet.check(host, family);
+}
