@@ -1,7 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { connect } from "node:net";
+import { messageOf } from "../diagnostics/diagnostic.ts";
 import type { Probe } from "../engine/ports/transport.ts";
-import { messageOf, stopped, withDeadline } from "./shell/failures.ts";
+import { stopped, withDeadline } from "./deadline.ts";
 
 const MOST_REDIRECTS = 10;
 const LARGEST_BODY = 4 * 1024 * 1024;

@@ -1,6 +1,7 @@
 import type { LocalCommand, Outcome } from "../../engine/ports/transport.ts";
+import { withDeadline } from "../deadline.ts";
 import { Batch } from "../shell/batch.ts";
-import { endingFailure, withDeadline } from "../shell/failures.ts";
+import { endingFailure } from "../shell/failures.ts";
 import { unsendable } from "../shell/host.ts";
 import { failed, runJob } from "../shell/job.ts";
 import { prepareProgram } from "../shell/program.ts";

@@ -1,6 +1,8 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
+import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Failure } from "../../engine/ports/transport.ts";
-import { complaint, messageOf, onAbort, shellFailure, stopped } from "./failures.ts";
+import { onAbort, stopped } from "../deadline.ts";
+import { complaint, shellFailure } from "./failures.ts";
 import { printBytes } from "./quote.ts";
 import type { Listener, Shell } from "./shell.ts";
 
@@ -98,7 +100,7 @@ export class Batch {
 }
 
 /** A line that arrives before the command has started is lost, so it is repeated. In the end, hanging up does it. */
-export async function interruptUntil(shell: Shell, answered: Promise<unknown>): Promise<void> {
+async function interruptUntil(shell: Shell, answered: Promise<unknown>): Promise<void> {
   shell.interrupt();
   const again = setInterval(() => shell.interrupt(), 200);
   const giveUp = setTimeout(() => shell.close(), 10_000);

@@ -1,7 +1,9 @@
+import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Failure, Job, Outcome, Upload } from "../../engine/ports/transport.ts";
+import { atMost, stopped, withDeadline } from "../deadline.ts";
 import { Batch, type Blame } from "./batch.ts";
 import { FactReader } from "./facts.ts";
-import { atMost, endingFailure, messageOf, shellFailure, stopped, withDeadline } from "./failures.ts";
+import { endingFailure, shellFailure } from "./failures.ts";
 import type { Lease, Machine } from "./machine.ts";
 import { OutputReader } from "./outputs.ts";
 import type { Program } from "./program.ts";

@@ -1,6 +1,7 @@
+import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Failure } from "../../engine/ports/transport.ts";
+import { atMost, stopped } from "../deadline.ts";
 import type { FactReader } from "./facts.ts";
-import { atMost, messageOf, stopped } from "./failures.ts";
 import type { Machine } from "./machine.ts";
 import { quote } from "./quote.ts";
 import type { Shell } from "./shell.ts";

@@ -1,9 +1,10 @@
 import { randomInt } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
 import { basename, join, posix } from "node:path";
+import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Execution, Failure } from "../../engine/ports/transport.ts";
+import { stopped, withDeadline } from "../deadline.ts";
 import { Batch, type Blame, type Content } from "./batch.ts";
-import { messageOf, stopped, withDeadline } from "./failures.ts";
 import type { Lease, Machine } from "./machine.ts";
 import { interpreterOf } from "./program.ts";
 import { pathWord, quote } from "./quote.ts";

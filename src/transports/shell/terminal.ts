@@ -1,5 +1,6 @@
 import type { Failure, OutputSink } from "../../engine/ports/transport.ts";
-import { atMost, endingFailure, onAbort, stopped } from "./failures.ts";
+import { atMost, onAbort, stopped } from "../deadline.ts";
+import { endingFailure } from "./failures.ts";
 import { asRoot, type Machine } from "./machine.ts";
 import { readNotes } from "./notes.ts";
 import type { Shell } from "./shell.ts";

@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { basename } from "node:path";
 import ssh2, { type AnyAuthMethod, type BaseAgent, type ParsedKey } from "ssh2";
 import { ConnectError } from "../../engine/ports/transport.ts";
-import { atMost } from "../shell/failures.ts";
+import { atMost } from "../deadline.ts";
 import { findPublicKeys, parsePrivateKey, publicKeyText } from "./keys.ts";
 import { addressOf, type Hop } from "./route.ts";
 

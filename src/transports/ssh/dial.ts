@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { connect, isIP, type Socket } from "node:net";
 import { Duplex } from "node:stream";
 import { ConnectError, type Connection } from "../../engine/ports/transport.ts";
-import { complaint, onAbort } from "../shell/failures.ts";
+import { onAbort } from "../deadline.ts";
+import { complaint } from "../shell/failures.ts";
 import type { Surroundings } from "../surroundings.ts";
 import { addressOf } from "./route.ts";
 

@@ -1,10 +1,12 @@
 import type { Duplex } from "node:stream";
+import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { ConnectError } from "../../engine/ports/transport.ts";
-import { atMost, complaint, messageOf, onAbort } from "../shell/failures.ts";
+import { atMost, onAbort } from "../deadline.ts";
+import { complaint } from "../shell/failures.ts";
 import type { Surroundings } from "../surroundings.ts";
 import { openBuiltinLink } from "./builtin-link.ts";
 import { dialProgram, dialProxy, dialTcp } from "./dial.ts";
-import { Gate } from "./gate.ts";
+import { Limiter } from "./limiter.ts";
 import { type Link, NeedsOpenSsh, Throttled } from "./link.ts";
 import { Login } from "./login.ts";
 import { addressOf, type Hop } from "./route.ts";
@@ -33,7 +35,7 @@ export class Pool {
   readonly surroundings: Surroundings;
   readonly config: UserConfig;
   readonly #sites = new Map<string, Site>();
-  readonly #gates = new Map<string, Gate>();
+  readonly #limiters = new Map<string, Limiter>();
   readonly #links = new Set<Link>();
   readonly #closing = new AbortController();
 
@@ -113,10 +115,10 @@ export class Pool {
 
   async #attempt(hop: Hop, attemptMs: number, logIn: (stream: Duplex) => Promise<Link>): Promise<Link> {
     const address = addressOf(hop);
-    const gate = this.#gates.get(address) ?? new Gate(HANDSHAKES_PER_SERVER);
-    this.#gates.set(address, gate);
+    const limiter = this.#limiters.get(address) ?? new Limiter(HANDSHAKES_PER_SERVER);
+    this.#limiters.set(address, limiter);
     const bastion = hop.via.kind === "jump" ? await this.#bastion(hop.via.hop, attemptMs) : undefined;
-    return gate.pass(async () => {
+    return limiter.run(async () => {
       const attempt = new AbortController();
       const connecting = this.#dial(hop, bastion, attempt.signal).then((stream) => {
         onAbort(attempt.signal, () => stream.destroy());

@@ -1,5 +1,6 @@
+import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { ConnectError, type ConnectOptions } from "../../engine/ports/transport.ts";
-import { atMost, messageOf } from "../shell/failures.ts";
+import { atMost } from "../deadline.ts";
 import { Throttled } from "./link.ts";
 
 const ATTEMPT_MS = 30_000;

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { userInfo } from "node:os";
+import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { ConnectError, type Connection, type Endpoint } from "../../engine/ports/transport.ts";
-import { messageOf } from "../shell/failures.ts";
 import { quote } from "../shell/quote.ts";
 import { homeOf, localPath, type Surroundings } from "../surroundings.ts";
 import { parsePrivateKey } from "./keys.ts";
