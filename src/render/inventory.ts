@@ -1,13 +1,13 @@
 import type { InventoryHost } from "../engine/context.ts";
+import { groupBy } from "./group-by.ts";
 import { shellWord } from "./text.ts";
 
 /** Ansible's dynamic inventory: a group for each resource, and every host's variables under `_meta`. */
 export function inventoryJson(hosts: readonly InventoryHost[]): Map<string, unknown> {
-  const groups = new Map<string, { hosts: string[] }>();
-  for (const { block, address } of hosts) {
-    const name = block.replace(/[^\p{L}\p{N}_]/gu, "_");
-    if (!groups.get(name)?.hosts.push(address)) groups.set(name, { hosts: [address] });
-  }
+  const byBlock = groupBy(hosts, ({ block }) => block.replace(/[^\p{L}\p{N}_]/gu, "_"));
+  const groups = new Map(
+    [...byBlock].map(([name, members]) => [name, { hosts: members.map(({ address }) => address) }]),
+  );
   const hostvars = new Map(hosts.map((host) => [host.address, hostVariables(host)]));
   return new Map<string, unknown>([["_meta", { hostvars }], ["all", { children: [...groups.keys()] }], ...groups]);
 }

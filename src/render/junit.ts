@@ -1,4 +1,6 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { groupBy } from "./group-by.ts";
+import { onHost } from "./names.ts";
 import { escapeMarkup } from "./text.ts";
 
 export interface CheckOutcome {
@@ -14,13 +16,9 @@ export interface CheckOutcome {
 
 /** A suite for each block. An error that belongs to no check is a case too, so that the job cannot look green. */
 export function renderJunit(checks: readonly CheckOutcome[], diagnostics: readonly Diagnostic[]): string {
-  const blocks = new Map<string, CheckOutcome[]>();
-  for (const check of checks) {
-    if (!blocks.get(check.block)?.push(check)) blocks.set(check.block, [check]);
-  }
   const failed = new Set(checks.filter(({ status }) => status === "failed").map(({ address }) => address));
   const errors = diagnostics.filter(({ severity, address }) => severity === "error" && !failed.has(address ?? ""));
-  const suites = [...blocks].map(([name, members]) =>
+  const suites = [...groupBy(checks, ({ block }) => block)].map(([name, members]) =>
     element("testsuite", { name, ...totals(members, 0) }, `\n${members.map(testCase).join("")}`),
   );
   if (errors.length > 0) {
@@ -54,7 +52,7 @@ function totals(checks: readonly CheckOutcome[], errors: number): Record<string,
 }
 
 function testCase({ address, block, status, host, problem, durationMs, output }: CheckOutcome): string {
-  const message = `${problem ?? "failed"}${host && host !== "local" ? ` on ${host}` : ""}`;
+  const message = `${problem ?? "failed"}${onHost({ host })}`;
   const content = {
     passed: "",
     skipped: element("skipped", {}, ""),

@@ -14,7 +14,7 @@ export function renderState(state: State, schemas: SchemaLookup, style: Style, s
   if (state.instances.size === 0 && state.outputs.size === 0) return "The state is empty: it holds no resources.\n";
   const instances = [...state.instances.values()].sort((left, right) => compareInstances(left.address, right.address));
   const parts = instances.map((instance) => renderInstance(instance, schemas, style, showSensitive));
-  if (state.outputs.size > 0) parts.push(`\nOutputs:\n\n${renderOutputs(state, style, showSensitive)}`);
+  if (state.outputs.size > 0) parts.push(`\nOutputs:\n\n${renderOutputValues(state, style, showSensitive)}`);
   return parts.join("\n");
 }
 
@@ -51,7 +51,7 @@ function describeRun(object: StoredObject, { address }: StoredInstance): { heade
   return { header: `provisioner "${record.type}" "${address.name}"`, value: objectValue(entries) };
 }
 
-function renderOutputs({ outputs }: State, style: Style, showSensitive: boolean): string {
+function renderOutputValues({ outputs }: State, style: Style, showSensitive: boolean): string {
   const lines = [...sortedMap(outputs)].map(([name, output]) => {
     const value = withMarks(output.value, output.sensitive ? SENSITIVE : 0);
     const diff = diffObject({ before: value, after: value }, undefined, showSensitive);

@@ -1,3 +1,5 @@
+import { groupBy } from "../group-by.ts";
+
 /** Indexes into two sequences. One side is undefined for an item that was added or removed. */
 export type Pair = readonly [before: number | undefined, after: number | undefined];
 
@@ -64,18 +66,8 @@ function greedyMatches(before: readonly string[], after: readonly string[]): [nu
 
 /** Pairs equal items in any order: the old ones in their order, then the new. */
 export function alignUnordered(before: readonly string[], after: readonly string[]): Pair[] {
-  const unmatched = indexesByItem(after);
+  const unmatched = groupBy(after.keys(), (index) => after[index] ?? "");
   const pairs = before.map((item, index): Pair => [index, unmatched.get(item)?.pop()]);
   const added = [...unmatched.values()].flat().sort((left, right) => left - right);
   return [...pairs, ...added.map((index): Pair => [undefined, index])];
-}
-
-function indexesByItem(items: readonly string[]): Map<string, number[]> {
-  const groups = new Map<string, number[]>();
-  for (const [index, item] of items.entries()) {
-    const group = groups.get(item);
-    if (group) group.push(index);
-    else groups.set(item, [index]);
-  }
-  return groups;
 }

@@ -8,7 +8,7 @@ type Of<Kind> = Diff & { readonly kind: Kind };
 /** These identify an object, so they are shown even when unchanged. */
 const IDENTIFYING = new Set(["id", "name", "tags"]);
 
-export function attributeName(name: string): string {
+function attributeName(name: string): string {
   return /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name) ? name : quote(name);
 }
 

@@ -13,21 +13,21 @@ import type {
 import type { BlockSchema } from "../../schema/schema.ts";
 import type { Body } from "../../syntax/tree.ts";
 import { typeToJson } from "../../values/json-codec.ts";
+import type { SchemaLookup } from "../object-diff.ts";
 import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
 import { bodyJson, expressionJson } from "./expressions.ts";
 import { providerConfigs, providerKey } from "./provider-configs.ts";
-import type { Schemas } from "./state.ts";
 import { knownJson } from "./values.ts";
 
 /** The `configuration` of a JSON plan: what is written, before anything is expanded or evaluated. */
-export function configurationJson({ root }: Configuration, schemas: Schemas): object {
+export function configurationJson({ root }: Configuration, schemas: SchemaLookup): object {
   return {
     provider_config: mapOrNothing(providerConfigs(root, schemas), (json) => json),
     root_module: moduleJson(root, schemas),
   };
 }
 
-function moduleJson(tree: ModuleTree, schemas: Schemas): object {
+function moduleJson(tree: ModuleTree, schemas: SchemaLookup): object {
   const { module } = tree;
   const blocks = sortedBy(module.blocks.values(), formatName);
   const inMode = (mode: BlockConfig["mode"]): object[] =>
@@ -42,7 +42,7 @@ function moduleJson(tree: ModuleTree, schemas: Schemas): object {
   };
 }
 
-function blockJson(tree: ModuleTree, block: BlockConfig, schemas: Schemas): object {
+function blockJson(tree: ModuleTree, block: BlockConfig, schemas: SchemaLookup): object {
   const own =
     block.mode === "provisioner" || block.mode === "verify"
       ? {
@@ -59,7 +59,7 @@ function blockJson(tree: ModuleTree, block: BlockConfig, schemas: Schemas): obje
   };
 }
 
-function resourceJson(tree: ModuleTree, { mode, type, name, ...block }: ResourceConfig, schemas: Schemas): object {
+function resourceJson(tree: ModuleTree, { mode, type, name, ...block }: ResourceConfig, schemas: SchemaLookup): object {
   const { provider } = block;
   const source = tree.module.requirements.get(provider.name)?.source;
   const schema = source && schemas(source)?.resource(mode, type);
@@ -82,7 +82,7 @@ function expressionsOf(body: Body, block: BlockSchema | undefined): object | und
   return expressions.size > 0 ? expressions : undefined;
 }
 
-function callJson(call: ModuleCall, child: ModuleTree | undefined, schemas: Schemas): object {
+function callJson(call: ModuleCall, child: ModuleTree | undefined, schemas: SchemaLookup): object {
   return {
     source: call.source,
     expressions: mapOrNothing(call.inputs, expressionJson),

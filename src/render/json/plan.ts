@@ -6,16 +6,17 @@ import type { State } from "../../state/model.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { typeToJson } from "../../values/json-codec.ts";
 import { SENSITIVE } from "../../values/value.ts";
+import { type SchemaLookup, schemaFor } from "../object-diff.ts";
 import { isSensitiveOutput, outputChangeJson, resourceChangeJson, runChangeJson } from "./changes.ts";
 import { checksJson } from "./checks.ts";
 import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
 import { configurationJson } from "./configuration.ts";
 import { type ModuleEntry, moduleTreeJson } from "./modules.ts";
-import { describeState, resourceNames, type Schemas, schemaOf } from "./state.ts";
+import { describeState, resourceNames } from "./state.ts";
 import { knownJson, pathJson, sensitiveMask } from "./values.ts";
 
 /** What `show -json` prints for a plan: Terraform's format, with Stemform's additions under keys of their own. */
-export function planJson(plan: Plan, configuration: Configuration, schemas: Schemas): string {
+export function planJson(plan: Plan, configuration: Configuration, schemas: SchemaLookup): string {
   const { options } = plan;
   const outputs = plan.outputs.map((change) => [change.name, change] as const);
   const drift = plan.drift.filter(({ action }) => action !== "no-op" || options.mode === "refresh-only");
@@ -92,12 +93,15 @@ function plannedOutput(change: OutputChange): object {
   return after.whollyKnown ? { sensitive, type: typeToJson(after.type), value: knownJson(after) } : { sensitive };
 }
 
-function plannedResource({ address, provider, after, afterIdentity }: ResourceChange, schemas: Schemas): ModuleEntry {
+function plannedResource(
+  { address, provider, after, afterIdentity }: ResourceChange,
+  schemas: SchemaLookup,
+): ModuleEntry {
   const values = knownJson(after);
   const json = {
     address: formatInstance(address),
     ...resourceNames(address, provider.source),
-    schema_version: schemaOf(schemas, provider.source, address)?.version ?? 0,
+    schema_version: schemaFor(schemas, provider.source, address)?.version ?? 0,
     values: values instanceof Map && values.size > 0 ? values : undefined,
     sensitive_values: sensitiveMask(after),
     identity_schema_version: afterIdentity && schemas(provider.source)?.identity(address.type)?.version,

@@ -1,8 +1,8 @@
 import { formatSource, providerId } from "../../addresses/provider.ts";
 import type { ModuleTree } from "../../config/model.ts";
 import { canonicalConstraints } from "../../install/versions.ts";
+import type { SchemaLookup } from "../object-diff.ts";
 import { bodyJson } from "./expressions.ts";
-import type { Schemas } from "./state.ts";
 
 /** The key in `provider_config` of what a module calls `name` or `name.alias`: that of the outermost owner. */
 export function providerKey(tree: ModuleTree, local: string): string {
@@ -11,7 +11,7 @@ export function providerKey(tree: ModuleTree, local: string): string {
   return tree.parent ? `${moduleAddress(tree)}:${local}` : local;
 }
 
-export function providerConfigs(tree: ModuleTree, schemas: Schemas): [string, object][] {
+export function providerConfigs(tree: ModuleTree, schemas: SchemaLookup): [string, object][] {
   const { providers, requirements } = tree.module;
   const locals = new Set(providers.keys());
   for (const [name, { aliases }] of requirements) {

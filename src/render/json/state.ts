@@ -2,29 +2,26 @@ import { compareInstances, formatInstance, type InstanceAddress } from "../../ad
 import { formatSource, type ProviderSource } from "../../addresses/provider.ts";
 import { TERRAFORM_VERSION } from "../../config/version.ts";
 import { readIdentity, readStored } from "../../engine/lifecycle/stored.ts";
-import type { ProviderSchema } from "../../engine/ports/provider.ts";
-import type { ResourceSchema } from "../../schema/schema.ts";
 import type { State, StoredInstance, StoredObject } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { typeToJson } from "../../values/json-codec.ts";
 import { sortedMap } from "../../values/type.ts";
+import { type SchemaLookup, schemaFor } from "../object-diff.ts";
 import { checksJson } from "./checks.ts";
 import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
 import { type ModuleEntry, moduleTreeJson } from "./modules.ts";
 import { knownJson, sensitiveMask } from "./values.ts";
 
-export type Schemas = (source: ProviderSource) => ProviderSchema | undefined;
-
 const FORMAT_VERSION = "1.0";
 
 /** What `show -json` prints for a state. */
-export function stateJson(state: State, schemas: Schemas): string {
+export function stateJson(state: State, schemas: SchemaLookup): string {
   return stringifyJson(describeState(state, schemas) ?? { format_version: FORMAT_VERSION });
 }
 
 /** Undefined for a state that holds nothing. */
-export function describeState(state: State, schemas: Schemas): object | undefined {
+export function describeState(state: State, schemas: SchemaLookup): object | undefined {
   if (state.instances.size === 0 && state.outputs.size === 0) return undefined;
   const instances = [...state.instances.values()].sort((left, right) => compareInstances(left.address, right.address));
   return {
@@ -42,20 +39,12 @@ export function describeState(state: State, schemas: Schemas): object | undefine
   };
 }
 
-export function schemaOf(
-  schemas: Schemas,
-  source: ProviderSource,
-  address: InstanceAddress,
-): ResourceSchema | undefined {
-  return schemas(source)?.resource(address.mode === "data" ? "data" : "managed", address.type);
-}
-
 export function resourceNames(address: InstanceAddress, source: ProviderSource): object {
   const { mode, type, name, key } = address;
   return { mode, type, name, index: key, provider_name: formatSource(source) };
 }
 
-function entriesOf(instance: StoredInstance, schemas: Schemas): ModuleEntry[] {
+function entriesOf(instance: StoredInstance, schemas: SchemaLookup): ModuleEntry[] {
   const { address, current } = instance;
   const objects: (readonly [string | undefined, StoredObject])[] = sortedBy(instance.deposed, ([key]) => key);
   if (current) objects.unshift([undefined, current]);
@@ -76,9 +65,9 @@ function entriesOf(instance: StoredInstance, schemas: Schemas): ModuleEntry[] {
 function resourceJson(
   { address, provider: { source } }: StoredInstance,
   object: StoredObject,
-  schemas: Schemas,
+  schemas: SchemaLookup,
 ): object {
-  const value = readStored(object, schemaOf(schemas, source, address));
+  const value = readStored(object, schemaFor(schemas, source, address));
   const identity = object.identity && readIdentity(object, schemas(source)?.identity(address.type));
   return {
     ...resourceNames(address, source),

@@ -2,18 +2,14 @@ import { formatInstance } from "../../addresses/address.ts";
 import type { Plan, ResourceChange } from "../../engine/plan/model.ts";
 import { objectValue } from "../../values/construct.ts";
 import type { Path } from "../../values/value.ts";
+import { groupBy } from "../group-by.ts";
 
 /** A normal plan shows only the outside changes that may have led to it. */
 export function driftToShow(plan: Plan): readonly ResourceChange[] {
   if (plan.options.mode === "refresh-only" || plan.drift.length === 0) return plan.drift;
-  const relevant = new Map<string, Path[]>();
-  for (const { address, path } of plan.relevantAttributes) {
-    const paths = relevant.get(formatInstance(address));
-    if (paths) paths.push(path);
-    else relevant.set(formatInstance(address), [path]);
-  }
+  const relevant = groupBy(plan.relevantAttributes, ({ address }) => formatInstance(address));
   return plan.drift.flatMap((change) => {
-    const paths = relevant.get(formatInstance(change.address)) ?? [];
+    const paths = relevant.get(formatInstance(change.address))?.map(({ path }) => path) ?? [];
     return paths.length === 0 || change.action === "no-op" ? [] : [narrowed(change, paths)];
   });
 }

@@ -3,6 +3,7 @@ import type { ResourceChange } from "../../engine/plan/model.ts";
 import { quote } from "../../values/quote.ts";
 import type { Diff } from "../diff/model.ts";
 import { printDiff } from "../diff/print.ts";
+import { objectName } from "../names.ts";
 import { blockHeader } from "../object-diff.ts";
 import type { Style } from "../style.ts";
 
@@ -34,14 +35,14 @@ export function renderResource(change: ResourceChange, diff: Diff, style: Style)
   const notes = notesOn(change, moveOnly).map((note) => `  # (${note})\n`);
   const title = moveOnly
     ? movedTitle(change, style)
-    : `${style.bold(`  # ${nameOf(change)}`)} ${verdict(change, style)}`;
+    : `${style.bold(`  # ${objectName(change)}`)} ${verdict(change, style)}`;
   return `${title}\n${notes.join("")}${renderBody(change, diff, style)}`;
 }
 
 export function renderDrift(change: ResourceChange, diff: Diff, style: Style): string {
   if (change.action === "no-op") return `${movedTitle(change, style)}\n${renderBody(change, diff, style)}`;
   const what = change.action === "delete" ? "has been deleted" : "has changed";
-  return `${style.bold(`  # ${nameOf(change)}`)} ${what}\n${renderBody(change, diff, style)}`;
+  return `${style.bold(`  # ${objectName(change)}`)} ${what}\n${renderBody(change, diff, style)}`;
 }
 
 function renderBody(change: ResourceChange, diff: Diff, style: Style): string {
@@ -50,12 +51,8 @@ function renderBody(change: ResourceChange, diff: Diff, style: Style): string {
   return `${actionSymbol(change, style)[0]} ${blockHeader(change.address)} ${body}\n`;
 }
 
-function nameOf({ address, deposed }: ResourceChange): string {
-  return formatInstance(address) + (deposed === undefined ? "" : ` (deposed object ${deposed})`);
-}
-
 function movedTitle(change: ResourceChange, { bold }: Style): string {
-  return `${bold(`  # ${formatInstance(change.previousAddress ?? change.address)}`)} has moved to ${bold(nameOf(change))}`;
+  return `${bold(`  # ${formatInstance(change.previousAddress ?? change.address)}`)} has moved to ${bold(objectName(change))}`;
 }
 
 function verdict({ action, reason, importing }: ResourceChange, { bold, red }: Style): string {

@@ -3,6 +3,7 @@ import type { InputChange, InputText, RunChange, RunReason } from "../../engine/
 import { quote } from "../../values/quote.ts";
 import { arrow, type Layout, margin } from "../diff/layout.ts";
 import { printLines } from "../diff/print-primitive.ts";
+import { objectName, onHost } from "../names.ts";
 import type { Style } from "../style.ts";
 import { printable } from "../text.ts";
 
@@ -24,7 +25,7 @@ const REASONS: Readonly<Record<Exclude<RunReason["kind"], "drift">, string>> = {
 
 const HIDDEN = { sensitive: "(sensitive value)", long: "(too long to show)", unknown: "(known after apply)" };
 
-export function describeReason(reason: RunReason): string {
+function describeReason(reason: RunReason): string {
   if (reason.kind !== "drift") return REASONS[reason.kind];
   return `a file drifted on the host: ${reason.files.map(({ path, difference }) => `${path} (${difference})`).join(", ")}`;
 }
@@ -51,12 +52,11 @@ export function* renderRuns(changes: readonly RunChange[], style: Style): Genera
 }
 
 function renderTitle(change: RunChange, { bold }: Style): string {
-  const { address, previousAddress, deposed, host } = change;
-  const name = formatInstance(address) + (deposed === undefined ? "" : ` (deposed object ${deposed})`);
-  const from = previousAddress && formatInstance(previousAddress);
+  const name = objectName(change);
+  const from = change.previousAddress && formatInstance(change.previousAddress);
   if (change.action === "no-op") return `${bold(`  # ${from}`)} has moved to ${bold(name)}\n`;
-  const remote = host !== undefined && host !== "local" && change.action !== "forget";
-  const place = remote && (change.action !== "undo" || change.undoes) ? ` on ${printable(host)}` : "";
+  const executes = change.action !== "forget" && (change.action !== "undo" || change.undoes);
+  const place = executes ? printable(onHost(change)) : "";
   return `${bold(`  # ${name}`)} ${verdict(change)}${place}${from ? ` (moved from ${from})` : ""}\n`;
 }
 

@@ -1,5 +1,6 @@
 import { formatStatic } from "../../addresses/address.ts";
 import type { EngineEvent, GraphNode, Step, StepKind } from "../../engine/events.ts";
+import { onHost, withKind } from "../names.ts";
 import type { Paint, Style } from "../style.ts";
 import { formatSeconds, printable } from "../text.ts";
 import { clip } from "./clip.ts";
@@ -142,7 +143,7 @@ function states(row: Row, brief: boolean): string[] {
 }
 
 function drawRows(rows: readonly Row[], width: number, style: Style): string[] {
-  const label = ({ block, kind }: Row): string => (kind === "run" || kind === "verify" ? block : `${block} ${kind}`);
+  const label = ({ block, kind }: Row): string => withKind(block, kind);
   const widest = (size: (row: Row) => number): number => rows.reduce((most, row) => Math.max(most, size(row)), 0);
   const labelWidth = Math.min(
     widest((row) => label(row).length),
@@ -172,7 +173,6 @@ function drawBar(row: Row, cells: number, { green, red, yellow, dim }: Style): s
 }
 
 function slowLine({ name, step, host, activity, startedAt }: TrackedStep, now: number): string {
-  const place = host === undefined || host === "local" ? "" : ` on ${host}`;
   const doing = activity?.replaceAll("\t", " ").trim() ?? WORDS[step.kind][0].toLowerCase();
-  return printable(`  ${formatSeconds(now - startedAt)} ${name}${place}: ${doing}`).replaceAll("\n", " ");
+  return printable(`  ${formatSeconds(now - startedAt)} ${name}${onHost({ host })}: ${doing}`).replaceAll("\n", " ");
 }

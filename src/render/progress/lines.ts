@@ -1,4 +1,5 @@
 import type { EngineEvent, StepKind } from "../../engine/events.ts";
+import { remoteHost } from "../names.ts";
 import type { Style } from "../style.ts";
 import { formatSeconds, listSome, printable, withRanges } from "../text.ts";
 import type { StepEvent, TrackedStep } from "./steps.ts";
@@ -50,7 +51,7 @@ function isNested({ step }: TrackedStep): boolean {
 function finishMessage(tracked: TrackedStep, elapsed: string): string | undefined {
   const { name, step, result, problem, host } = tracked;
   const noun = WORDS[step.kind][1];
-  const place = host === undefined || host === "local" ? "" : ` [host=${host}]`;
+  const place = remoteHost(tracked) ? ` [host=${host}]` : "";
   if (result === "skipped" || step.kind === "refresh") return undefined;
   if (result === "unchanged") return `${name}: Nothing to do: its inputs are unchanged`;
   if (result === "failed") {

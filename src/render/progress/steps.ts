@@ -1,5 +1,5 @@
-import { formatInstance } from "../../addresses/address.ts";
 import type { EngineEvent, Step, StepKind, StepResult } from "../../engine/events.ts";
+import { objectName } from "../names.ts";
 
 /** What is known of a step so far. */
 export interface TrackedStep {
@@ -47,9 +47,8 @@ export class StepTracker {
   }
 
   private begin(step: Step, now: number): TrackedStep {
-    const name = formatInstance(step.address) + (step.deposed === undefined ? "" : ` (deposed object ${step.deposed})`);
     const unset = { objectId: undefined, host: undefined, provisioner: undefined, activity: undefined };
-    const tracked = { step, name, startedAt: now, ...unset, result: undefined, problem: undefined };
+    const tracked = { step, name: objectName(step), startedAt: now, ...unset, result: undefined, problem: undefined };
     this.running.set(step, tracked);
     return tracked;
   }

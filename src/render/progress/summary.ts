@@ -1,6 +1,8 @@
 import { compareInstances, formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import type { StepKind } from "../../engine/events.ts";
+import { groupBy } from "../group-by.ts";
+import { onHost } from "../names.ts";
 import type { Style } from "../style.ts";
 import { counted, printable, shellWord, wrap } from "../text.ts";
 import { WORDS } from "./lines.ts";
@@ -46,14 +48,10 @@ export function runAndCheckCounts(tracker: StepTracker): string[] {
 
 /** The instances of one block that failed in the same way. */
 export function groupFailures(failures: readonly TrackedStep[]): TrackedStep[][] {
-  const groups = new Map<string, TrackedStep[]>();
-  for (const failure of failures.toSorted((left, right) => compareInstances(left.step.address, right.step.address))) {
-    const { step, problem, name } = failure;
-    const key = [formatStatic(step.address), step.kind, problem ?? name].join("\0");
-    const group = groups.get(key);
-    if (group) group.push(failure);
-    else groups.set(key, [failure]);
-  }
+  const sorted = failures.toSorted((left, right) => compareInstances(left.step.address, right.step.address));
+  const groups = groupBy(sorted, ({ step, problem, name }) =>
+    [formatStatic(step.address), step.kind, problem ?? name].join("\0"),
+  );
   return [...groups.values()];
 }
 
@@ -79,7 +77,7 @@ export function renderFailures(groups: readonly (readonly TrackedStep[])[], styl
       const what = `${WORDS[first.step.kind][1].toLowerCase()} failed`;
       const problem = first.problem ? `: ${printable(first.problem).replaceAll("\n", "\n      ")}` : "";
       const title = `  ${style.red(`${group.length} × ${formatStatic(first.step.address)}`)} ${what}${problem}\n`;
-      const members = group.map(({ name, host }) => (host && host !== "local" ? `${name} on ${host}` : name));
+      const members = group.map((member) => member.name + onHost(member));
       const more = members.length > 11 ? [`and ${members.splice(10).length} more`] : [];
       return title + [...members, ...more].map((member) => `      ${member}\n`).join("");
     })

@@ -1,3 +1,4 @@
+import { remoteHost } from "../names.ts";
 import type { OperationRecord, TimedStep } from "./record.ts";
 
 export interface Lane {
@@ -9,10 +10,6 @@ export interface Lane {
 }
 
 const MOST_TRACKS = 6;
-
-export function remoteHost({ host }: TimedStep): string | undefined {
-  return host === "local" ? undefined : host;
-}
 
 /** A lane for each host, which also holds the creation of the machine. Work without a host goes by its instance. */
 export function lanesOf({ begin, nodes, steps }: OperationRecord): Lane[] {

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
+import { groupBy } from "../group-by.ts";
+import { remoteHost } from "../names.ts";
 import { counted, escapeMarkup } from "../text.ts";
 import { criticalPath } from "./critical-path.ts";
 import { renderDiagram } from "./diagram.ts";
-import { remoteHost } from "./lanes.ts";
 import { SCRIPT, STYLESHEET } from "./page-assets.ts";
 import type { OperationRecord, TimedStep } from "./record.ts";
 import { renderStepList } from "./step-list.ts";
@@ -57,12 +58,10 @@ function renderFigures(steps: readonly TimedStep[], total: number): string {
 }
 
 function renderFailures({ steps, end }: OperationRecord): string {
-  const groups = new Map<string, TimedStep[]>();
-  for (const step of steps) {
-    if (step.result !== "failed" && step.result !== undefined) continue;
-    const cause = `${groupName(step)}: ${step.result ? (step.problem ?? "failed") : "unfinished"}`;
-    if (!groups.get(cause)?.push(step)) groups.set(cause, [step]);
-  }
+  const groups = groupBy(
+    steps.filter(({ result }) => result === "failed" || result === undefined),
+    (step) => `${groupName(step)}: ${step.result ? (step.problem ?? "failed") : "unfinished"}`,
+  );
   const items = [...groups].map(([cause, members]) => {
     const links = members
       .slice(0, MOST_LINKS)

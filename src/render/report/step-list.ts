@@ -1,3 +1,4 @@
+import { groupBy } from "../group-by.ts";
 import { escapeMarkup } from "../text.ts";
 import type { TimedStep } from "./record.ts";
 import { duration, groupName, outcome, stepName } from "./vocabulary.ts";
@@ -10,14 +11,11 @@ const SMALLEST_LOG = 1 << 10;
 export function renderStepList(steps: readonly TimedStep[], readLog: (step: TimedStep) => string): string {
   const share = (count: number): number => Math.max(SMALLEST_LOG, Math.min(LARGEST_LOG, LOG_BUDGET / count));
   const failures = steps.filter(({ result }) => result === "failed").length;
-  const groups = new Map<string, string[]>();
-  for (const step of steps) {
-    const html = renderStep(step, shorten(readLog(step), share(step.result === "failed" ? failures : steps.length)));
-    if (!groups.get(groupName(step))?.push(html)) groups.set(groupName(step), [html]);
-  }
-  const items = [...groups].map(
+  const render = (step: TimedStep): string =>
+    renderStep(step, shorten(readLog(step), share(step.result === "failed" ? failures : steps.length)));
+  const items = [...groupBy(steps, groupName)].map(
     ([name, members]) =>
-      `<details><summary>${escapeMarkup(name)} <small>${members.length}</small></summary>${members.join("")}</details>`,
+      `<details><summary>${escapeMarkup(name)} <small>${members.length}</small></summary>${members.map(render).join("")}</details>`,
   );
   return `<section class="steps"><h2>Steps and logs</h2>${items.join("\n")}</section>`;
 }

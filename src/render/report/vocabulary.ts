@@ -1,3 +1,4 @@
+import { withKind } from "../names.ts";
 import { escapeMarkup } from "../text.ts";
 import type { RecordedStep, TimedStep } from "./record.ts";
 
@@ -15,16 +16,12 @@ export class Palette {
   }
 }
 
-function withKind(name: string, { kind }: RecordedStep): string {
-  return kind === "run" || kind === "verify" ? name : `${name} ${kind}`;
-}
-
 export function groupName(step: RecordedStep): string {
-  return withKind(step.block, step);
+  return withKind(step.block, step.kind);
 }
 
 export function stepName(step: RecordedStep): string {
-  return withKind(step.address, step);
+  return withKind(step.address, step.kind);
 }
 
 export function stepLink(step: TimedStep): string {

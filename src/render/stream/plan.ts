@@ -3,7 +3,7 @@ import type { ActionReason, Plan, ResourceChange, RunChange } from "../../engine
 import type { StoredOutput } from "../../state/model.ts";
 import { typeToJson, valueToJson } from "../../values/json-codec.ts";
 import { sortedMap } from "../../values/type.ts";
-import { SENSITIVE } from "../../values/value.ts";
+import { isSensitiveOutput } from "../json/changes.ts";
 import { countChanges, planSummary } from "../plan/counts.ts";
 import { type Message, resourceJson } from "./message.ts";
 
@@ -65,7 +65,7 @@ export function* planMessages(plan: Plan): Generator<Message> {
   yield { type: "change_summary", text: `Plan: ${planSummary(counts)}`, fields: { changes, runs } };
   if (plan.outputs.length === 0) return;
   const outputs = plan.outputs.map(({ name, action, before, after }) => {
-    const sensitive = ((before.deepMarks | after.deepMarks) & SENSITIVE) !== 0;
+    const sensitive = isSensitiveOutput({ before, after });
     return [name, { sensitive, action: action === "no-op" ? "noop" : action }] as const;
   });
   yield { type: "outputs", text: `Outputs: ${outputs.length}`, fields: { outputs: new Map(outputs) } };

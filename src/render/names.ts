@@ -1,0 +1,28 @@
+import { formatInstance, type InstanceAddress } from "../addresses/address.ts";
+import type { StepKind } from "../engine/events.ts";
+
+export function objectName({
+  address,
+  deposed,
+}: {
+  readonly address: InstanceAddress;
+  readonly deposed?: string | undefined;
+}): string {
+  return formatInstance(address) + (deposed === undefined ? "" : ` (deposed object ${deposed})`);
+}
+
+/** The address of a run or a check already says what the step does. */
+export function withKind(name: string, kind: StepKind): string {
+  return kind === "run" || kind === "verify" ? name : `${name} ${kind}`;
+}
+
+/** Undefined for work on this machine. */
+export function remoteHost({ host }: { readonly host?: string | undefined }): string | undefined {
+  return host === "local" ? undefined : host;
+}
+
+/** " on 10.0.0.6", or nothing for work on this machine. */
+export function onHost(work: { readonly host?: string | undefined }): string {
+  const host = remoteHost(work);
+  return host ? ` on ${host}` : "";
+}
