@@ -1,9 +1,11 @@
 import { type ApplyOptions, apply } from "../api/apply.ts";
 import type { PlanResult } from "../api/plan.ts";
-import { currentWorkspace } from "../backends/select.ts";
+import { DEFAULT_WORKSPACE } from "../backends/store.ts";
+import { currentWorkspace } from "../backends/workspace.ts";
 import { fail, warning } from "../diagnostics/diagnostic.ts";
 import type { FlagSet, FlagValues } from "./flags.ts";
-import { LIVE_FLAGS, type OperationInvocation, openView, planningOptions } from "./operation.ts";
+import { openView, planningOptions } from "./operation.ts";
+import { LIVE_FLAGS, type OperationInvocation } from "./operation-flags.ts";
 
 export const APPLY_FLAGS = {
   "auto-approve": { kind: "boolean", help: "Do not ask for approval." },
@@ -51,7 +53,7 @@ async function askApproval(invocation: ApplyInvocation, { plan }: PlanResult): P
   const advice = "Add -auto-approve, or apply a saved plan.";
   if (!invocation.input) fail("Error asking for approval", `Input is turned off. ${advice}`);
   const workspace = currentWorkspace(dataDirectory, environment);
-  const place = workspace === "default" ? "" : ` in workspace "${workspace}"`;
+  const place = workspace === DEFAULT_WORKSPACE ? "" : ` in workspace "${workspace}"`;
   const question = {
     normal: "Do you want to perform these actions",
     destroy: "Do you really want to destroy all resources",

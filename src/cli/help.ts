@@ -29,6 +29,10 @@ export function generalHelp(): string {
   );
 }
 
+export function usageLine(name: string, command: Command): string {
+  return `Usage: stemform ${name} [options] ${command.usage ?? ""}`.trimEnd();
+}
+
 export function commandHelp(entry: CommandEntry, command: Command | undefined): string {
   const subcommands = subcommandsOf(entry.name).map((sub): Row => [sub.name.slice(entry.name.length + 1), sub.summary]);
   if (!command) {
@@ -39,7 +43,7 @@ export function commandHelp(entry: CommandEntry, command: Command | undefined): 
     flag.help === undefined ? [] : [[spelling(name, flag), flag.help]],
   );
   return paragraphs(
-    `Usage: stemform ${entry.name} [options] ${command.usage ?? ""}`.trimEnd(),
+    usageLine(entry.name, command),
     wrap(command.description, WIDTH),
     table("Subcommands", subcommands),
     table("Options", [...options, ["-no-color", "Print no colours."]]),

@@ -4,7 +4,7 @@ import { didYouMean } from "../diagnostics/suggestion.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS, type CommandEntry, REFUSED_COMMANDS } from "./commands.ts";
 import { type FlagSet, parseBoolean, parseFlags, splitWords } from "./flags.ts";
-import { commandHelp, generalHelp, subcommandsOf } from "./help.ts";
+import { commandHelp, generalHelp, subcommandsOf, usageLine } from "./help.ts";
 import { watchInterrupts } from "./interrupts.ts";
 import { Terminal } from "./terminal.ts";
 
@@ -117,7 +117,7 @@ function wordsFromEnvironment(name: string, environment: NodeJS.ProcessEnv): str
 
 function checkArgumentCount(name: string, command: Command, args: readonly string[]): void {
   const [least, most] = command.arguments ?? [0, 0];
-  const usage = `Usage: stemform ${name} [options] ${command.usage ?? ""}`.trimEnd();
+  const usage = usageLine(name, command);
   if (args.length < least) fail("Not enough command line arguments", usage);
   if (args.length <= most) return;
   const hint = most === 0 ? ` To work in another directory, use "stemform -chdir=DIR ${name}".` : "";

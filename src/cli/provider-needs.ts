@@ -1,5 +1,6 @@
 import { readConfiguration } from "../api/configuration.ts";
-import { currentWorkspace, selectBackend } from "../backends/select.ts";
+import { selectBackend } from "../backends/select.ts";
+import { currentWorkspace } from "../backends/workspace.ts";
 import type { ModuleTree } from "../config/model.ts";
 import { type Diagnostics, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import type { Place } from "../install/place.ts";

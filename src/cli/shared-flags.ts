@@ -1,7 +1,5 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { parseDuration } from "../language/duration.ts";
-import { waitingForLock } from "../render/progress/lines.ts";
-import type { Invocation } from "./command.ts";
 import type { FlagSet } from "./flags.ts";
 
 export const LOCK_FLAGS = {
@@ -30,23 +28,6 @@ export function durationFlag(name: string, text: string): number {
   return fail("Invalid option value", `-${name} takes a duration such as 30s or 5m, not "${text}".`);
 }
 
-export interface LockOptions {
-  readonly lock: boolean;
-  readonly lockTimeoutMs: number;
-  readonly operation: string;
-  readonly signal: AbortSignal;
-  onWait(holder: string): void;
-}
-
-export function lockOptions(
-  { flags, terminal, interruption }: Pick<Invocation<typeof LOCK_FLAGS>, "flags" | "terminal" | "interruption">,
-  operation: string,
-): LockOptions {
-  return {
-    lock: flags.lock,
-    lockTimeoutMs: durationFlag("lock-timeout", flags["lock-timeout"] ?? "0s"),
-    operation,
-    signal: interruption(),
-    onWait: (holder) => terminal.notice(waitingForLock(holder)),
-  };
+export function lockTimeoutMs(flags: { readonly "lock-timeout"?: string | undefined }): number {
+  return durationFlag("lock-timeout", flags["lock-timeout"] ?? "0s");
 }

@@ -2,16 +2,18 @@ import { compareInstances, formatTarget, type Target, targetContains } from "../
 import { backendModule } from "../api/backend-module.ts";
 import type { Backend, OpenOptions, OpenState } from "../backends/backend.ts";
 import { inDoubtWarning } from "../backends/in-doubt.ts";
-import { connectBackend, currentWorkspace, selectBackend } from "../backends/select.ts";
+import { connectBackend, selectBackend } from "../backends/select.ts";
 import { IMPLICIT_LOCAL } from "../backends/settings.ts";
 import { DEFAULT_WORKSPACE } from "../backends/store.ts";
+import { currentWorkspace } from "../backends/workspace.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
+import { waitingForLock } from "../render/progress/lines.ts";
 import { isBlank } from "../state/edit.ts";
 import type { State, StoredInstance } from "../state/model.ts";
 import { parseTarget } from "../syntax/addresses.ts";
 import type { Invocation } from "./command.ts";
 import type { FlagSet } from "./flags.ts";
-import { LOCK_FLAGS, lockOptions, STATE_FLAGS } from "./shared-flags.ts";
+import { LOCK_FLAGS, lockTimeoutMs, STATE_FLAGS } from "./shared-flags.ts";
 
 /** The flags of every command that edits the state by hand. */
 export const EDIT_FLAGS = {
@@ -58,14 +60,20 @@ export async function readCurrentState(place: Place, flags: PathFlags = {}): Pro
 }
 
 export async function withOpenState<T>(
-  invocation: Locking,
+  { flags, terminal, interruption }: Locking,
   { backend, workspace }: StateLocation,
   options: Pick<OpenOptions, "operation" | "datedBackup" | "restoring">,
   work: (open: OpenState) => Promise<T>,
 ): Promise<T> {
-  const open = await backend.open(workspace, { ...lockOptions(invocation, options.operation), ...options });
+  const open = await backend.open(workspace, {
+    ...options,
+    lock: flags.lock,
+    lockTimeoutMs: lockTimeoutMs(flags),
+    signal: interruption(),
+    onWait: (holder) => terminal.notice(waitingForLock(holder)),
+  });
   try {
-    if (open.inDoubt.length > 0) invocation.terminal.diagnostics([inDoubtWarning(open.inDoubt)]);
+    if (open.inDoubt.length > 0) terminal.diagnostics([inDoubtWarning(open.inDoubt)]);
     return await work(open);
   } finally {
     await open.close();

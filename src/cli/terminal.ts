@@ -15,6 +15,11 @@ export interface Overlay {
   close?(): void;
 }
 
+interface AskOptions {
+  readonly secret?: boolean;
+  readonly signal?: AbortSignal;
+}
+
 export function isTerminal(descriptor: 0 | 1 | 2): boolean {
   // These two questions usually save loading node:tty.
   const stats = fstatSync(descriptor);
@@ -98,11 +103,7 @@ export class Terminal {
   }
 
   /** Asks in Terraform's layout. Undefined when input ends or the signal aborts. */
-  async ask(
-    question: string,
-    description: string,
-    options: { readonly secret?: boolean; readonly signal?: AbortSignal } = {},
-  ): Promise<string | undefined> {
+  async ask(question: string, description: string, options: AskOptions = {}): Promise<string | undefined> {
     const { bold } = this.style;
     const explanation = description === "" ? "" : `${description.replace(/^(?=.)/gm, "  ")}\n\n`;
     this.write(`${bold(question)}\n${explanation}  ${bold("Enter a value:")} `);
@@ -111,9 +112,7 @@ export class Terminal {
     return answer;
   }
 
-  async readLine(
-    options: { readonly secret?: boolean; readonly signal?: AbortSignal } = {},
-  ): Promise<string | undefined> {
+  private async readLine(options: AskOptions): Promise<string | undefined> {
     this.reader ??= new (await import("./line-reader.ts")).LineReader();
     const hidden = options.secret === true && isTerminal(0);
     const line = this.reader.next(hidden, options.signal);

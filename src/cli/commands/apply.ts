@@ -1,6 +1,6 @@
 import { APPLY_FLAGS, runApply } from "../applying.ts";
 import { defineCommand } from "../command.ts";
-import { MODE_FLAGS, OPERATION_FLAGS, REFRESH_FLAGS } from "../operation.ts";
+import { MODE_FLAGS, OPERATION_FLAGS, REFRESH_FLAGS } from "../operation-flags.ts";
 
 export const command = defineCommand({
   usage: "[PLAN]",

@@ -1,6 +1,6 @@
 import { APPLY_FLAGS, runApply } from "../applying.ts";
 import { defineCommand } from "../command.ts";
-import { OPERATION_FLAGS, REFRESH_FLAGS } from "../operation.ts";
+import { OPERATION_FLAGS, REFRESH_FLAGS } from "../operation-flags.ts";
 
 export const command = defineCommand({
   description: 'Undoes the runs and destroys the resources, in reverse order. The same as "apply -destroy".',

@@ -6,7 +6,8 @@ import { LineCleaner } from "../../engine/secrets/lines.ts";
 import type { Secrets } from "../../engine/secrets/secrets.ts";
 import { counted, listSome, printable } from "../../render/text.ts";
 import { defineCommand } from "../command.ts";
-import { projectOptions, READING_FLAGS } from "../operation.ts";
+import { projectOptions } from "../operation.ts";
+import { READING_FLAGS } from "../operation-flags.ts";
 import { durationFlag } from "../shared-flags.ts";
 import type { Terminal } from "../terminal.ts";
 

@@ -3,7 +3,8 @@ import { withProject } from "../../api/project.ts";
 import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { importInstance } from "../../engine/import.ts";
 import { defineCommand } from "../command.ts";
-import { openView, projectOptions, READING_FLAGS, WORK_FLAGS } from "../operation.ts";
+import { openView, projectOptions } from "../operation.ts";
+import { READING_FLAGS, WORK_FLAGS } from "../operation-flags.ts";
 import { LOCK_FLAGS, STATE_FLAGS } from "../shared-flags.ts";
 
 export const command = defineCommand({

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { initialiseBackend } from "../../backends/initialise.ts";
-import { currentWorkspace } from "../../backends/select.ts";
+import { currentWorkspace } from "../../backends/workspace.ts";
 import type { Module } from "../../config/model.ts";
 import { type Diagnostics, fail, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { isDirectory, namesIn } from "../../install/files.ts";
@@ -13,7 +13,7 @@ import { defineCommand, type Invocation } from "../command.ts";
 import type { FlagSet } from "../flags.ts";
 import { installReporter } from "../install-reporter.ts";
 import { loadInstalling } from "../module-installation.ts";
-import { durationFlag, INPUT_FLAGS, LOCK_FLAGS, VARIABLE_FLAGS } from "../shared-flags.ts";
+import { INPUT_FLAGS, LOCK_FLAGS, lockTimeoutMs, VARIABLE_FLAGS } from "../shared-flags.ts";
 
 const FLAGS = {
   upgrade: { kind: "boolean", help: "Choose the newest allowed modules and providers again." },
@@ -114,7 +114,7 @@ async function setUpBackend(invocation: Invocation<typeof FLAGS>, module: Module
     reconfigure: flags.reconfigure,
     forceCopy: flags["force-copy"],
     lock: flags.lock,
-    lockTimeoutMs: durationFlag("lock-timeout", flags["lock-timeout"] ?? "0s"),
+    lockTimeoutMs: lockTimeoutMs(flags),
     confirm: invocation.input ? confirm : undefined,
     report: (line) => terminal.print(line),
   });

@@ -3,7 +3,8 @@ import type { InventoryHost } from "../../engine/context.ts";
 import { hostVariables, inventoryJson } from "../../render/inventory.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { defineCommand } from "../command.ts";
-import { type OperationInvocation, projectOptions } from "../operation.ts";
+import { projectOptions } from "../operation.ts";
+import type { OperationInvocation } from "../operation-flags.ts";
 import { STATE_FLAGS, VARIABLE_FLAGS } from "../shared-flags.ts";
 
 export const command = defineCommand({

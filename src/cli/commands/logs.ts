@@ -1,9 +1,10 @@
 import { compareInstances, type InstanceAddress, targetContains } from "../../addresses/address.ts";
 import { historyFolder, listRecords, readLog, readRecord } from "../../api/history/folder.ts";
 import { targetFrom } from "../../api/plan-options.ts";
-import { currentWorkspace } from "../../backends/select.ts";
+import { currentWorkspace } from "../../backends/workspace.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
+import { onHost } from "../../render/names.ts";
 import type { TimedStep } from "../../render/report/record.ts";
 import { duration, outcome, stepName } from "../../render/report/vocabulary.ts";
 import { printable } from "../../render/text.ts";
@@ -72,9 +73,8 @@ function loggedSteps(history: string, all: boolean): Logged[] {
 }
 
 function heading(step: TimedStep, startedAt: number): string {
-  const place = step.host === undefined || step.host === "local" ? "" : ` on ${step.host}`;
   const time = `${new Date(startedAt).toISOString().slice(0, 19)}Z`;
   const took = step.end === undefined ? "" : ` after ${duration(step.end - step.start)}`;
   const problem = step.problem ? `: ${step.problem.split("\n", 1)[0]}` : "";
-  return printable(`${stepName(step)}${place}, ${time}, ${outcome(step)}${took}${problem}`);
+  return printable(`${stepName(step)}${onHost(step)}, ${time}, ${outcome(step)}${took}${problem}`);
 }

@@ -1,7 +1,8 @@
 import { plan } from "../../api/plan.ts";
 import { shellWord } from "../../render/text.ts";
 import { defineCommand } from "../command.ts";
-import { MODE_FLAGS, OPERATION_FLAGS, openView, planningOptions, REFRESH_FLAGS } from "../operation.ts";
+import { openView, planningOptions } from "../operation.ts";
+import { MODE_FLAGS, OPERATION_FLAGS, REFRESH_FLAGS } from "../operation-flags.ts";
 
 export const command = defineCommand({
   description:

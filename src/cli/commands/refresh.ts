@@ -1,7 +1,8 @@
 import { apply } from "../../api/apply.ts";
 import { renderOutputs } from "../../render/outputs.ts";
 import { defineCommand } from "../command.ts";
-import { OPERATION_FLAGS, openView, planningOptions } from "../operation.ts";
+import { openView, planningOptions } from "../operation.ts";
+import { OPERATION_FLAGS } from "../operation-flags.ts";
 
 export const command = defineCommand({
   description:

@@ -1,6 +1,6 @@
 import { historyFolder, listRecords, readRecord } from "../../api/history/folder.ts";
 import { reportOf, writeReport } from "../../api/history/report.ts";
-import { currentWorkspace } from "../../backends/select.ts";
+import { currentWorkspace } from "../../backends/workspace.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { duration } from "../../render/report/vocabulary.ts";
 import { counted } from "../../render/text.ts";

@@ -6,7 +6,8 @@ import { listSome } from "../../render/text.ts";
 import { openSession } from "../../transports/ssh/interactive.ts";
 import { defineCommand } from "../command.ts";
 import { ignoreInterrupts } from "../interrupts.ts";
-import { projectOptions, READING_FLAGS } from "../operation.ts";
+import { projectOptions } from "../operation.ts";
+import { READING_FLAGS } from "../operation-flags.ts";
 
 export const command = defineCommand({
   usage: "ADDRESS [-- COMMAND...]",

@@ -2,7 +2,8 @@ import { writePrivateFile } from "../../api/private-file.ts";
 import { verify } from "../../api/verify.ts";
 import { renderJunit } from "../../render/junit.ts";
 import { defineCommand } from "../command.ts";
-import { LIVE_FLAGS, openView, projectOptions, READING_FLAGS, VIEW_FLAGS, WORK_FLAGS } from "../operation.ts";
+import { openView, projectOptions } from "../operation.ts";
+import { LIVE_FLAGS, READING_FLAGS, VIEW_FLAGS, WORK_FLAGS } from "../operation-flags.ts";
 
 export const command = defineCommand({
   description:
