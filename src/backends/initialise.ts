@@ -25,9 +25,6 @@ export interface InitialiseOptions extends MigrationOptions {
 /** The backend's part of `init`. Nothing is recorded until any state has been copied. */
 export async function initialiseBackend(options: InitialiseOptions): Promise<Backend> {
   const { module, workingDirectory, dataDirectory, report } = options;
-  if (options.migrateState && options.reconfigure) {
-    fail("Invalid combination of options", "-migrate-state copies the state and -reconfigure leaves it. Give one.");
-  }
   const overrides = options.backendConfig.filter((override) => override !== "");
   if (!module.backend && overrides.length > 0) {
     report("Warning: -backend-config has no effect, because the configuration has no backend block.");

@@ -10,6 +10,9 @@ import type { Storage, Surroundings } from "./store.ts";
 
 export { currentWorkspace } from "./workspace.ts";
 
+const MIGRATE_OR_RECONFIGURE =
+  'Run "stemform init -migrate-state" to take the state along, or "stemform init -reconfigure" to leave it.';
+
 export interface SelectOptions extends Surroundings, PathFlags {
   /** Without it, the backend is whatever init last set up. */
   readonly module: Pick<Module, "backend"> | undefined;
@@ -46,19 +49,20 @@ function initialisedChoice({ module, workingDirectory, dataDirectory }: SelectOp
   const saved = readSavedBackend(dataDirectory);
   if (!module) return saved ? savedChoice(saved) : IMPLICIT_LOCAL;
   const { backend } = module;
-  const needsInit = (reason: string, flags: string): never =>
-    fail("Backend initialization required", `${reason} Run "stemform init${flags}.`, backend?.range);
-  const either = ' -migrate-state" to take the state along, or "stemform init -reconfigure" to leave it';
+  const needsInit = (reason: string, advice: string): never =>
+    fail("Backend initialization required", `${reason} ${advice}`, backend?.range);
   if (!backend) {
-    return saved ? needsInit(`The "${saved.type}" backend is no longer in the configuration.`, either) : IMPLICIT_LOCAL;
+    return saved
+      ? needsInit(`The "${saved.type}" backend is no longer in the configuration.`, MIGRATE_OR_RECONFIGURE)
+      : IMPLICIT_LOCAL;
   }
   if (!saved) {
     // A backend that we lack is refused here, since init would not help.
     argumentsOf(backend.type, backend.range);
-    return needsInit(`The "${backend.type}" backend has not been set up in this folder.`, '"');
+    return needsInit(`The "${backend.type}" backend has not been set up in this folder.`, 'Run "stemform init".');
   }
   const block = declaredBackend(backend, [], workingDirectory);
   const choice = saved.type === block.type ? savedChoice(saved) : undefined;
   if (choice && (blockUnchanged(block, saved) || sameChoice(block, choice))) return choice;
-  return needsInit("The backend block has changed since init.", either);
+  return needsInit("The backend block has changed since init.", MIGRATE_OR_RECONFIGURE);
 }

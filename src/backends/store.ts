@@ -26,7 +26,7 @@ export interface Store {
   readonly locking: boolean;
   /** True if what is read and what is written are two places. */
   readonly redirected?: boolean;
-  /** Undefined if there is none, or it is empty. */
+  /** Undefined if there is none. Blank text counts as none too. */
   read(): Promise<string | undefined>;
   write(text: string): Promise<void>;
   tryLock(info: LockInfo): Promise<Refusal | undefined>;

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { providerId } from "../addresses/provider.ts";
-import { type Diagnostics, error, throwIfErrors } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, type Diagnostics, error, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import { locationOf } from "../diagnostics/range.ts";
 import { parseProviderSource } from "../syntax/addresses.ts";
 import { bodyContent } from "../syntax/content.ts";
@@ -79,7 +79,7 @@ export function readCliConfig(place: Place): CliConfig {
 }
 
 /** These files hold tokens, so a message names the line and does not show it. */
-function withoutSource({ severity, summary, detail, range }: Diagnostics[number]): Diagnostics[number] {
+function withoutSource({ severity, summary, detail, range }: Diagnostic): Diagnostic {
   return { severity, summary, detail: range ? `${locationOf(range)}: ${detail}` : detail };
 }
 

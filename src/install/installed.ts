@@ -42,7 +42,7 @@ export function checkLockedVersions(place: Place, root: ModuleTree): void {
 /** The folder of a module from elsewhere, unless it is missing or its source or version has changed since init. */
 export function installedModules(
   dataDirectory: string,
-  workingDirectory = process.cwd(),
+  workingDirectory: string,
 ): (callPath: readonly string[], call: ModuleCall) => string | undefined {
   let manifest: Manifest | undefined;
   return (callPath, call) => {

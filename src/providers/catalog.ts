@@ -1,6 +1,7 @@
 import { formatSource, type ProviderSource, providerId } from "../addresses/provider.ts";
 import type { ProviderCatalog } from "../engine/ports/provider.ts";
 import { builtinProvider } from "./builtin/catalog.ts";
+import type { ReadRemoteState } from "./builtin/remote-state.ts";
 import type { Plugin } from "./plugin.ts";
 import type { Environment } from "./process/handshake.ts";
 
@@ -10,13 +11,14 @@ export interface InstalledPlugin {
   readonly fingerprint: string | undefined;
 }
 
-export type CatalogOptions = NonNullable<Parameters<typeof builtinProvider>[1]> & {
+export interface CatalogOptions {
   readonly workingDirectory: string;
   readonly environment: Environment;
+  readonly readRemoteState?: ReadRemoteState | undefined;
   /** Rejects with a DiagnosticError when the provider is not installed. */
   locate(source: ProviderSource): Promise<InstalledPlugin>;
   locked?(source: ProviderSource): ProviderSource | undefined;
-};
+}
 
 /** Built-in providers and plugins behind one interface. The plugin client loads only when a plugin is needed. */
 export function openCatalog(options: CatalogOptions): ProviderCatalog & { close(): Promise<void> } {

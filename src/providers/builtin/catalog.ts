@@ -6,8 +6,6 @@ import { assembleProvider } from "./provider.ts";
 import { type ReadRemoteState, remoteState } from "./remote-state.ts";
 import { TERRAFORM_DATA } from "./terraform-data.ts";
 
-export type { ReadRemoteState } from "./remote-state.ts";
-
 const NULL_PROVIDER = `${TERRAFORM_REGISTRY}/hashicorp/null`;
 
 /** Whether the provider needs no plugin. */

@@ -7,7 +7,7 @@ import type { Environment } from "../process/handshake.ts";
 const FORMAT = "1";
 const CHECKSUM_BYTES = 32;
 
-export function cacheDirectory(environment: Environment): string {
+function cacheDirectory(environment: Environment): string {
   if (environment.STEMFORM_CACHE_DIR) return environment.STEMFORM_CACHE_DIR;
   const xdg = environment.XDG_CACHE_HOME;
   if (xdg && isAbsolute(xdg)) return join(xdg, "stemform");

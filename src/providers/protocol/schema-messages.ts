@@ -19,7 +19,7 @@ const attributeFields = {
   deprecated: flag(9),
 };
 
-export const NestedType = message({ attributes: repeated(bytes(1)), nesting: integer(3) });
+const NestedType = message({ attributes: repeated(bytes(1)), nesting: integer(3) });
 
 export const Attribute5 = message({ ...attributeFields, writeOnly: flag(10) });
 
