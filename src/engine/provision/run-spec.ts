@@ -71,7 +71,7 @@ export function evaluateRun(
   const connection = needsHost || config.connection ? namedConnection(block, member, diagnostics) : undefined;
   if (hasErrors(diagnostics)) return undefined;
   checkRun(type, given);
-  if (undo) checkUndo(undo);
+  if (undo) checkUndo(undo, given);
   if (connection) checkConnection(connection);
   else if (needsHost) reportNoConnection(block, diagnostics);
   if (hasErrors(diagnostics)) return undefined;

@@ -6,7 +6,7 @@ import { type Arguments, textMap } from "./arguments.ts";
 import { checkEnvironment, interpreterOf } from "./commands.ts";
 import type { LocalFiles } from "./local-files.ts";
 
-export function checkUndo(given: Arguments): void {
+export function checkUndo(given: Arguments, run: Arguments): void {
   given.requireOne(["inline", "script", "command"]);
   given.strings("inline");
   given.duration("timeout");
@@ -15,6 +15,15 @@ export function checkUndo(given: Arguments): void {
     given.refuse(
       undefined,
       "A destroy block is kept in state, so it cannot use an ephemeral value.",
+      "Ephemeral value not allowed",
+    );
+  }
+  // Unlike a variable it cannot just be left out: the command would go to a shell that it was not written for.
+  const inheritsInterpreter = given.has("command") && given.strings("interpreter").length === 0;
+  if (inheritsInterpreter && run.get("interpreter").deepMarks & EPHEMERAL) {
+    run.refuse(
+      "interpreter",
+      "The destroy block takes this over and is kept in state. Give it an interpreter of its own, or pass the ephemeral value in environment.",
       "Ephemeral value not allowed",
     );
   }

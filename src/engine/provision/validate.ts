@@ -38,7 +38,7 @@ export function validateNamed(block: BlockInstance, diagnostics: Diagnostics): v
   if (hasErrors(diagnostics)) return;
   if (config.mode === "provisioner") checkRun(config.provisionerType, given);
   else checkVerify(given);
-  if (undo) checkUndo(undo);
+  if (undo) checkUndo(undo, given);
   const needsHost =
     config.mode === "provisioner" ? config.provisionerType !== "local-exec" : given.given(["inline"]).length > 0;
   if (!needsHost) return;
