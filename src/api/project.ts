@@ -3,7 +3,7 @@ import type { Backend, OpenState } from "../backends/backend.ts";
 import { inDoubtWarning } from "../backends/in-doubt.ts";
 import { currentWorkspace, selectBackend } from "../backends/select.ts";
 import type { Configuration } from "../config/model.ts";
-import { DiagnosticError, type Diagnostics, throwIfErrors } from "../diagnostics/diagnostic.ts";
+import { DiagnosticError, type Diagnostics, fail, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import type { EngineContext, GivenVariable } from "../engine/context.ts";
 import type { Listener } from "../engine/events.ts";
 import type { Transport } from "../engine/ports/transport.ts";
@@ -32,6 +32,7 @@ export class Project {
   private selected: Promise<Backend> | undefined;
 
   constructor(options: Options, diagnostics: Diagnostics, configuration?: Configuration) {
+    checkLimits(options);
     this.options = options;
     this.diagnostics = diagnostics;
     this.place = placeOf(options);
@@ -116,6 +117,15 @@ export class Project {
     const { module } = this.configuration.root;
     this.selected ??= selectBackend({ module, ...this.place, statePath, stateOutPath, backupPath });
     return this.selected;
+  }
+}
+
+/** With no slot to work in, a plan would come out empty and a run would never start. */
+function checkLimits(options: Options): void {
+  for (const name of ["parallelism", "runParallelism"] as const) {
+    const limit = options[name];
+    if (limit === undefined || limit >= 1) continue;
+    fail("Invalid option value", `${name} must be 1 or more, not ${limit}. Leave it out for the default.`);
   }
 }
 
