@@ -97,7 +97,7 @@ export function compareKeys(left: InstanceKey, right: InstanceKey): number {
   return typeof right === "number" ? 1 : compareText(left, right);
 }
 
-export function compareModules(left: ModulePath, right: ModulePath): number {
+function compareModules(left: ModulePath, right: ModulePath): number {
   if (left.length !== right.length) return left.length - right.length;
   for (const [index, step] of left.entries()) {
     const other = right[index] ?? step;
@@ -125,7 +125,7 @@ export function compareInstances(left: InstanceAddress, right: InstanceAddress):
   );
 }
 
-export function sameName(left: BlockName, right: BlockName): boolean {
+function sameName(left: BlockName, right: BlockName): boolean {
   return left.mode === right.mode && left.type === right.type && left.name === right.name;
 }
 

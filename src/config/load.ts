@@ -88,11 +88,19 @@ class TreeLoader {
     if (source === "") {
       return hasErrors(this.diagnostics)
         ? undefined
-        : this.refuse(call, "Invalid module source address", "It is empty.");
+        : this.refuse(
+            call,
+            "Invalid module source address",
+            'It is empty. Name a folder, as in "./network", or an address.',
+          );
     }
     if (isLocalSource(source)) {
       if (version === undefined) return tidy(join(module.directory, source.replaceAll("\\", "/")));
-      return this.refuse(call, "Invalid version constraint", "Only a module from a registry has versions.");
+      return this.refuse(
+        call,
+        "Invalid version constraint",
+        'Only a module from a registry has versions. Remove "version".',
+      );
     }
     const installed = this.options.locate([...path, name], call, module.directory);
     if (installed !== undefined) return tidy(normalize(installed));

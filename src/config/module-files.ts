@@ -11,6 +11,10 @@ export function isIgnoredFile(name: string): boolean {
   return name.startsWith(".") || name.endsWith("~") || (name.startsWith("#") && name.endsWith("#"));
 }
 
+export function isTofuFile(name: string): boolean {
+  return /\.tofu(?:\.json)?$/.test(name);
+}
+
 /** The configuration files among a folder's names, in loading order. `x.tofu` takes the place of `x.tf`. */
 export function moduleFiles(directory: string, names: readonly string[]): ModuleFile[] {
   const present = new Set(names);

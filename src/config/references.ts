@@ -3,7 +3,7 @@ import { freeNames } from "../language/invariance.ts";
 import { legacyWarning } from "../syntax/legacy.ts";
 import type { Step } from "../syntax/traversal.ts";
 import type { Body, Call, Expression } from "../syntax/tree.ts";
-import { children } from "../syntax/walk.ts";
+import { children, evaluatedChildren } from "../syntax/walk.ts";
 import { expressionsInBody, NOTHING_BOUND } from "./body-expressions.ts";
 import type { Reference } from "./model.ts";
 import { readReference } from "./read-reference.ts";
@@ -80,7 +80,8 @@ function collectTraversal(expression: Expression, bound: ReadonlySet<string>, fi
   for (const step of steps) if (step.kind === "index") collect(step.key, bound, findings);
 }
 
-function collectCall({ name, nameRange, args }: Call, bound: ReadonlySet<string>, findings: Findings): void {
+function collectCall(call: Call, bound: ReadonlySet<string>, findings: Findings): void {
+  const { name, nameRange } = call;
   if (name === "list" || name === "map") findings.problems.push(legacyWarning("list() and map()", nameRange));
   if (name.startsWith("provider::")) {
     const [, provider, ...rest] = name.split("::");
@@ -88,7 +89,5 @@ function collectCall({ name, nameRange, args }: Call, bound: ReadonlySet<string>
       findings.references.push({ kind: "providerFunction", name: provider, range: nameRange });
     }
   }
-  // The second argument of convert is a type.
-  const values = name === "convert" || name === "core::convert" ? args.slice(0, 1) : args;
-  for (const argument of values) collect(argument, bound, findings);
+  for (const argument of evaluatedChildren(call)) collect(argument, bound, findings);
 }

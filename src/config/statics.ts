@@ -13,7 +13,7 @@ import { describeFailure } from "../values/convert.ts";
 import { unmarkDeep, withMarks } from "../values/marks.ts";
 import { STRING } from "../values/type.ts";
 import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.ts";
-import { checkConstraint } from "./decode/provider.ts";
+import { checkConstraint } from "./decode/version-constraint.ts";
 import type { Module, ModuleCall } from "./model.ts";
 import { isConstant } from "./references.ts";
 
@@ -28,6 +28,7 @@ export interface StaticInputs {
 export const NO_STATIC_INPUTS: StaticInputs = {
   variables: () => new Map(),
   workspace: () => "default",
+  // A copy, because the constant scope's own context is what rules out function calls.
   context: () => ({ ...constantScope().context }),
 };
 

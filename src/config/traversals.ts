@@ -1,7 +1,7 @@
-import { staticTraversal } from "../syntax/traversal.ts";
+import { pathOf, staticTraversal } from "../syntax/traversal.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { children } from "../syntax/walk.ts";
-import type { Path, PathStep } from "../values/value.ts";
+import type { Path } from "../values/value.ts";
 
 /** As much of `a.b[0].c` as needs no evaluating. */
 export interface WrittenPath {
@@ -13,10 +13,7 @@ export interface WrittenPath {
 export function pathsIn(expression: Expression, bound: ReadonlySet<string> = new Set()): WrittenPath[] {
   const traversal = staticTraversal(expression);
   if (traversal) {
-    const steps = traversal.steps.flatMap((step): PathStep[] => {
-      if (step.kind === "attribute") return [{ kind: "attribute", name: step.name }];
-      return step.key.kind === "literal" ? [{ kind: "index", key: step.key.value }] : [];
-    });
+    const steps = pathOf(traversal);
     const { name } = traversal.root;
     const [first, ...rest] = steps;
     if (bound.has(name)) return [];

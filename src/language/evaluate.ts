@@ -1,5 +1,4 @@
-import type { InvolvedValue } from "../diagnostics/diagnostic.ts";
-import { type Diagnostics, error } from "../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, type InvolvedValue } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import type { Expression, Variable } from "../syntax/tree.ts";
 import { tupleValue, UNKNOWN, unknownValue } from "../values/construct.ts";

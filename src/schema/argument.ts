@@ -7,6 +7,7 @@ import { tupleValue, unknownValue } from "../values/construct.ts";
 import { convert } from "../values/convert.ts";
 import { withMarks } from "../values/marks.ts";
 import type { Type } from "../values/type.ts";
+import { isSequenceType } from "../values/type-relations.ts";
 import { isSequence, type Value } from "../values/value.ts";
 import type { ArgumentMember } from "./layout.ts";
 
@@ -40,7 +41,7 @@ function flattened(expression: Expression, given: Value, type: Type): Value | un
   for (const [index, item] of given.items.entries()) {
     const written = expression.items[index];
     const interpolated = (written?.kind === "jsonString" ? written.inner : written)?.kind === "templateWrap";
-    const isList = item.type.kind === "list" || item.type.kind === "set" || item.type.kind === "tuple";
+    const isList = isSequenceType(item.type);
     if (interpolated && isList && item.kind === "unknown") return withMarks(unknownValue(type), given.deepMarks);
     if (interpolated && isSequence(item)) {
       marks |= item.marks;

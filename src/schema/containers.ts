@@ -1,7 +1,7 @@
 import { listValue, mapValue, NULL, objectOfType, objectValue, setValue, tupleValue } from "../values/construct.ts";
-import { typesEqual } from "../values/equality.ts";
 import { withMarks } from "../values/marks.ts";
 import type { Type } from "../values/type.ts";
+import { typesEqual } from "../values/type-relations.ts";
 import { isMapping, isSequence, type MappingValue, type SequenceValue, type Value } from "../values/value.ts";
 import type { Nesting } from "./schema.ts";
 
@@ -25,7 +25,7 @@ export function isSingle(nesting: Nesting): boolean {
 }
 
 /** A sequence of the same kind and marks. A list whose items no longer share a type becomes a tuple. */
-export function withItems(like: SequenceValue, items: readonly Value[]): Value {
+function withItems(like: SequenceValue, items: readonly Value[]): Value {
   if (like.type.kind === "tuple") return withMarks(tupleValue(items), like.marks);
   const element = sharedType(items, like.type.element);
   if (like.kind === "set") return withMarks(setValue(element ?? like.type.element, items), like.marks);

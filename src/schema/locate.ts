@@ -1,4 +1,5 @@
 import type { Range } from "../diagnostics/range.ts";
+import { literalString } from "../syntax/static.ts";
 import type { Block, Body, Expression } from "../syntax/tree.ts";
 import { toSafeInteger } from "../values/number.ts";
 import type { Path, PathStep } from "../values/value.ts";
@@ -33,8 +34,7 @@ function rangeWithin(expression: Expression, [step, ...rest]: Path): Range {
 }
 
 function literalText(expression: Expression): string | undefined {
-  if (expression.kind === "jsonString") return expression.text;
-  return expression.kind === "literal" && expression.value.kind === "string" ? expression.value.value : undefined;
+  return expression.kind === "jsonString" ? expression.text : literalString(expression);
 }
 
 function keyOf(step: PathStep | undefined): string | number | undefined {

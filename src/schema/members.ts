@@ -74,7 +74,7 @@ export function attributesAlong(block: BlockSchema, path: Path): AttributeSchema
 }
 
 /** What an empty body decodes to. */
-export function emptyObject(block: BlockSchema): Value {
+function emptyObject(block: BlockSchema): Value {
   return objectValue(
     [...impliedType(block).attributes].map(([name, type]) => {
       const nested = block.blocks.get(name);

@@ -10,10 +10,15 @@ export function staticExpression(expression: Expression): Expression {
   return expression.kind === "jsonString" ? (parseQuoted(expression.text, expression.range) ?? expression) : expression;
 }
 
+/** The text of a string without interpolation. */
+export function literalString(expression: Expression): string | undefined {
+  return expression.kind === "literal" && expression.value.kind === "string" ? expression.value.value : undefined;
+}
+
 /** The expression that a quoted string spells, as in `"aws_instance.web"`. */
 export function unquote(expression: Expression): Expression | undefined {
-  if (expression.kind !== "literal" || expression.value.kind !== "string") return undefined;
-  return parseQuoted(expression.value.value, expression.range);
+  const text = literalString(expression);
+  return text === undefined ? undefined : parseQuoted(text, expression.range);
 }
 
 function parseQuoted(text: string, range: Range): Expression | undefined {

@@ -1,5 +1,6 @@
 import type { InstanceKey } from "../addresses/address.ts";
 import { toSafeInteger } from "../values/number.ts";
+import type { Path, PathStep } from "../values/value.ts";
 import type { Expression, GetAttribute, Index, Variable } from "./tree.ts";
 
 export type Step = GetAttribute | Index;
@@ -28,6 +29,14 @@ export function staticTraversal(expression: Expression): Traversal | undefined {
   return traversal?.steps.every((step) => step.kind === "attribute" || step.key.kind === "literal")
     ? traversal
     : undefined;
+}
+
+/** The steps of a `staticTraversal`, as a path into a value. */
+export function pathOf({ steps }: Traversal): Path {
+  return steps.flatMap((step): PathStep[] => {
+    if (step.kind === "attribute") return [{ kind: "attribute", name: step.name }];
+    return step.key.kind === "literal" ? [{ kind: "index", key: step.key.value }] : [];
+  });
 }
 
 /** The instance key that a literal string or whole number stands for. */

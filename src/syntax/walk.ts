@@ -41,6 +41,12 @@ export function children(expression: Expression): readonly Expression[] {
   }
 }
 
+/** Like `children`, but without the second argument of `convert`, which is a type. */
+export function evaluatedChildren(expression: Expression): readonly Expression[] {
+  const converts = expression.kind === "call" && (expression.name === "convert" || expression.name === "core::convert");
+  return converts ? expression.args.slice(0, 1) : children(expression);
+}
+
 /** Goes level by level, so that it is safe on a tree too tall for recursion. */
 export function heightOf(expression: Expression): number {
   let height = 0;

@@ -2,6 +2,7 @@ import { unmarkDeep, withMarks } from "./marks.ts";
 import { type Num, numbersEqual } from "./number.ts";
 import { distinctInOrder } from "./set-order.ts";
 import { BOOL, DYNAMIC, NUMBER, type ObjectType, STRING, sortedMap, type Type } from "./type.ts";
+import { typesEqual } from "./type-relations.ts";
 import type { BoolValue, MappingValue, NumberValue, Refinements, SequenceValue, StringValue, Value } from "./value.ts";
 
 type Entries = Iterable<readonly [string, Value]>;
@@ -49,6 +50,12 @@ function onlyPossibility(type: Type, { lower, upper, minLength = 0, maxLength }:
   if (type.kind === "set" && minLength <= 1)
     return setValue(type.element, minLength ? [unknownValue(type.element)] : []);
   return type.kind === "map" && minLength === 0 ? mapValue(type.element, []) : undefined;
+}
+
+/** Whether the items can stand in one collection. An item whose type is not known yet fits any. */
+export function haveOneType(items: readonly Value[]): boolean {
+  const common = items.find((item) => item.type.kind !== "dynamic")?.type ?? DYNAMIC;
+  return items.every((item) => item.type.kind === "dynamic" || typesEqual(item.type, common));
 }
 
 export function listValue(elementType: Type, items: readonly Value[]): SequenceValue {

@@ -1,5 +1,6 @@
 import {
   boolValue,
+  haveOneType,
   listValue,
   mapValue,
   nullValue,
@@ -17,8 +18,8 @@ import { formatPath } from "./path.ts";
 import { quote } from "./quote.ts";
 import { isNeverNull, lengthBounds, lengthRefinements } from "./refinements.ts";
 import { type CollectionType, DYNAMIC, type ObjectType, objectType, type Type, tupleType } from "./type.ts";
-import { conforms, hasDynamicTypes, typesEqual, withoutOptional } from "./type-relations.ts";
-import { canConvert, elementTypeFor, type Mismatch, memberTypes, mismatch, unify } from "./unify.ts";
+import { conforms, hasDynamicTypes, memberTypes, typesEqual, withoutOptional } from "./type-relations.ts";
+import { canConvert, elementTypeFor, type Mismatch, mismatch, unify } from "./unify.ts";
 import {
   isMapping,
   isSequence,
@@ -28,8 +29,6 @@ import {
   type SequenceValue,
   type Value,
 } from "./value.ts";
-
-export { canConvert };
 
 /** `error` never quotes the value, and `path` never leads into a marked one. */
 export interface ConversionFailure {
@@ -194,8 +193,7 @@ function ofOneType(items: Value[], collection: Type, mayUnify: boolean): Value[]
     if (!common) throw refusal;
     result = items.map((item) => converted(item, common));
   }
-  const types = result.map((item) => item.type).filter((type) => type.kind !== "dynamic");
-  if (!types.every((type) => typesEqual(type, types[0] ?? type))) throw refusal;
+  if (!haveOneType(result)) throw refusal;
   return result;
 }
 

@@ -6,7 +6,7 @@ import { BOOL } from "./type.ts";
 import { conforms, hasDynamicTypes, typesEqual } from "./type-relations.ts";
 import { isMapping, isSequence, type SequenceValue, type Value } from "./value.ts";
 
-export { identical, typesEqual };
+export { identical };
 
 /** The `==` operator. The result has the marks of everything in both operands. */
 export function equals(a: Value, b: Value): Value {

@@ -1,5 +1,6 @@
 import {
   boolValue,
+  haveOneType,
   listValue,
   mapValue,
   NULL,
@@ -17,7 +18,7 @@ import { type Json, JsonError, JsonNumber } from "./json.ts";
 import { formatNumber, isInfinite, parseNumber } from "./number.ts";
 import { quote } from "./quote.ts";
 import { BOOL, DYNAMIC, NUMBER, type ObjectType, objectType, STRING, type Type, tupleType } from "./type.ts";
-import { typesEqual, withoutOptional } from "./type-relations.ts";
+import { memberType, withoutOptional } from "./type-relations.ts";
 import { isMapping, isSequence, type Value } from "./value.ts";
 
 /** Marks are ignored. Throws a JsonError for an unknown, an infinity, or a value that does not fit the type. */
@@ -44,12 +45,6 @@ function encode(value: Value, type: Type): Json {
   if (value.kind !== "number") return value.kind === "null" ? null : value.value;
   if (isInfinite(value.value)) throw new JsonError("infinity cannot be written as JSON");
   return new JsonNumber(formatNumber(value.value));
-}
-
-export function memberType(type: Type, key: string | number): Type {
-  if ("element" in type) return type.element;
-  if (type.kind === "tuple") return type.elements[Number(key)] ?? DYNAMIC;
-  return (type.kind === "object" ? type.attributes.get(String(key)) : undefined) ?? DYNAMIC;
 }
 
 /** An attribute that is absent reads as null; one that the type lacks is an error. */
@@ -105,11 +100,6 @@ function decodeObject(json: Map<string, Json>, type: ObjectType, at: string): Va
 
 function requireOneType(items: readonly Value[], at: string): void {
   if (!haveOneType(items)) refuse("all elements must have the same type", at);
-}
-
-export function haveOneType(items: readonly Value[]): boolean {
-  const common = items.find((item) => item.type.kind !== "dynamic")?.type ?? DYNAMIC;
-  return items.every((item) => item.type.kind === "dynamic" || typesEqual(item.type, common));
 }
 
 function refuse(message: string, at: string): never {

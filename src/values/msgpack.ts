@@ -1,5 +1,6 @@
 import {
   boolValue,
+  haveOneType,
   listValue,
   mapValue,
   nullValue,
@@ -13,7 +14,7 @@ import {
 import { convert, describeFailure } from "./convert.ts";
 import { describeType } from "./describe.ts";
 import { JsonError, parseJson, stringifyJson } from "./json.ts";
-import { haveOneType, jsonToType, memberType, typeToJson } from "./json-codec.ts";
+import { jsonToType, typeToJson } from "./json-codec.ts";
 import { MsgpackError, type MsgpackItem, MsgpackReader, MsgpackWriter } from "./msgpack-bytes.ts";
 import {
   compareNumbers,
@@ -28,7 +29,7 @@ import {
 import { quote } from "./quote.ts";
 import { type Bound, safePrefix } from "./refinements.ts";
 import type { ObjectType, Type } from "./type.ts";
-import { withoutOptional } from "./type-relations.ts";
+import { memberType, withoutOptional } from "./type-relations.ts";
 import { isMapping, isSequence, type Refinements, type Value } from "./value.ts";
 
 export { MsgpackError };

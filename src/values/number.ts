@@ -22,7 +22,7 @@ export type Num = number | BigFloat | Infinite;
 /** Thrown where IEEE arithmetic would give NaN, which the language does not have. */
 export class NumberError extends Error {}
 
-export const PRECISION = 512;
+const PRECISION = 512;
 export const INFINITY: Num = { infinite: 1 };
 export const NEGATIVE_INFINITY: Num = { infinite: -1 };
 
@@ -206,7 +206,7 @@ export function toFloat(n: number | BigFloat): BigFloat {
   return typeof n === "number" ? rounded(BigInt(n), 0, PRECISION) : n;
 }
 
-export function precisionOf(n: Num): number {
+function precisionOf(n: Num): number {
   return typeof n === "number" || isInfinite(n) ? PRECISION : n.precision;
 }
 

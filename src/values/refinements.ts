@@ -1,7 +1,6 @@
-import { normalise, numberValue, unknownValue } from "./construct.ts";
+import { normalise, unknownValue } from "./construct.ts";
 import { withMarks } from "./marks.ts";
 import { compareNumbers, INFINITY, NEGATIVE_INFINITY, type Num, numbersEqual } from "./number.ts";
-import { NUMBER } from "./type.ts";
 import { conforms } from "./type-relations.ts";
 import { isMapping, isSequence, type Refinements, type Value } from "./value.ts";
 
@@ -33,16 +32,6 @@ export function lengthBounds(value: Value): readonly [number, number] {
 
 export function lengthRefinements(min: number, max: number): Refinements {
   return { minLength: min, maxLength: Number.isFinite(max) ? max : undefined };
-}
-
-/** The number of elements, unmarked; a bounded unknown where it is not certain. */
-export function lengthOf(value: Value): Value {
-  if (value.type.kind === "tuple") return numberValue(value.type.elements.length);
-  if (value.type.kind === "object") return numberValue(value.type.attributes.size);
-  const [min, max] = lengthBounds(value);
-  if (min === max) return numberValue(min);
-  const upper = Number.isFinite(max) ? { value: max, inclusive: true } : undefined;
-  return unknownValue(NUMBER, { notNull: true, lower: { value: min, inclusive: true }, upper });
 }
 
 export function numberBounds(value: Value): readonly [Bound, Bound] {

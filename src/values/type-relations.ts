@@ -1,7 +1,11 @@
-import type { Type } from "./type.ts";
+import { DYNAMIC, type Type } from "./type.ts";
 
 export function isPrimitiveType(type: Type): boolean {
   return type.kind === "string" || type.kind === "number" || type.kind === "bool";
+}
+
+export function isSequenceType(type: Type): boolean {
+  return type.kind === "list" || type.kind === "set" || type.kind === "tuple";
 }
 
 export function typesEqual(a: Type, b: Type): boolean {
@@ -41,7 +45,7 @@ export function hasDynamicTypes(type: Type): boolean {
   if (type.kind !== "tuple" && type.kind !== "object") return type.kind === "dynamic";
   let found = dynamicInside.get(type);
   if (found === undefined) {
-    found = (type.kind === "tuple" ? type.elements : [...type.attributes.values()]).some(hasDynamicTypes);
+    found = memberTypes(type).some(hasDynamicTypes);
     dynamicInside.set(type, found);
   }
   return found;
@@ -71,4 +75,18 @@ function stripped(type: Type): Type {
     return { kind: "object", attributes, optional: undefined };
   }
   return type;
+}
+
+/** The types directly inside a type. */
+export function memberTypes(type: Type): readonly Type[] {
+  if ("element" in type) return [type.element];
+  if (type.kind === "tuple") return type.elements;
+  return type.kind === "object" ? [...type.attributes.values()] : [];
+}
+
+/** The type at one key or index; `any` where the type does not say. */
+export function memberType(type: Type, key: string | number): Type {
+  if ("element" in type) return type.element;
+  if (type.kind === "tuple") return type.elements[Number(key)] ?? DYNAMIC;
+  return (type.kind === "object" ? type.attributes.get(String(key)) : undefined) ?? DYNAMIC;
 }

@@ -1,5 +1,5 @@
 import { DYNAMIC, listType, mapType, type ObjectType, type TupleType, type Type } from "./type.ts";
-import { isPrimitiveType, typesEqual } from "./type-relations.ts";
+import { isPrimitiveType, memberTypes, typesEqual } from "./type-relations.ts";
 
 /** The one type that values of all these types can be converted to, chosen as Terraform chooses it. */
 export function unify(types: readonly Type[]): Type | undefined {
@@ -25,13 +25,6 @@ export function unify(types: readonly Type[]): Type | undefined {
     return unifyAsCollection(types, "tuple", listType) ?? mostGeneral(types);
   }
   return mostGeneral(types);
-}
-
-/** The types directly inside a type. */
-export function memberTypes(type: Type): readonly Type[] {
-  if ("element" in type) return [type.element];
-  if (type.kind === "tuple") return type.elements;
-  return type.kind === "object" ? [...type.attributes.values()] : [];
 }
 
 function unifyOneKind(types: readonly Type[]): Type | undefined {

@@ -74,3 +74,7 @@ export function isSequence(value: Value): value is SequenceValue {
 export function isMapping(value: Value): value is MappingValue {
   return value.kind === "map" || value.kind === "object";
 }
+
+export function isTrue(value: Value): boolean {
+  return value.kind === "bool" && value.value;
+}

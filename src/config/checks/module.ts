@@ -5,7 +5,7 @@ import type { Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { targetOf } from "../../syntax/addresses.ts";
 import { duplicate } from "../decode/arguments.ts";
-import { providerKey } from "../decode/provider.ts";
+import { aliasedName } from "../decode/provider.ts";
 import type { Module, ProviderReference } from "../model.ts";
 
 /** What no single block shows, and what needs no other module. */
@@ -50,7 +50,7 @@ function checkImports({ imports, blocks }: Module, diagnostics: Diagnostics): vo
     if (address) seen.set(address, range);
     if (!provider) continue;
     const resource = blocks.get(block);
-    const differs = resource && "provider" in resource && providerKey(resource.provider) !== providerKey(provider);
+    const differs = resource && "provider" in resource && aliasedName(resource.provider) !== aliasedName(provider);
     if (differs || block.startsWith("module.")) {
       const detail = "The resource's own configuration chooses its provider. Remove this argument.";
       diagnostics.push(error("Invalid import provider argument", detail, provider.range));
@@ -60,7 +60,7 @@ function checkImports({ imports, blocks }: Module, diagnostics: Diagnostics): vo
 
 /** A provider block with `for_each` is always used with a key, and no other is. */
 function checkKey({ providers }: Module, reference: ProviderReference, diagnostics: Diagnostics): void {
-  const name = providerKey(reference);
+  const name = aliasedName(reference);
   const repeated = providers.get(name)?.forEach !== undefined;
   if (repeated === (reference.key !== undefined)) return;
   const detail = repeated

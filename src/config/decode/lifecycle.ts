@@ -1,11 +1,11 @@
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import { bodyContent } from "../../syntax/content.ts";
 import { legacyWarning } from "../../syntax/legacy.ts";
-import { keywordOf } from "../../syntax/static.ts";
-import { staticTraversal } from "../../syntax/traversal.ts";
+import { keywordOf, literalString } from "../../syntax/static.ts";
+import { pathOf, staticTraversal } from "../../syntax/traversal.ts";
 import type { Attribute, Body, Expression } from "../../syntax/tree.ts";
 import { stringValue } from "../../values/construct.ts";
-import type { Path, PathStep } from "../../values/value.ts";
+import type { Path } from "../../values/value.ts";
 import type { ResourceConfig } from "../model.ts";
 import { bare, blocksOf, constantBool, listItems, refusal, shape } from "./arguments.ts";
 import { decodeConditions } from "./conditions.ts";
@@ -63,8 +63,7 @@ export function decodeLifecycle(body: Body, mode: ResourceConfig["mode"], diagno
 }
 
 export function isWildcard(item: Expression): boolean {
-  const literal = item.kind === "jsonString" ? item.inner : item;
-  return literal.kind === "literal" && literal.value.kind === "string" && literal.value.value === "*";
+  return literalString(item.kind === "jsonString" ? item.inner : item) === "*";
 }
 
 /** Terraform 0.11 named a whole map or list by its size: "tags.%", "ports.#". */
@@ -88,10 +87,6 @@ function decodeIgnoreChanges(attribute: Attribute | undefined, diagnostics: Diag
       diagnostics.push(error("Invalid expression", detail, item.range));
       return [];
     }
-    const steps = traversal.steps.flatMap((step): PathStep[] => {
-      if (step.kind === "attribute") return [{ kind: "attribute", name: step.name }];
-      return step.key.kind === "literal" ? [{ kind: "index", key: step.key.value }] : [];
-    });
-    return [[{ kind: "attribute", name: traversal.root.name }, ...steps]];
+    return [[{ kind: "attribute", name: traversal.root.name }, ...pathOf(traversal)]];
   });
 }

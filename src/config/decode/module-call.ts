@@ -17,7 +17,8 @@ import {
 } from "./arguments.ts";
 import { decodeDependsOn } from "./dependencies.ts";
 import { freeArguments } from "./free-arguments.ts";
-import { decodeConstraint, decodeProviderReference, providerKey } from "./provider.ts";
+import { aliasedName, decodeProviderReference } from "./provider.ts";
+import { decodeConstraint } from "./version-constraint.ts";
 
 const CALL = shape(
   ["source", "version", "count", "for_each", "depends_on", "providers", "ignore_nested_deprecations"],
@@ -62,13 +63,13 @@ function decodePassedProviders(expression: Expression, diagnostics: Diagnostics)
     const inChild = decodeProviderReference(bareKey(key), diagnostics);
     const inParent = decodeProviderReference(value, diagnostics);
     if (!inChild || !inParent) continue;
-    const earlier = passed.get(providerKey(inChild));
+    const earlier = passed.get(aliasedName(inChild));
     if (earlier) diagnostics.push(duplicate("provider address", earlier.range, key.range));
     if (inChild.key) {
       const detail = "Only the right side can pick an instance of a provider.";
       diagnostics.push(error("Invalid module provider configuration", detail, key.range));
     }
-    passed.set(providerKey(inChild), inParent);
+    passed.set(aliasedName(inChild), inParent);
   }
   return passed;
 }

@@ -10,7 +10,7 @@ import { freeArguments } from "./free-arguments.ts";
 import { decodeModuleCall } from "./module-call.ts";
 import { decodeNamedProvisioner, decodeVerify } from "./named-run.ts";
 import { decodeOutput } from "./output.ts";
-import { decodeProvider, providerKey } from "./provider.ts";
+import { aliasedName, decodeProvider } from "./provider.ts";
 import { decodeImport, decodeMoved, decodeRemoved } from "./refactoring.ts";
 import { impliedRequirement } from "./requirements.ts";
 import { decodeResource } from "./resource.ts";
@@ -52,7 +52,7 @@ export function decodeModule(
   const module: Module = {
     directory,
     ...settings,
-    providers: indexed("provider configuration", providers, providerKey, diagnostics),
+    providers: indexed("provider configuration", providers, aliasedName, diagnostics),
     variables,
     locals,
     blocks: indexed("block", [...blocks, ...checks.flatMap(({ data }) => data ?? [])], formatName, diagnostics),

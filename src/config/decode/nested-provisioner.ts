@@ -3,6 +3,7 @@ import type { Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { type BodyContent, bodyContent } from "../../syntax/content.ts";
 import { legacyWarning } from "../../syntax/legacy.ts";
+import { literalString } from "../../syntax/static.ts";
 import type { Attribute, Block, Body, Expression } from "../../syntax/tree.ts";
 import type { NestedProvisioner, ProvisionerType } from "../model.ts";
 import { isInstanceKey } from "../read-reference.ts";
@@ -65,7 +66,7 @@ function decodeProvisioner({ labels: [label = ""], body, header }: Block, diagno
 /** Whether an expression is a string whatever its variables hold. */
 export function isText(expression: Expression): boolean {
   if (expression.kind === "jsonString") return isText(expression.inner);
-  return expression.kind === "template" || (expression.kind === "literal" && expression.value.kind === "string");
+  return expression.kind === "template" || literalString(expression) !== undefined;
 }
 
 function inlineAsList(attribute: Attribute, diagnostics: Diagnostics): Attribute {

@@ -3,10 +3,10 @@ import type { Range } from "../../diagnostics/range.ts";
 import { isProviderName } from "../../syntax/addresses.ts";
 import { bodyContent } from "../../syntax/content.ts";
 import { nameOf, traversalOf } from "../../syntax/traversal.ts";
-import type { Attribute, Block, Expression } from "../../syntax/tree.ts";
+import type { Block, Expression } from "../../syntax/tree.ts";
 import type { ProviderConfig, ProviderReference } from "../model.ts";
-import { parseConstraints } from "../version.ts";
 import { bare, checkName, constantString, ownBody, rejectReserved, shape } from "./arguments.ts";
+import { decodeConstraint } from "./version-constraint.ts";
 
 const RESERVED = ["count", "depends_on", "source"];
 const PROVIDER = shape(
@@ -46,24 +46,9 @@ export function checkLocalName(name: string, range: Range, diagnostics: Diagnost
   diagnostics.push(error("Invalid provider local name", detail, range));
 }
 
-/** The text of a valid version constraint. Null and the empty string set none. */
-export function decodeConstraint(attribute: Attribute | undefined, diagnostics: Diagnostics): string | undefined {
-  if (!attribute) return undefined;
-  const { expression } = attribute;
-  if (expression.kind === "literal" && expression.value.kind === "null") return undefined;
-  return checkConstraint(constantString(attribute, diagnostics), expression.range, diagnostics);
-}
-
-export function checkConstraint(text: string | undefined, range: Range, diagnostics: Diagnostics): string | undefined {
-  if (text === undefined || parseConstraints(text)) return text;
-  const detail = `${JSON.stringify(text)} is not a version constraint. Write one such as "~> 1.2" or ">= 1.0, < 3.0".`;
-  diagnostics.push(error("Invalid version constraint", detail, range));
-  return undefined;
-}
-
 export function decodeProviderReference(given: Expression, diagnostics: Diagnostics): ProviderReference | undefined {
   const { range } = given;
-  const traversal = traversalOf(nullAsName(bare((given.kind === "invalid" && given.dottedKey) || given, diagnostics)));
+  const traversal = traversalOf(bare((given.kind === "invalid" && given.dottedKey) || given, diagnostics));
   const [first, second, extra] = traversal?.steps ?? [];
   if (!traversal || first?.kind === "index" || second?.kind === "attribute" || extra) {
     const detail = "Write the provider's local name, then a dot and its alias if it has one: aws or aws.west.";
@@ -74,16 +59,7 @@ export function decodeProviderReference(given: Expression, diagnostics: Diagnost
   return { name: traversal.root.name, alias: nameOf(first), key: second?.key, range };
 }
 
-/** The null provider's name parses as the keyword. */
-function nullAsName(expression: Expression): Expression {
-  if (expression.kind === "attribute" || expression.kind === "index") {
-    return { ...expression, source: nullAsName(expression.source) };
-  }
-  const isNull = expression.kind === "literal" && expression.value.kind === "null";
-  return isNull ? { kind: "variable", name: "null", range: expression.range } : expression;
-}
-
 /** "aws" or "aws.west" */
-export function providerKey({ name, alias }: Pick<ProviderReference, "name" | "alias">): string {
+export function aliasedName({ name, alias }: Pick<ProviderReference, "name" | "alias">): string {
   return alias === undefined ? name : `${name}.${alias}`;
 }

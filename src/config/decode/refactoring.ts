@@ -5,10 +5,10 @@ import { bodyContent } from "../../syntax/content.ts";
 import { staticExpression } from "../../syntax/static.ts";
 import type { Attribute, Block } from "../../syntax/tree.ts";
 import type { ImportConfig, MovedConfig, RemovedConfig } from "../model.ts";
+import { isTofuFile } from "../module-files.ts";
 import { constantBool, onlyBlock, shape } from "./arguments.ts";
 import { decodeProvisioning } from "./nested-provisioner.ts";
 import { decodeProviderReference } from "./provider.ts";
-import { isTofuFile } from "./settings.ts";
 
 const MOVED = shape(["from", "to"], {}, { required: ["from", "to"] });
 const REMOVED = shape(["from"], { lifecycle: 0, connection: 0, provisioner: 1 }, { required: ["from"] });

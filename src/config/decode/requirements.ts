@@ -5,7 +5,8 @@ import { attributeAsBlocks, bodyContent } from "../../syntax/content.ts";
 import type { Attribute } from "../../syntax/tree.ts";
 import type { ProviderRequirement } from "../model.ts";
 import { constantString, listItems, shape } from "./arguments.ts";
-import { checkLocalName, decodeConstraint, decodeProviderReference } from "./provider.ts";
+import { checkLocalName, decodeProviderReference } from "./provider.ts";
+import { decodeConstraint } from "./version-constraint.ts";
 
 const REQUIREMENT = shape(["source", "version", "configuration_aliases"]);
 

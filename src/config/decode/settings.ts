@@ -2,10 +2,12 @@ import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import { type BodyContent, bodyContent, justAttributes } from "../../syntax/content.ts";
 import type { Attribute, Block, Body } from "../../syntax/tree.ts";
 import type { BackendConfig, ProviderRequirement } from "../model.ts";
+import { isTofuFile } from "../module-files.ts";
 import { OPENTOFU_VERSION, parseConstraints, parseVersion, satisfies, TERRAFORM_VERSION } from "../version.ts";
 import { blocksOf, duplicate, keyword, refusal, shape } from "./arguments.ts";
-import { checkLocalName, decodeConstraint } from "./provider.ts";
+import { checkLocalName } from "./provider.ts";
 import { decodeRequirement } from "./requirements.ts";
+import { decodeConstraint } from "./version-constraint.ts";
 
 const SETTINGS = shape(["required_version", "experiments", "language"], {
   required_providers: 0,
@@ -27,10 +29,6 @@ export interface Settings {
   readonly requirements: Map<string, ProviderRequirement>;
   readonly providerMeta: Map<string, Body>;
   readonly backend: BackendConfig | undefined;
-}
-
-export function isTofuFile(name: string): boolean {
-  return /\.tofu(?:\.json)?$/.test(name);
 }
 
 /** All of a module's `terraform` blocks. Each setting of an override replaces the same setting before it. */

@@ -4,7 +4,7 @@ import { constantScope } from "../../language/scopes.ts";
 import { ANY, applyConstraint, parseTypeConstraint, type TypeConstraint } from "../../language/type-constraint.ts";
 import { bodyContent } from "../../syntax/content.ts";
 import { legacyWarning } from "../../syntax/legacy.ts";
-import { keywordOf, withoutJsonTemplates } from "../../syntax/static.ts";
+import { keywordOf, literalString, withoutJsonTemplates } from "../../syntax/static.ts";
 import type { Block, Expression } from "../../syntax/tree.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import { describeFailure } from "../../values/convert.ts";
@@ -64,8 +64,7 @@ export function decodeVariable({ labels: [name = ""], body, header }: Block, dia
 
 /** At the top, `list` and `map` may stand without an element type. */
 export function decodeType(expression: Expression, diagnostics: Diagnostics): TypeConstraint {
-  const quoted =
-    expression.kind === "literal" && expression.value.kind === "string" ? expression.value.value : undefined;
+  const quoted = literalString(expression);
   const type = SHORTHANDS.get(quoted ?? keywordOf(expression) ?? "");
   if (!type) return parseTypeConstraint(expression, diagnostics);
   if (quoted) diagnostics.push(legacyWarning("a type in quotes", expression.range));

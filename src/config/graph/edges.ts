@@ -1,8 +1,9 @@
 import { formatName } from "../../addresses/address.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Body, Expression } from "../../syntax/tree.ts";
+import { expressionsInBody } from "../body-expressions.ts";
 import type { Condition, ModuleTree, Reference, ResourceConfig, RolloutConfig } from "../model.ts";
-import { expressionsInBody, referencesIn } from "../references.ts";
+import { referencesIn } from "../references.ts";
 import { attachedResources } from "./attachment.ts";
 import { type BlockNode, type EdgeRole, isNamed, modulePrefix, type Node } from "./model.ts";
 import type { NodeTable } from "./nodes.ts";

@@ -2,7 +2,7 @@ import { textOf } from "../../diagnostics/range.ts";
 import type { Edits } from "../../syntax/edits.ts";
 import { scan } from "../../syntax/scanner.ts";
 import type { Call, Expression, GetAttribute } from "../../syntax/tree.ts";
-import { children } from "../../syntax/walk.ts";
+import { evaluatedChildren } from "../../syntax/walk.ts";
 import type { Module } from "../model.ts";
 import { joinPair } from "./gaps.ts";
 import type { Site, UpgradeContext } from "./sites.ts";
@@ -12,8 +12,7 @@ export function upgradeExpressions({ place, body }: Site, edits: Edits, { module
   const visit = (expression: Expression): void => {
     if (expression.kind === "attribute") upgradeCounted(expression, module, edits);
     else if (expression.kind === "call" && upgradeCall(expression, edits)) return;
-    const isConvert = expression.kind === "call" && /^(?:core::)?convert$/.test(expression.name);
-    for (const child of children(expression).slice(0, isConvert ? 1 : undefined)) visit(child);
+    for (const child of evaluatedChildren(expression)) visit(child);
   };
   for (const { name, expression } of body.attributes) {
     const isType = name === "type" && (place === "variable" || place === "output");

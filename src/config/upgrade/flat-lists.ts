@@ -4,7 +4,7 @@ import type { Edits } from "../../syntax/edits.ts";
 import { nameOf, traversalOf } from "../../syntax/traversal.ts";
 import type { Expression } from "../../syntax/tree.ts";
 import type { Type } from "../../values/type.ts";
-import { isPrimitiveType } from "../../values/type-relations.ts";
+import { isPrimitiveType, isSequenceType } from "../../values/type-relations.ts";
 import { NOTHING_BOUND } from "../body-expressions.ts";
 import { readReference } from "../read-reference.ts";
 import { withoutPunctuation } from "./gaps.ts";
@@ -89,5 +89,5 @@ function refersToList(expression: Expression, context: UpgradeContext, seen: Set
 }
 
 function isListType(type: Type | undefined): Answer {
-  return type?.kind === "list" || type?.kind === "set" || type?.kind === "tuple" ? "yes" : "no";
+  return type && isSequenceType(type) ? "yes" : "no";
 }

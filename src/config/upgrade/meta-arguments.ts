@@ -1,6 +1,6 @@
 import { textOf } from "../../diagnostics/range.ts";
 import type { Edits } from "../../syntax/edits.ts";
-import { staticList, unquote } from "../../syntax/static.ts";
+import { literalString, staticList, unquote } from "../../syntax/static.ts";
 import { traversalOf } from "../../syntax/traversal.ts";
 import type { Attribute, Body, Expression } from "../../syntax/tree.ts";
 import { KEY_FILE_ARGUMENTS } from "../decode/connection.ts";
@@ -35,9 +35,8 @@ export function upgradeMetaArguments(site: Site, edits: Edits): void {
 
 function dropQuotes(expression: Expression, edits: Edits): void {
   const bare = unquote(expression);
-  if (bare && traversalOf(bare) && expression.kind === "literal" && expression.value.kind === "string") {
-    edits.replace(expression.range, expression.value.value);
-  }
+  const text = literalString(expression);
+  if (text && bare && traversalOf(bare)) edits.replace(expression.range, text);
 }
 
 /** An element type is claimed only where the default shows it, since a caller may pass anything. */

@@ -37,7 +37,7 @@ function outcome(result: Value | Problem, expression: GetAttribute | Index, eval
   return evaluation.fail(result, expression, { ...range, start });
 }
 
-export function attributeOf(source: Value, name: string): Value | Problem {
+function attributeOf(source: Value, name: string): Value | Problem {
   const { type } = source;
   if (source.kind === "null") {
     return {
@@ -59,7 +59,7 @@ export function attributeOf(source: Value, name: string): Value | Problem {
   return { summary: "Unsupported attribute", detail: `A ${describeType(type)} has no attributes.${advice}` };
 }
 
-export function elementOf(source: Value, givenKey: Value): Value | Problem {
+function elementOf(source: Value, givenKey: Value): Value | Problem {
   const { type } = source;
   if (source.kind === "null") {
     return { summary: "Attempt to index null value", detail: "This value is null, so it has no elements." };

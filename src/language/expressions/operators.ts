@@ -6,7 +6,7 @@ import { withMarks } from "../../values/marks.ts";
 import { add, compareNumbers, divide, modulo, multiply, NumberError, negate, subtract } from "../../values/number.ts";
 import { numberBounds } from "../../values/refinements.ts";
 import { BOOL, NUMBER, type Type } from "../../values/type.ts";
-import type { Value } from "../../values/value.ts";
+import { isTrue, type Value } from "../../values/value.ts";
 import type { Evaluation } from "../evaluation.ts";
 
 const ARITHMETIC = { "+": add, "-": subtract, "*": multiply, "/": divide, "%": modulo };
@@ -105,10 +105,6 @@ function compare(operator: BinaryOperator, left: Value, right: Value): Value {
   const known = left.kind === "number" && right.kind === "number";
   if (!known && compareNumbers(smallLower.value, largeUpper.value) <= 0) return unknownValue(BOOL, NOT_NULL);
   return operator.endsWith("=") ? equals(left, right) : boolValue(false);
-}
-
-function isTrue(value: Value): boolean {
-  return value.kind === "bool" && value.value;
 }
 
 function not(value: Value): Value {

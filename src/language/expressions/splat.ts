@@ -1,10 +1,9 @@
 import type { Splat } from "../../syntax/tree.ts";
-import { listValue, NOT_NULL, tupleValue, UNKNOWN, unknownValue } from "../../values/construct.ts";
-import { haveOneType } from "../../values/json-codec.ts";
+import { haveOneType, listValue, NOT_NULL, tupleValue, UNKNOWN, unknownValue } from "../../values/construct.ts";
 import { withMarks } from "../../values/marks.ts";
 import { isNeverNull, lengthBounds, lengthRefinements } from "../../values/refinements.ts";
 import { DYNAMIC, listType, type Type, tupleType } from "../../values/type.ts";
-import { memberTypes } from "../../values/unify.ts";
+import { isSequenceType, memberTypes } from "../../values/type-relations.ts";
 import { isSequence, type Value } from "../../values/value.ts";
 import type { Evaluation } from "../evaluation.ts";
 
@@ -13,7 +12,7 @@ export function evaluateSplat(expression: Splat, evaluation: Evaluation): Value 
   const source = evaluation.value(expression.source);
   if (evaluation.failedSince(start)) return UNKNOWN;
   const { kind } = source.type;
-  const isList = kind === "list" || kind === "set" || kind === "tuple";
+  const isList = isSequenceType(source.type);
   if (source.kind === "null") {
     if (!isList) return withMarks(tupleValue([]), source.marks);
     const detail = `This ${kind} is null, so it has no elements to go through.`;

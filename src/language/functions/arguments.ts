@@ -78,10 +78,6 @@ export function elementType(type: Type): Type {
   return "element" in type ? type.element : DYNAMIC;
 }
 
-export function isSequenceType(type: Type): boolean {
-  return type.kind === "list" || type.kind === "set" || type.kind === "tuple";
-}
-
 /** The marks on the values themselves, without those inside them. */
 export function outerMarks(values: readonly Value[]): Marks {
   return values.reduce((marks, value) => marks | value.marks, 0);

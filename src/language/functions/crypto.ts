@@ -1,7 +1,6 @@
 import { stringValue } from "../../values/construct.ts";
 import { STRING } from "../../values/type.ts";
-import type { FunctionDefinition } from "../function.ts";
-import { FunctionError } from "../function.ts";
+import { type FunctionDefinition, FunctionError } from "../function.ts";
 import { integerAt, textAt } from "./arguments.ts";
 import { base64Argument } from "./bytes.ts";
 import { fileFunction, readFile } from "./file-reading.ts";

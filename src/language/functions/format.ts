@@ -1,9 +1,10 @@
 import { listValue, NOT_NULL, stringValue, unknownValue } from "../../values/construct.ts";
 import { safePrefix } from "../../values/refinements.ts";
 import { BOOL, listType, NUMBER, STRING } from "../../values/type.ts";
+import { isSequenceType } from "../../values/type-relations.ts";
 import { isSequence, type Value } from "../../values/value.ts";
 import { FunctionError } from "../function.ts";
-import { converted, isSequenceType, numberAt, textAt } from "./arguments.ts";
+import { converted, numberAt, textAt } from "./arguments.ts";
 import { formatFloat, formatInteger, type Verb } from "./format-numbers.ts";
 import { countGraphemes, graphemes } from "./graphemes.ts";
 import { encodeJson } from "./json.ts";

@@ -2,20 +2,11 @@ import { compareText } from "../../addresses/text-order.ts";
 import { listValue, stringValue, tupleValue, UNKNOWN, unknownValue } from "../../values/construct.ts";
 import { withMarks } from "../../values/marks.ts";
 import { DYNAMIC, listType, STRING, type Type, tupleType } from "../../values/type.ts";
+import { isSequenceType } from "../../values/type-relations.ts";
 import { unify } from "../../values/unify.ts";
 import { isSequence, type Marks, type SequenceValue, type Value } from "../../values/value.ts";
 import { FunctionError } from "../function.ts";
-import {
-  argumentAt,
-  converted,
-  elementType,
-  integerAt,
-  isSequenceType,
-  itemsAt,
-  outerMarks,
-  textsOf,
-  wrongType,
-} from "./arguments.ts";
+import { argumentAt, converted, elementType, integerAt, itemsAt, outerMarks, textsOf, wrongType } from "./arguments.ts";
 import { hasKnownLength, lengthRange } from "./length.ts";
 import { dynamic, type Family, MARKED, number } from "./signature.ts";
 import { positionOf } from "./value-index.ts";

@@ -1,8 +1,8 @@
 import { listValue, mapValue, objectValue, stringValue, tupleValue, unknownValue } from "../../values/construct.ts";
-import { typesEqual } from "../../values/equality.ts";
 import { withMarks } from "../../values/marks.ts";
 import { quote } from "../../values/quote.ts";
 import { DYNAMIC, listType, mapType, objectType, STRING, type Type, tupleType } from "../../values/type.ts";
+import { typesEqual } from "../../values/type-relations.ts";
 import { isMapping, isSequence, type Value } from "../../values/value.ts";
 import { FunctionError } from "../function.ts";
 import { argumentAt, converted, entriesAt, itemsAt, outerMarks, textAt, textsOf, wrongType } from "./arguments.ts";

@@ -4,7 +4,7 @@ import { equals } from "../../values/equality.ts";
 import { withMarks } from "../../values/marks.ts";
 import { BOOL, DYNAMIC, listType, NUMBER, type Type } from "../../values/type.ts";
 import { unify } from "../../values/unify.ts";
-import { isSequence, type Value } from "../../values/value.ts";
+import { isSequence, isTrue, type Value } from "../../values/value.ts";
 import { FunctionError } from "../function.ts";
 import { argumentAt, bigIntegerAt, converted, elementType, integerAt, itemsAt, wrongType } from "./arguments.ts";
 import { hasKnownLength, lengthValue } from "./length.ts";
@@ -154,10 +154,6 @@ function wrapAround<T>(items: readonly T[], args: readonly Value[]): T {
 
 function notOne(): FunctionError {
   return new FunctionError("must be a list, set or tuple with at most one element", 0);
-}
-
-function isTrue(value: Value): boolean {
-  return value.kind === "bool" && value.value;
 }
 
 function anyTrue(items: readonly Value[]): Value {

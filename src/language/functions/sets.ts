@@ -1,10 +1,11 @@
 import { listValue, setValue, tupleValue, unknownValue } from "../../values/construct.ts";
 import { withMarks } from "../../values/marks.ts";
 import { DYNAMIC, listType, setType, type Type, tupleType } from "../../values/type.ts";
+import { isSequenceType } from "../../values/type-relations.ts";
 import { unify } from "../../values/unify.ts";
 import type { Value } from "../../values/value.ts";
 import { FunctionError, type Parameter } from "../function.ts";
-import { argumentAt, converted, elementType, isSequenceType, itemsAt, outerMarks, wrongType } from "./arguments.ts";
+import { argumentAt, converted, elementType, itemsAt, outerMarks, wrongType } from "./arguments.ts";
 import { hasKnownLength, lengthRange } from "./length.ts";
 import { dynamic, type Family } from "./signature.ts";
 import { positionOf } from "./value-index.ts";

@@ -3,7 +3,7 @@ import { locationOf, type SourceFile } from "../../diagnostics/range.ts";
 import { parseTemplate } from "../../syntax/parse.ts";
 import { isIdentifier } from "../../syntax/token.ts";
 import type { Expression } from "../../syntax/tree.ts";
-import { children } from "../../syntax/walk.ts";
+import { evaluatedChildren } from "../../syntax/walk.ts";
 import { withMarks } from "../../values/marks.ts";
 import { quote } from "../../values/quote.ts";
 import { DYNAMIC } from "../../values/type.ts";
@@ -107,8 +107,7 @@ function parse({ name, text: source }: SourceFile, secret: boolean): Template {
 
 function collectVariables(node: Expression, bound: readonly unknown[], found: Map<string, Expression>): void {
   if (node.kind === "variable" && !bound.includes(node.name) && !found.has(node.name)) found.set(node.name, node);
-  const isConvert = node.kind === "call" && /^(?:core::)?convert$/.test(node.name);
-  for (const child of isConvert ? node.args.slice(0, 1) : children(node)) {
+  for (const child of evaluatedChildren(node)) {
     const inLoop = node.kind === "for" && child !== node.collection;
     collectVariables(child, inLoop ? [...bound, node.keyName, node.valueName] : bound, found);
   }

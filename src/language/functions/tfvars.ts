@@ -1,3 +1,4 @@
+import { quote } from "../../addresses/address.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { justAttributes } from "../../syntax/content.ts";
 import { parseFile } from "../../syntax/parse.ts";
@@ -13,8 +14,6 @@ import { argumentAt, entriesAt, textAt } from "./arguments.ts";
 import { countGraphemes } from "./graphemes.ts";
 import { dynamic, text } from "./signature.ts";
 import { failOnErrors } from "./templates.ts";
-
-const ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\" };
 
 /** The functions of the built-in provider, `provider::terraform::NAME`. */
 export const TERRAFORM_PROVIDER_FUNCTIONS: Map<string, FunctionDefinition> = new Map([
@@ -55,7 +54,7 @@ function expression(value: Value): string {
   if (isMapping(value)) {
     return value.entries.size === 0 ? "{}" : `{\n${assignments(value.entries)}}`;
   }
-  if (value.kind === "string") return quoted(value.value);
+  if (value.kind === "string") return quote(value.value);
   if (value.kind === "number") return formatNumber(value.value);
   return value.kind === "bool" ? String(value.value) : "null";
 }
@@ -73,7 +72,7 @@ function assignments(entries: ReadonlyMap<string, Value>): string {
     const value = expression(item);
     const standsAlone = value.includes("\n");
     if (standsAlone) endRun();
-    run.push([isIdentifier(key) ? key : quoted(key), value]);
+    run.push([isIdentifier(key) ? key : quote(key), value]);
     if (standsAlone) endRun();
   }
   endRun();
@@ -95,13 +94,4 @@ function indented(source: string): string {
     return "  ".repeat(level) + line;
   });
   return lines.join("\n");
-}
-
-function quoted(content: string): string {
-  const escaped = content.replace(/[$%](?=\{)|["\\]|[^ \p{L}\p{M}\p{N}\p{P}\p{S}]/gu, (character) => {
-    if (character === "$" || character === "%") return character + character;
-    const hex = (character.codePointAt(0) ?? 0).toString(16);
-    return ESCAPES[character] ?? (hex.length > 4 ? `\\U${hex.padStart(8, "0")}` : `\\u${hex.padStart(4, "0")}`);
-  });
-  return `"${escaped}"`;
 }

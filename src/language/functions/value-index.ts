@@ -1,6 +1,6 @@
 import { equals } from "../../values/equality.ts";
 import { formatNumber } from "../../values/number.ts";
-import { isMapping, isSequence, type Value } from "../../values/value.ts";
+import { isMapping, isSequence, isTrue, type Value } from "../../values/value.ts";
 
 /** Below this many items, a scan is cheaper than an index. */
 const SCAN_LIMIT = 16;
@@ -32,8 +32,7 @@ function indexOf(items: readonly Value[]): Map<string, number[]> {
 }
 
 function isEqual(left: Value | undefined, right: Value): boolean {
-  const result = left && equals(left, right);
-  return result?.kind === "bool" && result.value;
+  return left !== undefined && isTrue(equals(left, right));
 }
 
 /** The same for equal values, and seldom for others. */
