@@ -96,7 +96,8 @@ async function execute(
   );
   for (const diagnostic of result?.diagnostics ?? []) diagnostics.push(diagnostic);
   if (result?.failed && !hasErrors(diagnostics)) {
-    diagnostics.push(error(project.signal.aborted ? "The apply was interrupted" : "The apply failed", ""));
+    const summary = project.signal.aborted ? "The apply was interrupted" : "The apply failed";
+    diagnostics.push(error(summary, "What had finished is recorded. Apply again to go on."));
   }
   const outputs = new Map(writer.state.outputs);
   await project.close();

@@ -59,7 +59,8 @@ export async function planIn(
   const { diagnostics } = project;
   const result = await planChanges(context, state, options);
   for (const diagnostic of result.diagnostics) diagnostics.push(diagnostic);
-  if (project.signal.aborted && !hasErrors(diagnostics)) diagnostics.push(error("Planning was interrupted", ""));
+  if (project.signal.aborted && !hasErrors(diagnostics))
+    diagnostics.push(error("Planning was interrupted", "Nothing was changed. Plan again."));
   const ok = !hasErrors(diagnostics);
   const plan = ok ? result.plan : { ...result.plan, errored: true };
   const sources = [...plan.resources, ...plan.drift].map((change) => change.provider.source);

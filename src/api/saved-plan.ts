@@ -67,7 +67,7 @@ export async function checkPlanFits(
   if (plan.previousState.lineage === "" && backend !== location) {
     fail(
       "Saved plan does not match the given state",
-      `The plan was made for ${backend}, and the state here is ${location}.`,
+      `The plan was made for ${backend}, and the state here is ${location}. Make a new plan.`,
     );
   }
   if (lockedVersions(lockFile) !== lockedVersions(readLockFile(project))) {
@@ -84,7 +84,10 @@ function lockedVersions(lockFile = ""): string {
 
 export function checkPlanIsCurrent({ previousState }: Plan, state: State): void {
   if (previousState.lineage !== "" && previousState.lineage !== state.lineage) {
-    fail("Saved plan does not match the given state", "The plan was made from a state of another lineage.");
+    fail(
+      "Saved plan does not match the given state",
+      "The plan was made from a state of another lineage. Make a new plan.",
+    );
   }
   if (previousState.serial !== state.serial || previousState.lineage !== state.lineage) {
     fail("Saved plan is stale", "The state has changed since the plan was made. Make a new plan.");

@@ -68,7 +68,9 @@ async function makePlan(session: Session, empty: Plan): Promise<Plan | undefined
   const walk = new PlanWalk(planning, runs);
   const passed = (await walk.run()) && (await finish(planning, runs));
   if (!passed && !hasErrors(session.diagnostics))
-    session.diagnostics.push(error("Operation cancelled", "The plan is not complete."));
+    session.diagnostics.push(
+      error("Operation cancelled", "The plan is not complete, and nothing was changed. Plan again."),
+    );
   const outputs = passed ? planOutputs(planning, state, walk.outputs) : [];
   const result: Plan = {
     ...empty,

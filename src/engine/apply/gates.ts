@@ -35,9 +35,13 @@ export async function tryGates(
     );
     if (blocking.length === 0) return;
     halted.add(sequence.name);
+    const [fault, it] =
+      blocking.length === 1
+        ? ["needs no change and fails its gate", "it"]
+        : ["need no change and fail their gates", "them"];
     const detail =
-      `${blocking.sort().join(", ")} needs no change and fails its gate, so no other member is taken down. ` +
-      "Mend it, correct the configuration, or replace it with -replace. In an emergency, -rollout=false changes everything at once.";
+      `${blocking.sort().join(", ")} ${fault}, so no other member is taken down. ` +
+      `Mend ${it}, correct the configuration, or replace ${it} with -replace. In an emergency, -rollout=false changes everything at once.`;
     session.diagnostics.push(error(`The rollout of ${sequence.name} has not started`, detail, sequence.range));
   };
   await Promise.all(rollouts.map(trySequence));

@@ -89,7 +89,10 @@ export class Subjects {
     if (!schema) {
       reportUnknownType(provider.schema, providerAddress, address, config?.range, diagnostics);
       diagnostics.push(
-        error("Cannot read the state", `${formatInstance(address)} has a type that its provider lacks.`),
+        error(
+          "Cannot read the state",
+          `${formatInstance(address)} has a type that its provider lacks. Select a version of the provider that has it, or forget the object with "stemform state rm".`,
+        ),
       );
       return undefined;
     }
