@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { withFakeProvider } from "../rig/fake-provider.ts";
+import { pressCtrlC } from "../rig/processes.ts";
 import { type Project, project, STEMFORM } from "../rig/project.ts";
 import { startHosts } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
@@ -41,15 +42,15 @@ async function busyApply() {
   const running = here.spawn("apply -auto-approve", { input: "", detached: true });
   const underWay = () => [...logOf(here), ...fake.calls().filter((call) => call.startsWith("create"))];
   await expect.poll(underWay, PATIENCE).toHaveLength(5);
-  return { here, fake, running, ctrlC: () => process.kill(-Number(running.pid), "SIGINT") };
+  return { here, fake, running };
 }
 
 describe("an interrupt", () => {
   test.each(["Ctrl-C", "SIGTERM"])(
     "by %s stops providers and nested commands, and lets a named one end",
     async (how) => {
-      const { here, fake, running, ctrlC } = await busyApply();
-      if (how === "Ctrl-C") ctrlC();
+      const { here, fake, running } = await busyApply();
+      if (how === "Ctrl-C") pressCtrlC(running);
       else running.kill("SIGTERM");
       await running.waitFor(/fake_thing.stoppable: .*(failed|errored)/i);
       await running.waitFor(/terraform_data.machine: .*(failed|errored)/i);
@@ -69,11 +70,11 @@ describe("an interrupt", () => {
   );
 
   test("the second time leaves nothing running, and only what had not ended in doubt", async () => {
-    const { here, fake, running, ctrlC } = await busyApply();
-    ctrlC();
+    const { here, fake, running } = await busyApply();
+    pressCtrlC(running);
     await running.waitFor(/fake_thing.stoppable: .*(failed|errored)/i);
     await running.waitFor(/terraform_data.machine: .*(failed|errored)/i);
-    ctrlC();
+    pressCtrlC(running);
     expect((await running.result).code).toBe(1);
     await settled(here);
     expect(logOf(here)).toEqual(["begin named", "begin nested", "first"]);
@@ -133,7 +134,7 @@ needs("sshd")("Ctrl-C over SSH", () => {
       here.write({ go: null, log: "" });
       const running = here.spawn([command, "-auto-approve"], { input: "", detached: true });
       await expect.poll(() => logOf(here), PATIENCE).toEqual([`begin ${step}`]);
-      process.kill(-Number(running.pid), "SIGINT");
+      pressCtrlC(running);
       await running.waitFor("Interrupted");
       here.write({ go: "" });
       expect((await running.result).stdout).toMatch(/(Run|Undo) complete/);

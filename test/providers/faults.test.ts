@@ -1,7 +1,7 @@
-import { spawnSync } from "node:child_process";
 import { expect, test, vi } from "vitest";
 import { LastOutput } from "../../src/providers/process/last-output.ts";
 import { FAKE_SOURCE, fakeControls, fakePlugin, withFakeProvider } from "../rig/fake-provider.ts";
+import { isRunning, processColumn } from "../rig/processes.ts";
 import { project } from "../rig/project.ts";
 import { catalogOf, create, objectFor } from "./client.ts";
 
@@ -12,9 +12,6 @@ async function fake(settings) {
   return { controls, catalog: catalogOf(folder, fakePlugin().executable) };
 }
 
-const ps = (pid: number, column: string) =>
-  spawnSync("ps", ["-o", `${column}=`, "-p", String(pid)], { encoding: "utf8" }).stdout.trim();
-const alive = (pid: number) => !/^(Z|$)/.test(ps(pid, "stat"));
 const eventually = (check: () => void) => vi.waitFor(check, { timeout: 20_000 });
 
 test("a crash answers every call with the plugin's last output, without its logging", async () => {
@@ -48,7 +45,7 @@ test.each([
   const { catalog, controls } = await fake(settings);
   await expect(catalog.start(FAKE_SOURCE)).rejects.toThrow(message);
   await catalog.close();
-  expect(controls.processes().filter(alive)).toEqual([]);
+  expect(controls.processes().filter(isRunning)).toEqual([]);
 });
 
 test("a file that cannot be run is an error, not an exception", async () => {
@@ -66,9 +63,9 @@ test("the process that gave the schema serves until it is configured, and no pro
   await configured.close();
   await catalog.start(FAKE_SOURCE);
   expect(controls.calls()).toEqual(["start", "schema", "configure", "start"]);
-  expect(controls.processes().map(alive)).toEqual([false, true]);
+  expect(controls.processes().map(isRunning)).toEqual([false, true]);
   await catalog.close();
-  expect(controls.processes().map(alive)).toEqual([false, false]);
+  expect(controls.processes().map(isRunning)).toEqual([false, false]);
 });
 
 test("what a plugin prints is read, and TF_LOG passes it on", async () => {
@@ -94,9 +91,9 @@ test("a plugin is out of Ctrl-C's reach, and ends when Stemform is killed", asyn
   const running = folder.spawn("providers schema -json");
   await eventually(() => expect(controls.calls()).toContain("schema"));
   const [plugin] = controls.processes();
-  expect(ps(plugin, "pgid")).toBe(String(plugin));
+  expect(processColumn(plugin, "pgid")).toBe(String(plugin));
   running.kill("SIGKILL");
-  await eventually(() => expect(alive(plugin)).toBe(false));
+  await eventually(() => expect(isRunning(plugin)).toBe(false));
 });
 
 const TWO_THINGS = `
@@ -115,5 +112,5 @@ test("a crash during an apply loses nothing that was finished", async () => {
   controls.set({});
   expect((await folder.apply()).created).toEqual(["fake_thing.b"]);
   expect(controls.objects()).toEqual(["a", "b"]);
-  expect(controls.processes().filter(alive)).toEqual([]);
+  expect(controls.processes().filter(isRunning)).toEqual([]);
 });

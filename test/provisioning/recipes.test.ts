@@ -3,6 +3,7 @@ import { randomBytes, randomInt } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { kill } from "../rig/processes.ts";
 import { CAN_ADD_USERS, type Hosts, startHosts } from "../rig/sshd.ts";
 import { needs, tool } from "../rig/tools.ts";
 import { pathOn, readOn, Site, sharedHosts } from "./site.ts";
@@ -94,7 +95,7 @@ needs("sshd")("recipes", () => {
       ]);
       expect(readOn(hosts, 3, "web.conf")).toBe(`databases=${variables.db_hosts}\n`);
 
-      process.kill(Number(readOn(hosts, 1, "db.pid")), "SIGKILL");
+      kill(readOn(hosts, 1, "db.pid"), "SIGKILL");
       const dead = await site.tryApply({ patience: "3s" });
       expect(dead).toMatchObject({ code: 1, ran: [], verified: ["verify.database[0]"] });
       expect(dead.stdout).toContain("No changes");

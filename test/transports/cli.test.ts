@@ -2,10 +2,11 @@ import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { isRunning, kill } from "../rig/processes.ts";
 import { project } from "../rig/project.ts";
 import { CAN_ADD_USERS, type Hosts } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
-import { eventually, hostsFor, isRunning, scratch } from "./harness.ts";
+import { eventually, hostsFor, LINGER, scratch } from "./harness.ts";
 
 function connection(rig: Hosts, index = 0, more = "") {
   return `connection {
@@ -112,7 +113,7 @@ needs("sshd")("named runs over SSH", () => {
   test("a dropped session fails the run, unless it is a reboot", async () => {
     const rig = await hostsFor(1);
     const app = await configured(
-      `variable "reboot" {}\n${machine(connection(rig))}${named("restart", 'reboot = var.reboot\ninline = ["echo going $((1 + 1))", "sleep 5"]')}`,
+      `variable "reboot" {}\n${machine(connection(rig))}${named("restart", `reboot = var.reboot\ninline = ["echo going $((1 + 1))", ${JSON.stringify(LINGER)}]`)}`,
     );
     const applyAndDrop = async (reboot: boolean) => {
       const running = app.spawn(`apply -auto-approve -var=reboot=${reboot}`);
@@ -132,13 +133,13 @@ needs("sshd")("named runs over SSH", () => {
         machine(connection(rig, 1, `bastion_host = "${rig.hosts[0].address}"`)) +
           named(
             "start",
-            `sudo = true\ninline = ["id -un >$STEMFORM_OUTPUT/user", "sh -c 'echo $$ >pid; while echo on; do echo >>beats; sleep 0.1; done' &"]`,
+            `sudo = true\ninline = ["id -un >$STEMFORM_OUTPUT/user", ": >beats", "sh -c 'while echo on; do echo >>beats; sleep 0.1; done' & echo $! >pid"]`,
           ) +
           'output "user" { value = provisioner.start.output.user }',
       );
       expect((await app.apply()).ran).toEqual(["provisioner.start"]);
       const read = (name: string) => readFileSync(join(rig.hosts[1].home, name), "utf8");
-      onTestFinished(() => void process.kill(Number(read("pid"))));
+      onTestFinished(() => kill(read("pid")));
       expect(await app.outputs()).toEqual({ user: "root" });
       expect(rig.hosts[0].logins()).toBe(1);
       const beats = read("beats").length;
@@ -192,7 +193,7 @@ describe("local commands", () => {
     const pids = (...names: string[]) => names.flatMap((name) => app.read(name).trim().split(" ").map(Number));
     const daemons = pids("daemon1", "daemon2");
     onTestFinished(() => {
-      for (const pid of daemons) process.kill(pid);
+      for (const pid of daemons) kill(pid);
     });
     running.kill("SIGKILL");
     await eventually(() => expect(pids("stock", "named").filter(isRunning)).toEqual([]));

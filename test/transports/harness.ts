@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -59,15 +58,9 @@ export async function run(host: Host, inline: string[] | undefined, job: Partial
   return { ...outcome, ...text() };
 }
 
+/** Lasts until the host is taken away. A run that expects a reboot outlives its connection, so `sleep` would stay. */
+export const LINGER = 'while [ -d "$HOME" ]; do sleep 0.2; done';
+
 export const bytes = (text: string) => ({ bytes: Buffer.from(text) });
 
 export const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
-
-/** A process that has ended but that nobody has reaped does not count. */
-export function isRunning(pid: number | string) {
-  try {
-    return !execFileSync("ps", ["-o", "stat=", "-p", String(pid).trim()], { encoding: "utf8" }).includes("Z");
-  } catch {
-    return false;
-  }
-}

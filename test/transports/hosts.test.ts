@@ -4,20 +4,10 @@ import { appendFileSync, chmodSync, readdirSync, readFileSync, statSync, writeFi
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import type { Host } from "../../src/engine/ports/transport.ts";
+import { isRunning } from "../rig/processes.ts";
 import { CAN_ADD_USERS } from "../rig/sshd.ts";
 import { needs, tool } from "../rig/tools.ts";
-import {
-  bytes,
-  connectionTo,
-  eventually,
-  hostsFor,
-  isRunning,
-  NEVER,
-  recorder,
-  run,
-  scratch,
-  transportIn,
-} from "./harness.ts";
+import { bytes, connectionTo, eventually, hostsFor, NEVER, recorder, run, scratch, transportIn } from "./harness.ts";
 
 async function runStock(host: Host, script: string) {
   const { onOutput, printed } = recorder();

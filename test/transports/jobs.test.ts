@@ -18,9 +18,10 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import type { Host, Job } from "../../src/engine/ports/transport.ts";
 import { createTransport } from "../../src/transports/transport.ts";
+import { isRunning, kill } from "../rig/processes.ts";
 import { startHosts } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
-import { bytes, connectionTo, eventually, isRunning, NEVER, run, scratch } from "./harness.ts";
+import { bytes, connectionTo, eventually, NEVER, run, scratch } from "./harness.ts";
 
 const AWKWARD = `it's "quoted" $HOME \`id\` $(id) \\n %s ! é😀\u0081\u0001\t\r\n second line\n`;
 const sha256 = (content: Buffer | string) => createHash("sha256").update(content).digest("hex");
@@ -175,7 +176,7 @@ function jobs(type: "local" | "ssh") {
     });
   });
 
-  test("outputs", async () => {
+  test("each file in the output folder is a result, if it is text and within the limit", async () => {
     const { output, stdout } = await run(host, [
       'cd "$STEMFORM_OUTPUT"; ls -A; ls -ld . | cut -c1-10',
       "echo one >line; printf 'a\\nb\\n' >lines; printf é >bare; : >empty; echo h >.hidden; echo p >__proto__; echo n >'a b\nc'",
@@ -298,7 +299,7 @@ function jobs(type: "local" | "ssh") {
     const daemon = `while :; do echo noise; echo noise >&2; echo . >>beats${pty}; sleep 0.05; done`;
     const { failure, output } = await run(host, [`sh -c '${daemon}' & echo $! >"$STEMFORM_OUTPUT/pid"`], { pty });
     expect(failure).toBeUndefined();
-    onTestFinished(() => void process.kill(Number(output.get("pid"))));
+    onTestFinished(() => kill(output.get("pid")));
     expect(await run(host, ["sleep 0.2; echo alone"])).toMatchObject({ stdout: "alone\n", stderr: "" });
     expect((await run(host, ["sleep 300"], { timeoutMs: 100 })).failure?.kind).toBe("timeout");
     writeFileSync(join(home, `beats${pty}`), "");
@@ -310,7 +311,7 @@ function jobs(type: "local" | "ssh") {
     const readers = () =>
       spawnSync("sh", ["-c", 'find /proc/[0-9]*/fd/0 -lname "$0/*"', temporary], { encoding: "utf8" }).stdout;
     expect(readers()).not.toBe("");
-    process.kill(Number(output.get("pid")));
+    kill(output.get("pid"));
     await eventually(() => expect(readers()).toBe(""));
   });
 

@@ -5,7 +5,8 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { LocalCommand } from "../../src/engine/ports/transport.ts";
-import { eventually, isRunning, NEVER, recorder, transportIn } from "./harness.ts";
+import { isRunning, kill } from "../rig/processes.ts";
+import { eventually, NEVER, recorder, transportIn } from "./harness.ts";
 
 function localRunner(environment?: Record<string, string>) {
   const { transport, dir } = transportIn(undefined, environment);
@@ -67,7 +68,7 @@ describe("local commands", () => {
   test("an abort ends a stock one's children, but no earlier one's daemon", async () => {
     const { run, dir } = localRunner();
     const daemon = Number((await run("sleep 300 >/dev/null 2>&1 & echo $!")).stdout);
-    onTestFinished(() => void process.kill(daemon));
+    onTestFinished(() => kill(daemon));
     const controller = new AbortController();
     const aborted = await run("sleep 300 & echo $! >pid; echo ready; wait", {
       signal: controller.signal,
@@ -116,7 +117,7 @@ describe("probes", () => {
     expect(await probe("/hang", 200, undefined, 100)).toMatch(/timed out/);
   });
 
-  test("tcp", async () => {
+  test("tcp passes while the port is open", async () => {
     const { port, close } = await serve(() => {});
     const { transport } = transportIn();
     const probe = () => transport.probe({ kind: "tcp", host: "127.0.0.1", port }, 30_000, NEVER);

@@ -6,9 +6,10 @@ import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import type { Host } from "../../src/engine/ports/transport.ts";
+import { isRunning } from "../rig/processes.ts";
 import type { TestHost } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
-import { bytes, connectionTo, eventually, hostsFor, isRunning, NEVER, run, scratch, transportIn } from "./harness.ts";
+import { bytes, connectionTo, eventually, hostsFor, LINGER, NEVER, run, scratch, transportIn } from "./harness.ts";
 
 const homeOf = async (host: Promise<Host>) => (await run(await host, ['printf %s "$HOME"'])).stdout;
 const HAS_IPV6 = Object.values(networkInterfaces()).some((list) => list?.some(({ address }) => address === "::1"));
@@ -108,7 +109,7 @@ needs("sshd")("connections", () => {
   });
 
   test.each([
-    ["during the commands", ["echo down", "sleep 2"]],
+    ["during the commands", ["echo down", LINGER]],
     ["just after them", ["echo down"]],
   ])("with reboot, a drop %s is waited out", async (_, commands) => {
     const rig = await hostsFor(1);
@@ -137,7 +138,7 @@ needs("sshd")("connections", () => {
     await connect(connectionTo(rig));
     const host = await connect(connectionTo(rig, { timeoutMs: 300 }));
     expect((await run(host, ["exit 3"], { reboot: true })).failure?.message).toBe("exit status 3");
-    const gone = await run(host, ["echo down", "sleep 2"], { reboot: true, onOutput: () => void rig.hosts[0].stop() });
+    const gone = await run(host, ["echo down", LINGER], { reboot: true, onOutput: () => void rig.hosts[0].stop() });
     expect(gone.failure?.message).toMatch(/did not come back.*connection refused/);
   });
 
