@@ -22,8 +22,8 @@ needs("chromium")("the report", () => {
         }
         resource "terraform_data" "many" { count = 1000 }
         provisioner "local-exec" "install" {
-          for_each   = { quick = 0, "<b>slow</b>" = 0.4 }
-          command    = "sleep \${each.value}"
+          for_each   = { quick = "true", "<b>slow</b>" = "until stemform state list | grep -q quick; do sleep 0.1; done; sleep 0.4" }
+          command    = each.value
           depends_on = [terraform_data.many]
         }
         provisioner "local-exec" "join" {

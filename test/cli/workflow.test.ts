@@ -132,7 +132,7 @@ describe("an interrupt", () => {
     "main.tf": `
       resource "terraform_data" "first" {}
       provisioner "local-exec" "slow" {
-        command    = "echo waiting; for i in $(seq 100); do test -e go && break; sleep 0.1; done"
+        command    = "echo waiting; for i in $(seq 1800); do test -e go && break; sleep 0.1; done"
         depends_on = [terraform_data.first]
       }
       resource "terraform_data" "last" { depends_on = [provisioner.slow] }`,

@@ -13,10 +13,13 @@ needs("sshd")("undoing on a host", () => {
       destroy { inline = ["sleep 0.3", "echo undo ${name} >> \${local.log}"] }
     }`;
 
+  /** For steps that reach no live host, whose login might take longer than this. */
+  const impatient = (site: Site) => site.edit("agent = false", 'agent = false\ntimeout = "1s"');
+
   async function deadHost(context, main: (own) => string, variables = (_own) => ({})) {
     const own = await startHosts(2);
     context.onTestFinished(() => own.stop());
-    const site = await applied(main(own).replace("agent = false", 'agent = false\ntimeout = "3s"'), variables(own));
+    const site = await applied(main(own), variables(own));
     await own.hosts[0].stop();
     return { own, site };
   }
@@ -157,7 +160,9 @@ needs("sshd")("undoing on a host", () => {
         `variable "n" { default = 0 }${machines(own, "node", "triggers_replace = var.n", "var.n")}`;
       const { site } = await deadHost(context, (own) => machine(own) + remote("join") + remote("extra"));
       site.edit(remote("extra"), "");
+      impatient(site);
       const stays = await site.tryApply();
+      site.edit('timeout = "1s"', "");
       expect(stays.code).toBe(1);
       expect(stays.stderr).toContain("Undoing provisioner.extra failed");
       const replaced = await site.apply({ n: 1 });
@@ -174,6 +179,7 @@ needs("sshd")("undoing on a host", () => {
       expect(swapped.stdout + swapped.stderr).toContain("was skipped");
       expect(site.logged()).toEqual(["join"]);
       site.write({ "terraform.tfstate": before });
+      impatient(site);
       await site.apply({ hosts: [] });
       expect(await site.addresses()).toEqual([]);
     });
