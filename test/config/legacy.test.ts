@@ -1,5 +1,8 @@
-import { expect, test } from "vitest";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { project } from "../rig/project.ts";
+import { startHosts } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
 import { OLD } from "./old-sample.ts";
 
@@ -46,6 +49,51 @@ test("without its provider, the usual maps are upgraded and the rest is left wit
   const result = await (await project()).ok("fmt -upgrade -", { input: text });
   expect(result.stdout).toBe(text.replace("tags", "tags =").replace('["${x_y.b.*.id}"]', "x_y.b.*.id"));
   expect(result.stderr).toContain("stemform init");
+});
+
+test.each([
+  [
+    "its own",
+    'resource "null_resource" "a" {\nprovisioner "remote-exec" {\ninline = ["true"]\nconnection { user = "admin" }\n}\n}',
+  ],
+  [
+    "its resource's",
+    'resource "null_resource" "a" {\nconnection { user = "admin" }\nprovisioner "remote-exec" { inline = ["true"] }\n}',
+  ],
+])("a provisioner is shown the line to add when %s connection has no host", async (_, text) => {
+  const { code, stderr } = await (await project({ "main.tf": text })).run("validate");
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/Missing connection host[\s\S]*main\.tf line \d[\s\S]*host = self\.public_ip/);
+});
+
+needs("sshd")("an old configuration on a host", () => {
+  test("logs in with key_file, and runs a heredoc as one script and a list within a list as commands", async () => {
+    const rig = await startHosts(1);
+    onTestFinished(rig.stop);
+    const [{ address, port, home }] = rig.hosts;
+    const old = await project({
+      "main.tf": `
+        variable "commands" { default = ["echo two >> log", "echo three >> log"] }
+        resource "null_resource" "a" {
+          connection = {
+            host     = "${address}"
+            port     = ${port}
+            user     = "${rig.user}"
+            key_file = "${rig.privateKeyPath}"
+            agent    = false
+          }
+          provisioner "remote-exec" {
+            inline = <<EOT
+              word=one
+              echo $word >> log
+            EOT
+          }
+          provisioner "remote-exec" { inline = ["\${var.commands}"] }
+        }`,
+    });
+    await old.apply();
+    expect(readFileSync(join(home, "log"), "utf8")).toBe("one\ntwo\nthree\n");
+  });
 });
 
 needs("tofu", "plugins")("after the upgrade", () => {

@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { isRunning } from "../rig/processes.ts";
 import { needs } from "../rig/tools.ts";
 import { machines, pathOn, readOn, Site, sharedHosts } from "./site.ts";
 
@@ -79,20 +80,23 @@ needs("sshd")("a named run on a host", () => {
       expect((await site.plan({ text })).runs).toEqual({ "provisioner.heredoc": "will run again" });
     });
 
-    test("is tried again, cut short, or let fail, as its arguments say", async () => {
+    test("is tried again, cut short, or let fail, as its arguments say", async ({ expect }) => {
       const attempt = (name: string, passes: number) =>
         `retry_delay = "10ms"\ninline = ["echo >> ${name}", "test $(wc -l < ${name}) -ge ${passes}"]`;
       const site = new Site(
         node() +
           run("third", `retries = 2\n${attempt("third", 3)}`) +
           run("never", `retries = 1\n${attempt("never", 3)}`) +
-          run("slow", 'timeout = "1s"\ninline = ["sleep 100"]') +
+          run("slow", 'timeout = "1s"\ninline = ["sleep 300 & echo $! > child", "wait"]') +
           run("tolerated", 'on_failure = continue\ninline = ["false"]') +
           run("after", 'depends_on = [provisioner.tolerated]\ninline = ["true"]'),
       );
       const result = await site.tryApply();
       expect(result.code).toBe(1);
       expect(result.stderr).toMatch(/provisioner\.slow failed[\s\S]*timed out/);
+      // On a busy machine the time may be up before the child has started.
+      const child = readOn(hosts, 0, "child");
+      if (child) await expect.poll(() => isRunning(child), { timeout: 30_000 }).toBe(false);
       expect([readOn(hosts, 0, "third"), readOn(hosts, 0, "never")]).toEqual(["\n\n\n", "\n\n"]);
       expect(result.ran).toEqual(expect.arrayContaining(["provisioner.third", "provisioner.after"]));
       expect(Object.keys((await site.plan()).runs)).toEqual(["provisioner.never", "provisioner.slow"]);
@@ -164,4 +168,19 @@ needs("sshd")("a named run on a host", () => {
       expect((await site.run("plan")).stderr).toContain("sensitive");
     });
   });
+});
+
+test("a named run on this machine takes an interpreter, and without one stops at a failing line", async () => {
+  const site = new Site(`
+    provisioner "local-exec" "script" {
+      interpreter = ["${process.execPath}", "-e"]
+      command     = "fs.appendFileSync(process.env.LOG, 'interpreted\\\\n')"
+    }
+    provisioner "local-exec" "lines" {
+      depends_on = [provisioner.script]
+      command    = "true\\ntest a = b\\necho too far >> log"
+    }`);
+  const { code, stderr } = await site.tryApply();
+  expect([code, site.logged()]).toEqual([1, ["interpreted"]]);
+  expect(stderr).toContain("Failed at: test a = b");
 });

@@ -158,6 +158,13 @@ describe.concurrent("a check", () => {
     });
   });
 
+  test("keeps trying by default, two seconds apart", async () => {
+    const site = new Site('verify "up" { command = "date +%s >> log; test $(wc -l < log) -eq 2" }');
+    await site.apply();
+    const [first, second] = site.logged().map(Number);
+    expect(second - first).toBeGreaterThanOrEqual(2);
+  });
+
   test("asks over HTTP and TCP until the answer is right", async ({ onTestFinished }) => {
     let requests = 0;
     const server = createServer((request, response) => {

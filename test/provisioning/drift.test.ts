@@ -1,8 +1,11 @@
-import { chmodSync, chownSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { describe, expect, test } from "vitest";
 import { startHosts } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
 import { login, machines, pathOn, readOn, Site, sharedHosts } from "./site.ts";
+
+const AS_ROOT = process.getuid?.() === 0;
 
 const file = (name: string, destination: string, more = "") => `
   provisioner "file" "${name}" {
@@ -24,15 +27,14 @@ needs("sshd")("uploaded files", () => {
       writeFileSync(pathOn(hosts, 1, "edited"), "by hand");
       chmodSync(pathOn(hosts, 1, "opened"), 0o666);
       rmSync(pathOn(hosts, 0, "deleted"));
-      const asRoot = process.getuid?.() === 0;
-      if (asRoot) chownSync(pathOn(hosts, 0, "given"), 1, 1);
+      if (AS_ROOT) chownSync(pathOn(hosts, 0, "given"), 1, 1);
       expect((await site.plan({}, "-refresh=false")).empty).toBe(true);
 
       const { ran, stdout } = await site.apply();
       expect(ran.sort()).toEqual([
         "provisioner.deleted[0]",
         "provisioner.edited[1]",
-        ...(asRoot ? ["provisioner.given[0]"] : []),
+        ...(AS_ROOT ? ["provisioner.given[0]"] : []),
         "provisioner.opened[1]",
       ]);
       for (const text of ["edited (content changed)", "opened (mode changed from 0640 to 0666)", "deleted (is gone)"])
@@ -60,21 +62,25 @@ needs("sshd")("uploaded files", () => {
       expect((await site.plan()).text).toContain("consumed (has appeared)");
     });
 
-    test("are not watched with track = false, nor under /tmp without track = true", async ({ onTestFinished }) => {
-      const folder = `/tmp/stemform-drift-${process.pid}`;
-      onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-      const site = new Site(
-        node() +
-          file("off", "off", "track = false") +
-          file("temporary", `${folder}/a`) +
-          file("watched", `${folder}/b`, "track = true"),
-      );
-      await site.apply();
-      for (const path of [pathOn(hosts, 0, "off"), `${folder}/a`, `${folder}/b`]) writeFileSync(path, "by hand");
-      expect((await site.plan()).runs).toEqual({ "provisioner.watched": "will run again" });
-      site.edit("track = true", "track = false");
-      expect((await site.plan()).empty).toBe(true);
-    });
+    test.for(["/tmp", "/var/tmp", ...(AS_ROOT ? ["/run"] : [])])(
+      "are not watched with track = false, nor under %s without track = true",
+      async (parent, { onTestFinished }) => {
+        const folder = mkdtempSync(`${parent}/stemform-drift-`);
+        onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+        const off = basename(folder);
+        const site = new Site(
+          node() +
+            file("off", off, "track = false") +
+            file("temporary", `${folder}/a`) +
+            file("watched", `${folder}/b`, "track = true"),
+        );
+        await site.apply();
+        for (const path of [pathOn(hosts, 0, off), `${folder}/a`, `${folder}/b`]) writeFileSync(path, "by hand");
+        expect((await site.plan()).runs).toEqual({ "provisioner.watched": "will run again" });
+        site.edit("track = true", "track = false");
+        expect((await site.plan()).empty).toBe(true);
+      },
+    );
 
     test("a file that moves from one run to another, or that two upload, settles", async () => {
       const site = new Site(node() + file("old", "handed"));

@@ -241,7 +241,7 @@ describe.concurrent("what a run waits for", () => {
           output "id" { value = terraform_data.this.id }`,
       },
     );
-    expect((await site.apply()).ran).toEqual(["provisioner.on_module[0]", "provisioner.on_module[1]"]);
+    expect((await site.apply()).ran.sort()).toEqual(["provisioner.on_module[0]", "provisioner.on_module[1]"]);
   });
 
   const alone = "mkdir busy && sleep 0.2 && rmdir busy";
@@ -258,6 +258,16 @@ describe.concurrent("what a run waits for", () => {
         command    = "${alone}"
       }`);
     expect((await site.apply({}, "-parallelism=1", "-run-parallelism=1")).ran).toHaveLength(3);
+  });
+
+  test("by default 64 runs can wait for one another", async () => {
+    const site = new Site(`
+      provisioner "local-exec" "meet" {
+        count   = 64
+        command = "touch here\${count.index}; while set -- here*; [ $# -lt 64 ]; do sleep 1; done"
+        timeout = "2m"
+      }`);
+    expect((await site.apply({}, "-parallelism=1")).ran).toHaveLength(64);
   });
 
   test("a check holds no slot between tries", async () => {

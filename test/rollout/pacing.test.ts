@@ -20,7 +20,7 @@ describe.concurrent("rollouts", () => {
     expect(result.stdout).toContain(`batch 2 of 3: ${node(1)}`);
   });
 
-  test("of three replacements the second fails its gate: never two are down, and the third is untouched", async () => {
+  test("of three replacements the second fails its gate: never two are down, and the third waits for the next apply", async () => {
     const nodes = await cluster({ rollout: GATED });
     await nodes.apply();
     nodes.drain();
@@ -32,6 +32,10 @@ describe.concurrent("rollouts", () => {
     expect(nodes.changes()).toEqual(["stop 0", "start 0", "stop 1", "start 1"]);
     expect(result.deleted).toEqual([node(0), node(1)]);
     expect(result.stderr).toContain("stopped before batch 3 of 3");
+
+    nodes.write({ "up-1": "mended by hand" });
+    await nodes.apply({ image: "b" });
+    expect(nodes.changes()).toEqual(["stop 2", "start 2"]);
   });
 
   test("a bad change stops at once, blocks the next apply, and is mended first", async () => {
@@ -59,6 +63,20 @@ describe.concurrent("rollouts", () => {
     expect(log.slice(2).sort()).toEqual(["check 0", "check 1", "start 0", "start 1"]);
   });
 
+  test("the order is checked again, before any change, when a machine that is down moves to the front", async () => {
+    const nodes = await cluster({
+      rollout: GATED,
+      service: "environment = { SEED = terraform_data.node[0].id }",
+    });
+    await nodes.apply();
+    nodes.drain();
+    nodes.write({ "up-2": "bad" });
+    await nodes.ok("plan -var=image=b -out=saved");
+    const result = await nodes.tryApply({}, "saved");
+    expect(result).toMatchObject({ code: 1, deleted: [], stderr: expect.stringContaining("cannot be paced") });
+    expect(nodes.changes()).toEqual([]);
+  });
+
   test("a machine that was replaced and never configured goes before the healthy ones", async () => {
     const nodes = await cluster({ rollout: GATED });
     nodes.write({ "main.tf": nodes.read("main.tf").replace('"echo start', '"test ! -e broken; echo start') });
@@ -76,6 +94,11 @@ describe.concurrent("rollouts", () => {
     expect(batchesIn((await nodes.ok("plan -var=nodes=6")).stdout)).toEqual([[0], [1, 2, 3], [4, 5]]);
     nodes.write(clusterFiles({ rollout: 'batch = [1, "50%"]', lifecycle: "rollout { batch = 2 }" }));
     expect(batchesIn((await nodes.ok("plan -var=nodes=6")).stdout)).toEqual([[0], [1, 2], [3, 4], [5]]);
+  });
+
+  test("batches follow the order of the keys, in which 10 comes after 9", async () => {
+    const nodes = await cluster({ rollout: "batch = 9" });
+    expect(batchesIn((await nodes.ok("plan -var=nodes=12")).stdout).at(-1)).toEqual([9, 10, 11]);
   });
 
   test("max_failures tolerates that many, and no more", async () => {
@@ -102,6 +125,50 @@ describe.concurrent("rollouts", () => {
     expect(nodes.drain().slice(3)).toEqual(["start 0", "check 0", "start 1", "check 1", "start 2", "check 2"]);
   });
 
+  test("with pace_new = false new machines join after the first tries, and ahead of every batch", async () => {
+    const nodes = await cluster({ rollout: `${GATED}\n pace_new = false` });
+    await nodes.apply({ nodes: 2 });
+    nodes.drain();
+    await nodes.apply({ nodes: 4, release: "2" });
+    const log = nodes.drain();
+    expect(log.slice(0, 2).sort()).toEqual(["check 0", "check 1"]);
+    expect(log.slice(2, 4).sort()).toEqual(["start 2", "start 3"]);
+    expect(log.slice(4).filter((line) => line.startsWith("start"))).toEqual(["start 0", "start 1"]);
+  });
+
+  test("with pace_new = false a lone machine that waits for its quorum does not hold back the others", async () => {
+    const nodes = await cluster({ rollout: `${GATED}\n pace_new = false` });
+    nodes.write({ "main.tf": nodes.read("main.tf").replace("grep -qv bad up-${count.index}", "cat up-0 up-1 up-2") });
+    expect((await nodes.tryApply({ nodes: 1 })).code).toBe(1);
+    expect((await nodes.apply()).verified).toHaveLength(3);
+  });
+
+  test("all the gates of several rollouts hold, with whatever they wait for", async () => {
+    const nodes = await cluster({
+      rollout: GATED,
+      lifecycle: "rollout {\n batch = 3\n gate = verify.warm\n}",
+      extra: `
+        provisioner "local-exec" "warm" {
+          resource = terraform_data.node
+          triggers = provisioner.service[count.index].id
+          command  = "echo warm \${count.index} >> log; cp up-\${count.index} warm-\${count.index}"
+        }
+        verify "warm" {
+          resource = terraform_data.node
+          command  = "grep -qv cold warm-\${count.index}"
+          timeout  = "0s"
+        }`,
+    });
+    await nodes.apply();
+    nodes.drain();
+    await nodes.apply({ release: "2" });
+    expect(nodes.changes()).toEqual([0, 1, 2].flatMap((key) => [`start ${key}`, `warm ${key}`]));
+    for (const release of ["cold", "bad"]) {
+      expect((await nodes.tryApply({ release })).code).toBe(1);
+      expect(nodes.changes()).toEqual(["start 0", "warm 0"]);
+    }
+  });
+
   test("a provisioner's rollout paces updates and deletions of its machines", async () => {
     const nodes = await cluster({ rollout: GATED });
     await nodes.apply();
@@ -123,7 +190,12 @@ describe.concurrent("rollouts", () => {
 
   test("under create_before_destroy each old machine goes within its batch", async () => {
     const nodes = await cluster({ lifecycle: `create_before_destroy = true\n rollout {\n${GATED}\n}` });
-    nodes.write({ "main.tf": nodes.read("main.tf").replace("; rm -f up-${count.index}", "") });
+    nodes.write({
+      "main.tf": nodes
+        .read("main.tf")
+        .replace("; rm -f up-${count.index}", "")
+        .replace("echo start", "sleep 0.2; echo start"),
+    });
     await nodes.apply();
     const { stdout } = await nodes.apply({ image: "b" });
     const steps = [...stdout.matchAll(/\[(\d)\].*: (Creation|Run|Undo|Destruction) complete/g)].map(
@@ -230,8 +302,8 @@ describe.concurrent("rollouts", () => {
     nodes.drain();
     const result = await nodes.apply({ image: "b" });
     expect(nodes.changes()).toEqual([0, 1, 2].flatMap((key) => [`stop ${key}`, `start ${key}`]));
-    expect(result.stdout.indexOf("module.node[1].terraform_data.this: Destroying")).toBeGreaterThan(
-      result.stdout.indexOf("verify.healthy[0]: Check passed"),
+    expect(result.stdout).toMatch(
+      /healthy\[0\]: Check passed[\s\S]*module\.node\[1\]\.terraform_data\.this: Destroying/,
     );
   });
 
