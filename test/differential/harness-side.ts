@@ -1,4 +1,4 @@
-import { type Environment, type Files, Project, type Result } from "../rig/project.ts";
+import { type Environment, type Files, Project, type Result, variableFlags } from "../rig/project.ts";
 import {
   type Document,
   IdMask,
@@ -107,12 +107,7 @@ export class Side {
   }
 
   private async perform({ command, mode, vars = {}, flags = [], env }: Step): Promise<Observed> {
-    const options = [
-      ...Object.entries(vars).map(
-        ([name, value]) => `-var=${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
-      ),
-      ...flags,
-    ];
+    const options = [...variableFlags(vars), ...flags];
     if (command) {
       const { code, stdout } = await this.run(command, env);
       const printed = code === 0 && command.includes("-json") ? normaliseShown(readDocument(stdout)) : undefined;

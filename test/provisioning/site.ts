@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll } from "vitest";
-import { type Files, Project } from "../rig/project.ts";
+import { type Files, Project, variableFlags } from "../rig/project.ts";
 import { type HostOptions, type Hosts, startHosts } from "../rig/sshd.ts";
 
 const VERDICTS = /^ {2}# (\S*provisioner\.\S+)(?: \(deposed object \w+\))? (.+?)(?: on \S+)?(?: \(moved from .*)?$/gm;
@@ -31,10 +31,12 @@ export class Site extends Project {
 
   /** `runs` is what the plan says of each run, such as "will run again". */
   async plan(variables: Record<string, unknown> = {}, ...flags: string[]) {
-    const assignments = Object.entries(variables).map(
-      ([name, value]) => `-var=${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
-    );
-    const { code, stdout, stderr } = await this.run(["plan", "-detailed-exitcode", ...assignments, ...flags]);
+    const { code, stdout, stderr } = await this.run([
+      "plan",
+      "-detailed-exitcode",
+      ...variableFlags(variables),
+      ...flags,
+    ]);
     if (code !== 0 && code !== 2) throw new Error(`stemform plan exited with ${code}:\n${stdout}${stderr}`);
     const runs = Object.fromEntries([...stdout.matchAll(VERDICTS)].map((match) => [match[1], match[2]]));
     return { empty: code === 0, text: stdout + stderr, runs };

@@ -46,6 +46,13 @@ function words(args: string | readonly string[]) {
   return typeof args === "string" ? args.split(" ") : args;
 }
 
+/** A string is passed as it is, and any other value as JSON. */
+export function variableFlags(variables: Record<string, unknown>) {
+  return Object.entries(variables).map(
+    ([name, value]) => `-var=${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
+  );
+}
+
 function watch(child: ChildProcessWithoutNullStreams): Running {
   const seen = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
@@ -156,10 +163,7 @@ export class Project {
   }
 
   async tryApply(variables: Record<string, unknown> = {}, ...flags: string[]) {
-    const assignments = Object.entries(variables).map(
-      ([name, value]) => `-var=${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
-    );
-    return withSteps(await this.run(["apply", "-auto-approve", ...assignments, ...flags]));
+    return withSteps(await this.run(["apply", "-auto-approve", ...variableFlags(variables), ...flags]));
   }
 
   destroy(variables: Record<string, unknown> = {}, ...flags: string[]) {
