@@ -14,8 +14,8 @@ export interface MigrationOptions extends Surroundings {
   readonly forceCopy: boolean;
   readonly lock: boolean;
   readonly lockTimeoutMs: number;
-  /** Undefined when questions cannot be asked. */
-  readonly confirm: ((question: string) => Promise<boolean>) | undefined;
+  /** Undefined when questions cannot be asked. Resolves to undefined when no answer came. */
+  readonly confirm: ((question: string, choices: string) => Promise<boolean | undefined>) | undefined;
   readonly report: (line: string) => void;
 }
 
@@ -30,7 +30,12 @@ interface Copy {
 /** Copies each workspace's state, with its lineage and serial. Resolves to the workspaces that were copied. */
 export async function migrate(source: Backend, target: Backend, options: MigrationOptions): Promise<string[]> {
   const copies = await neededCopies(source, target, options);
-  if (copies.length === 0 || !(options.forceCopy || (await agreed(copies, source, target, options)))) return [];
+  if (copies.length === 0) return [];
+  if (!options.forceCopy && !(await agreed(copies, source, target, options))) {
+    for (const { from } of copies)
+      options.report(`Not copied: the old state was left behind at ${source.placeOf(from)}.`);
+    return [];
+  }
   for (const copy of copies) await carryOut(copy, source, target, options);
   if (!target.hasWorkspaces) selectWorkspace(options.dataDirectory, DEFAULT_WORKSPACE);
   return copies.map(({ from }) => from);
@@ -66,7 +71,7 @@ async function readUnlessLost(backend: Backend, workspace: string, told: Migrati
   }
 }
 
-function agreed(
+async function agreed(
   copies: readonly Copy[],
   source: Backend,
   target: Backend,
@@ -78,8 +83,13 @@ function agreed(
   });
   const question = `Do you want to copy existing state to the new backend?\n${lines.join("\n")}`;
   const { confirm } = options;
-  if (confirm) return confirm(question);
-  return fail("Cannot ask about copying state", `${question}\n\nInput is turned off. Pass -force-copy to say yes.`);
+  const advice = "The backend has not changed. Pass -force-copy to say yes.";
+  if (!confirm) fail("Cannot ask about copying state", `${question}\n\nInput is turned off. ${advice}`);
+  const otherwise = copies.every(({ existing }) => isBlank(existing))
+    ? "start with an empty state"
+    : "use what the new backend holds, and an empty state where it holds none";
+  const answer = await confirm(question, `Enter "yes" to copy, or "no" to ${otherwise}.`);
+  return answer ?? fail("Error asking about copying state", `The input ended. ${advice}`);
 }
 
 async function carryOut(copy: Copy, source: Backend, target: Backend, options: MigrationOptions): Promise<void> {

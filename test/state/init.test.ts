@@ -50,6 +50,19 @@ test("every workspace moves, and a state that is replaced is announced and kept"
   ]);
 });
 
+test("without an answer the backend stays, and after a no the old state is pointed out", async () => {
+  const folder = await project({
+    "terraform.tfstate": holding("a"),
+    "main.tf": backendBlock("local", 'path = "new.tfstate"'),
+  });
+  const ended = await folder.run("init");
+  expect([ended.code, folder.exists(".terraform/terraform.tfstate")]).toEqual([1, false]);
+  expect(ended.stderr).toContain("The input ended");
+  const { stdout } = await folder.ok("init", { input: "no\n" });
+  expect(stdout).toMatch(/"no" to start with an empty state.*left behind at terraform\.tfstate/s);
+  expect([folder.read("terraform.tfstate"), folder.exists("new.tfstate")]).toEqual([holding("a"), false]);
+});
+
 test("a backend block that names the present place moves nothing", async () => {
   const folder = await project({ "terraform.tfstate": holding("a"), "main.tf": backendBlock("local") });
   await folder.ok("init -input=false");

@@ -102,8 +102,10 @@ async function initialise(
 
 async function setUpBackend(invocation: Invocation<typeof FLAGS>, module: Module): Promise<State> {
   const { flags, terminal, workingDirectory, dataDirectory, environment } = invocation;
-  const confirm = async (question: string): Promise<boolean> =>
-    (await terminal.ask(question, 'Only "yes" will be accepted.'))?.trim() === "yes";
+  const confirm = async (question: string, choices: string): Promise<boolean | undefined> => {
+    const answer = await terminal.ask(question, choices);
+    return answer === undefined ? undefined : answer.trim() === "yes";
+  };
   const backend = await initialiseBackend({
     module,
     workingDirectory,
