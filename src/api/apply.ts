@@ -4,6 +4,7 @@ import type { GivenVariable } from "../engine/context.ts";
 import type { Plan } from "../engine/plan/model.ts";
 import type { StateWriter } from "../engine/ports/state-store.ts";
 import type { StoredOutput } from "../state/model.ts";
+import { guardListener } from "./guard-listener.ts";
 import { Recorder } from "./history/recorder.ts";
 import type { PlanningOptions } from "./options.ts";
 import { placeOf } from "./place.ts";
@@ -34,7 +35,11 @@ export interface ApplyResult {
 type Outcome = Pick<ApplyResult, "status"> & Partial<ApplyResult>;
 
 /** Plans and applies under one lock, or applies a saved plan. Checks run even when nothing changes. */
-export async function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
+export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
+  return guardListener(options, applyGuarded);
+}
+
+async function applyGuarded(options: ApplyOptions): Promise<ApplyResult> {
   const diagnostics: Diagnostics = [];
   const outcome = await (options.planFile === undefined
     ? planAndApply(options, diagnostics)
@@ -68,9 +73,10 @@ function planAndApply(options: ApplyOptions, diagnostics: Diagnostics): Promise<
 
 async function applySaved(path: string, options: ApplyOptions, diagnostics: Diagnostics): Promise<Outcome | undefined> {
   const { checkPlanFits, checkPlanIsCurrent, loadPlan, readGivenFile } = await import("./saved-plan.ts");
-  const loaded = await collecting(diagnostics, () =>
-    loadPlan(readGivenFile(placeOf(options).workingDirectory, path), path, diagnostics),
-  );
+  const loaded = await collecting(diagnostics, () => {
+    const place = placeOf(options);
+    return loadPlan(readGivenFile(place, path), path, place, diagnostics);
+  });
   if (!loaded) return undefined;
   const { saved, configuration } = loaded;
   return withProject({ ...options, configuration }, diagnostics, async (project) => {

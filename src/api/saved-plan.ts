@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { refuseEncryption } from "../backends/encryption.ts";
 import { loadConfiguration } from "../config/load.ts";
 import type { Configuration } from "../config/model.ts";
 import { snapshotReader } from "../config/reader.ts";
@@ -9,7 +10,7 @@ import { decodePlanFile, encodePlanFile, type SavedPlan } from "../engine/plan/f
 import type { Plan } from "../engine/plan/model.ts";
 import type { State } from "../state/model.ts";
 import { staticInputs } from "./configuration.ts";
-import { placeOf } from "./place.ts";
+import type { Place } from "./place.ts";
 import { writePrivateFile } from "./private-file.ts";
 import type { Project } from "./project.ts";
 
@@ -25,7 +26,9 @@ export async function savePlan(project: Project, plan: Plan, path: string): Prom
   writePrivateFile(resolve(place.workingDirectory, path), bytes, "plan file");
 }
 
-export function readGivenFile(workingDirectory: string, path: string): Uint8Array {
+/** A plan or a state that the user named. */
+export function readGivenFile({ workingDirectory, environment }: Place, path: string): Uint8Array {
+  refuseEncryption(environment);
   try {
     return readFileSync(resolve(workingDirectory, path));
   } catch (cause) {
@@ -39,12 +42,13 @@ export function readGivenFile(workingDirectory: string, path: string): Uint8Arra
 export function loadPlan(
   bytes: Uint8Array,
   name: string,
+  place: Place,
   diagnostics: Diagnostics,
 ): { saved: SavedPlan; configuration: Configuration } {
   const saved = decodePlanFile(bytes, name);
   const locate = (callPath: readonly string[]): string | undefined => saved.moduleDirectories.get(callPath.join("."));
   const statics: StaticInputs = {
-    ...staticInputs(placeOf({}), {}),
+    ...staticInputs(place, {}),
     variables: () => new Map([...saved.plan.variables].map(([name, value]) => [name, { value }])),
     workspace: () => saved.workspace,
   };

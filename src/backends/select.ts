@@ -3,6 +3,7 @@ import { fail } from "../diagnostics/diagnostic.ts";
 import { argumentsOf } from "./arguments.ts";
 import { type Backend, createBackend } from "./backend.ts";
 import { declaredBackend } from "./declared.ts";
+import { refuseEncryption } from "./encryption.ts";
 import { localStorage, type PathFlags } from "./local/storage.ts";
 import { blockUnchanged, readSavedBackend, sameChoice, savedChoice } from "./saved.ts";
 import { type BackendChoice, IMPLICIT_LOCAL, Settings } from "./settings.ts";
@@ -28,6 +29,7 @@ export async function selectBackend(options: SelectOptions): Promise<Backend> {
 }
 
 export async function connectBackend(choice: BackendChoice, options: Surroundings & PathFlags): Promise<Backend> {
+  refuseEncryption(options.environment);
   return createBackend(choice.type, await storageFor(choice, options), options);
 }
 

@@ -43,8 +43,9 @@ export function configuredBackend(place: Place, flags: PathFlags = {}): Promise<
   const { workingDirectory, dataDirectory, environment } = place;
   const paths = { statePath: flags.state, stateOutPath: flags["state-out"], backupPath: flags.backup };
   const options = { workingDirectory, dataDirectory, environment, ...paths };
+  const module = backendModule(place);
   if (flags.state) return connectBackend(IMPLICIT_LOCAL, options);
-  return selectBackend({ ...options, module: backendModule(place) });
+  return selectBackend({ ...options, module });
 }
 
 /** `-state` names a local file, whatever the backend and the workspace. */

@@ -27,15 +27,15 @@ export const command = defineCommand({
     ["stemform show -json release.plan", "A plan, for a policy or cost tool"],
   ],
   async run(invocation): Promise<number> {
-    const { flags, terminal, workingDirectory } = invocation;
+    const { flags, terminal } = invocation;
     const { style, width } = terminal;
     const showSensitive = flags["show-sensitive"];
     const [path] = invocation.args;
-    const bytes = path === undefined ? undefined : readGivenFile(workingDirectory, path);
+    const bytes = path === undefined ? undefined : readGivenFile(invocation, path);
     const providers = openProviders(invocation);
     try {
       if (path !== undefined && bytes && isPlanFile(bytes)) {
-        const { saved, configuration } = loadPlan(bytes, path, []);
+        const { saved, configuration } = loadPlan(bytes, path, invocation, []);
         const { plan } = saved;
         const changed = [...plan.resources, ...plan.drift].map((change) => change.provider.source);
         const configured = flags.json ? requiredSources(configuration.root) : [];
