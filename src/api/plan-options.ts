@@ -4,6 +4,8 @@ import type { PlanOptions } from "../engine/plan/model.ts";
 import { parseInstanceAddress, parseTarget } from "../syntax/addresses.ts";
 import type { PlanningOptions } from "./options.ts";
 
+const MODES: readonly PlanOptions["mode"][] = ["normal", "destroy", "refresh-only"];
+
 const FORMS = `Write it as aws_instance.web, provisioner.join[2] or module.net, and keep a key's quotes from the shell: 'aws_instance.web["a"]'.`;
 
 export function targetFrom(text: string): Target {
@@ -22,6 +24,7 @@ function replaceable(text: string): InstanceAddress {
 
 export function planOptionsFrom(options: PlanningOptions): PlanOptions {
   const { mode = "normal", refresh = true, targets = [], excludes = [], replace = [] } = options;
+  if (!MODES.includes(mode)) fail("Invalid option value", `mode must be one of ${MODES.join(", ")}, not "${mode}".`);
   const clash = (detail: string): never => fail("Incompatible options", detail);
   if (targets.length > 0 && excludes.length > 0) clash("Use -target or -exclude, not both.");
   if (mode === "refresh-only" && !refresh) clash("With -refresh-only and -refresh=false there is nothing to do.");

@@ -4,6 +4,7 @@ import { hasChanges, type Plan, type PlanOptions } from "../engine/plan/model.ts
 import { plan as planChanges } from "../engine/plan.ts";
 import type { SchemaLookup } from "../render/object-diff.ts";
 import type { State } from "../state/model.ts";
+import { guardListener } from "./guard-listener.ts";
 import type { PlanningOptions } from "./options.ts";
 import { planOptionsFrom } from "./plan-options.ts";
 import { type Project, withProject } from "./project.ts";
@@ -19,8 +20,14 @@ export interface PlanResult {
   readonly schemas: SchemaLookup;
 }
 
+type SavingOptions = PlanningOptions & { readonly out?: string | undefined };
+
 /** Works out what an apply would do, and changes nothing. `out` saves the plan for `apply({ planFile })`. */
-export async function plan(options: PlanningOptions & { readonly out?: string | undefined } = {}): Promise<PlanResult> {
+export function plan(options: SavingOptions = {}): Promise<PlanResult> {
+  return guardListener(options, planGuarded);
+}
+
+async function planGuarded(options: SavingOptions): Promise<PlanResult> {
   const diagnostics: Diagnostics = [];
   const result = await withProject(options, diagnostics, async (project) => {
     const planOptions = planOptionsFrom(options);

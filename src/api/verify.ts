@@ -4,6 +4,7 @@ import type { Listener, Step } from "../engine/events.ts";
 import { verify as runChecks } from "../engine/inspect/verify.ts";
 import type { CheckOutcome } from "../render/junit.ts";
 import { StepTracker } from "../render/progress/steps.ts";
+import { guardListener } from "./guard-listener.ts";
 import { Recorder } from "./history/recorder.ts";
 import type { Options } from "./options.ts";
 import { targetFrom } from "./plan-options.ts";
@@ -16,12 +17,16 @@ export interface VerifyResult {
   readonly checks: readonly CheckOutcome[];
 }
 
+type VerifyOptions = Options & { readonly targets?: readonly string[] | undefined };
+
 const KEPT_LINES = 100;
 
 /** Runs the `verify` blocks against the current state. It takes no lock and changes nothing. */
-export async function verify(
-  options: Options & { readonly targets?: readonly string[] | undefined } = {},
-): Promise<VerifyResult> {
+export function verify(options: VerifyOptions = {}): Promise<VerifyResult> {
+  return guardListener(options, verifyGuarded);
+}
+
+async function verifyGuarded(options: VerifyOptions): Promise<VerifyResult> {
   const diagnostics: Diagnostics = [];
   const outcomes = new Map<Step, CheckOutcome>();
   const result = await withProject(options, diagnostics, async (project) => {
