@@ -18,7 +18,7 @@ import { type Json, JsonError, JsonNumber } from "./json.ts";
 import { formatNumber, isInfinite, parseNumber } from "./number.ts";
 import { quote } from "./quote.ts";
 import { BOOL, DYNAMIC, NUMBER, type ObjectType, objectType, STRING, type Type, tupleType } from "./type.ts";
-import { memberType, withoutOptional } from "./type-relations.ts";
+import { hasDynamicTypes, memberType, withoutOptional } from "./type-relations.ts";
 import { isMapping, isSequence, type Value } from "./value.ts";
 
 /** Marks are ignored. Throws a JsonError for an unknown, an infinity, or a value that does not fit the type. */
@@ -36,6 +36,9 @@ function encode(value: Value, type: Type): Json {
       ["type", typeToJson(value.type)],
     ]);
   }
+  if (!isReadableAs(value, type)) {
+    throw new JsonError(`a value does not conform to its type, where ${describeType(type)} is required`);
+  }
   if (isSequence(value)) return value.items.map((item, index) => encode(item, memberType(type, index)));
   if (isMapping(value)) {
     const members = new Map<string, Json>();
@@ -45,6 +48,22 @@ function encode(value: Value, type: Type): Json {
   if (value.kind !== "number") return value.kind === "null" ? null : value.value;
   if (isInfinite(value.value)) throw new JsonError("infinity cannot be written as JSON");
   return new JsonNumber(formatNumber(value.value));
+}
+
+/** Whether `decode` would take this level back. A collection's type is only a claim about its elements. */
+function isReadableAs(value: Value, type: Type): boolean {
+  if (value.kind === "null") return true;
+  if (value.kind !== type.kind) return false;
+  if (isSequence(value)) {
+    if (type.kind === "tuple") return type.elements.length === value.items.length;
+    return !hasDynamicTypes(type) || haveOneType(value.items);
+  }
+  if (!isMapping(value)) return true;
+  if (type.kind !== "object") return !hasDynamicTypes(type) || haveOneType([...value.entries.values()]);
+  if (value.type === type) return true;
+  return (
+    value.entries.size === type.attributes.size && [...value.entries.keys()].every((name) => type.attributes.has(name))
+  );
 }
 
 /** An attribute that is absent reads as null; one that the type lacks is an error. */

@@ -1,5 +1,6 @@
 // Readers of a call's arguments. Complaints never quote an argument: its marks may have been stripped, and the
 // evaluator shows the values that are safe to show.
+import { haveOneType } from "../../values/construct.ts";
 import { convert } from "../../values/convert.ts";
 import { describeType } from "../../values/describe.ts";
 import { type Num, toBigInt, toSafeInteger } from "../../values/number.ts";
@@ -72,6 +73,14 @@ export function converted(value: Value, type: Type, index?: number): Value {
   const result = convert(value, type);
   if ("error" in result) throw new FunctionError(result.error, index);
   return result.value;
+}
+
+/** A common type that holds `any`, as an empty list brings about, leaves converted elements as unlike as they were. */
+export function alike(items: readonly Value[]): readonly Value[] {
+  if (haveOneType(items)) return items;
+  throw new FunctionError(
+    "the elements have different types, and an empty or untyped argument keeps them from being converted to one. Give the arguments the same element type",
+  );
 }
 
 export function elementType(type: Type): Type {

@@ -6,7 +6,17 @@ import { isSequenceType } from "../../values/type-relations.ts";
 import { unify } from "../../values/unify.ts";
 import { isSequence, type Marks, type SequenceValue, type Value } from "../../values/value.ts";
 import { FunctionError } from "../function.ts";
-import { argumentAt, converted, elementType, integerAt, itemsAt, outerMarks, textsOf, wrongType } from "./arguments.ts";
+import {
+  alike,
+  argumentAt,
+  converted,
+  elementType,
+  integerAt,
+  itemsAt,
+  outerMarks,
+  textsOf,
+  wrongType,
+} from "./arguments.ts";
 import { hasKnownLength, lengthRange } from "./length.ts";
 import { dynamic, type Family, MARKED, number } from "./signature.ts";
 import { positionOf } from "./value-index.ts";
@@ -23,7 +33,7 @@ export const LIST_FUNCTIONS: Family = {
     call(args, type) {
       const lists = type.kind === "list" ? args.map((arg, index) => converted(arg, type, index)) : args;
       const items = lists.flatMap((_, index) => itemsAt(lists, index));
-      return withMarks(sequenceOf(type, items), outerMarks(args));
+      return withMarks(sequenceOf(type, type.kind === "list" ? alike(items) : items), outerMarks(args));
     },
   },
   compact: {

@@ -5,7 +5,7 @@ import { isSequenceType } from "../../values/type-relations.ts";
 import { unify } from "../../values/unify.ts";
 import type { Value } from "../../values/value.ts";
 import { FunctionError, type Parameter } from "../function.ts";
-import { argumentAt, converted, elementType, itemsAt, outerMarks, wrongType } from "./arguments.ts";
+import { alike, argumentAt, converted, elementType, itemsAt, outerMarks, wrongType } from "./arguments.ts";
 import { hasKnownLength, lengthRange } from "./length.ts";
 import { dynamic, type Family } from "./signature.ts";
 import { positionOf } from "./value-index.ts";
@@ -19,7 +19,7 @@ export const SET_FUNCTIONS: Family = {
     variadic: set("other_sets"),
     returns: commonSetType,
     neverNull: true,
-    call: (args, type) => setValue(elementType(type), itemsAs(args, type).flat()),
+    call: (args, type) => setValue(elementType(type), alike(itemsAs(args, type).flat())),
   },
   setintersection: {
     parameters: [set("first_set")],
@@ -90,7 +90,7 @@ function product(args: readonly Value[], type: Type): Value {
   let rows: Value[][] = size === 0 ? [] : [[]];
   for (const [index, arg] of args.entries()) {
     const wanted = factorType(arg, index);
-    const items = itemsAt(args, index).map((item) => converted(item, wanted, index));
+    const items = alike(itemsAt(args, index).map((item) => converted(item, wanted, index)));
     rows = rows.flatMap((row) => items.map((item) => [...row, item]));
   }
   const combinations = rows.map((row) => tupleValue(row));
