@@ -1,4 +1,5 @@
 import { currentWorkspace } from "../backends/workspace.ts";
+import { followLinks } from "../config/links.ts";
 import { type LoadOptions, loadConfiguration } from "../config/load.ts";
 import type { Configuration } from "../config/model.ts";
 import { diskReader } from "../config/reader.ts";
@@ -27,5 +28,6 @@ export function readConfiguration(
   locate: LoadOptions["locate"] = installedModules(place.dataDirectory, place.workingDirectory),
 ): Configuration {
   const reader = diskReader(place.workingDirectory);
-  return loadConfiguration({ reader, locate, statics: staticInputs(place, options) }, diagnostics);
+  const locateLocal: LoadOptions["locateLocal"] = (_, directory) => followLinks(directory, place.workingDirectory);
+  return loadConfiguration({ reader, locate, locateLocal, statics: staticInputs(place, options) }, diagnostics);
 }

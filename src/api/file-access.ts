@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import type { FileAccess } from "../language/function.ts";
 import type { Place } from "./place.ts";
+import { asShellNames } from "./shell-directory.ts";
 
 function unlessAbsent<T>(read: () => T): T | undefined {
   try {
@@ -17,7 +18,8 @@ function unlessAbsent<T>(read: () => T): T | undefined {
 export function diskAccess({ workingDirectory, environment }: Place): FileAccess {
   const absolute = (path: string): string => resolve(workingDirectory, path);
   return {
-    workingDirectory,
+    // For making names only. Files are reached from the folder itself, where ".." may lead elsewhere.
+    workingDirectory: asShellNames(workingDirectory, environment),
     get homeDirectory(): string {
       return environment.HOME || (createRequire(import.meta.url)("node:os") as typeof import("node:os")).homedir();
     },

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { followLinks } from "../config/links.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import { isDirectory } from "../install/files.ts";
 import type { Options } from "./options.ts";
@@ -11,7 +12,8 @@ export interface Place {
 }
 
 export function placeOf({ directory = ".", environment = process.env }: Options): Place {
-  const workingDirectory = resolve(directory);
+  // Without links, so that ".." leads where it would after -chdir.
+  const workingDirectory = followLinks(resolve(directory), ".");
   if (!isDirectory(workingDirectory)) {
     fail("Invalid option value", `directory names ${workingDirectory}, which is not a folder.`);
   }

@@ -16,6 +16,7 @@ import { diskAccess } from "./file-access.ts";
 import type { Options } from "./options.ts";
 import { type Place, placeOf } from "./place.ts";
 import { openProviders } from "./providers.ts";
+import { asShellNames } from "./shell-directory.ts";
 import { gatherVariables } from "./variables.ts";
 
 /** One configuration wired to its state, providers and transport, for the length of one operation. */
@@ -77,7 +78,7 @@ export class Project {
       configuration: this.configuration,
       variables,
       workspace: this.workspace,
-      originalDirectory: originalDirectory ?? process.cwd(),
+      originalDirectory: asShellNames(originalDirectory ?? process.cwd(), this.place.environment),
       files: diskAccess(this.place),
       providers: this.providers,
       transport: this.transport,

@@ -52,7 +52,8 @@ export function loadPlan(
     variables: () => new Map([...saved.plan.variables].map(([name, value]) => [name, { value }])),
     workspace: () => saved.workspace,
   };
-  const configuration = loadConfiguration({ reader: snapshotReader(saved.files), locate, statics }, diagnostics);
+  const reader = snapshotReader(saved.files);
+  const configuration = loadConfiguration({ reader, locate, locateLocal: locate, statics }, diagnostics);
   throwIfErrors(diagnostics);
   return { saved, configuration };
 }

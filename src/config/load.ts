@@ -14,6 +14,8 @@ export interface LoadOptions {
   readonly reader: ConfigReader;
   /** The folder in which a module that is not local was installed. */
   locate(callPath: string[], call: ModuleCall, parentDirectory: string): string | undefined;
+  /** The folder that a local source stands for, given the one that it spells. Without it, no link is followed. */
+  locateLocal?(callPath: string[], directory: string): string | undefined;
   /** Without it, a source, version or backend sees only the variables' defaults. */
   readonly statics?: StaticInputs | undefined;
 }
@@ -36,6 +38,11 @@ export function loadConfiguration(options: LoadOptions, diagnostics: Diagnostics
 
 export function isLocalSource(source: string): boolean {
   return /^\.\.?[/\\]/.test(source);
+}
+
+/** Where a local source leads, before any link is followed. */
+export function localDirectory(callerDirectory: string, source: string): string {
+  return tidy(join(callerDirectory, source.replaceAll("\\", "/")));
 }
 
 class TreeLoader {
@@ -95,7 +102,8 @@ class TreeLoader {
           );
     }
     if (isLocalSource(source)) {
-      if (version === undefined) return tidy(join(module.directory, source.replaceAll("\\", "/")));
+      const spelled = localDirectory(module.directory, source);
+      if (version === undefined) return this.options.locateLocal?.([...path, name], spelled) ?? spelled;
       return this.refuse(
         call,
         "Invalid version constraint",

@@ -1,5 +1,5 @@
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { isLocalSource, type LoadOptions } from "../config/load.ts";
+import { isLocalSource, type LoadOptions, localDirectory } from "../config/load.ts";
 import type { Configuration, ModuleCall, ModuleTree } from "../config/model.ts";
 import { type Diagnostics, error, messageOf, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import { isDirectory, isInside } from "./files.ts";
@@ -63,7 +63,6 @@ class Installation {
   }
 
   async download(key: string, call: ModuleCall): Promise<void> {
-    const { workingDirectory } = this.#installer.place;
     try {
       const source = parseModuleSource(call.source);
       if (source.kind === "local") return;
@@ -77,8 +76,7 @@ class Installation {
       if (this.#downloadedCallers(key).some((caller) => caller.source === recorded && caller.version === version)) {
         throw new Error("it calls itself, directly or through other modules");
       }
-      const shown = isInside(workingDirectory, directory) ? relative(workingDirectory, directory) : directory;
-      this.#downloaded.set(key, { source: recorded, version, directory: shown });
+      this.#downloaded.set(key, { source: recorded, version, directory: this.#spelled(directory) });
     } catch (cause) {
       this.#fail(call, messageOf(cause));
     }
@@ -87,12 +85,13 @@ class Installation {
   /** Records whatever is installed, then throws if anything failed. */
   finish(root: ModuleTree): void {
     const manifest = new Map<string, ModuleRecord>([["", { source: "", version: undefined, directory: "." }]]);
-    for (const child of root.children.values()) this.#record(child, undefined, manifest);
+    for (const child of root.children.values()) this.#record(child, ".", undefined, manifest);
     if (manifest.size > 1 || this.#earlier.size > 0) writeManifest(this.#installer.place.dataDirectory, manifest);
     throwIfErrors(this.failures);
   }
 
-  #record(tree: ModuleTree, enclosing: string | undefined, manifest: Map<string, ModuleRecord>): void {
+  /** `from` is the caller's folder as the sources spell it, since a link does not count as leaving a package. */
+  #record(tree: ModuleTree, from: string, enclosing: string | undefined, manifest: Map<string, ModuleRecord>): void {
     const { path, call, module, children } = tree;
     if (!call) return;
     const key = path.join(".");
@@ -102,14 +101,15 @@ class Installation {
       ? { source: formatModuleSource(parseModuleSource(call.source)), version: undefined, directory }
       : (this.#downloaded.get(key) ?? this.#earlier.get(key));
     if (record) manifest.set(key, record);
-    if (local && enclosing && !isInside(enclosing, this.#absolute(directory))) {
+    const spelled = local ? localDirectory(from, call.source) : directory;
+    if (local && enclosing && !isInside(enclosing, this.#absolute(spelled))) {
       this.#fail(call, "it leads out of the package that it is in");
     }
     if (this.#downloaded.has(key) || this.#earlier.get(key)?.directory !== directory) {
       this.#installer.reporter.line(`- ${key} in ${directory}`);
     }
     const packageRoot = local ? enclosing : isAbsolute(call.source) ? undefined : this.#packageRoot(key);
-    for (const child of children.values()) this.#record(child, packageRoot, manifest);
+    for (const child of children.values()) this.#record(child, spelled, packageRoot, manifest);
   }
 
   #downloadedCallers(key: string): ModuleRecord[] {
@@ -118,6 +118,12 @@ class Installation {
 
   #packageRoot(key: string): string {
     return join(this.#installer.place.dataDirectory, "modules", key);
+  }
+
+  /** It becomes `path.module`, which begins with TF_DATA_DIR as that was given, relative or absolute. */
+  #spelled(directory: string): string {
+    const { dataDirectory, environment } = this.#installer.place;
+    return join(environment.TF_DATA_DIR || ".terraform", relative(dataDirectory, directory));
   }
 
   #absolute(directory: string): string {
