@@ -34,6 +34,8 @@ export interface VariableConfig {
   /** `any` when there is no `type`; see `typed`. */
   readonly constraint: TypeConstraint;
   readonly typed: boolean;
+  /** Its type is `"list"` in quotes, which only Terraform 0.11 took. */
+  readonly oldList: boolean;
   /** Already converted. Undefined for a required variable. */
   readonly default: Value | undefined;
   readonly description: string | undefined;

@@ -4,7 +4,7 @@ import { Edits } from "../syntax/edits.ts";
 import { parses } from "../syntax/format.ts";
 import { parseFile } from "../syntax/parse.ts";
 import { upgradeExpressions } from "./upgrade/expressions.ts";
-import { upgradeFlatLists } from "./upgrade/flat-lists.ts";
+import { reportUndecidedLists, upgradeFlatLists } from "./upgrade/flat-lists.ts";
 import { upgradeMetaArguments } from "./upgrade/meta-arguments.ts";
 import { type Site, sitesOf, type UpgradeContext } from "./upgrade/sites.ts";
 import { unquoteNames, upgradeStructure } from "./upgrade/structure.ts";
@@ -25,9 +25,10 @@ const PASSES: readonly Pass[] = [
 /** Rewrites the Terraform 0.11 forms in a file, and leaves the layout to the formatter. After an error, the text as it was. */
 export function upgradeSource(file: SourceFile, context: UpgradeContext, diagnostics: Diagnostics): string {
   const problems: Diagnostics = [];
-  parseFile(file, problems);
+  const body = parseFile(file, problems);
   for (const problem of problems) if (problem.severity === "error") diagnostics.push(problem);
   if (hasErrors(problems)) return file.text;
+  for (const site of sitesOf(body, file.name, context)) reportUndecidedLists(site, context, diagnostics);
   const original = file.text.replaceAll("\r\n", "\n");
   const text = PASSES.reduce((before, pass) => untilSettled(file.name, before, pass, context), original);
   if (text === original) return file.text;

@@ -29,6 +29,8 @@ export interface CollectedValue {
   /** Not yet converted to the variable's type. */
   readonly value: Value;
   readonly range?: Range | undefined;
+  /** The file and line of a secret, in place of its range. */
+  readonly place?: string | undefined;
 }
 
 const UNDECLARED_SHOWN = 2;
@@ -56,7 +58,8 @@ export function collectVariables(sources: VariableSources, diagnostics: Diagnost
     if (typeof source === "string") values.set(name, { value: parseVariableText(variable, source, diagnostics) });
     else {
       const value = evaluateFor(variable, diagnostics, () => withoutJsonTemplates(source.expression));
-      values.set(name, { value, range: isSecret(variable) ? undefined : source.expression.range });
+      const { range } = source.expression;
+      values.set(name, isSecret(variable) ? { value, place: locationOf(range) } : { value, range });
     }
   }
   return values;

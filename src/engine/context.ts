@@ -10,6 +10,8 @@ import type { Transport } from "./ports/transport.ts";
 export interface GivenVariable {
   readonly value: Value;
   readonly range?: Range | undefined;
+  /** The file and line of a secret, which has no range because a message would show it. */
+  readonly place?: string | undefined;
 }
 
 /** A host that a `connection` block describes. It holds no secrets. */

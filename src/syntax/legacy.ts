@@ -1,5 +1,7 @@
 import { type Diagnostic, warning } from "../diagnostics/diagnostic.ts";
 import { locationOf, type Range } from "../diagnostics/range.ts";
+import type { Value } from "../values/value.ts";
+import type { Expression } from "./tree.ts";
 
 const SUMMARY = "Terraform 0.11 syntax";
 const PLACES_SHOWN = 3;
@@ -36,3 +38,16 @@ export function summariseLegacy(diagnostics: readonly Diagnostic[]): Diagnostic[
 }
 
 export const FLAT_LIST = '["${list}"] for a flat list';
+
+/** The name in `"${var.name}"`. */
+export function interpolatedVariable(expression: Expression): string | undefined {
+  const inner = expression.kind === "templateWrap" ? expression.inner : undefined;
+  return inner?.kind === "attribute" && inner.source.kind === "variable" && inner.source.name === "var"
+    ? inner.name
+    : undefined;
+}
+
+/** Whether Terraform 0.11 kept this value of a variable as 1 or 0. A string variable turns a bool into text. */
+export function isOldSwitch(value: Value): boolean {
+  return value.type.kind === "bool" || (value.kind === "string" && /^(?:true|false)$/.test(value.value));
+}

@@ -51,6 +51,7 @@ export function decodeVariable({ labels: [name = ""], body, header }: Block, dia
     name,
     constraint,
     typed: type !== undefined,
+    oldList: type !== undefined && literalString(type.expression) === "list",
     default: fallback && decodeDefault(fallback, constraint, nullable, diagnostics),
     description: constantString(attributes.get("description"), diagnostics),
     deprecated: constantString(attributes.get("deprecated"), diagnostics),

@@ -1,4 +1,5 @@
 import { formatName } from "../../addresses/address.ts";
+import { type Diagnostics, warning } from "../../diagnostics/diagnostic.ts";
 import { textOf } from "../../diagnostics/range.ts";
 import type { Edits } from "../../syntax/edits.ts";
 import { nameOf, traversalOf } from "../../syntax/traversal.ts";
@@ -20,7 +21,9 @@ const PROVISIONER_LISTS = ["inline", "scripts", "interpreter"];
 /** `["${a_list}"]` becomes the list. Where the text cannot tell whether an item is a list, `flatten` serves both ways. */
 export function upgradeFlatLists(site: Site, edits: Edits, context: UpgradeContext): void {
   for (const { name, expression } of site.body.attributes) {
-    const flat = takesFlatList(site, name);
+    const flat = site.call === undefined ? takesFlatList(site, name) : inputIsFlat(site.call, name, context);
+    // Into a module, a list within a list may be meant.
+    if (site.call !== undefined && flat === "maybe") continue;
     if (expression.kind !== "tuple" || flat === "no") continue;
     const { items, range } = expression;
     const answers = items.map((item) => (item.kind === "templateWrap" ? isList(item.inner, context, new Set()) : "no"));
@@ -32,6 +35,31 @@ export function upgradeFlatLists(site: Site, edits: Edits, context: UpgradeConte
     } else if (answers.includes("yes") || (flat === "yes" && answers.includes("maybe")))
       edits.wrap(range, "flatten(", ")");
   }
+}
+
+/** Names each `["${a_list}"]` that a module may want flat or nested, which only its author can tell. */
+export function reportUndecidedLists({ call, body }: Site, context: UpgradeContext, diagnostics: Diagnostics): void {
+  if (call === undefined) return;
+  for (const { name, expression } of body.attributes) {
+    if (expression.kind !== "tuple" || inputIsFlat(call, name, context) !== "maybe") continue;
+    if (
+      !expression.items.some((item) => item.kind === "templateWrap" && isList(item.inner, context, new Set()) === "yes")
+    )
+      continue;
+    const detail = `Terraform 0.11 gave module.${call} one flat list as "${name}", and today this is a list within a list. For the old meaning, put flatten() around it.`;
+    diagnostics.push(warning("A list may need flattening by hand", detail, expression.range));
+  }
+}
+
+function inputIsFlat(call: string, name: string, context: UpgradeContext): Answer {
+  if (name === "depends_on" || name === "for_each") return "no";
+  const variable = context.calledModule(call)?.variables.get(name);
+  if (variable?.oldList) return "yes";
+  const type = variable?.constraint.type;
+  if (!type || type.kind === "dynamic") return "maybe";
+  if (type.kind !== "list" && type.kind !== "set") return "no";
+  if (type.element.kind === "dynamic") return "maybe";
+  return isSequenceType(type.element) ? "no" : "yes";
 }
 
 function takesFlatList({ place, providerDefined, schema }: Site, name: string): Answer {

@@ -1,5 +1,6 @@
 import { textOf } from "../../diagnostics/range.ts";
 import type { Edits } from "../../syntax/edits.ts";
+import { interpolatedVariable, isOldSwitch } from "../../syntax/legacy.ts";
 import { literalString, staticList, unquote } from "../../syntax/static.ts";
 import { traversalOf } from "../../syntax/traversal.ts";
 import type { Attribute, Body, Expression } from "../../syntax/tree.ts";
@@ -7,20 +8,22 @@ import { KEY_FILE_ARGUMENTS } from "../decode/connection.ts";
 import { interpolatedDependencies } from "../decode/dependencies.ts";
 import { isWildcard, withoutSizeSuffix } from "../decode/lifecycle.ts";
 import { isText } from "../decode/nested-provisioner.ts";
+import type { Module } from "../model.ts";
 import { withoutPunctuation } from "./gaps.ts";
-import { isResource, type Site } from "./sites.ts";
+import { isResource, type Site, type UpgradeContext } from "./sites.ts";
 
 const WITH_DEPENDS_ON = ["module", "output", "provisioner", "verify"];
 const WITH_KEYWORDS = ["resource.provisioner", "removed.provisioner", "provisioner", "provisioner.destroy"];
 
-export function upgradeMetaArguments(site: Site, edits: Edits): void {
+export function upgradeMetaArguments(site: Site, edits: Edits, { module }: UpgradeContext): void {
   const { place, body } = site;
   for (const attribute of body.attributes) {
     const { name, expression } = attribute;
     if (name === "depends_on" && (isResource(site) || WITH_DEPENDS_ON.includes(place))) {
       for (const item of staticList(expression) ?? []) dropQuotes(item, edits);
       if (place === "resource") upgradeValueDependency(attribute, body, edits);
-    } else if (name === "provider" && isResource(site)) dropQuotes(expression, edits);
+    } else if (name === "count" && (isResource(site) || place === "module")) upgradeSwitch(expression, module, edits);
+    else if (name === "provider" && isResource(site)) dropQuotes(expression, edits);
     else if (name === "providers" && place === "module" && expression.kind === "object") {
       for (const side of expression.items.flatMap(({ key, value }) => [key, value])) dropQuotes(side, edits);
     } else if ((name === "when" || name === "on_failure") && WITH_KEYWORDS.includes(place))
@@ -30,6 +33,14 @@ export function upgradeMetaArguments(site: Site, edits: Edits): void {
     else if (name === "inline" && place === "resource.provisioner") upgradeInline(expression, edits);
     else if (/^(?:resource|(?:resource\.)?provisioner|verify)\.connection$/.test(place))
       upgradeKeyFile(attribute, edits);
+  }
+}
+
+function upgradeSwitch(count: Expression, { variables }: Module, edits: Edits): void {
+  const variable = variables.get(interpolatedVariable(count) ?? "");
+  if (!variable) return;
+  if (variable.constraint.type.kind === "bool" || (variable.default && isOldSwitch(variable.default))) {
+    edits.replace(count.range, `var.${variable.name} ? 1 : 0`);
   }
 }
 

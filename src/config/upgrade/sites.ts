@@ -7,6 +7,8 @@ export interface UpgradeContext {
   readonly module: Module;
   /** By `formatName`, or `provider.NAME`. Undefined when the provider is not installed. */
   schemaOf(name: string): BlockSchema | undefined;
+  /** What a `module` block calls, as it was before any upgrade. Undefined when it is not installed. */
+  calledModule(name: string): Module | undefined;
 }
 
 /** A body, and what is known about where it stands. */
@@ -17,6 +19,8 @@ export interface Site {
   /** Whether a provider decides what goes here. */
   readonly providerDefined: boolean;
   readonly schema: BlockSchema | undefined;
+  /** The name of the `module` block whose body this is. */
+  readonly call?: string | undefined;
 }
 
 const META_BLOCKS = ["lifecycle", "connection", "provisioner"];
@@ -48,6 +52,7 @@ function siteWithin(outer: Site, { type, labels, body }: Block, context: Upgrade
     providerDefined: false,
     schema: undefined,
   };
+  if (site.place === "module") return { ...site, call: labels[0] };
   if (isResource(site) || site.place === "provider") {
     const name = (type === "resource" ? labels : [type, ...labels]).join(".");
     return { ...site, providerDefined: true, schema: context.schemaOf(name) };

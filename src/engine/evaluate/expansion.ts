@@ -4,7 +4,9 @@ import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import { MAX_INSTANCES } from "../../diagnostics/limits.ts";
 import { evaluate } from "../../language/evaluate.ts";
 import type { Scope } from "../../language/scope.ts";
-import { NULL, objectValue, tupleValue, UNKNOWN } from "../../values/construct.ts";
+import { interpolatedVariable, isOldSwitch, legacyWarning } from "../../syntax/legacy.ts";
+import type { Expression } from "../../syntax/tree.ts";
+import { NULL, numberValue, objectValue, tupleValue, UNKNOWN } from "../../values/construct.ts";
 import { convert } from "../../values/convert.ts";
 import { describeType } from "../../values/describe.ts";
 import { toSafeInteger } from "../../values/number.ts";
@@ -57,7 +59,7 @@ export function expand(repetition: Repetition | undefined, scope: Scope, diagnos
     value.marks & EPHEMERAL
       ? "It is ephemeral, but instances are kept in state."
       : repetition.kind === "count"
-        ? byCount(value)
+        ? byCount(withOldSwitch(repetition.expression, value, diagnostics))
         : repetition.kind === "enabled"
           ? byEnabled(value)
           : byForEach(value);
@@ -70,9 +72,19 @@ function tooMany(size: number): string | undefined {
   return size > MAX_INSTANCES ? `It asks for ${size} instances, and one block may have ${MAX_INSTANCES}.` : undefined;
 }
 
+function withOldSwitch(expression: Expression, value: Value, diagnostics: Diagnostics): Value {
+  if (!isOldSwitch(value) || interpolatedVariable(expression) === undefined) return value;
+  diagnostics.push(legacyWarning("true or false as a count", expression.range));
+  if (value.kind === "bool" || value.kind === "string") return numberValue(String(value.value) === "true" ? 1 : 0);
+  return value.kind === "unknown" ? UNKNOWN : NULL;
+}
+
 function byCount(given: Value): Expansion | string {
   const converted = convert(given, NUMBER);
-  if ("error" in converted) return `It must be a whole number, not ${describeType(given.type)}.`;
+  if ("error" in converted) {
+    const hint = isOldSwitch(given) ? " For one instance or none, write count = CONDITION ? 1 : 0." : "";
+    return `It must be a whole number, not ${describeType(given.type)}.${hint}`;
+  }
   const { value } = converted;
   if (value.kind === "unknown") return UNKNOWN_EXPANSION;
   if (value.kind !== "number") return "It is null, and must be a whole number.";

@@ -1,8 +1,12 @@
 import { modulePrefix } from "../../config/graph/model.ts";
 import type { VariableConfig } from "../../config/model.ts";
 import { type Diagnostics, error, hasErrors, warning } from "../../diagnostics/diagnostic.ts";
+import { locationOf } from "../../diagnostics/range.ts";
 import { evaluate } from "../../language/evaluate.ts";
 import { applyConstraint } from "../../language/type-constraint.ts";
+import { flattened, mayBeSpliced } from "../../schema/flat-list.ts";
+import { FLAT_LIST, legacyWarning } from "../../syntax/legacy.ts";
+import type { Expression } from "../../syntax/tree.ts";
 import { UNKNOWN, unknownValue } from "../../values/construct.ts";
 import { withMarks } from "../../values/marks.ts";
 import { formatPath } from "../../values/path.ts";
@@ -53,13 +57,26 @@ function givenValue(
     const detail = `var.${config.name} can be kept in state. To give it an ephemeral value, declare it with ephemeral = true.`;
     diagnostics.push(error("Ephemeral value not allowed", detail, expression.range));
   }
-  return { value, range: expression.range };
+  return { value: withOldLists(config, expression, value, diagnostics), range: expression.range };
+}
+
+/** `["${a_list}"]` is the list for a variable from Terraform 0.11, and for one that takes no list within a list. */
+function withOldLists(config: VariableConfig, expression: Expression, given: Value, diagnostics: Diagnostics): Value {
+  const { constraint, oldList } = config;
+  const flat = flattened(expression, given, constraint.type);
+  const fits = (value: Value): boolean => "value" in applyConstraint(value, constraint);
+  const isOld = flat && (oldList || (!fits(given) && fits(flat)));
+  if (isOld) diagnostics.push(legacyWarning(FLAT_LIST, expression.range));
+  if (oldList && mayBeSpliced(expression, given)) return withMarks(unknownValue(constraint.type), given.deepMarks);
+  return isOld ? flat : given;
 }
 
 function finalValue(config: VariableConfig, given: GivenVariable | undefined, diagnostics: Diagnostics): Value {
   const range = config.sensitive ? config.range : (given?.range ?? config.range);
+  const place = given?.place ?? (config.sensitive && given?.range ? locationOf(given.range) : undefined);
+  const source = place ? `\nIt is set at ${place}. The line is not shown, because the variable is secret.` : "";
   const refuse = (summary: string, detail: string): Value => {
-    diagnostics.push(error(summary, detail, range));
+    diagnostics.push(error(summary, detail + source, range));
     return UNKNOWN;
   };
   if (!given) {
