@@ -39,12 +39,12 @@ export function formattableFiles(
 }
 
 /** Goes through a new file, so that a full disk cannot leave half a configuration. Keeps links and permissions. */
-export function rewriteFile(path: string, workingDirectory: string, text: string, diagnostics: Diagnostics): void {
+export function rewriteFile(path: string, workingDirectory: string, bytes: Uint8Array, diagnostics: Diagnostics): void {
   let staged: string | undefined;
   try {
     const real = realpathSync(resolve(workingDirectory, path));
     staged = `${real}.${process.pid}.tmp`;
-    writeFileSync(staged, text, { mode: 0o600 });
+    writeFileSync(staged, bytes, { mode: 0o600 });
     chmodSync(staged, statSync(real).mode);
     renameSync(staged, real);
   } catch (cause) {

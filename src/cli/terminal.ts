@@ -59,7 +59,7 @@ export class Terminal {
   }
 
   /** To standard output, exactly. */
-  write(text: string): void {
+  write(text: string | Buffer): void {
     this.queue.write(1, text);
   }
 

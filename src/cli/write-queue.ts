@@ -16,10 +16,10 @@ export class WriteQueue {
   private timer: NodeJS.Timeout | undefined;
   private waiters: (() => void)[] = [];
 
-  write(descriptor: Descriptor, text: string): void {
-    if (text === "" || this.closed.has(descriptor)) return;
+  write(descriptor: Descriptor, text: string | Buffer): void {
+    if (text.length === 0 || this.closed.has(descriptor)) return;
     const last = this.chunks.at(-1);
-    if (last?.descriptor === descriptor && typeof last.data === "string") last.data += text;
+    if (last?.descriptor === descriptor && typeof last.data === "string" && typeof text === "string") last.data += text;
     else this.chunks.push({ descriptor, data: text });
     this.size += text.length;
     if (this.size >= HIGH_WATER && !this.blocked) this.flush();

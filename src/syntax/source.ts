@@ -1,13 +1,14 @@
 import { type Diagnostic, type Diagnostics, error } from "../diagnostics/diagnostic.ts";
 import { MAX_FILE_BYTES } from "../diagnostics/limits.ts";
 import type { SourceFile } from "../diagnostics/range.ts";
+import { decodeKeepingStrays, firstStrayInCode } from "./stray-bytes.ts";
 
 /** The file as if it were plain UTF-8 with Unix line ends. Empty after an error. */
 export function decodeSource(name: string, bytes: Uint8Array, diagnostics: Diagnostics): SourceFile {
   return { name, text: decodeText(name, bytes, diagnostics).replaceAll("\r\n", "\n") };
 }
 
-/** Like `decodeSource`, but keeps the line ends. */
+/** Like `decodeSource`, but keeps the line ends. A comment may hold any bytes, which `encodeKeepingStrays` gives back. */
 export function decodeText(name: string, bytes: Uint8Array, diagnostics: Diagnostics): string {
   if (bytes.length > MAX_FILE_BYTES) {
     diagnostics.push(fileTooLarge(name));
@@ -17,8 +18,10 @@ export function decodeText(name: string, bytes: Uint8Array, diagnostics: Diagnos
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    const text = new TextDecoder(encoding).decode(bytes);
-    const start = Math.max(0, text.indexOf("\ufffd"));
+    const mayHaveComments = encoding === "utf-8" && !name.endsWith(".json");
+    const text = mayHaveComments ? decodeKeepingStrays(bytes) : new TextDecoder(encoding).decode(bytes);
+    const start = mayHaveComments ? firstStrayInCode(text) : Math.max(0, text.indexOf("\ufffd"));
+    if (start === undefined) return text;
     diagnostics.push(
       error(
         "Invalid character encoding",

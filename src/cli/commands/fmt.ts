@@ -5,6 +5,7 @@ import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { unifiedDiff } from "../../render/unified-diff.ts";
 import { formatSource } from "../../syntax/format.ts";
 import { decodeText } from "../../syntax/source.ts";
+import { encodeKeepingStrays } from "../../syntax/stray-bytes.ts";
 import { defineCommand, type Invocation } from "../command.ts";
 import type { FlagSet } from "../flags.ts";
 
@@ -69,12 +70,14 @@ async function formatFile(
   const formatted = hasErrors(problems) ? text : formatSource({ name, text }, problems);
   diagnostics.push(...problems);
   if (hasErrors(problems)) return false;
-  const changed = !Buffer.from(formatted).equals(bytes);
+  const encoded = encodeKeepingStrays(formatted);
+  const changed = !encoded.equals(bytes);
   const [list, write] = [flags.list && onDisk, flags.write && onDisk && !flags.check];
   if (changed && list) terminal.print(name);
-  if (changed && write) rewriteFile(name, workingDirectory, formatted, diagnostics);
-  if (flags.diff && formatted !== original) terminal.write(unifiedDiff(name, original, formatted));
-  if (!list && !write && !flags.diff && !flags.check) terminal.print(formatted.replace(/\n$/, ""));
+  if (changed && write) rewriteFile(name, workingDirectory, encoded, diagnostics);
+  if (flags.diff && formatted !== original) terminal.write(encodeKeepingStrays(unifiedDiff(name, original, formatted)));
+  if (!list && !write && !flags.diff && !flags.check)
+    terminal.write(encodeKeepingStrays(`${formatted.replace(/\n$/, "")}\n`));
   return changed;
 }
 
