@@ -24,7 +24,7 @@ export function readReference(
   const simple = (reference: Reference): ReadReference => ({ reference, rest: steps.slice(1) });
   const mode = root.name;
   if (mode === "self") return simple({ kind: "self", name, range });
-  if (name === undefined) return invalid(incomplete(mode));
+  if (name === undefined) return invalid(incomplete(mode) + shellHint(root.name, root.range));
   switch (mode) {
     case "var":
       return simple({ kind: "variable", name, range });
@@ -79,6 +79,11 @@ function incomplete(root: string): string {
   const form = FORMS.get(root);
   if (form) return `"${root}" cannot be used whole or indexed. Write ${form}.`;
   return `"${root}" alone names nothing. Write "${root}" in quotes for text, var.${root} for a variable, or ${root}.NAME for a resource.`;
+}
+
+function shellHint(name: string, { file, start }: Range): string {
+  if (FORMS.has(name) || !file.text.endsWith("${", start)) return "";
+  return ` To leave \${${name}} for a shell, write $\${${name}}.`;
 }
 
 function readBlock(block: BlockName, range: Range, steps: readonly Step[], bound: ReadonlySet<string>): ReadReference {

@@ -1,6 +1,7 @@
 import type { BlockNode, ReferenceGraph } from "../config/graph/model.ts";
 import { buildGraph } from "../config/graph.ts";
 import { type Diagnostic, DiagnosticError, type Diagnostics, hasErrors } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/range.ts";
 import { impliedType } from "../schema/implied-type.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
 import type { State, StoredInstance, StoredObject } from "../state/model.ts";
@@ -19,6 +20,8 @@ import { pendingRunValue, runValue } from "./provision/run-value.ts";
 import { Slots } from "./schedule/slots.ts";
 import { Secrets } from "./secrets/secrets.ts";
 
+const UNRESOLVED = /^(?:Reference to undeclared |Invalid reference$)/;
+
 /** What one validate, plan or apply holds from start to end. */
 export class Session implements EvaluationSetting {
   readonly diagnostics: Diagnostics = [];
@@ -28,6 +31,7 @@ export class Session implements EvaluationSetting {
   readonly providerFunctions: ProviderFunctions;
   readonly slots: Slots;
   readonly runSlots: Slots;
+  private unresolved: readonly Diagnostic[] = [];
   private readonly closers: (() => Promise<void>)[] = [];
 
   constructor(readonly context: EngineContext) {
@@ -114,6 +118,20 @@ export class Session implements EvaluationSetting {
     this.closers.push(close);
   }
 
+  /**
+   * Holds back the errors about references that lead nowhere, if they are the only ones, so that the rest can be
+   * checked. Such a reference evaluates to an unknown that fails its readers, so no false error follows from it.
+   */
+  deferUnresolvedReferences(): void {
+    const errors = this.diagnostics.filter(({ severity }) => severity === "error");
+    if (errors.length === 0 || !errors.every(({ summary }) => UNRESOLVED.test(summary))) return;
+    this.unresolved = this.diagnostics.splice(0);
+  }
+
+  holdsUnresolvedReference(range: Range | undefined): boolean {
+    return this.unresolved.some((found) => found.severity === "error" && overlap(found.range, range));
+  }
+
   /** Loads the schemas. False if the configuration cannot be walked. */
   async open(state: State): Promise<boolean> {
     const { signal, configuration } = this.context;
@@ -135,7 +153,11 @@ export class Session implements EvaluationSetting {
   /** The diagnostics so far, each once, with secrets masked. */
   report(): Diagnostic[] {
     const distinct = new Map<string, Diagnostic>();
-    for (const found of this.diagnostics) {
+    // The evaluation stumbles again over each reference that was reported already.
+    const fresh = this.diagnostics.filter(
+      ({ summary, range }) => !(UNRESOLVED.test(summary) && this.holdsUnresolvedReference(range)),
+    );
+    for (const found of [...this.unresolved, ...fresh]) {
       const { severity, summary, detail, range, address } = found;
       const key = JSON.stringify([severity, summary, detail, range?.file.name, range?.start, address]);
       if (!distinct.has(key))
@@ -145,13 +167,19 @@ export class Session implements EvaluationSetting {
   }
 }
 
+function overlap(a: Range | undefined, b: Range | undefined): boolean {
+  return a !== undefined && a.file === b?.file && a.start < b.end && b.start < a.end;
+}
+
 /** Runs `work` unless the configuration is broken, and cleans up whatever happens. */
 export async function withSession<T>(
   context: EngineContext,
   state: State,
   work: (session: Session) => Promise<T>,
+  { checkOnly = false } = {},
 ): Promise<{ readonly result: T | undefined; readonly diagnostics: Diagnostic[] }> {
   const session = new Session(context);
+  if (checkOnly) session.deferUnresolvedReferences();
   let result: T | undefined;
   try {
     await session.guard(async () => {

@@ -22,7 +22,8 @@ import { type Session, withSession } from "./session.ts";
 
 /** Finds what is wrong whatever the variables and the state are. It configures no provider. */
 export async function validate(context: EngineContext): Promise<Diagnostic[]> {
-  return (await withSession(context, EMPTY_STATE, (session) => validateAll(session, true))).diagnostics;
+  const work = (session: Session): Promise<boolean> => validateAll(session, true);
+  return (await withSession(context, EMPTY_STATE, work, { checkOnly: true })).diagnostics;
 }
 
 /** A plan leaves out `providerBlocks`, because it checks them with their real values. */
@@ -52,6 +53,9 @@ function validateNode(session: Session, node: Node, module: ModuleInstance): Pro
   if (node.kind === "provider") return validateProvider(session, node, module);
   const config = node.kind === "block" ? resourceConfig(node) : undefined;
   if (config && node.kind === "block") return validateResource(session, node, config, module);
+  // Without its resource, a run would seem to lack the connection that it inherits.
+  const isAdrift = node.kind === "block" && session.holdsUnresolvedReference(node.config.repetition?.expression.range);
+  if (isAdrift) return Promise.resolve();
   return module.evaluator.run(session.diagnostics, (diagnostics) => {
     if (node.kind === "expand") module.call(node.call.name)?.expansion();
     else if (node.kind === "block") validateNamed(module.blockOf(node), diagnostics);

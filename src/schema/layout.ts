@@ -67,7 +67,8 @@ function readLayout(body: Body, block: BlockSchema): Layout {
   for (const name of names) labels.delete(name);
   const required = names.filter((name) => block.attributes.get(name)?.required);
   const maps = names.filter((name) => ["map", "dynamic"].includes(block.attributes.get(name)?.type.kind ?? ""));
-  const content = bodyContent(body, { attributes: names, blocks: labels, required, maps }, problems);
+  const advice = (name: string): string | undefined => misplaced(name, block);
+  const content = bodyContent(body, { attributes: names, blocks: labels, required, maps, advice }, problems);
 
   const sources = new Map<string, BlockSource[]>();
   for (const each of content.blocks) {
@@ -95,6 +96,13 @@ function readLayout(body: Body, block: BlockSchema): Layout {
     return { kind: "absent", name, value: nested && !schema ? absentBlocks(nested) : nullValue(resultType) };
   });
   return { members: new Map(members.map((member) => [member.name, member])), problems };
+}
+
+/** For a name that means something nearby, but not in this block. */
+function misplaced(name: string, { attributes }: BlockSchema): string | undefined {
+  if (name === "rollout") return "In a resource it belongs inside lifecycle: lifecycle { rollout { ... } }.";
+  if (name === "command" && attributes.has("inline")) return 'Commands for a host go in inline = ["..."].';
+  return undefined;
 }
 
 function labelCount(nested: NestedBlockSchema): number {

@@ -15,6 +15,8 @@ export interface BodyShape {
   readonly partial?: boolean | undefined;
   /** Arguments that may also be written as a block, as Terraform 0.11 allowed for maps. */
   readonly maps?: readonly string[] | undefined;
+  /** What to say about a name that is not expected here, in place of a guess at its spelling. */
+  readonly advice?: ((name: string) => string | undefined) | undefined;
 }
 
 export interface BodyContent {
@@ -131,16 +133,25 @@ function wrongLabels({ type, labels, header }: Block, expected: number): Diagnos
   return error(summary, `Here a ${type} block takes ${count}: ${type}${example} { ... }.`, header);
 }
 
+function adviceOn(name: string, { advice }: BodyShape): string | undefined {
+  const text = advice?.(name);
+  return text && ` ${text}`;
+}
+
 function unsupportedArgument({ name, nameRange }: Attribute, names: ReadonlySet<string>, shape: BodyShape): Diagnostic {
   if (isJsonFile(nameRange.file)) {
-    const hint = didYouMean(name, [...names, ...shape.blocks.keys()]);
+    const hint = adviceOn(name, shape) ?? didYouMean(name, [...names, ...shape.blocks.keys()]);
     return error("Extraneous JSON object property", `There is no argument or block "${name}" here.${hint}`, nameRange);
   }
-  const hint = shape.blocks.has(name) ? ` It is a block: write ${name} { ... }.` : didYouMean(name, names);
+  const hint = shape.blocks.has(name)
+    ? ` It is a block: write ${name} { ... }.`
+    : (adviceOn(name, shape) ?? didYouMean(name, names));
   return error("Unsupported argument", `There is no argument named "${name}" here.${hint}`, nameRange);
 }
 
 function unsupportedBlock({ type, header }: Block, names: ReadonlySet<string>, shape: BodyShape): Diagnostic {
-  const hint = names.has(type) ? ` It is an argument: write ${type} = ...` : didYouMean(type, shape.blocks.keys());
+  const hint = names.has(type)
+    ? ` It is an argument: write ${type} = ...`
+    : (adviceOn(type, shape) ?? didYouMean(type, shape.blocks.keys()));
   return error("Unsupported block type", `There is no block of type "${type}" here.${hint}`, header);
 }

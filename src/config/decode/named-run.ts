@@ -4,17 +4,17 @@ import { keywordOf, unquote } from "../../syntax/static.ts";
 import { traversalOf } from "../../syntax/traversal.ts";
 import type { Attribute, Block, Expression } from "../../syntax/tree.ts";
 import type { ProvisionerConfig, VerifyConfig } from "../model.ts";
-import { bare, checkName, keyword, onlyBlock, repetitionOf, shape } from "./arguments.ts";
+import { bare, blocksOf, checkName, keyword, onlyBlock, repetitionOf, shape } from "./arguments.ts";
 import { decodeConnection } from "./connection.ts";
 import { decodeRunDependsOn } from "./dependencies.ts";
 import { decodeOnFailure, decodeProvisionerType } from "./nested-provisioner.ts";
 import { decodeRollout } from "./rollout.ts";
 
 const PLACEMENT = ["resource", "count", "for_each", "depends_on"];
-const VERIFY = shape(PLACEMENT, { connection: 0 }, { partial: true });
+const VERIFY = shape(PLACEMENT, { connection: 0, lifecycle: 0 }, { partial: true });
 const PROVISIONER = shape(
   [...PLACEMENT, "when", "on_failure"],
-  { connection: 0, destroy: 0, rollout: 0 },
+  { connection: 0, destroy: 0, rollout: 0, lifecycle: 0 },
   { partial: true },
 );
 const DESTROY = shape(["on_failure"], {}, { partial: true });
@@ -49,6 +49,11 @@ function decodePlacement(
   diagnostics: Diagnostics,
 ): Pick<VerifyConfig, "repetition" | "dependsOn" | "connection" | "body"> {
   const { attributes } = content;
+  for (const { header } of blocksOf(content, "lifecycle")) {
+    const detail =
+      "Only a resource, data source or module has a lifecycle block. A named provisioner runs again when its own arguments or its triggers change, and its rollout { } stands directly in it. Remove this block.";
+    diagnostics.push(error("Unsupported block type", detail, header));
+  }
   const written = attributes.get("resource");
   const resource = written && { ...written, expression: unquoteResources(written.expression) };
   return {

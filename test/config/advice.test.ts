@@ -1,0 +1,61 @@
+import { expect, test } from "vitest";
+import { project } from "../rig/project.ts";
+
+async function errors(files: Record<string, string>): Promise<{ summary: string; detail: string }[]> {
+  return JSON.parse((await (await project(files)).run("validate -json")).stdout).diagnostics;
+}
+
+test("a reference that leads nowhere hides no other mistake, and brings on none", async () => {
+  const found = await errors({
+    "main.tf": `
+      resource "terraform_data" "a" { inptu = 1 }
+      resource "terraform_data" "b" {
+        count      = length(local.gone)
+        input      = [data.x_y.z.id, x_y.z[0].id, module.none.out, WORD]
+        depends_on = [terraform_data.missing]
+      }
+      provisioner "remote-exec" "p" {
+        resource = terraform_data.absent
+        inline   = [self.id]
+      }
+      locals { name = var.nope }
+      module "m" {
+        source = "./m"
+        n      = local.name.length + 1
+      }
+      output "x" { value = uper("a") }
+      output "y" { value = "\${module.m.n}\${terraform_data.b[0].id}" }`,
+    "m/main.tf": 'variable "n" { type = number }\noutput "n" { value = var.n }',
+  });
+  expect(found.map(({ summary }) => summary.replace("Reference to undeclared ", "")).sort()).toEqual([
+    "Call to unknown function",
+    "Invalid reference",
+    "Unsupported argument",
+    "input variable",
+    "local value",
+    "module",
+    ...Array(4).fill("resource"),
+  ]);
+});
+
+test.each([
+  ['output "a" { value = "cd ${HOME}" }', "write $${HOME}"],
+  ['output "a" {\nvalue = <<E\necho >${STEMFORM_OUTPUT}\nE\n}', "write $${STEMFORM_OUTPUT}"],
+  ['resource "terraform_data" "a" {\nrollout { batch = 1 }\n}', "belongs inside lifecycle"],
+  ['provisioner "remote-exec" "a" { command = "true" }', "go in inline"],
+  ['resource "terraform_data" "a" {\nprovisioner "remote-exec" { command = "true" }\n}', "go in inline"],
+  ['provisioner "local-exec" "a" {\ncommand = "true"\nlifecycle { ignore_changes = all }\n}', "has a lifecycle block"],
+  ['resource "terraform_data" "a" { count = true }', "? 1 : 0"],
+])("%j is told the way", async (text, advice) => {
+  expect((await errors({ "main.tf": text }))[0]?.detail).toContain(advice);
+});
+
+test("a bad value for a sensitive variable is traced to its line, which is not shown", async () => {
+  const site = await project({
+    "main.tf": 'variable "db" {\nsensitive = true\ntype = object({ port = number, password = string })\n}',
+    "a.tfvars": '\ndb = { port = "x", password = "hunter2" }',
+  });
+  const { stderr } = await site.run("plan -var-file=a.tfvars");
+  expect(stderr).toMatch(/set at a\.tfvars\D+2/);
+  expect(stderr).not.toContain("hunter2");
+});
