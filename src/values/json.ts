@@ -7,15 +7,6 @@ export class JsonNumber {
   }
 }
 
-/** Text that is JSON already. It is written out as it stands. */
-export class RawJson {
-  readonly text: string;
-
-  constructor(text: string) {
-    this.text = text;
-  }
-}
-
 export type Json = null | boolean | string | JsonNumber | Json[] | Map<string, Json>;
 
 export class JsonError extends Error {
@@ -145,7 +136,7 @@ class JsonReader {
 }
 
 /**
- * Writes Json, RawJson, plain numbers and plain objects (less their undefined fields), byte for byte as Go does.
+ * Writes Json, plain numbers and plain objects (less their undefined fields), byte for byte as Go does.
  * `indent` is a number of spaces or the text of one level.
  */
 export function stringifyJson(json: unknown, indent: number | string = ""): string {
@@ -157,7 +148,7 @@ function write(json: unknown, step: string, margin: string): string {
   if (typeof json === "string") return jsonString(json);
   if (json === null || json === undefined) return "null";
   if (typeof json !== "object") return typeof json === "bigint" ? String(json) : JSON.stringify(json);
-  if (json instanceof JsonNumber || json instanceof RawJson) return json.text;
+  if (json instanceof JsonNumber) return json.text;
   const inner = margin + step;
   let text = "";
   if (Array.isArray(json)) {

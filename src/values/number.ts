@@ -184,10 +184,6 @@ export function modulo(a: Num, b: Num): Num {
   return settle(sum(dividend, opposite(product(toFloat(b), times, precision)), precision));
 }
 
-export function truncate(n: Num): Num {
-  return toWhole(n, 0n, 0n);
-}
-
 export function floor(n: Num): Num {
   return toWhole(n, -1n, 0n);
 }

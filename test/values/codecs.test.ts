@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { listValue, numberValue, stringValue, UNKNOWN, unknownValue } from "../../src/values/construct.ts";
 import { identical } from "../../src/values/equality.ts";
-import { JsonError, parseJson, RawJson, stringifyJson } from "../../src/values/json.ts";
+import { JsonError, JsonNumber, parseJson, stringifyJson } from "../../src/values/json.ts";
 import { impliedValue, jsonToValue, valueToJson } from "../../src/values/json-codec.ts";
 import { decodeMsgpack, encodeMsgpack, MsgpackError } from "../../src/values/msgpack.ts";
 import { formatNumber, fromDouble, parseNumber } from "../../src/values/number.ts";
@@ -71,7 +71,7 @@ describe("JSON", () => {
   });
 
   test("escapes and layout are Go's", () => {
-    const json = { a: "<é&>\u2028", b: undefined, c: [], d: [new RawJson("1.0"), {}] };
+    const json = { a: "<é&>\u2028", b: undefined, c: [], d: [new JsonNumber("1.0"), {}] };
     expect(stringifyJson(json, 1)).toBe(
       '{\n "a": "\\u003cé\\u0026\\u003e\\u2028",\n "c": [],\n "d": [\n  1.0,\n  {}\n ]\n}',
     );

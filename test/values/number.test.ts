@@ -15,7 +15,6 @@ import {
   subtract,
   toBigInt,
   toDouble,
-  truncate,
 } from "../../src/values/number.ts";
 
 const seeded = { seed: 1, numRuns: 500 };
@@ -44,7 +43,6 @@ test("a double survives unchanged, and rounds as JavaScript rounds it", () => {
       expect(toDouble(number)).toBe(double);
       expect(toDouble(floor(number))).toBe(Math.floor(double) + 0);
       expect(toDouble(ceil(number))).toBe(Math.ceil(double) + 0);
-      expect(toDouble(truncate(number))).toBe(Math.trunc(double) + 0);
     }),
     seeded,
   );
