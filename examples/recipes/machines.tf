@@ -4,8 +4,9 @@ variable "ssh_user" { default = "admin" }
 variable "ssh_port" { default = 22 }
 
 resource "terraform_data" "web" {
-  count = length(var.web_hosts)
-  input = var.web_hosts[count.index]
+  count            = length(var.web_hosts)
+  input            = var.web_hosts[count.index]
+  triggers_replace = var.web_hosts[count.index]
 
   connection {
     host = self.output
@@ -15,8 +16,9 @@ resource "terraform_data" "web" {
 }
 
 resource "terraform_data" "db" {
-  count = length(var.db_hosts)
-  input = var.db_hosts[count.index]
+  count            = length(var.db_hosts)
+  input            = var.db_hosts[count.index]
+  triggers_replace = var.db_hosts[count.index]
 
   connection {
     host = self.output

@@ -16,6 +16,7 @@ import { summarise } from "./order/rollout/batches.ts";
 import { HEALTHY, type Health } from "./order/rollout/model.ts";
 import type { Plan } from "./plan/model.ts";
 import { isCovered } from "./plan/selection.ts";
+import { checkSources } from "./plan/sources.ts";
 import type { StateWriter } from "./ports/state-store.ts";
 import { Openings } from "./providers/ephemerals.ts";
 import { Subjects } from "./providers/subjects.ts";
@@ -42,6 +43,9 @@ export async function apply(
 async function carryOut(session: Session, plan: Plan, ledger: Ledger): Promise<boolean> {
   const { diagnostics, context } = session;
   const { mode } = plan.options;
+  const files = new LocalFiles(context.files);
+  diagnostics.push(...checkSources(plan.sources, files));
+  if (hasErrors(diagnostics)) return false;
   await ledger.adopt(plan.priorState);
   // As in Terraform, an output that is known already is stored at once, unless a run or a check has to vouch for it.
   const guarded = outputsBehindRuns(session.graph);
@@ -56,7 +60,7 @@ async function carryOut(session: Session, plan: Plan, ledger: Ledger): Promise<b
     await ledger.record([{ kind: "checks", checks: plan.checks }]);
     return true;
   }
-  const applying = startApplying(session, plan, ledger);
+  const applying = startApplying(session, plan, ledger, files);
   const { evaluator } = applying;
   const openings = new Openings(session, evaluator, applying.subjects);
   const local = new LocalEnvironment(applying);
@@ -96,7 +100,7 @@ async function dropData(ledger: Ledger, { options }: Plan): Promise<void> {
   if (edits.length > 0) await ledger.record(edits);
 }
 
-function startApplying(session: Session, plan: Plan, ledger: Ledger): Applying {
+function startApplying(session: Session, plan: Plan, ledger: Ledger, files: LocalFiles): Applying {
   const changes = new Map(
     plan.resources
       .filter(({ deposed }) => deposed === undefined)
@@ -122,7 +126,7 @@ function startApplying(session: Session, plan: Plan, ledger: Ledger): Applying {
       ledger.writer.state,
       (machine, host) => void session.guard(() => ledger.record(records.repin(machine, host)).then(() => true)),
     ),
-    files: new LocalFiles(session.context.files),
+    files,
     deposedKeys: new Map(),
   };
 }

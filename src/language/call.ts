@@ -49,6 +49,7 @@ export function callFunction(
     const { returns } = definition;
     const type = typeof returns === "function" ? returns(args.map(unmarkDeep)) : returns;
     const result = unknown ? unknownValue(type) : definition.call(args, type, context, functions);
+    if (marks | result.deepMarks) for (const argument of given) context.noteSecret?.(argument);
     return withMarks(definition.neverNull ? refine(result, NOT_NULL) : result, marks);
   } catch (cause) {
     if (!(cause instanceof FunctionError || cause instanceof NumberError)) throw cause;

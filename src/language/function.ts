@@ -48,6 +48,8 @@ export interface FunctionContext {
   readonly applying: boolean;
   /** RFC 3339. Undefined while validating. */
   readonly planTimestamp: string | undefined;
+  /** Told of each secret that goes into a longer value, where it could no longer be found. */
+  readonly noteSecret?: (value: Value) => void;
 }
 
 /**

@@ -50,6 +50,8 @@ export interface RunRecord {
   readonly type: "local-exec" | "remote-exec" | "file";
   /** "started" is what a crash leaves. */
   readonly status: "done" | "started" | "failed";
+  /** The gate that failed after it, until that passes. */
+  readonly failedGate?: string | undefined;
   /** The address of its object, when that is a resource instance. */
   readonly object: string | undefined;
   /** The object's `id`, or else the host. */

@@ -28,6 +28,7 @@ function saved(after: Value) {
     priorState: EMPTY_STATE,
     resources: [{ ...change, replacePaths: [[attributeStep("rule"), indexStep(0)]], private: Uint8Array.of(0, 255) }],
     runs: [],
+    sources: new Map(),
     verifications: [],
     outputs: [],
     drift: [],

@@ -39,7 +39,7 @@ export interface Turn {
 }
 
 export interface Result {
-  readonly result: "done" | "unchanged" | "failed";
+  readonly result: "done" | "unchanged" | "tolerated" | "failed";
   readonly objectId?: string | undefined;
   readonly problem?: string | undefined;
 }

@@ -14,6 +14,7 @@ import type { Outcome, Schedule, Startable } from "../schedule/scheduler.ts";
 import type { Slots } from "../schedule/slots.ts";
 import { type Applying, DONE, FAILED, type Result, type Turn } from "./applying.ts";
 import { BatchKeeper } from "./batch-keeper.ts";
+import { recordGate } from "./gates.ts";
 import type { LocalEnvironment } from "./local-environment.ts";
 import { provision } from "./nested.ts";
 import { storeOutputs } from "./outputs.ts";
@@ -167,6 +168,7 @@ export class Performer implements Schedule {
         turn.start();
         const setting = { session: applying.session, hosts: applying.hosts, localEnvironment: turn.localEnvironment };
         const problem = await runCheck(setting, turn.step, task.block, task.key, turn.diagnostics);
+        await recordGate(applying, operation, problem === undefined);
         return problem === undefined ? DONE : { result: "failed", problem };
       }
       default: {

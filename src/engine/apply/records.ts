@@ -82,6 +82,12 @@ export class Records {
     return runs.flatMap(({ address }) => this.amend(address, (record) => ({ ...record, identity })));
   }
 
+  noteGate(address: InstanceAddress, gate: string, passed: boolean): StateEdit[] {
+    return this.amend(address, (record) =>
+      passed === (record.failedGate === gate) ? { ...record, failedGate: passed ? undefined : gate } : undefined,
+    );
+  }
+
   repin(machine: Machine, host: RecordedHost): StateEdit[] {
     const runs = [...this.ledger.writer.state.instances.values()].filter(
       ({ address }) => address.mode === "provisioner",

@@ -9,6 +9,7 @@ import type { RunChange } from "../plan/model.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import type { Connection } from "../ports/transport.ts";
 import { connectionFrom, hostLabel, recordedHost } from "../provision/connection.ts";
+import { culprit } from "../provision/culprit.ts";
 import { saltedFacts } from "../provision/drift.ts";
 import type { Machine } from "../provision/hosts.ts";
 import { compareInputs, fingerprints } from "../provision/inputs.ts";
@@ -16,7 +17,6 @@ import { evaluateRun, looksSecret, type RunSpec, type SpecSetting } from "../pro
 import { runValue } from "../provision/run-value.ts";
 import { renderUndo } from "../provision/undo-spec.ts";
 import { type Applying, DONE, FAILED, type Result, type Turn } from "./applying.ts";
-import { culprit } from "./culprit.ts";
 import { executeRun, type JobResult } from "./run-job.ts";
 import type { Undoer } from "./undo.ts";
 

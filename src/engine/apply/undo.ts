@@ -56,7 +56,7 @@ export class Undoer {
     const summary = session.secrets.mask(
       `Undoing ${id} ${failed ? "failed" : "was skipped"}${record.host ? ` on ${hostLabel(record.host)}` : ""}`,
     );
-    const wayOut = `\nTo drop it without undoing it, run: stemform state rm '${id}'\nor, once its block is gone, add a removed block with destroy = false.`;
+    const wayOut = `\nTo drop it without undoing it, run: stemform state rm '${id}'\nor, once its block is gone, add a removed block with lifecycle { destroy = false }.`;
     const range = this.applying.before.blockAt(address)?.node.range;
     turn.diagnostics.push({
       ...(failed ? error(summary, problem.text + wayOut, range) : warning(summary, problem.text, range)),

@@ -65,6 +65,7 @@ export class Evaluator implements Tracker {
       files: this.context.files,
       applying: phase.kind === "apply",
       planTimestamp: phase.timestamp,
+      noteSecret: (value) => this.noteSecrets(value),
     };
     this.root = new ModuleInstance(this, this.context.configuration.root, undefined, undefined);
   }

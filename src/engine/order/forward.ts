@@ -2,7 +2,7 @@ import { isNamed } from "../../config/graph/model.ts";
 import type { Scope } from "../../language/scope.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import type { Plan } from "../plan/model.ts";
+import { isPartial, type Plan } from "../plan/model.ts";
 import { concerns, isNarrow, narrowKey } from "./narrowing.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
 import { isTerraformOrder, ownReferences } from "./own-instances.ts";
@@ -80,7 +80,7 @@ function orderNamed(
 
 /** Adds what must be evaluated though no change waits for it: root outputs, conditions and `check` blocks. */
 export function addEvaluations(evaluator: Evaluator, plan: Plan, waits: Waits): void {
-  const partial = plan.options.targets.length + plan.options.excludes.length > 0;
+  const partial = isPartial(plan.options);
   const planned = new Set(plan.outputs.map(({ name }) => `output.${name}`));
   for (const node of evaluator.graph.nodes) {
     const conditional =

@@ -1,6 +1,6 @@
 import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import type { Plan } from "../plan/model.ts";
+import { isPartial, type Plan } from "../plan/model.ts";
 import { findCycle } from "./acyclic.ts";
 import { orderChecks } from "./checks.ts";
 import { DeleteOrder } from "./deletes.ts";
@@ -9,7 +9,7 @@ import { type Operation, OperationGraph } from "./operations.ts";
 import { settlePreferences } from "./preferences.ts";
 import { type Batched, intoBatches, paceSequence } from "./rollout/batches.ts";
 import type { Health } from "./rollout/model.ts";
-import { checkReplacedDependents, describeOperationCycle } from "./rollout/obstacles.ts";
+import { checkLoneMembers, checkReplacedDependents, describeOperationCycle } from "./rollout/obstacles.ts";
 import { SequenceFinder } from "./rollout/sequences.ts";
 import { UndoOrder } from "./undos.ts";
 import { Waits } from "./waits.ts";
@@ -29,7 +29,10 @@ export function orderOf(evaluator: Evaluator, plan: Plan, health: Health): Order
   const normal = plan.options.mode === "normal";
   const graph = new OperationGraph();
   const work = new Work(graph, evaluator, plan);
-  const sequences = normal && plan.options.rollout ? new SequenceFinder(evaluator, work, diagnostics).find() : [];
+  const sequences =
+    normal && plan.options.rollout
+      ? new SequenceFinder(evaluator, work, isPartial(plan.options), diagnostics).find()
+      : [];
   const rollouts = sequences.map((sequence) => intoBatches(sequence, health));
   for (const rollout of rollouts) paceSequence(graph, rollout);
 
@@ -46,5 +49,6 @@ export function orderOf(evaluator: Evaluator, plan: Plan, health: Health): Order
   if (hasErrors(diagnostics)) return { operations: graph.operations, rollouts, notes: [], diagnostics };
   const notes = new Set(settlePreferences(graph).flatMap(({ note }) => note ?? []));
   for (const rollout of rollouts) checkReplacedDependents(graph, work, rollout, diagnostics);
+  checkLoneMembers(rollouts, diagnostics);
   return { operations: graph.operations, rollouts, notes: [...notes], diagnostics };
 }

@@ -135,6 +135,8 @@ export interface Plan {
   /** Sorted by address, no-ops included. A data source is here only if it is read during apply. */
   readonly resources: readonly ResourceChange[];
   readonly runs: readonly RunChange[];
+  /** The hashes of the scripts and sources that those runs were planned from, by path. */
+  readonly sources: ReadonlyMap<string, string>;
   /** The `verify` instances that apply will run. */
   readonly verifications: readonly InstanceAddress[];
   readonly outputs: readonly OutputChange[];
@@ -148,6 +150,10 @@ export interface Plan {
   readonly notes: readonly string[];
   /** An errored plan is partial: it can be shown, not applied. */
   readonly errored: boolean;
+}
+
+export function isPartial({ targets, excludes }: Pick<PlanOptions, "targets" | "excludes">): boolean {
+  return targets.length + excludes.length > 0;
 }
 
 /** Whether there is anything to approve. Checks alone never make it so. */

@@ -1,4 +1,5 @@
 import { formatBlock, formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
+import { warning } from "../../diagnostics/diagnostic.ts";
 import type { StoredInstance, StoredObject } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { RunRecord } from "../../state/run-record.ts";
@@ -10,7 +11,7 @@ import { compareInputs } from "../provision/inputs.ts";
 import { LocalFiles } from "../provision/local-files.ts";
 import { decideRun, hasUndoWork, type RunDecision } from "../provision/reason.ts";
 import { recordedConnection } from "../provision/recorded-connection.ts";
-import { evaluateRun, type RunSpec } from "../provision/run-spec.ts";
+import { evaluateRun, type RunSpec, type SpecSetting } from "../provision/run-spec.ts";
 import { everSucceeded, noRunValue, pendingRunValue, runValue } from "../provision/run-value.ts";
 import { type Fate, Machines } from "./machines.ts";
 import type { RunReason } from "./model.ts";
@@ -18,9 +19,11 @@ import type { Planning } from "./planning.ts";
 import { removalOf } from "./removals.ts";
 import { plannedFiles } from "./run-files.ts";
 import { type FoundRecord, RecordFinder, tokenOf, type WantedRun } from "./run-records.ts";
+import { Sources } from "./sources.ts";
 
 /** Plans the runs of named provisioners, and the undoing of those that go away. */
 export class RunPlanner {
+  readonly sources: Sources;
   private readonly files: LocalFiles;
   private readonly machines: Machines;
   private readonly records: RecordFinder;
@@ -32,6 +35,7 @@ export class RunPlanner {
   constructor(private readonly planning: Planning) {
     const { draft, session } = planning;
     this.files = new LocalFiles(session.context.files);
+    this.sources = new Sources(session.diagnostics);
     this.machines = new Machines(draft);
     this.records = new RecordFinder(planning);
     this.drift = new DriftReader(session, draft.instances.values());
@@ -46,18 +50,20 @@ export class RunPlanner {
     for (const block of blocks) {
       const wanted: WantedRun[] = [];
       for (const member of block.expansion().members.values()) {
-        const spec =
-          setting && (await evaluator.run(session.diagnostics, (own) => evaluateRun(block, member, setting, own)));
+        // A run that is left out only has to find its record, and may refer to what is left out with it.
+        const included = selection.includes(block.instance(member.key), block.node);
+        const diagnostics = included ? session.diagnostics : [];
+        const spec = setting && (await evaluator.run(diagnostics, (own) => evaluateRun(block, member, setting, own)));
         if (spec) wanted.push({ key: member.key, token: tokenOf(spec), spec });
-        else passed = false;
+        else if (included) passed = false;
       }
       if (!passed) break;
       if (block.node.attachment?.kind === "objects")
         this.identities.set(block.id, new Set(wanted.map(({ spec }) => spec.identity)));
       const pairs = this.records.match(block, wanted);
       for (const run of wanted) {
-        if (selection.includes(block.instance(run.key), block.node))
-          decisions.push(this.planRun(block, run, pairs.get(run)));
+        if (setting && selection.includes(block.instance(run.key), block.node))
+          decisions.push(this.planRun(block, run, pairs.get(run), setting));
       }
     }
     await Promise.all(decisions);
@@ -76,7 +82,12 @@ export class RunPlanner {
     }
   }
 
-  private async planRun(block: BlockInstance, { key, spec }: WantedRun, found: FoundRecord | undefined): Promise<void> {
+  private async planRun(
+    block: BlockInstance,
+    { key, spec }: WantedRun,
+    found: FoundRecord | undefined,
+    setting: SpecSetting,
+  ): Promise<void> {
     const { draft } = this.planning;
     const address = block.instance(key);
     const id = block.instanceId(key);
@@ -95,6 +106,9 @@ export class RunPlanner {
     if (record && (decision.action === "no-op" || decision.action === "may-run")) {
       decision = (await this.drifted(address, record, spec)) ?? decision;
     }
+    const host = this.hostOf(spec);
+    if (decision.action !== "no-op") this.sources.note(spec, setting);
+    else if (record && host !== undefined) this.warnOfOtherHost(id, record, spec);
     const fate = this.machines.fate(machine);
     const replaces = record !== undefined && decision.action === "replace";
     const after =
@@ -110,11 +124,22 @@ export class RunPlanner {
       object: spec.object ?? (replaces && fate === "stays" ? undefined : machine),
       previousObject: replaces ? machine : undefined,
       objectGone: replaces && machine === undefined,
-      host: this.hostOf(spec),
+      host,
       before: earlier ? runValue(earlier, earlier.sensitive || spec.sensitive) : noRunValue(),
       after,
     });
     block.set(key, after);
+  }
+
+  /** An update in place is no reason to run, but a list of hosts that has shifted looks just like one. */
+  private warnOfOtherHost(id: string, { host }: RunRecord, { config, connection }: RunSpec): void {
+    const { diagnostics, secrets } = this.planning.session;
+    const now = connection?.text("host");
+    if (host?.type !== "ssh" || now === undefined || now === host.host) return;
+    const detail =
+      `It ran on ${host.host}, and its connection now leads to ${now}. That is taken for a new address of the same ` +
+      "machine, so nothing is run or undone. If it is another machine, replace its resource with triggers_replace or -replace.";
+    diagnostics.push(warning(`The host of ${id} has changed`, secrets.mask(detail), config.range));
   }
 
   /** `-replace` of a whole block means each of its runs. */

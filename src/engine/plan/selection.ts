@@ -1,10 +1,31 @@
 import { formatStatic, type InstanceAddress, type Target, targetContains } from "../../addresses/address.ts";
-import { type BlockNode, isNamed, modulePrefix, type Node, type ReferenceGraph } from "../../config/graph/model.ts";
+import { attachedResources } from "../../config/graph/attachment.ts";
+import {
+  type BlockNode,
+  type Edge,
+  isNamed,
+  modulePrefix,
+  type Node,
+  type ReferenceGraph,
+} from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
+import type { BlockConfig } from "../../config/model.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { rolloutOf } from "../block-config.ts";
-import type { PlanOptions } from "./model.ts";
+import { memo } from "../maps.ts";
+import { isPartial, type PlanOptions } from "./model.ts";
+import {
+  EVERYWHERE,
+  formatReach,
+  isEverywhere,
+  type Reach,
+  reachBefore,
+  reachBehind,
+  reaches,
+  reachOf,
+  sharesKeys,
+} from "./reach.ts";
 
 export function namesBlock(target: Target, label: string): boolean {
   if (target.kind === "block") return formatStatic(target) === label;
@@ -17,28 +38,34 @@ export function isCovered({ targets, excludes }: PlanOptions, address: InstanceA
   return (targets.length === 0 || targets.some(names)) && !excludes.some(names);
 }
 
-function hasKeys(target: Target): boolean {
-  return target.module.some((step) => step.key !== undefined) || (target.kind === "block" && target.key !== undefined);
+type Need = readonly [Node, Reach];
+
+function dependenciesOf(node: Node): Edge[] {
+  return [...node.edges, ...node.lowered].filter((edge) => edge.role !== "implied" && edge.to !== node);
 }
 
-function gateOf(graph: ReferenceGraph, node: BlockNode): BlockNode | undefined {
-  const gate = rolloutOf(node)?.gate;
-  return gate && graph.blocks.get(`${modulePrefix(node.tree)}verify.${gate.name}`);
+/** The resource whose keys a block's instances have. Undefined if they have keys of their own. */
+function keyedBy(node: BlockNode): BlockConfig | undefined {
+  if (!isNamed(node)) return node.config;
+  return sharesKeys(node) ? attachedResources(node.attachment)[0]?.config : undefined;
 }
 
 /** What `-target` and `-exclude` leave of a configuration and its state. */
 export class Selection {
   readonly partial: boolean;
   private readonly nodes: Set<Node>;
-  /** Blocks of which only the named instances are in. */
+  /** Blocks of which only the named and the needed instances are in. */
   private readonly filtered = new Set<Node>();
+  /** The instances that the chosen runs and checks need, and those that wait for something excluded. */
+  private readonly needed = new Map<Node, Map<string, Reach>>();
+  private readonly dropped = new Map<Node, Reach[]>();
 
   constructor(
     private readonly graph: ReferenceGraph,
     private readonly options: Pick<PlanOptions, "targets" | "excludes" | "mode">,
     stored: Iterable<StoredInstance>,
   ) {
-    this.partial = options.targets.length + options.excludes.length > 0;
+    this.partial = isPartial(options);
     this.nodes = new Set(options.targets.length > 0 ? [] : graph.nodes);
     if (options.targets.length > 0) this.keepTargets(stored);
     if (options.excludes.length > 0) this.dropExcluded();
@@ -55,32 +82,59 @@ export class Selection {
     if (excludes.some((target) => targetContains(target, address))) return false;
     if (node ? !this.has(node) : dependencies.some((label) => excludes.some((target) => namesBlock(target, label))))
       return false;
-    const named = targets.length > 0 && (!node || this.filtered.has(node));
-    return !named || targets.some((target) => targetContains(target, address));
+    if (node && this.dropped.get(node)?.some((reach) => reaches(reach, address))) return false;
+    if (targets.length === 0 || (node && !this.filtered.has(node))) return true;
+    const needed = [...((node && this.needed.get(node)?.values()) ?? [])];
+    return targets.some((target) => targetContains(target, address)) || needed.some((reach) => reaches(reach, address));
   }
 
   private keepTargets(stored: Iterable<StoredInstance>): void {
     const { graph, nodes } = this;
     const { targets } = this.options;
     const named = [...graph.blocks.values()].filter((node) => targets.some((target) => namesBlock(target, node.label)));
-    const needed = new Set<Node>();
-    const need = (node: Node): void => {
-      for (const edge of [...node.edges, ...node.lowered])
-        if (edge.role !== "implied" && edge.to !== node) needed.add(edge.to);
-      const gate = node.kind === "block" && gateOf(graph, node);
-      if (gate) needed.add(gate);
+    // As in Terraform, a resource takes the whole of every block that it depends on.
+    const whole = new Set<Node>();
+    const takeDependencies = (node: Node): void => {
+      for (const edge of isNamed(node) ? [] : dependenciesOf(node)) whole.add(edge.to);
     };
-    for (const node of named) need(node);
+    for (const node of named) takeDependencies(node);
     for (const { address, provider } of stored) {
       const node = graph.providers.get(providerKey(provider));
-      if (node && targets.some((target) => targetContains(target, address))) needed.add(node);
+      if (node && targets.some((target) => targetContains(target, address))) whole.add(node);
     }
-    for (const node of needed) need(node);
-    for (const node of [...named, ...needed]) nodes.add(node);
-    // Runs and checks need the objects that they belong to, and those that they read.
-    const forNamed = new Set([...nodes].filter(isNamed).flatMap((node) => [...upstreamBlocks(node)]));
-    for (const node of named) if (!forNamed.has(node)) this.filtered.add(node);
+    for (const node of whole) takeDependencies(node);
+    for (const node of named) this.filtered.add(node);
+    this.keepNeeded([
+      ...named.flatMap((node) =>
+        targets.filter((target) => namesBlock(target, node.label)).map((target): Need => [node, reachOf(target)]),
+      ),
+      ...[...whole].filter((node) => isNamed(node) || !this.filtered.has(node)).map((node): Need => [node, EVERYWHERE]),
+    ]);
+    for (const node of [...named, ...whole, ...this.needed.keys()]) nodes.add(node);
+    for (const node of this.needed.keys()) if (!whole.has(node)) this.filtered.add(node);
     this.keepOutputs();
+  }
+
+  /** A run or a check takes just the instances that it waits for, and a member of a rollout takes its own gate. */
+  private keepNeeded(chosen: readonly Need[]): void {
+    const pending = chosen.flatMap(([node, reach]) =>
+      isNamed(node) ? [[node, reach] as const] : this.gateFor(node, reach),
+    );
+    for (const [node, reach] of pending) {
+      const known = memo(this.needed, node, () => new Map<string, Reach>());
+      if (known.has(formatReach(reach))) continue;
+      known.set(formatReach(reach), reach);
+      for (const edge of dependenciesOf(node)) pending.push([edge.to, reachBehind(node, edge, reach)]);
+      pending.push(...this.gateFor(node, reach));
+    }
+  }
+
+  private gateFor(node: Node, { module, key }: Reach): Need[] {
+    const name = node.kind === "block" ? rolloutOf(node)?.gate?.name : undefined;
+    const gate = name === undefined ? undefined : this.graph.blocks.get(`${modulePrefix(node.tree)}verify.${name}`);
+    if (!gate) return [];
+    const sameKeys = node.kind === "block" && keyedBy(gate) === keyedBy(node);
+    return [[gate, { module, key: sameKeys ? key : undefined }]];
   }
 
   /** A root output is planned along with the resources that it reads, if all of them are. */
@@ -99,13 +153,19 @@ export class Selection {
 
   private dropExcluded(): void {
     const { excludes } = this.options;
-    const excluded = new Set<Node>();
+    const excluded = new Map<Node, Reach[]>();
     for (const node of this.graph.nodes) {
-      const naming = node.kind === "block" ? excludes.filter((target) => namesBlock(target, node.label)) : [];
-      const follows = node.edges.some((edge) => edge.role !== "implied" && excluded.has(edge.to));
-      if (naming.length > 0 || follows) excluded.add(node);
-      const isRootOutput = node.kind === "output" && !node.tree.parent;
-      if (follows || isRootOutput || naming.some((target) => !hasKeys(target))) this.nodes.delete(node);
+      const naming = excludes.filter((target) => node.kind === "block" && namesBlock(target, node.label)).map(reachOf);
+      const following = node.edges.flatMap((edge) =>
+        (edge.role === "implied" ? [] : (excluded.get(edge.to) ?? [])).flatMap((reach) =>
+          isNamed(node) ? reachBefore(node, edge, reach) : EVERYWHERE,
+        ),
+      );
+      const all = [...new Map([...naming, ...following].map((reach) => [formatReach(reach), reach])).values()];
+      const whole = all.some(isEverywhere);
+      excluded.set(node, whole ? [EVERYWHERE] : all);
+      this.dropped.set(node, following);
+      if (whole || (node.kind === "output" && !node.tree.parent)) this.nodes.delete(node);
     }
     this.keepOutputs();
   }

@@ -2,11 +2,12 @@ import type { InstanceKey } from "../../addresses/address.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Step } from "../events.ts";
-import { ConnectError } from "../ports/transport.ts";
+import { ConnectError, type Failure } from "../ports/transport.ts";
 import type { Session } from "../session.ts";
 import { type CheckSpec, evaluateCheck } from "./check-spec.ts";
 import { environmentOf, inlineCommands, interpreterOf } from "./commands.ts";
 import { connectionFrom, hostLabel } from "./connection.ts";
+import { culprit } from "./culprit.ts";
 import { type Hosts, isWorthRetrying } from "./hosts.ts";
 import { pause } from "./pause.ts";
 import { Transcript, withLastLine } from "./transcript.ts";
@@ -22,6 +23,8 @@ export interface CheckFailure {
   readonly message: string;
   readonly lines: readonly string[];
   readonly final?: boolean;
+  /** Set when a command failed. */
+  readonly cause?: Failure;
 }
 
 /** However little time is left, a try gets this long, so that the last one fails for its real reason. */
@@ -72,7 +75,7 @@ export function tryCheck(
           named: true,
         }));
     const lines = transcript.end();
-    return failure && { message: failure.message, lines };
+    return failure && { message: failure.message, lines, cause: failure };
   });
 }
 
@@ -110,7 +113,15 @@ export async function runCheck(
         failure.lines.length > 0
           ? `\nThe last try printed:\n${failure.lines.map((line) => `  ${line}`).join("\n")}`
           : "";
-      const detail = `${failure.message} (${tries === 1 ? "1 try" : `${tries} tries`})${output}`;
+      const checked = {
+        config: block.node.config,
+        given: spec.given,
+        uploads: [],
+        sensitive: spec.given.flag("sensitive") ?? false,
+      };
+      const command = failure.cause && culprit(checked, failure.cause).name;
+      const at = command === undefined ? "" : `\nFailed at: ${command}`;
+      const detail = `${failure.message} (${tries === 1 ? "1 try" : `${tries} tries`})${at}${output}`;
       diagnostics.push({
         ...error(`${id} failed${session.secrets.mask(placeOf(spec, session))}`, detail, block.node.range),
         address: id,

@@ -104,7 +104,11 @@ export function evaluateRun(
 }
 
 export function reportNoConnection(block: BlockInstance, diagnostics: Diagnostics): void {
-  const detail = `${block.node.label} has no host to run on. Give it or its resource a block such as:\n\n  connection {\n    host = self.public_ip\n  }`;
+  const advice =
+    block.node.attachment?.kind === "objects"
+      ? "Only a resource that is named as it is lends its connection, and not a value made from one. Give this block its own"
+      : "Give it or its resource a block";
+  const detail = `${block.node.label} has no host to run on. ${advice}, such as:\n\n  connection {\n    host = self.public_ip\n  }`;
   diagnostics.push(error("Missing connection", detail, block.node.range));
 }
 

@@ -19,6 +19,7 @@ export function evaluateTemplate(expression: Template, evaluation: Evaluation): 
     const value = evaluation.value(part);
     // So that `x == null ? "" : "a${x}"` is not sensitive for a sensitive null.
     if (value.kind !== "null") marks |= value.marks;
+    if (value.marks) evaluation.scope.context.noteSecret?.(value);
     if (value.kind === "unknown") known = false;
     else {
       const piece = textOfPart(value, part, evaluation);

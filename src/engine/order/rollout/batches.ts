@@ -13,8 +13,10 @@ export interface Batched {
 export function intoBatches(sequence: Sequence, health: Health): Batched {
   const changing = sequence.units.filter(needsBatch);
   const batches: Unit[][] = [];
-  for (const down of [true, false]) {
-    const units = changing.filter((unit) => (unit.presence === "lost" || health.down.has(unit.name)) === down);
+  const conditionOf = ({ name, presence }: Unit): string =>
+    presence === "lost" || health.broken.has(name) ? "broken" : health.down.has(name) ? "down" : "up";
+  for (const condition of ["broken", "down", "up"]) {
+    const units = changing.filter((unit) => conditionOf(unit) === condition);
     for (let at = 0; at < units.length; ) {
       const size = sizeOfBatch(sequence.settings, batches.length, sequence.units.length);
       batches.push(units.slice(at, at + size));

@@ -44,11 +44,13 @@ export interface Sequence {
 export interface Health {
   /** Units that need a change and are down already. */
   readonly down: ReadonlySet<string>;
+  /** Those of them that an earlier apply left failing. The others may fail only for lack of this change. */
+  readonly broken: ReadonlySet<string>;
   /** Sequences that may not start, because a unit that needs no change is down. */
   readonly halted: ReadonlySet<string>;
 }
 
-export const HEALTHY: Health = { down: new Set(), halted: new Set() };
+export const HEALTHY: Health = { down: new Set(), broken: new Set(), halted: new Set() };
 
 export function needsBatch(unit: Unit): boolean {
   return unit.paced.length + unit.companions.length > 0;

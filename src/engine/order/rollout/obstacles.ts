@@ -3,14 +3,16 @@ import { attachedResources } from "../../../config/graph/attachment.ts";
 import { shortestPath } from "../../../config/graph/components.ts";
 import type { ReferenceGraph } from "../../../config/graph/model.ts";
 import { type Diagnostic, type Diagnostics, error, warning } from "../../../diagnostics/diagnostic.ts";
+import type { Range } from "../../../diagnostics/range.ts";
 import { append } from "../../maps.ts";
-import type { Plan } from "../../plan/model.ts";
+import type { Plan, ResourceChange } from "../../plan/model.ts";
 import type { Selection } from "../../plan/selection.ts";
 import { describeChain } from "../acyclic.ts";
 import { deletesLate } from "../deletes.ts";
 import type { Operation, OperationGraph } from "../operations.ts";
 import type { Work } from "../work.ts";
 import type { Batched } from "./batches.ts";
+import type { Sequence } from "./model.ts";
 
 const LAST_RESORT = "To change everything at once, use -rollout=false.";
 
@@ -79,7 +81,7 @@ export function checkLeftOutRollouts(
   diagnostics: Diagnostics,
 ): void {
   for (const node of selection.partial ? references.blocks.values() : []) {
-    const rollout = node.config.mode === "provisioner" && !selection.has(node) ? node.config.rollout : undefined;
+    const rollout = node.config.mode === "provisioner" ? node.config.rollout : undefined;
     if (!rollout) continue;
     const machines = attachedResources(node.attachment).map((part) => part.config);
     const changing = plan.resources.filter(
@@ -87,8 +89,35 @@ export function checkLeftOutRollouts(
         (action === "update" || action === "replace" || action === "delete") &&
         machines.some((config) => config === references.blocks.get(formatStatic(address))?.config),
     );
-    if (changing.length < 2) continue;
-    const detail = `${changing.length} of its machines would change at once. Include it with -target=${node.label}. ${LAST_RESORT}`;
+    const withRun = new Set(
+      plan.runs.filter(({ address }) => formatStatic(address) === node.label).map(({ object }) => object),
+    );
+    const isPaced = ({ action, address }: ResourceChange): boolean =>
+      action === "delete" ? selection.has(node) : withRun.has(formatInstance(address));
+    if (changing.length < 2 || changing.every(isPaced)) continue;
+    const way =
+      plan.options.targets.length > 0
+        ? `Include it with -target=${node.label}.`
+        : "Exclude its machines along with it.";
+    const detail = `${changing.length} of its machines would change, and not all in its batches. ${way} ${LAST_RESORT}`;
     diagnostics.push(error(`The rollout of ${node.label} is left out of this plan`, detail, rollout.range));
+  }
+}
+
+/** Each instance of a module has a rollout of its own, which paces nothing when the module holds one machine. */
+export function checkLoneMembers(rollouts: readonly Batched[], diagnostics: Diagnostics): void {
+  const lone = new Map<Range, Sequence[]>();
+  for (const { sequence, batches } of rollouts) {
+    if (sequence.units.length === 1 && sequence.units[0]?.presence === "existing" && batches.length > 0)
+      append(lone, sequence.range, sequence);
+  }
+  for (const [range, sequences] of lone) {
+    if (sequences.length < 2) continue;
+    const detail =
+      `Each instance of the module has a rollout of its own, with one member, so ${sequences.length} members change at once. ` +
+      'To pace them, move the provisioner and its gate to the calling module, with "resource = module.NAME".';
+    diagnostics.push(
+      warning(`The rollout of ${sequences[0]?.name} does not span its module's instances`, detail, range),
+    );
   }
 }

@@ -15,7 +15,7 @@ import { objectAddressOf } from "../../evaluate/expansion.ts";
 import { append, memo } from "../../maps.ts";
 import { type Operation, runChangeOf } from "../operations.ts";
 import type { Work } from "../work.ts";
-import type { Sequence, Unit } from "./model.ts";
+import { needsBatch, type Sequence, type Unit } from "./model.ts";
 import { rolloutSettings } from "./settings.ts";
 import { fillUnit } from "./unit.ts";
 
@@ -44,6 +44,7 @@ export class SequenceFinder {
   constructor(
     private readonly evaluator: Evaluator,
     private readonly work: Work,
+    private readonly partial: boolean,
     private readonly diagnostics: Diagnostics,
   ) {}
 
@@ -163,8 +164,12 @@ export class SequenceFinder {
     const byKey =
       gate && !(hasMachine && gate.member(key).source) ? this.work.byBlock.get(gate)?.get(key)?.created : undefined;
     const check = byObject ?? byKey;
+    if (!check && this.partial && !needsBatch(unit)) return;
     if (!check) {
-      const detail = `A gate must check the same instances as the block that it gates, and verify.${named.name} has none for ${block.instanceId(key)} in this plan.`;
+      const way = this.partial
+        ? " If -exclude has left it out, keep it in, or go without batches with -rollout=false."
+        : "";
+      const detail = `A gate must check the same instances as the block that it gates, and verify.${named.name} has none for ${block.instanceId(key)} in this plan.${way}`;
       if (!this.diagnostics.some((found) => found.range === named.range))
         this.diagnostics.push(error("Invalid gate", detail, named.range));
       return;

@@ -1,18 +1,24 @@
 import { unwrapped } from "../../config/graph/attachment.ts";
+import type { BlockConfig } from "../../config/model.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { Failure } from "../ports/transport.ts";
-import { scriptPaths } from "../provision/commands.ts";
-import type { RunSpec } from "../provision/run-spec.ts";
 import { stripControls } from "../secrets/controls.ts";
+import { scriptPaths } from "./commands.ts";
+import type { RunSpec } from "./run-spec.ts";
 
 /** Names the command, script or upload that failed, and finds it in the configuration. */
 export function culprit(
-  { config, given, uploads, sensitive }: RunSpec,
+  {
+    config,
+    given,
+    uploads,
+    sensitive,
+  }: Pick<RunSpec, "given" | "uploads" | "sensitive"> & { readonly config: BlockConfig },
   { kind, index, line }: Failure,
 ): { readonly range: Range; readonly name: string | undefined } {
   if (kind === "upload")
     return { range: uploads[index ?? 0]?.given.range("destination") ?? config.range, name: undefined };
-  if (index === undefined && config.provisionerType !== "local-exec") return { range: config.range, name: undefined };
+  if (index === undefined && !given.has("command")) return { range: config.range, name: undefined };
   const argument = ["inline", "command", "script", "scripts"].find((name) => given.has(name));
   const isScript = argument === "script" || argument === "scripts";
   const failed = (isScript ? scriptPaths(given) : given.strings(argument ?? "inline"))[index ?? 0];

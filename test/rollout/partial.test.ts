@@ -1,0 +1,117 @@
+import { describe, expect, test } from "vitest";
+import { project } from "../rig/project.ts";
+import { cluster, GATED } from "./cluster.ts";
+
+const MEMBER = `
+  variable "image" {}
+  resource "terraform_data" "vm" { triggers_replace = var.image }
+  provisioner "local-exec" "service" {
+    resource = terraform_data.vm
+    command  = "true"
+    rollout {
+      ${GATED}
+    }
+  }
+  verify "healthy" {
+    resource = terraform_data.vm
+    command  = "true"
+  }`;
+
+async function modules() {
+  const folder = await project({
+    "member/main.tf": MEMBER,
+    "main.tf": `
+      variable "image" { default = "a" }
+      module "node" {
+        source = "./member"
+        count  = 3
+        image  = var.image
+      }`,
+  });
+  expect((await folder.apply()).stderr).toBe("");
+  return folder;
+}
+
+describe.concurrent("a part of a rollout", () => {
+  test("one run, targeted, takes its own machine and gate and no other", async () => {
+    const nodes = await cluster({ rollout: GATED });
+    const one = { ran: ["provisioner.service[1]"], verified: ["verify.healthy[1]"] };
+    expect(await nodes.apply({}, "-target=provisioner.service[1]")).toMatchObject({
+      ...one,
+      created: ["terraform_data.node[1]"],
+    });
+    await nodes.apply();
+    expect(await nodes.apply({ release: "2" }, "-target=provisioner.service[1]")).toMatchObject(one);
+    expect(await nodes.apply({ image: "b" }, "-target=provisioner.service[1]")).toMatchObject({
+      ...one,
+      deleted: ["terraform_data.node[1]"],
+    });
+  });
+
+  test("one machine, targeted, takes no other through its gate", async () => {
+    const nodes = await cluster({ lifecycle: `rollout {\n${GATED}\n}` });
+    await nodes.apply();
+    const applied = await nodes.apply({ size: "large" }, "-target=terraform_data.node[1]");
+    expect(applied).toMatchObject({ updated: ["terraform_data.node[1]"], verified: ["verify.healthy[1]"] });
+  });
+
+  test("excluding a machine that is down rolls the others", async () => {
+    const nodes = await cluster({ rollout: GATED });
+    await nodes.apply();
+    nodes.write({ "up-1": "bad", log: null });
+    await nodes.apply({ image: "b" }, "-exclude=terraform_data.node[1]");
+    expect(nodes.changes()).toEqual(["stop 0", "start 0", "stop 2", "start 2"]);
+  });
+
+  test("a run that reads the whole group may go alone, but may not drag the other machines along", async () => {
+    const nodes = await cluster({
+      rollout: GATED,
+      service: 'environment = { PEERS = join(",", terraform_data.node[*].input.ip) }',
+    });
+    await nodes.apply();
+    expect((await nodes.apply({ release: "2" }, "-target=provisioner.service[1]")).ran).toEqual([
+      "provisioner.service[1]",
+    ]);
+    for (const [flag, advice] of [
+      ["-target=provisioner.service[1]", "-target=provisioner.service."],
+      ["-exclude=provisioner.service[1]", "Exclude its machines"],
+    ]) {
+      const refused = await nodes.tryApply({ image: "b" }, flag);
+      expect(refused).toMatchObject({ code: 1, deleted: [] });
+      expect(refused.stderr.replace(/\s+/g, " ")).toContain(advice);
+    }
+  });
+
+  test("one instance of a module, targeted or excluded, leaves the others as they are", async () => {
+    const folder = await modules();
+    expect((await folder.apply({ image: "b" }, "-target=module.node[1]")).deleted).toEqual([
+      "module.node[1].terraform_data.vm",
+    ]);
+    const rest = await folder.apply({ image: "b" }, "-exclude=module.node[0]");
+    expect(rest.ran).toEqual(["module.node[2].provisioner.service"]);
+  });
+
+  test("a rollout in a module of one machine says that it paces nothing", async () => {
+    const { stdout, stderr } = await (await modules()).ok("plan -var=image=b");
+    expect((stdout + stderr).replace(/\s+/g, " ")).toContain("3 members change at once");
+  });
+
+  test("under a gate that asks for the new release, the member that halted the rollout is mended first", async () => {
+    const nodes = await cluster({ rollout: GATED });
+    const text = nodes.read("main.tf").replace("grep -qv bad", () => "grep -qx ${var.release}");
+    nodes.write({
+      "main.tf": text.replace(
+        "echo ${var.release} >",
+        () => "[ ${var.release}${count.index} = 21 ] || echo ${var.release} >",
+      ),
+    });
+    await nodes.apply();
+    expect((await nodes.tryApply({ release: "2" })).code).toBe(1);
+    expect((await nodes.tryApply({ release: "2" })).ran).toEqual([]);
+    nodes.drain();
+    expect((await nodes.apply({ release: "3" })).stderr).toContain("cannot tell which members are down");
+    expect(nodes.changes()).toEqual(["start 1", "start 0", "start 2"]);
+    await nodes.apply({ release: "4" });
+    expect(nodes.changes()).toEqual(["start 0", "start 1", "start 2"]);
+  });
+});
