@@ -1,12 +1,13 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DiagnosticError, fail, messageOf } from "../diagnostics/diagnostic.ts";
+import { DiagnosticError, fail } from "../diagnostics/diagnostic.ts";
 import type { StateWriter } from "../engine/ports/state-store.ts";
 import { DAMAGED_STATE } from "../state/format.ts";
 import type { State } from "../state/model.ts";
 import { digest } from "./digest.ts";
 import { acquireLock, LOCK_FAILED, type LockOptions } from "./lock.ts";
+import { reasonOf } from "./reason.ts";
 import { CHANGED_STATE, MISSING_STATE, recover, recoverOnto } from "./recovery.ts";
 import { DEFAULT_WORKSPACE, type Storage, type Store, type StoreOptions, type Surroundings } from "./store.ts";
 import { JournaledWriter } from "./writer.ts";
@@ -117,9 +118,4 @@ function localFiles(store: Store, { dataDirectory }: Surroundings): { journalPat
 
 export function hasSummary(cause: unknown, summaries: readonly string[]): boolean {
   return cause instanceof DiagnosticError && summaries.includes(cause.diagnostics[0]?.summary ?? "");
-}
-
-/** A connection that fails at every address of a name has no message of its own. */
-function reasonOf(cause: unknown): string {
-  return cause instanceof AggregateError ? cause.errors.map(messageOf).join("; ") : messageOf(cause);
 }

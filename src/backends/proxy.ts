@@ -16,8 +16,17 @@ export async function agentFor(url: URL, tls: AgentOptions, settings: Settings):
   const { HttpsProxyAgent } = await import("https-proxy-agent");
   // The agent's own options are for the proxy; these must reach the far end.
   class Tunnel extends HttpsProxyAgent<string> {
-    override connect(...[request, options]: Parameters<InstanceType<typeof HttpsProxyAgent<string>>["connect"]>) {
-      return super.connect(request, Object.assign({}, options, tls));
+    override async connect(...[request, options]: Parameters<InstanceType<typeof HttpsProxyAgent<string>>["connect"]>) {
+      let status = 200;
+      request.once("proxyConnect", (reply: { statusCode: number }) => {
+        status = reply.statusCode;
+      });
+      const socket = await super.connect(request, Object.assign({}, options, tls));
+      if (status === 200) return socket;
+      // The agent would pass the proxy's refusal off as the server's answer.
+      throw new Error(
+        `the proxy ${this.proxy.host} refused to connect to ${url.host}, with status ${status}. Check the proxy's rules and credentials, or add the host to NO_PROXY.`,
+      );
     }
   }
   return new Tunnel(proxy.includes("://") ? proxy : `http://${proxy}`, { keepAlive: true });

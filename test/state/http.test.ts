@@ -1,4 +1,7 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { project } from "../rig/project.ts";
 import { needs } from "../rig/tools.ts";
 import { backendBlock, folderFor, hold, listed, PATIENTLY, stockOk, takeTurns } from "./sharing.ts";
@@ -84,4 +87,16 @@ test("terraform_remote_state reads another configuration's outputs", async () =>
   await reader.apply({ path: "/network" });
   expect(await reader.outputs()).toEqual({ id: "9007199254740993" });
   expect((await reader.tryApply({ path: "/absent" })).stderr).toContain("Unable to find remote state");
+});
+
+test("a proxy's refusal is told as the proxy's", async () => {
+  const proxy = createServer().on("connect", (_, socket) => socket.end("HTTP/1.1 403 Forbidden\r\n\r\n"));
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  const host = `127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  const folder = await project({
+    "main.tf": backendBlock("http", 'address = "http://state.invalid/a"\nretry_max = 0'),
+  });
+  const { stderr } = await folder.run("init", { env: { HTTP_PROXY: host, NO_PROXY: "", no_proxy: "" } });
+  expect(stderr).toContain(`the proxy ${host} refused to connect to state.invalid, with status 403`);
 });

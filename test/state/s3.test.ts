@@ -47,6 +47,12 @@ needs(
     expect(waited.code).toBe(0);
   });
 
+  test("a missing bucket or table is named", async () => {
+    const folder = await folderFor(backend('key = "named"'), moto.env);
+    expect((await folder.run("init -backend-config=bucket=absent")).stderr).toContain('bucket "absent": ');
+    expect((await folder.run("init -backend-config=dynamodb_table=absent")).stderr).toContain('table "absent": ');
+  });
+
   test("shares workspaces", () => shareWorkspaces(backend('key = "a/b"\ndynamodb_table = "locks"'), moto.env));
 
   test("a killed apply leaves both locks, and force-unlock removes them", async () => {

@@ -1,12 +1,15 @@
 import { readFileSync } from "node:fs";
 import type { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { S3, type S3ClientConfig } from "@aws-sdk/client-s3";
-import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
+import { DiagnosticError, fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { agentFor } from "../proxy.ts";
+import { reasonOf } from "../reason.ts";
 import type { Settings } from "../settings.ts";
 import { type Credentials, credentialsFrom, expandHome } from "./credentials.ts";
 
 type Service = "s3" | "dynamodb" | "sts";
+
+const OUTERMOST = { step: "initialize", priority: "high" } as const;
 
 export interface AwsSession {
   readonly s3: S3;
@@ -47,9 +50,23 @@ export async function openSession(settings: Settings): Promise<AwsSession> {
     requestChecksumCalculation: "WHEN_REQUIRED",
     responseChecksumValidation: settings.flag("skip_s3_checksum") ? "WHEN_REQUIRED" : "WHEN_SUPPORTED",
   });
-  if (settings.text("dynamodb_table") === undefined) return { s3, dynamo: undefined };
+  s3.middlewareStack.add(naming(`bucket "${settings.required("bucket")}"`), OUTERMOST);
+  const table = settings.text("dynamodb_table");
+  if (table === undefined) return { s3, dynamo: undefined };
   const { DynamoDB } = await import("@aws-sdk/client-dynamodb");
-  return { s3, dynamo: new DynamoDB({ ...(await serviceConfig(settings, "dynamodb")), credentials }) };
+  const dynamo = new DynamoDB({ ...(await serviceConfig(settings, "dynamodb")), credentials });
+  dynamo.middlewareStack.add(naming(`DynamoDB table "${table}"`), OUTERMOST);
+  return { s3, dynamo };
+}
+
+/** AWS's messages do not say what was asked for. An error keeps its name, by which callers tell the kinds apart. */
+function naming(subject: string) {
+  return <Input, Output>(next: (input: Input) => Promise<Output>) =>
+    (input: Input): Promise<Output> =>
+      next(input).catch((cause: unknown) => {
+        if (!(cause instanceof Error) || cause instanceof DiagnosticError) throw cause;
+        throw Object.assign(new Error(`${subject}: ${reasonOf(cause)}`, { cause }), { name: cause.name });
+      });
 }
 
 async function serviceConfig(settings: Settings, service: Service): Promise<ServiceConfig> {
