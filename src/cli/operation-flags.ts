@@ -1,6 +1,6 @@
 import type { Invocation } from "./command.ts";
 import type { FlagSet, FlagValues } from "./flags.ts";
-import { INPUT_FLAGS, LOCK_FLAGS, STATE_FLAGS, VARIABLE_FLAGS } from "./shared-flags.ts";
+import { FOLDING_FLAGS, INPUT_FLAGS, LOCK_FLAGS, STATE_FLAGS, VARIABLE_FLAGS } from "./shared-flags.ts";
 
 /** For every command that evaluates the configuration against the state. */
 export const READING_FLAGS = { ...VARIABLE_FLAGS, ...INPUT_FLAGS, state: STATE_FLAGS.state } as const satisfies FlagSet;
@@ -10,8 +10,8 @@ export const VIEW_FLAGS = {
   "show-sensitive": { kind: "boolean", help: "Show sensitive values, and what sensitive runs print." },
   "compact-warnings": { kind: "boolean", help: "Show only the summary of each warning." },
   concise: { kind: "boolean", help: "Leave out the lines about refreshing." },
-  "consolidate-warnings": { kind: "refused", reason: "Warnings of one kind are always folded. -json lists each." },
-  "consolidate-errors": { kind: "refused", reason: "Identical errors are always folded. -json lists each." },
+  ...FOLDING_FLAGS,
+  deprecation: { kind: "refused", reason: "Deprecation warnings are never filtered. -compact-warnings shortens them." },
 } as const satisfies FlagSet;
 
 export const LIVE_FLAGS = {

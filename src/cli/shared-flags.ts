@@ -18,6 +18,27 @@ export const VARIABLE_FLAGS = {
   "var-file": { kind: "list", value: "FILE", help: "Read variables from a file. May be repeated." },
 } as const satisfies FlagSet;
 
+const AS_INITIALISED =
+  'This command evaluates nothing, and uses the backend that "stemform init" set up. Give variables to init.';
+
+/** The stock tools take variables everywhere, for a backend's settings. */
+export const NO_VARIABLE_FLAGS = {
+  var: { kind: "refused", reason: AS_INITIALISED },
+  "var-file": { kind: "refused", reason: AS_INITIALISED },
+} as const satisfies FlagSet;
+
+export const FOLDING_FLAGS = {
+  "consolidate-warnings": { kind: "refused", reason: "Warnings of one kind are always folded. -json lists each." },
+  "consolidate-errors": { kind: "refused", reason: "Identical errors are always folded. -json lists each." },
+} as const satisfies FlagSet;
+
+export const TEST_FLAGS = {
+  "test-directory": { kind: "refused", reason: "Stemform does not read test files." },
+} as const satisfies FlagSet;
+
+/** It concerns only HCP Terraform, but scripts pass it whatever the backend. */
+export const REMOTE_VERSION_FLAGS = { "ignore-remote-version": { kind: "boolean" } } as const satisfies FlagSet;
+
 export const INPUT_FLAGS = {
   input: { kind: "boolean", default: true, help: "Never ask a question." },
 } as const satisfies FlagSet;

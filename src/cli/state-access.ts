@@ -13,15 +13,15 @@ import type { State, StoredInstance } from "../state/model.ts";
 import { parseTarget } from "../syntax/addresses.ts";
 import type { Invocation } from "./command.ts";
 import type { FlagSet } from "./flags.ts";
-import { LOCK_FLAGS, lockTimeoutMs, STATE_FLAGS } from "./shared-flags.ts";
+import { LOCK_FLAGS, lockTimeoutMs, NO_VARIABLE_FLAGS, REMOTE_VERSION_FLAGS, STATE_FLAGS } from "./shared-flags.ts";
 
 /** The flags of every command that edits the state by hand. */
 export const EDIT_FLAGS = {
   ...LOCK_FLAGS,
   state: STATE_FLAGS.state,
   backup: STATE_FLAGS.backup,
-  // It concerns only HCP Terraform, but scripts pass it whatever the backend.
-  "ignore-remote-version": { kind: "boolean" },
+  ...REMOTE_VERSION_FLAGS,
+  ...NO_VARIABLE_FLAGS,
 } as const satisfies FlagSet;
 
 type Place = Pick<Invocation, "workingDirectory" | "dataDirectory" | "environment">;

@@ -7,7 +7,7 @@ import { displayType, displayValue } from "../../values/display.ts";
 import { defineCommand } from "../command.ts";
 import { readExpressions } from "../expression-input.ts";
 import { projectOptions } from "../operation.ts";
-import { STATE_FLAGS, VARIABLE_FLAGS } from "../shared-flags.ts";
+import { FOLDING_FLAGS, STATE_FLAGS, VARIABLE_FLAGS } from "../shared-flags.ts";
 import { isTerminal, type Terminal } from "../terminal.ts";
 
 type Session = Awaited<ReturnType<typeof openConsole>>;
@@ -22,6 +22,7 @@ export const command = defineCommand({
     ...VARIABLE_FLAGS,
     state: STATE_FLAGS.state,
     plan: { kind: "refused", reason: "The console shows the current state, not a planned one." },
+    ...FOLDING_FLAGS,
   },
   examples: [
     ["stemform console", "Try expressions out"],

@@ -3,13 +3,15 @@ import { createInstaller } from "../../install/installer.ts";
 import { defineCommand } from "../command.ts";
 import { installReporter } from "../install-reporter.ts";
 import { loadInstalling } from "../module-installation.ts";
-import { VARIABLE_FLAGS } from "../shared-flags.ts";
+import { TEST_FLAGS, VARIABLE_FLAGS } from "../shared-flags.ts";
 
 export const command = defineCommand({
   description: "Installs the modules that the configuration calls. init does this too.",
   flags: {
     update: { kind: "boolean", help: "Download modules again, at the newest allowed versions." },
     ...VARIABLE_FLAGS,
+    ...TEST_FLAGS,
+    json: { kind: "refused", reason: "The exit code says whether get worked." },
   },
   examples: [["stemform get -update", "Fetch the newest modules, and leave providers alone"]],
   async run(invocation) {

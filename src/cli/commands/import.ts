@@ -5,7 +5,7 @@ import { importInstance } from "../../engine/import.ts";
 import { defineCommand } from "../command.ts";
 import { openView, projectOptions } from "../operation.ts";
 import { READING_FLAGS, WORK_FLAGS } from "../operation-flags.ts";
-import { LOCK_FLAGS, STATE_FLAGS } from "../shared-flags.ts";
+import { FOLDING_FLAGS, LOCK_FLAGS, REMOTE_VERSION_FLAGS, STATE_FLAGS } from "../shared-flags.ts";
 
 export const command = defineCommand({
   usage: "ADDRESS ID",
@@ -18,6 +18,8 @@ export const command = defineCommand({
     ...STATE_FLAGS,
     parallelism: WORK_FLAGS.parallelism,
     config: { kind: "refused", reason: 'Use "stemform -chdir=DIR import".' },
+    ...FOLDING_FLAGS,
+    ...REMOTE_VERSION_FLAGS,
   },
   examples: [["stemform import 'aws_instance.web[0]' i-0a1b2c3d", "Take over a machine that already exists"]],
   async run(invocation): Promise<number> {

@@ -13,7 +13,17 @@ import { defineCommand, type Invocation } from "../command.ts";
 import type { FlagSet } from "../flags.ts";
 import { installReporter } from "../install-reporter.ts";
 import { loadInstalling } from "../module-installation.ts";
-import { INPUT_FLAGS, LOCK_FLAGS, lockTimeoutMs, VARIABLE_FLAGS } from "../shared-flags.ts";
+import {
+  FOLDING_FLAGS,
+  INPUT_FLAGS,
+  LOCK_FLAGS,
+  lockTimeoutMs,
+  REMOTE_VERSION_FLAGS,
+  TEST_FLAGS,
+  VARIABLE_FLAGS,
+} from "../shared-flags.ts";
+
+const NO_STATE_STORE = "Stemform has no state_store. Use a backend block.";
 
 const FLAGS = {
   upgrade: { kind: "boolean", help: "Choose the newest allowed modules and providers again." },
@@ -30,6 +40,11 @@ const FLAGS = {
   ...VARIABLE_FLAGS,
   "from-module": { kind: "refused", reason: "Copy or clone the module into this folder, then run init." },
   json: { kind: "refused", reason: "The exit code says whether init worked." },
+  ...FOLDING_FLAGS,
+  ...TEST_FLAGS,
+  ...REMOTE_VERSION_FLAGS,
+  "enable-pluggable-state-storage-experiment": { kind: "refused", reason: NO_STATE_STORE },
+  "create-default-workspace": { kind: "refused", reason: NO_STATE_STORE },
 } as const satisfies FlagSet;
 
 export const command = defineCommand({

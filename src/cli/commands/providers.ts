@@ -5,10 +5,11 @@ import { providersInState } from "../../install/providers/requirements.ts";
 import { canonicalConstraints } from "../../install/versions.ts";
 import { defineCommand } from "../command.ts";
 import { readProviderNeeds } from "../provider-needs.ts";
+import { TEST_FLAGS, VARIABLE_FLAGS } from "../shared-flags.ts";
 
 export const command = defineCommand({
   description: "Shows which providers each module needs, with its version constraints, and which the state needs.",
-  flags: {},
+  flags: { ...VARIABLE_FLAGS, ...TEST_FLAGS },
   examples: [["stemform providers", "Find the module that asks for a provider"]],
   async run(invocation) {
     const { root, state } = await readProviderNeeds(invocation);

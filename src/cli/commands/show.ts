@@ -4,6 +4,7 @@ import { loadPlan, readGivenFile } from "../../api/saved-plan.ts";
 import { loadSchemas } from "../../api/schemas.ts";
 import { decodeText } from "../../backends/durable-file.ts";
 import type { ModuleTree } from "../../config/model.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
 import { isPlanFile } from "../../engine/plan/file.ts";
 import { planJson } from "../../render/json/plan.ts";
 import { stateJson } from "../../render/json/state.ts";
@@ -12,6 +13,7 @@ import { renderState } from "../../render/state.ts";
 import { parseState } from "../../state/format.ts";
 import type { State } from "../../state/model.ts";
 import { defineCommand } from "../command.ts";
+import { NO_VARIABLE_FLAGS } from "../shared-flags.ts";
 import { readCurrentState } from "../state-access.ts";
 
 export const command = defineCommand({
@@ -21,6 +23,11 @@ export const command = defineCommand({
   flags: {
     json: { kind: "boolean", help: "Print Terraform's JSON format, which includes sensitive values." },
     "show-sensitive": { kind: "boolean", help: "Show sensitive values." },
+    ...NO_VARIABLE_FLAGS,
+    state: { kind: "boolean", help: "Show the current state. This is the default." },
+    plan: { kind: "string", value: "FILE", help: "Show this saved plan." },
+    config: { kind: "refused", reason: '"stemform show -json PLAN" includes the configuration.' },
+    module: { kind: "refused", reason: '"stemform show -json PLAN" includes every module\'s configuration.' },
   },
   examples: [
     ["stemform show", "Everything in the state"],
@@ -30,8 +37,14 @@ export const command = defineCommand({
     const { flags, terminal } = invocation;
     const { style, width } = terminal;
     const showSensitive = flags["show-sensitive"];
-    const [path] = invocation.args;
+    const path = flags.plan ?? invocation.args[0];
+    if (Number(flags.state) + Number(flags.plan !== undefined) + invocation.args.length > 1) {
+      fail("Conflicting options", "Give only one of -state, -plan=FILE and a file's name.");
+    }
     const bytes = path === undefined ? undefined : readGivenFile(invocation, path);
+    if (flags.plan !== undefined && bytes && !isPlanFile(bytes)) {
+      fail("Not a saved plan", `${path} was not written by "stemform plan -out".`);
+    }
     const providers = openProviders(invocation);
     try {
       if (path !== undefined && bytes && isPlanFile(bytes)) {

@@ -3,7 +3,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { parseJson } from "../../values/json.ts";
 import { defineCommand } from "../command.ts";
-import { STATE_FLAGS } from "../shared-flags.ts";
+import { NO_VARIABLE_FLAGS, STATE_FLAGS } from "../shared-flags.ts";
 import { instancesIn, locateState, notInState, requireState, targetArgument } from "../state-access.ts";
 
 export const command = defineCommand({
@@ -14,6 +14,7 @@ export const command = defineCommand({
   flags: {
     state: STATE_FLAGS.state,
     id: { kind: "string", value: "ID", help: 'List only those whose "id" attribute is this.' },
+    ...NO_VARIABLE_FLAGS,
   },
   examples: [
     ["stemform state list", "List everything"],

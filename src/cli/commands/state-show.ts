@@ -4,7 +4,7 @@ import { loadSchemas } from "../../api/schemas.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { renderInstance } from "../../render/state.ts";
 import { defineCommand } from "../command.ts";
-import { STATE_FLAGS } from "../shared-flags.ts";
+import { NO_VARIABLE_FLAGS, STATE_FLAGS } from "../shared-flags.ts";
 import { instancesIn, locateState, notInState, requireState, targetArgument } from "../state-access.ts";
 
 export const command = defineCommand({
@@ -15,6 +15,7 @@ export const command = defineCommand({
     state: STATE_FLAGS.state,
     "show-sensitive": { kind: "boolean", help: "Show sensitive values too." },
     json: { kind: "refused", reason: '"stemform show -json" prints the whole state as JSON.' },
+    ...NO_VARIABLE_FLAGS,
   },
   examples: [
     ["stemform state show 'aws_instance.web[0]'", "Show one machine"],

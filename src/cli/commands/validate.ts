@@ -3,6 +3,7 @@ import { distinctDiagnostics } from "../../render/fold-diagnostics.ts";
 import { diagnosticJson } from "../../render/stream/diagnostic.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { defineCommand } from "../command.ts";
+import { FOLDING_FLAGS, TEST_FLAGS } from "../shared-flags.ts";
 
 export const command = defineCommand({
   description:
@@ -13,7 +14,9 @@ export const command = defineCommand({
     "no-tests": { kind: "boolean" },
     var: { kind: "list", value: "NAME=VALUE" },
     "var-file": { kind: "list", value: "FILE" },
-    "test-directory": { kind: "refused", reason: "Stemform does not read test files." },
+    ...TEST_FLAGS,
+    ...FOLDING_FLAGS,
+    query: { kind: "refused", reason: "Stemform does not read .tfquery.hcl files." },
   },
   examples: [
     ["stemform validate", "Check the configuration"],

@@ -1,6 +1,6 @@
 import { selectWorkspace } from "../../backends/workspace.ts";
 import { defineCommand } from "../command.ts";
-import { LOCK_FLAGS } from "../shared-flags.ts";
+import { LOCK_FLAGS, NO_VARIABLE_FLAGS } from "../shared-flags.ts";
 import { configuredBackend } from "../state-access.ts";
 import { createWorkspace, noSuchWorkspace, workspaceToSelect } from "../workspaces.ts";
 
@@ -8,7 +8,11 @@ export const command = defineCommand({
   usage: "NAME",
   arguments: [1, 1],
   description: "Selects the workspace that later commands in this folder use.",
-  flags: { ...LOCK_FLAGS, "or-create": { kind: "boolean", help: "Make it if it does not exist." } },
+  flags: {
+    ...LOCK_FLAGS,
+    "or-create": { kind: "boolean", help: "Make it if it does not exist." },
+    ...NO_VARIABLE_FLAGS,
+  },
   examples: [["stemform workspace select -or-create staging", "Switch to staging, making it if need be"]],
   async run(invocation) {
     const { flags, terminal, dataDirectory } = invocation;
