@@ -1,5 +1,6 @@
 import { type ApplyOptions, apply } from "../api/apply.ts";
 import type { PlanResult } from "../api/plan.ts";
+import { prepareFile } from "../api/private-file.ts";
 import { DEFAULT_WORKSPACE } from "../backends/store.ts";
 import { currentWorkspace } from "../backends/workspace.ts";
 import { fail, warning } from "../diagnostics/diagnostic.ts";
@@ -32,6 +33,7 @@ export async function runApply(invocation: ApplyInvocation, overrides: ApplyOpti
     const names = [...new Set(ignored.map(({ name }) => `-${name}`))].join(", ");
     view.diagnostics([warning("Planning options have no effect on a saved plan", `Give ${names} to "stemform plan".`)]);
   }
+  if (flags.report !== undefined) prepareFile(flags.report, "report");
   const result = await apply({
     ...planningOptions(invocation, view),
     ...overrides,

@@ -1,5 +1,6 @@
 import { historyFolder, listRecords, readRecord } from "../../api/history/folder.ts";
 import { reportOf, writeReport } from "../../api/history/report.ts";
+import { prepareFile } from "../../api/private-file.ts";
 import { currentWorkspace } from "../../backends/workspace.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { duration } from "../../render/report/vocabulary.ts";
@@ -40,6 +41,7 @@ export const command = defineCommand({
       terminal.write(reportOf(folder));
       return 0;
     }
+    prepareFile(path, "report");
     writeReport(folder, path);
     terminal.print(`Report written to ${path}`);
     return 0;

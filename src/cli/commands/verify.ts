@@ -1,4 +1,4 @@
-import { writePrivateFile } from "../../api/private-file.ts";
+import { prepareFile, writePrivateFile } from "../../api/private-file.ts";
 import { verify } from "../../api/verify.ts";
 import { renderJunit } from "../../render/junit.ts";
 import { defineCommand } from "../command.ts";
@@ -23,6 +23,7 @@ export const command = defineCommand({
   async run(invocation): Promise<number> {
     const { target, "junit-xml": junit } = invocation.flags;
     const view = await openView(invocation, true);
+    if (junit !== undefined) prepareFile(junit, "JUnit file");
     const result = await verify({ ...projectOptions(invocation, view), targets: target });
     view.verified(result);
     if (junit !== undefined) writePrivateFile(junit, renderJunit(result.checks, result.diagnostics), "JUnit file");
