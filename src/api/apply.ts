@@ -103,7 +103,8 @@ async function execute(
   for (const diagnostic of result?.diagnostics ?? []) diagnostics.push(diagnostic);
   if (result?.failed && !hasErrors(diagnostics)) {
     const summary = project.signal.aborted ? "The apply was interrupted" : "The apply failed";
-    diagnostics.push(error(summary, "What had finished is recorded. Apply again to go on."));
+    const command = plan.options.mode === "destroy" ? "Destroy" : "Apply";
+    diagnostics.push(error(summary, `What had finished is recorded. ${command} again to go on.`));
   }
   const outputs = new Map(writer.state.outputs);
   await project.close();

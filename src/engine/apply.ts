@@ -87,7 +87,8 @@ async function carryOut(session: Session, plan: Plan, ledger: Ledger): Promise<b
     { kind: "checks", checks: mode === "destroy" ? plan.checks : evaluator.checks.results(session.graph, plan.checks) },
   ]);
   if (context.signal.aborted && performer.failed) {
-    diagnostics.push(error("Operation interrupted", "What had finished is recorded. Apply again to go on."));
+    const command = mode === "destroy" ? "Destroy" : "Apply";
+    diagnostics.push(error("Operation interrupted", `What had finished is recorded. ${command} again to go on.`));
   }
   return !performer.failed;
 }

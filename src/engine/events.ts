@@ -26,6 +26,8 @@ export interface Step {
   readonly deposed?: string | undefined;
   /** Why it happens, in a few words. */
   readonly why?: string | undefined;
+  /** A gate's single try before a rollout, which only decides the order. Its start and end get no lines. */
+  readonly quiet?: boolean | undefined;
   readonly batch?: { readonly rollout: string; readonly index: number } | undefined;
 }
 
@@ -36,8 +38,11 @@ export interface GraphNode {
   readonly after: readonly number[];
 }
 
-/** "unchanged" is a "may run" that had no need to. A "skipped" step never started. */
-export type StepResult = "done" | "unchanged" | "failed" | "skipped";
+/**
+ * "unchanged" is a "may run" that had no need to. A "tolerated" step did not succeed, and the apply goes on as if it
+ * had. A "skipped" step never started.
+ */
+export type StepResult = "done" | "unchanged" | "tolerated" | "failed" | "skipped";
 
 /** Text in events is already masked, and free of control characters. */
 export type EngineEvent =

@@ -43,7 +43,7 @@ export const command = defineCommand({
         `${name ? `${name} has not` : "Nothing has"} run in the applies that are on record here.${suggestion}`,
       );
     }
-    const chosen = named.filter(({ step }) => !flags.failed || step.result === "failed" || step.result === undefined);
+    const chosen = named.filter(({ step }) => !flags.failed || wentWrong(step));
     for (const { step, folder, startedAt } of chosen) {
       const line = heading(step, startedAt);
       terminal.print(target ? terminal.style.bold(`==> ${line}`) : line);
@@ -53,6 +53,11 @@ export const command = defineCommand({
     return 0;
   },
 });
+
+/** A gate need not pass before its rollout. */
+function wentWrong({ kind, result }: TimedStep): boolean {
+  return result === "failed" || result === undefined || (result === "tolerated" && kind !== "verify");
+}
 
 /** By address, and then oldest first. Unless `all` is set, an address keeps only the last operation that reached it. */
 function loggedSteps(history: string, all: boolean): Logged[] {

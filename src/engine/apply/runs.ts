@@ -135,7 +135,7 @@ class Run {
     this.report(job, failed);
     if (failed) return { result: "failed", problem: job.problem };
     task.block.set(address.key, runValue(record));
-    return DONE;
+    return job.failure ? { result: "tolerated", problem: job.problem } : DONE;
   }
 
   /** What a record says of the configuration as it is now, whether or not the run happens. */

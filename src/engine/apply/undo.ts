@@ -62,7 +62,7 @@ export class Undoer {
       ...(failed ? error(summary, problem.text + wayOut, range) : warning(summary, problem.text, range)),
       address: id,
     });
-    return failed ? { result: "failed", problem: session.secrets.mask(problem.text) } : DONE;
+    return { result: failed ? "failed" : "tolerated", problem: session.secrets.mask(problem.text) };
   }
 
   private fate({ previousObject, deposed }: RunChange): Fate {

@@ -31,8 +31,24 @@ export interface CheckFailure {
 const SHORTEST_TRY_MS = 5_000;
 const LONGEST_PROBE_MS = 30_000;
 
+/** A single try as a step of its own, whose failure is no error. Undefined means that it passed. */
+export async function tryCheck(
+  setting: CheckSetting,
+  given: Step,
+  spec: CheckSpec,
+  timeoutMs: number,
+): Promise<CheckFailure | undefined> {
+  const { session } = setting;
+  const step = { ...given, quiet: true };
+  session.emit({ kind: "start", step });
+  const failure = await attempt(setting, step, spec, timeoutMs);
+  const problem = failure && session.secrets.mask(withLastLine(failure.message, failure.lines));
+  session.emit({ kind: "finish", step, result: failure ? "tolerated" : "done", problem });
+  return failure;
+}
+
 /** One try, which holds a run slot. Undefined means that it passed. */
-export function tryCheck(
+function attempt(
   setting: CheckSetting,
   step: Step,
   spec: CheckSpec,
@@ -102,7 +118,7 @@ export async function runCheck(
   let tries = 0;
   let said = "";
   for (;;) {
-    const failure = await tryCheck(setting, step, spec, Math.max(deadline - Date.now(), SHORTEST_TRY_MS));
+    const failure = await attempt(setting, step, spec, Math.max(deadline - Date.now(), SHORTEST_TRY_MS));
     if (!failure) return undefined;
     tries++;
     const problem = session.secrets.mask(withLastLine(failure.message, failure.lines));

@@ -20,7 +20,7 @@ const REASONS: Readonly<Record<Exclude<RunReason["kind"], "drift">, string>> = {
   "object-deleted": "its object is being destroyed",
   "key-gone": "its key is no longer in the configuration",
   "block-gone": "its block is no longer in the configuration",
-  destroy: "everything is being destroyed",
+  destroy: "it is part of what is being destroyed",
 };
 
 const HIDDEN = { sensitive: "(sensitive value)", long: "(too long to show)", unknown: "(known after apply)" };

@@ -71,7 +71,7 @@ export class Board {
       row.running++;
     } else if (row && event.kind === "finish") {
       if (this.started.delete(event.step)) row.running--;
-      row[event.result === "unchanged" ? "done" : event.result]++;
+      row[event.result === "unchanged" || event.result === "tolerated" ? "done" : event.result]++;
     }
     return row;
   }

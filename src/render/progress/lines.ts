@@ -28,6 +28,7 @@ function idNote({ objectId }: TrackedStep): string {
 /** One sentence for an event other than output, or undefined where there is nothing to tell. */
 export function stepMessage(event: StepEvent, tracked: TrackedStep, now: number): string | undefined {
   const { name, step } = tracked;
+  if (step.quiet && event.kind !== "status") return undefined;
   switch (event.kind) {
     case "start":
       return step.kind === "provision" ? undefined : `${name}: ${WORDS[step.kind][0]}...${idNote(tracked)}`;
@@ -54,8 +55,12 @@ function finishMessage(tracked: TrackedStep, elapsed: string): string | undefine
   const place = remoteHost(tracked) ? ` [host=${host}]` : "";
   if (result === "skipped" || step.kind === "refresh") return undefined;
   if (result === "unchanged") return `${name}: Nothing to do: its inputs are unchanged`;
-  if (result === "failed") {
-    return `${name}: ${noun} failed after ${elapsed}${place}${problem ? `: ${printable(problem.split("\n", 1)[0] ?? "")}` : ""}`;
+  const cause = problem ? `: ${printable(problem.split("\n", 1)[0] ?? "")}` : "";
+  if (result === "failed") return `${name}: ${noun} failed after ${elapsed}${place}${cause}`;
+  if (result === "tolerated") {
+    return step.kind === "undo"
+      ? `${name}: Undo given up after ${elapsed}${place}${cause}`
+      : `${name}: ${noun} failed after ${elapsed}${place}, continuing${cause}`;
   }
   const outcome = step.kind === "verify" ? "passed" : "complete";
   return `${name}: ${noun} ${outcome} after ${elapsed}${step.kind === "delete" ? "" : idNote(tracked)}${place}`;
@@ -84,6 +89,7 @@ export function stepLines(event: StepEvent, tracked: TrackedStep, now: number, s
   }
   const message = stepMessage(event, tracked, now);
   if (message === undefined) return "";
+  if (tracked.result === "tolerated") return `${style.yellow(message)}\n`;
   return `${tracked.result === "failed" ? style.red(message) : event.kind === "status" ? message : style.bold(message)}\n`;
 }
 

@@ -10,6 +10,9 @@ import type { StepTracker, TrackedStep } from "./steps.ts";
 
 const CHANGES: readonly StepKind[] = ["create", "update", "delete", "provision", "run", "undo"];
 
+const TAINTED_ADVICE =
+  'An instance whose provisioner failed is tainted, and the next apply replaces it. "stemform apply -resume" keeps it, and goes on from that provisioner.';
+
 /** Terraform's closing line, word for word. */
 export function completionLine(tracker: StepTracker, destroying: boolean, imported: number, forgotten: number): string {
   const done = (kind: StepKind): number => tracker.count(kind, "done");
@@ -35,6 +38,8 @@ export function runAndCheckCounts(tracker: StepTracker): string[] {
       passed: count("run", "done"),
       "not needed": count("run", "unchanged"),
       undone: count("undo", "done"),
+      "not undone": count("undo", "tolerated"),
+      "allowed to fail": count("run", "tolerated"),
       failed: count("run", "failed") + count("undo", "failed"),
       "not started": count("run", "skipped") + count("undo", "skipped"),
     }),
@@ -85,15 +90,18 @@ export function renderFailures(groups: readonly (readonly TrackedStep[])[], styl
 }
 
 /** What to do next. */
-export function failureAdvice(tracker: StepTracker, width: number | undefined): string {
-  const failed = tracker.failures.filter(({ step }) => step.kind !== "verify").length;
+export function failureAdvice(tracker: StepTracker, command: "Apply" | "Destroy", width: number | undefined): string {
+  const failed = tracker.failures.filter(({ step }) => step.kind !== "verify" && step.kind !== "provision").length;
   const waiting = CHANGES.reduce((sum, kind) => sum + tracker.count(kind, "skipped"), 0);
   const tasks = [
     ...(failed > 0 ? [`repeat ${counted(failed, "failed step")}`] : []),
     ...(waiting > 0 ? [`start ${counted(waiting, "step")} that waited`] : []),
   ];
-  const lines =
-    tasks.length > 0 ? [wrap(`What finished is on record. Apply again to ${tasks.join(" and ")}.`, width)] : [];
+  const sentences = [
+    ...(tasks.length > 0 ? [`${command} again to ${tasks.join(" and ")}.`] : []),
+    ...(tracker.count("provision", "failed") > 0 ? [TAINTED_ADVICE] : []),
+  ];
+  const lines = sentences.length > 0 ? [wrap(`What finished is on record. ${sentences.join(" ")}`, width)] : [];
   const logged = groupFailures(tracker.failures).flat().find(hasLog);
   if (logged) lines.push(`Full output: stemform logs ${shellWord(formatInstance(logged.step.address))}`);
   return lines.map((line) => `${line}\n`).join("");

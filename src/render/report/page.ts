@@ -49,6 +49,7 @@ function renderFigures(steps: readonly TimedStep[], total: number): string {
     runs: done("run", "undo", "provision"),
     checks: done("verify"),
     failed: count(({ result }) => result === "failed"),
+    tolerated: count(({ kind, result }) => result === "tolerated" && kind !== "verify"),
     "not started": count(({ result }) => result === "skipped"),
   };
   const tiles = Object.entries(figures).map(([name, figure]) =>

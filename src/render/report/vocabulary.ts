@@ -30,6 +30,9 @@ export function stepLink(step: TimedStep): string {
 
 export function outcome({ result, kind }: TimedStep): string {
   if (result === "done") return kind === "run" || kind === "verify" ? "passed" : "done";
+  if (result === "tolerated") {
+    return kind === "verify" ? "not passing yet" : kind === "undo" ? "given up" : "allowed to fail";
+  }
   return { failed: "failed", skipped: "not started", unchanged: "not needed", none: "unfinished" }[result ?? "none"];
 }
 

@@ -5,6 +5,7 @@ import { typeToJson, valueToJson } from "../../values/json-codec.ts";
 import { sortedMap } from "../../values/type.ts";
 import { isSensitiveOutput } from "../json/changes.ts";
 import { countChanges, planSummary } from "../plan/counts.ts";
+import { counted } from "../text.ts";
 import { type Message, resourceJson } from "./message.ts";
 
 /** The stream has shorter names than the plan format for these. */
@@ -55,7 +56,11 @@ export function* planMessages(plan: Plan): Generator<Message> {
   for (const change of plan.runs) if (change.action !== "no-op" || change.previousAddress) yield runMessage(change);
   for (const { name, gates, maxFailures, ahead, batches } of plan.rollouts) {
     const rollout = { name, gates, max_failures: maxFailures, ahead, batches };
-    yield { type: "planned_rollout", text: `Rollout of ${name}: ${batches.length} batches`, fields: { rollout } };
+    yield {
+      type: "planned_rollout",
+      text: `Rollout of ${name}: ${counted(batches.length, "batch", "batches")}`,
+      fields: { rollout },
+    };
   }
   for (const text of plan.notes) yield { type: "log", text };
   const counts = countChanges(plan);

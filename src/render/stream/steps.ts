@@ -70,13 +70,15 @@ export function stepMessages(
       return event.lines.map((output) => hook(type, `${prefix} ${output}`, tracked, { output, stream: event.stream }));
     }
     case "finish": {
+      if (step.quiet) return [];
       if (event.result === "skipped") return [hook("step_skipped", `${name}: Not started`, tracked)];
-      const outcome = event.result === "failed" ? "errored" : "complete";
+      const outcome = event.result === "failed" || event.result === "tolerated" ? "errored" : "complete";
       if (step.kind === "provision") return provisioned(outcome);
       const extra = {
         ...elapsed(tracked, now),
         problem: event.problem,
         unchanged: event.result === "unchanged" || undefined,
+        tolerated: event.result === "tolerated" || undefined,
       };
       const last = hook(`${family}_${outcome}`, text ?? `${name}: Refresh ${outcome}`, tracked, extra);
       return [...provisioned(outcome), last];
