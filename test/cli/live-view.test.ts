@@ -16,6 +16,7 @@ function openTerminal(here, columns: number, command: string) {
   const screen = (...flags: string[]) => tmux("capture-pane", "-p", "-S", "-", ...flags);
   return {
     screen,
+    resize: (width: number) => tmux("resize-window", "-x", String(width)),
     type: (text: string) => tmux("send-keys", text, "Enter"),
     shows: (pattern) => expect.poll(() => screen(), { timeout: 60_000 }).toMatch(pattern),
   };
@@ -39,6 +40,25 @@ needs("tmux")("on a terminal", () => {
     expect(after.match(/█+/g)).toHaveLength(1);
     expect(after).not.toMatch(/: chatter|: holding|\/12 done/);
     expect(after).toContain("Runs: 11 passed, 1 failed.");
+  });
+
+  test("one that is narrowed keeps no stale lines", async () => {
+    const here = await project({
+      "main.tf": `
+        provisioner "local-exec" "join" {
+          count   = 6
+          command = "echo holding for a good long while, across the screen; until test -e go; do sleep 0.1; done"
+        }`,
+    });
+    const terminal = openTerminal(here, 110, "NO_COLOR=1 stemform apply -auto-approve");
+    await terminal.shows(/join\[\d\]: holding/);
+    terminal.resize(50);
+    await terminal.shows(/: holding[^\n]*…/);
+    here.write({ go: "" });
+    await terminal.shows("exit 0\n");
+    const after = terminal.screen("-J");
+    expect(after).toContain("Runs: 6 to run");
+    expect(after).not.toMatch(/: holding|\/6 done|▒/);
   });
 
   test("a sensitive variable is not echoed", async () => {
