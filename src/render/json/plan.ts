@@ -90,7 +90,9 @@ function refreshedState({ priorState, outputs: changes, options }: Plan): State 
 function plannedOutput(change: OutputChange): object {
   const sensitive = isSensitiveOutput(change);
   const { after } = change;
-  return after.whollyKnown ? { sensitive, type: typeToJson(after.type), value: knownJson(after) } : { sensitive };
+  // The stock tools' plans forget the type of a null.
+  const type = after.kind === "null" ? "dynamic" : typeToJson(after.type);
+  return after.whollyKnown ? { sensitive, type, value: knownJson(after) } : { sensitive };
 }
 
 function plannedResource(

@@ -79,6 +79,7 @@ const IMPORTS = `
     to = random_integer.replaced
     id = "5,1,10"
   }
+  output "absent" { value = random_id.named.prefix }
   output "hex" { value = random_id.named.hex }`;
 
 const CERTIFICATES = `
