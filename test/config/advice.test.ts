@@ -59,3 +59,23 @@ test("a bad value for a sensitive variable is traced to its line, which is not s
   expect(stderr).toMatch(/set at a\.tfvars\D+2/);
   expect(stderr).not.toContain("hunter2");
 });
+
+test("a run that waits for its own gate is shown with its place", async () => {
+  const site = await project({
+    "main.tf": `resource "terraform_data" "node" { count = 1 }
+      provisioner "local-exec" "service" {
+        resource   = terraform_data.node
+        command    = "true"
+        depends_on = [verify.healthy[0]]
+        rollout {
+          batch = 1
+          gate  = verify.healthy
+        }
+      }
+      verify "healthy" {
+        resource = terraform_data.node
+        command  = "true"
+      }`,
+  });
+  expect((await site.run("plan")).stderr).toMatch(/Error: Cycle\s+on main\.tf line 2[\s\S]*A gate is checked after/);
+});

@@ -19,10 +19,14 @@ const LAST_RESORT = "To change everything at once, use -rollout=false.";
 export function describeOperationCycle(chain: readonly Operation[]): Diagnostic {
   const batch = chain.map(({ task }) => task).find((task) => task.kind === "batch");
   if (!batch) {
-    return error(
-      "Cycle",
-      `These changes wait for one another:\n${describeChain(chain)}\nApply a part of them first with -target.`,
-    );
+    const blocks = chain.flatMap(({ task }) => ("block" in task ? [task.block.node.config] : []));
+    const run = blocks.find(({ mode }) => mode === "provisioner");
+    const way =
+      run && blocks.some(({ mode }) => mode === "verify")
+        ? "A gate is checked after the runs that it guards, so none of them can wait for it. Use a second verify block for what must hold before the run."
+        : "Apply a part of them first with -target.";
+    const detail = `These changes wait for one another:\n${describeChain(chain)}\n${way}`;
+    return error("Cycle", detail, (run ?? blocks[0])?.range);
   }
   const detail =
     `An earlier batch needs something that cannot happen until a later one:\n${describeChain(chain)}\n` +
