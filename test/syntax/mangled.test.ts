@@ -57,7 +57,11 @@ test("what parses still does after formatting and upgrading", { timeout }, () =>
   const property = fc.property(fc.oneof(mangled(SAMPLE), mangled(OLD)), (text) => {
     const file = { name: "main.tf", text };
     const problems: Diagnostics = [];
-    const upgraded = upgradeSource(file, { module: load(text).module, schemaOf: () => undefined }, problems);
+    const upgraded = upgradeSource(
+      file,
+      { module: load(text).module, schemaOf: () => undefined, calledModule: () => undefined },
+      problems,
+    );
     const formatted = formatSource({ ...file, text: upgraded }, problems);
     if (hasErrors(problems)) expect(upgraded).toBe(text);
     else {
