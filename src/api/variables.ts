@@ -1,7 +1,7 @@
 import { compareText } from "../addresses/text-order.ts";
 import type { Module, VariableConfig } from "../config/model.ts";
 import { collectVariables, parseVariableText } from "../config/variable-values.ts";
-import { type Diagnostics, error, throwIfErrors } from "../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, throwIfErrors, warning } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import type { GivenVariable } from "../engine/context.ts";
 import { applyConstraint } from "../language/type-constraint.ts";
@@ -40,7 +40,13 @@ export async function variablesForSavedPlan(
     const fixed = planned.get(name);
     if (variable?.ephemeral) variables.set(name, given);
     const explicit = !identical(given.value, ambient.get(name)?.value ?? fixed ?? given.value);
-    if (!variable || !fixed || !explicit || sameOnceConverted(variable, given.value, fixed)) continue;
+    if (!variable || !fixed || sameOnceConverted(variable, given.value, fixed)) continue;
+    if (!explicit) {
+      if (place.environment[`TF_VAR_${name}`] === undefined) continue;
+      const detail = `TF_VAR_${name} is set, but the plan was made with another value, and that one is used.`;
+      diagnostics.push(warning("Ignoring variable when applying a saved plan", detail));
+      continue;
+    }
     const detail = `The plan was made with another value for "${name}". Leave the variable out, or make a new plan.`;
     diagnostics.push(error("Can't change variable when applying a saved plan", detail, given.range));
   }

@@ -53,7 +53,6 @@ export async function runApply(invocation: ApplyInvocation, overrides: ApplyOpti
 async function askApproval(invocation: ApplyInvocation, { plan }: PlanResult): Promise<boolean> {
   const { terminal, dataDirectory, environment } = invocation;
   const advice = "Add -auto-approve, or apply a saved plan.";
-  if (!invocation.input) fail("Error asking for approval", `Input is turned off. ${advice}`);
   const workspace = currentWorkspace(dataDirectory, environment);
   const place = workspace === DEFAULT_WORKSPACE ? "" : ` in workspace "${workspace}"`;
   const question = {

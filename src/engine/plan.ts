@@ -10,6 +10,7 @@ import { resourceConfig } from "./block-config.ts";
 import type { EngineContext } from "./context.ts";
 import { Evaluator } from "./evaluate/evaluator.ts";
 import { previewOrder } from "./order/preview.ts";
+import { checkCollateralUndos } from "./plan/collateral.ts";
 import { planDestroy } from "./plan/deletions.ts";
 import { doomedByDestroy } from "./plan/doomed.ts";
 import { PlanDraft } from "./plan/draft.ts";
@@ -131,6 +132,7 @@ async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
     runs.planUndos(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));
     checkReplaceRequests(planning);
   }
+  if (selection.partial) checkCollateralUndos(planning);
   return true;
 }
 

@@ -141,6 +141,12 @@ async function choose(
       `${formatSource(wanted.source)}: ${problem}`,
       requirement.range,
     );
+  if (wanted.source.namespace === "-") {
+    const { type } = wanted.source;
+    refuse(
+      `the state names it as Terraform 0.12 did. Run "stemform state replace-provider -- -/${type} hashicorp/${type}", with its real source.`,
+    );
+  }
   const { offers, searched } = await findOffers(wanted, job).catch((cause) => refuse(`${messageOf(cause)}.`));
   const constraints = exactly === undefined ? requirement.constraints : [exactly];
   const offer = newestAllowed(offers, constraints);

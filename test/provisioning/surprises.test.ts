@@ -39,6 +39,42 @@ describe.concurrent("what a plan showed", () => {
   });
 });
 
+const WRITE = `command = "echo 'echo use \${var.release} >> $LOG' > step.sh"`;
+
+test.concurrent.for([
+  ["provisioner.write[0]", `provisioner "local-exec" "write" {\ncount = 1\n${WRITE}\n}`],
+  [
+    "terraform_data.write",
+    `resource "terraform_data" "write" {\ntriggers_replace = var.release\nprovisioner "local-exec" { ${WRITE} }\n}`,
+  ],
+])("a script that %s writes anew runs in the same apply", async ([writer, block]) => {
+  const site = await applied(`
+    variable "release" { default = 1 }
+    ${block}
+    provisioner "remote-exec" "use" {
+      depends_on = [${writer}]
+      script     = "step.sh"
+      ${LOCAL}
+    }`);
+  await site.apply({ release: 2 });
+  expect(site.logged()).toEqual(["use 2"]);
+});
+
+test("a secret stays masked when a command takes it apart, traces it or encodes it", async () => {
+  const site = new Site(`
+    variable "login" { sensitive = true }
+    variable "password" { sensitive = true }
+    provisioner "local-exec" "print" {
+      environment = { LOGIN = var.login, PASSWORD = var.password }
+      interpreter = ["bash", "-xc"]
+      command     = "echo $LOGIN | cut -d: -f2; test \\"$PASSWORD\\"; echo \\"$PASSWORD\\" | base64"
+    }`);
+  const password = "it's Hush9";
+  const { stdout } = await site.apply({ login: '{"token":"Hush8"}', password });
+  expect(stdout).toContain("+ test '(sensitive value)'");
+  expect(stdout).not.toMatch(new RegExp(`Hush|${btoa(password).slice(0, 8)}`));
+});
+
 test("a failed check names its command", async () => {
   const site = new Site(`
     verify "up" {

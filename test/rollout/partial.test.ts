@@ -28,9 +28,98 @@ async function modules() {
         image  = var.image
       }`,
   });
-  expect((await folder.apply()).stderr).toBe("");
+  expect((await folder.apply()).stdout).not.toContain("Warning");
   return folder;
 }
+
+const MACHINE = `
+  variable "name" {}
+  variable "image" {}
+  resource "terraform_data" "vm" { triggers_replace = var.image }
+  output "id" { value = terraform_data.vm.id }
+  output "name" { value = var.name }`;
+
+/** Three machines a, b and c, and a rolled service over whatever \`resource\` names. */
+async function over(resource: string, name: string, rollout = `rollout {\n${GATED}\n}`) {
+  const folder = await project({
+    "machine/main.tf": MACHINE,
+    "main.tf": `
+      variable "image" { default = "a" }
+      variable "release" { default = 1 }
+      module "node" {
+        source   = "./machine"
+        for_each = toset(["a", "b", "c"])
+        name     = each.key
+        image    = var.image
+      }
+      resource "terraform_data" "one" {
+        input            = "a"
+        triggers_replace = var.image
+      }
+      resource "terraform_data" "two" {
+        for_each         = toset(["b", "c"])
+        input            = each.key
+        triggers_replace = var.image
+      }
+      provisioner "local-exec" "service" {
+        resource = ${resource}
+        command  = "echo start \${${name}} >> log # \${var.release}"
+        destroy { command = "echo stop \${${name}} >> log" }
+        ${rollout}
+      }
+      verify "healthy" {
+        resource = ${resource}
+        command  = "true"
+      }`,
+  });
+  await folder.apply();
+  const changes = async (variables: Record<string, unknown>, ...flags: string[]) => {
+    folder.write({ log: "" });
+    await folder.apply(variables, ...flags);
+    return folder.read("log").trim().split("\n");
+  };
+  return Object.assign(folder, { changes });
+}
+
+describe.concurrent("one member of several", () => {
+  test.for([
+    ["module.node", "self.name", '"b"', 'module.node["b"]'],
+    [
+      "[terraform_data.one, terraform_data.two]",
+      "self.input",
+      '"terraform_data.two[\\"b\\"]"',
+      'terraform_data.two["b"]',
+    ],
+  ])("over %s is targeted, excluded and destroyed alone", async ([resource, name, key, machine]) => {
+    const folder = await over(resource, name);
+    expect(await folder.changes({ release: 2 }, `-exclude=${machine}`)).toEqual(["start a", "start c"]);
+    expect(await folder.changes({ image: "b" }, `-target=provisioner.service[${key}]`)).toEqual(["stop b", "start b"]);
+    expect(await folder.changes({}, "-destroy", `-target=${machine}`)).toEqual(["stop b"]);
+  });
+
+  test("machines behind a module or a derived value cannot slip past their rollout", async () => {
+    const direct = await over("module.node", "self.name");
+    const derived = await over("{ for name, node in module.node : name => node }", "self.name");
+    for (const refused of [
+      await direct.tryApply({ image: "b" }, '-target=module.node["a"]', '-target=module.node["b"]'),
+      await derived.tryApply({ image: "b" }, '-target=provisioner.service["b"]'),
+    ]) {
+      expect(refused).toMatchObject({ code: 1, deleted: [], stderr: expect.stringContaining("is left out") });
+    }
+  });
+
+  test("a partial plan warns of the undos that it brings along", async () => {
+    const folder = await over("{ for name, node in module.node : name => node }", "self.name", "");
+    const warnings = async (...flags: string[]) => (await folder.ok(["plan", ...flags])).stdout;
+    expect(await warnings("-var=image=b", '-target=provisioner.service["b"]')).toMatch(
+      /not repeated[\s\S]*service\["a"\]\s+provisioner.service\["c"\]/,
+    );
+    expect(await warnings("-destroy", '-target=module.node["b"]')).toMatch(
+      /machines that stay[\s\S]*service\["a"\]\s+provisioner.service\["c"\]/,
+    );
+    expect(await warnings("-destroy", "-target=module.node")).not.toContain("machines that stay");
+  });
+});
 
 describe.concurrent("a part of a rollout", () => {
   test("one run, targeted, takes its own machine and gate and no other", async () => {

@@ -1,4 +1,4 @@
-import { type BlockNode, type Edge, isNamed } from "../../config/graph/model.ts";
+import { type BlockNode, type Edge, isNamed, modulePrefix } from "../../config/graph/model.ts";
 import { blocksBehind, storedLabels } from "../../config/graph/upstream.ts";
 import { memo } from "../maps.ts";
 import { concerns, isNarrow, narrowKey } from "./narrowing.ts";
@@ -8,18 +8,29 @@ const cache = new WeakMap<BlockNode, readonly string[]>();
 
 /** The blocks that a run waits for as a whole, also by way of the single instances that it waits for. */
 export function wholeDependencies(node: BlockNode): readonly string[] {
-  return memo(cache, node, () => {
-    const whole: Edge[] = [];
-    const narrowed = new Set([node]);
-    for (const block of narrowed) {
-      for (const edge of block.edges) {
-        const single = isNamed(block) && (isNarrow(edge) || edge.role === "implied");
-        if (single && edge.to.kind === "block") narrowed.add(edge.to);
-        else whole.push(edge);
-      }
+  return memo(cache, node, () => storedLabels(blocksBehind(wholeEdges(node))));
+}
+
+/** Those of them that are in the module which a run is over, and that it needs only in its own instance of it. */
+export function ownModuleDependencies(node: BlockNode, call: string): Set<string> {
+  const isOwn = ({ role, reference }: Edge): boolean =>
+    reference?.kind === "module" && reference.name === call && (role === "object" || reference.key?.kind === "own");
+  const otherwise = new Set(storedLabels(blocksBehind(wholeEdges(node).filter((edge) => !isOwn(edge)))));
+  const prefix = `${modulePrefix(node.tree)}module.${call}.`;
+  return new Set(wholeDependencies(node).filter((label) => label.startsWith(prefix) && !otherwise.has(label)));
+}
+
+function wholeEdges(node: BlockNode): Edge[] {
+  const whole: Edge[] = [];
+  const narrowed = new Set([node]);
+  for (const block of narrowed) {
+    for (const edge of block.edges) {
+      const single = isNamed(block) && (isNarrow(edge) || edge.role === "implied");
+      if (single && edge.to.kind === "block") narrowed.add(edge.to);
+      else whole.push(edge);
     }
-    return storedLabels(blocksBehind(whole));
-  });
+  }
+  return whole;
 }
 
 /** The single instances that a run waits for. A check has no record, so it stands for what it waited for. */

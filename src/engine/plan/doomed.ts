@@ -1,13 +1,28 @@
-import { formatInstance, type Target, targetContains } from "../../addresses/address.ts";
+import {
+  formatInstance,
+  formatModule,
+  formatStatic,
+  type ModulePath,
+  type Target,
+  targetContains,
+} from "../../addresses/address.ts";
+import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
-import { append } from "../maps.ts";
+import { append, memo } from "../maps.ts";
 import { dependencyName, ownNames } from "../order/dependency-names.ts";
+import { ownModuleDependencies } from "../order/run-dependencies.ts";
 import type { Planning } from "./planning.ts";
 
 type Names = (instance: StoredInstance) => readonly string[];
 
-const namesOf: Names = ({ address }) => [formatInstance(address), ...ownNames(address)];
+const namesOf: Names = ({ address }) => [
+  formatInstance(address),
+  ...ownNames(address),
+  ...address.module.map((_, depth) => withinModule(formatStatic(address), address.module.slice(0, depth + 1))),
+];
+
+const withinModule = (label: string, module: ModulePath): string => `${label} within ${formatModule(module)}`;
 
 const dependenciesOf: Names = ({ address, current, deposed }) =>
   [current, ...deposed.values()]
@@ -15,12 +30,21 @@ const dependenciesOf: Names = ({ address, current, deposed }) =>
     .map((label) => dependencyName(address, label));
 
 /** A run goes with the single instances that it waited for, and not with their neighbours. */
-const supportsOf: Names = (instance) => {
-  const { address, current } = instance;
-  if (address.mode !== "provisioner" || !current) return dependenciesOf(instance);
-  const { afterBlocks, afterInstances } = decodeRun(current, address);
-  return [...afterBlocks.map((label) => dependencyName(address, label)), ...afterInstances];
-};
+function supportsIn(graph: ReferenceGraph): Names {
+  const ownModules = new Map<BlockNode, ReadonlySet<string>>();
+  return (instance) => {
+    const { address, current } = instance;
+    if (address.mode !== "provisioner" || !current) return dependenciesOf(instance);
+    const { afterBlocks, afterInstances } = decodeRun(current, address);
+    const node = graph.blocks.get(formatStatic(address));
+    const name = node?.attachment?.kind === "objects" ? node.attachment.call?.name : undefined;
+    const nameOf = (label: string): string =>
+      node && name && memo(ownModules, node, () => ownModuleDependencies(node, name)).has(label)
+        ? withinModule(label, [...address.module, { name, key: address.key }])
+        : dependencyName(address, label);
+    return [...afterBlocks.map(nameOf), ...afterInstances];
+  };
+}
 
 /** The addresses of the named instances, and of all that are reached from them: one `gives` a name that another `takes`. */
 function spread(all: readonly StoredInstance[], named: readonly Target[], gives: Names, takes: Names): Set<string> {
@@ -37,10 +61,10 @@ function spread(all: readonly StoredInstance[], named: readonly Target[], gives:
 }
 
 /** What a destroy takes: targets with all that depends on them, or everything that nothing excluded depends on. */
-export function doomedByDestroy({ draft, options }: Planning): (instance: StoredInstance) => boolean {
+export function doomedByDestroy({ draft, options, session }: Planning): (instance: StoredInstance) => boolean {
   const { targets, excludes } = options;
   const all = [...draft.instances.values()];
-  const doomed = targets.length > 0 ? spread(all, targets, namesOf, supportsOf) : undefined;
+  const doomed = targets.length > 0 ? spread(all, targets, namesOf, supportsIn(session.graph)) : undefined;
   const spared = excludes.length > 0 ? spread(all, excludes, dependenciesOf, namesOf) : undefined;
   return ({ address }) => (doomed?.has(formatInstance(address)) ?? true) && !spared?.has(formatInstance(address));
 }

@@ -159,7 +159,7 @@ export function isPartial({ targets, excludes }: Pick<PlanOptions, "targets" | "
 /** Whether there is anything to approve. Checks alone never make it so. */
 export function hasChanges(plan: Plan): boolean {
   if (plan.outputs.some((change) => change.action !== "no-op")) return true;
-  if (plan.options.mode === "refresh-only") return plan.drift.length > 0;
+  if (plan.options.mode === "refresh-only") return plan.drift.some((change) => change.action !== "no-op");
   return (
     plan.resources.some(
       (change) =>

@@ -1,21 +1,32 @@
-import type { BlockNode } from "../../config/graph/model.ts";
+import type { BlockNode, Edge } from "../../config/graph/model.ts";
 import { nearestBlocks, upstreamBlocks } from "../../config/graph/upstream.ts";
+import type { Member } from "../evaluate/expansion.ts";
+import { isNarrow, narrowKey } from "../order/narrowing.ts";
 import type { LocalFiles } from "../provision/local-files.ts";
 import { looksSecret, type SpecSetting } from "../provision/run-spec.ts";
 import { textsIn } from "./machines.ts";
+import type { ResourceChange, RunChange } from "./model.ts";
 import type { Planning } from "./planning.ts";
 
 /** What a plan can trust of the scripts and sources on disk, given that earlier steps may yet write them. */
-export function plannedFiles({ draft, session }: Planning, node: BlockNode, files: LocalFiles): SpecSetting {
+export function plannedFiles(
+  { draft, session }: Planning,
+  node: BlockNode,
+  files: LocalFiles,
+): (member: Member) => SpecSetting {
   const changing = [...upstreamBlocks(node)].filter((block) => draft.pending.has(block.label));
-  const awaited = nearestBlocks(node.edges.filter((edge) => edge.role === "order" || edge.role === "value"));
-  const afterLocalCommand = changing.some(
-    (block) =>
-      awaited.has(block) &&
-      block.config.mode === "provisioner" &&
-      block.config.provisionerType === "local-exec" &&
-      !block.attachment &&
-      !block.config.repetition,
+  const writersBehind = (edges: readonly Edge[]): BlockNode[] =>
+    [...nearestBlocks(edges)].filter((block) =>
+      draft.pending.get(block.label)?.some((change) => runsLocally(block, change)),
+    );
+  const edges = node.edges.filter((edge) => edge.role === "order" || edge.role === "value");
+  const isSingle = (edge: Edge): boolean => isNarrow(edge) && edge.to.kind === "block";
+  const afterAll = writersBehind(edges.filter((edge) => !isSingle(edge))).length > 0;
+  const afterOne = edges.filter(isSingle).flatMap((edge) =>
+    writersBehind([edge]).map(({ label }) => ({
+      edge,
+      keys: new Set(draft.pending.get(label)?.map(({ address }) => address.key)),
+    })),
   );
   let named: Set<string> | undefined;
   const namedByChanges = (): Set<string> =>
@@ -25,13 +36,27 @@ export function plannedFiles({ draft, session }: Planning, node: BlockNode, file
         .flatMap((change) => textsIn(change.after, 1))
         .map((text) => files.absolute(text)),
     );
-  return {
+  return (member) => ({
     files,
     mayAppear: changing.length > 0,
     mayChange(path) {
       named ??= namedByChanges();
-      return afterLocalCommand || named.has(files.absolute(path));
+      return (
+        afterAll ||
+        afterOne.some(({ edge, keys }) => keys.has(narrowKey(edge, member))) ||
+        named.has(files.absolute(path))
+      );
     },
     looksSecret: (text) => looksSecret(text, session.secrets),
-  };
+  });
+}
+
+function runsLocally({ config }: BlockNode, { action }: ResourceChange | RunChange): boolean {
+  if (config.mode === "provisioner") return config.provisionerType === "local-exec";
+  const creates = action === "create" || action === "replace";
+  return (
+    creates &&
+    config.mode === "managed" &&
+    config.provisioners.some(({ type, when }) => type === "local-exec" && when === "create")
+  );
 }

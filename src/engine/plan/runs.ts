@@ -44,7 +44,8 @@ export class RunPlanner {
   /** Takes all instances of one block, across the instances of its module. */
   async plan(blocks: readonly BlockInstance[]): Promise<boolean> {
     const { evaluator, selection, session } = this.planning;
-    const setting = blocks[0] && plannedFiles(this.planning, blocks[0].node, this.files);
+    if (!blocks[0]) return true;
+    const settingFor = plannedFiles(this.planning, blocks[0].node, this.files);
     const decisions: Promise<void>[] = [];
     let passed = true;
     for (const block of blocks) {
@@ -53,7 +54,7 @@ export class RunPlanner {
         // A run that is left out only has to find its record, and may refer to what is left out with it.
         const included = selection.includes(block.instance(member.key), block.node);
         const diagnostics = included ? session.diagnostics : [];
-        const spec = setting && (await evaluator.run(diagnostics, (own) => evaluateRun(block, member, setting, own)));
+        const spec = await evaluator.run(diagnostics, (own) => evaluateRun(block, member, settingFor(member), own));
         if (spec) wanted.push({ key: member.key, token: tokenOf(spec), spec });
         else if (included) passed = false;
       }
@@ -62,8 +63,8 @@ export class RunPlanner {
         this.identities.set(block.id, new Set(wanted.map(({ spec }) => spec.identity)));
       const pairs = this.records.match(block, wanted);
       for (const run of wanted) {
-        if (setting && selection.includes(block.instance(run.key), block.node))
-          decisions.push(this.planRun(block, run, pairs.get(run), setting));
+        if (selection.includes(block.instance(run.key), block.node))
+          decisions.push(this.planRun(block, run, pairs.get(run), settingFor(block.member(run.key))));
       }
     }
     await Promise.all(decisions);

@@ -1,16 +1,7 @@
 import { formatStatic, type InstanceAddress, type Target, targetContains } from "../../addresses/address.ts";
-import { attachedResources } from "../../config/graph/attachment.ts";
-import {
-  type BlockNode,
-  type Edge,
-  isNamed,
-  modulePrefix,
-  type Node,
-  type ReferenceGraph,
-} from "../../config/graph/model.ts";
+import { type Edge, isNamed, modulePrefix, type Node, type ReferenceGraph } from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
-import type { BlockConfig } from "../../config/model.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { rolloutOf } from "../block-config.ts";
 import { memo } from "../maps.ts";
@@ -42,12 +33,6 @@ type Need = readonly [Node, Reach];
 
 function dependenciesOf(node: Node): Edge[] {
   return [...node.edges, ...node.lowered].filter((edge) => edge.role !== "implied" && edge.to !== node);
-}
-
-/** The resource whose keys a block's instances have. Undefined if they have keys of their own. */
-function keyedBy(node: BlockNode): BlockConfig | undefined {
-  if (!isNamed(node)) return node.config;
-  return sharesKeys(node) ? attachedResources(node.attachment)[0]?.config : undefined;
 }
 
 /** What `-target` and `-exclude` leave of a configuration and its state. */
@@ -124,7 +109,9 @@ export class Selection {
       const known = memo(this.needed, node, () => new Map<string, Reach>());
       if (known.has(formatReach(reach))) continue;
       known.set(formatReach(reach), reach);
-      for (const edge of dependenciesOf(node)) pending.push([edge.to, reachBehind(node, edge, reach)]);
+      for (const edge of dependenciesOf(node)) {
+        for (const behind of reachBehind(node, edge, reach)) pending.push([edge.to, behind]);
+      }
       pending.push(...this.gateFor(node, reach));
     }
   }
@@ -133,7 +120,7 @@ export class Selection {
     const name = node.kind === "block" ? rolloutOf(node)?.gate?.name : undefined;
     const gate = name === undefined ? undefined : this.graph.blocks.get(`${modulePrefix(node.tree)}verify.${name}`);
     if (!gate) return [];
-    const sameKeys = node.kind === "block" && keyedBy(gate) === keyedBy(node);
+    const sameKeys = node.kind === "block" && sharesKeys(gate, node);
     return [[gate, { module, key: sameKeys ? key : undefined }]];
   }
 
@@ -156,16 +143,18 @@ export class Selection {
     const excluded = new Map<Node, Reach[]>();
     for (const node of this.graph.nodes) {
       const naming = excludes.filter((target) => node.kind === "block" && namesBlock(target, node.label)).map(reachOf);
+      // As in OpenTofu, a resource is left out as a whole if it depends on any instance that is.
       const following = node.edges.flatMap((edge) =>
         (edge.role === "implied" ? [] : (excluded.get(edge.to) ?? [])).flatMap((reach) =>
-          isNamed(node) ? reachBefore(node, edge, reach) : EVERYWHERE,
+          node.kind === "block" && !isNamed(node) ? EVERYWHERE : reachBefore(node, edge, reach),
         ),
       );
       const all = [...new Map([...naming, ...following].map((reach) => [formatReach(reach), reach])).values()];
       const whole = all.some(isEverywhere);
       excluded.set(node, whole ? [EVERYWHERE] : all);
       this.dropped.set(node, following);
-      if (whole || (node.kind === "output" && !node.tree.parent)) this.nodes.delete(node);
+      const isRootOutput = node.kind === "output" && !node.tree.parent;
+      if (whole || isRootOutput || (node.kind !== "block" && all.length > 0)) this.nodes.delete(node);
     }
     this.keepOutputs();
   }

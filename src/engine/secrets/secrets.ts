@@ -1,6 +1,7 @@
 import { formatNumber } from "../../values/number.ts";
 import { isMapping, isSequence, type Value } from "../../values/value.ts";
 import { stripControls } from "./controls.ts";
+import { disguisesOf } from "./disguises.ts";
 import { HEAD_LENGTH, type Span, TextIndex } from "./text-index.ts";
 
 export const MASK = "(sensitive value)";
@@ -28,6 +29,7 @@ export class Secrets {
     // It may also turn up quoted, or a line at a time and cleaned as all output is.
     for (const form of [whole, JSON.stringify(whole).slice(1, -1)]) this.#addForm(form, false);
     for (const line of stripControls(whole).split(/[\r\n]+/)) this.#addForm(line.trim(), true);
+    for (const form of whole.length < HEAD_LENGTH ? [] : disguisesOf(whole)) this.#addForm(form, false);
   }
 
   mask(text: string): string {

@@ -51,7 +51,10 @@ function runMessage({ address, previousAddress, action, reason, inputs, host, ty
 }
 
 export function* planMessages(plan: Plan): Generator<Message> {
-  for (const change of plan.drift) yield changeMessage("resource_drift", change);
+  for (const change of plan.drift) {
+    if (change.action !== "no-op" || plan.options.mode === "refresh-only")
+      yield changeMessage("resource_drift", change);
+  }
   for (const change of plan.resources) if (actionName(change) !== "noop") yield changeMessage("planned_change", change);
   for (const change of plan.runs) if (change.action !== "no-op" || change.previousAddress) yield runMessage(change);
   for (const { name, gates, maxFailures, ahead, batches } of plan.rollouts) {

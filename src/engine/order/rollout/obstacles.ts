@@ -88,13 +88,19 @@ export function checkLeftOutRollouts(
     const rollout = node.config.mode === "provisioner" ? node.config.rollout : undefined;
     if (!rollout) continue;
     const machines = attachedResources(node.attachment).map((part) => part.config);
+    const runs = plan.runs.filter(({ address }) => formatStatic(address) === node.label);
+    // A machine behind a module or a derived value shows only in the run that is undone on it.
+    const traced = new Set(runs.map(({ previousObject }) => previousObject));
     const changing = plan.resources.filter(
       ({ action, address }) =>
         (action === "update" || action === "replace" || action === "delete") &&
-        machines.some((config) => config === references.blocks.get(formatStatic(address))?.config),
+        (traced.has(formatInstance(address)) ||
+          machines.some((config) => config === references.blocks.get(formatStatic(address))?.config)),
     );
     const withRun = new Set(
-      plan.runs.filter(({ address }) => formatStatic(address) === node.label).map(({ object }) => object),
+      runs
+        .filter(({ address }) => selection.includes(address, node))
+        .flatMap(({ object, previousObject }) => [object, previousObject]),
     );
     const isPaced = ({ action, address }: ResourceChange): boolean =>
       action === "delete" ? selection.has(node) : withRun.has(formatInstance(address));
