@@ -7,8 +7,18 @@ import { askOracle } from "./graphs/oracle.ts";
 const seed = Number(process.env.FUZZ_SEED ?? 1);
 const count = Number(process.env.FUZZ_GRAPHS ?? 20);
 const AT_A_TIME = 100;
+/** Histories of seed 11, each of a kind that is too rare for the quick run to meet. */
+const PAST = [95];
 
 needs("tofu")("generated graph histories", () => {
+  test("rare ones agree", { timeout: 600_000 }, async () => {
+    const tally = new Tally();
+    const histories = PAST.map((number) => generateHistory(11, number));
+    const expected = await askOracle(histories);
+    for (const [index, history] of histories.entries()) await compareHistory(history, expected[index], tally);
+    expect(tally.differences).toEqual([]);
+  });
+
   test("plan, apply, fail and are ordered as in OpenTofu", { timeout: 180_000 + count * 10_000 }, async () => {
     const tally = new Tally();
     for (let first = 0; first < count; first += AT_A_TIME) {
