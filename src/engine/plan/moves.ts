@@ -2,10 +2,8 @@ import {
   formatInstance,
   formatModule,
   formatName,
-  formatStatic,
   formatTarget,
   type InstanceAddress,
-  instanceOf,
   type ModulePath,
   type Target,
 } from "../../addresses/address.ts";
@@ -18,6 +16,7 @@ import type { StoredInstance } from "../../state/model.ts";
 import { followObjects, type Move, moveInstances } from "../../state/move.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { allModules, staticPath, within } from "../module-paths.ts";
+import { impliedMoves, labelOf } from "./implied-moves.ts";
 
 interface Statement extends MovedConfig {
   readonly tree: ModuleTree;
@@ -67,16 +66,9 @@ export function applyMoves(
     statements
       .filter((statement) => !movesWhole(statement))
       .flatMap(({ tree, from, to }) => [from, to].map((end) => within(staticPath(tree), end)))
-      .flatMap((end) => (end.kind === "block" ? formatStatic(end) : [])),
+      .map(labelOf),
   );
-  for (const { address } of [...instances.values()]) {
-    if (address.key !== undefined && address.key !== 0) continue;
-    const config = graph.blocks.get(formatStatic(address))?.config;
-    const kind = config?.repetition?.kind;
-    if (!config || kind === "for_each" || kind === "resource" || (kind === "count") === (address.key === 0)) continue;
-    if (explicit.has(formatStatic(address))) continue;
-    move({ kind: "block", ...address }, { kind: "block", ...instanceOf(address, kind === "count" ? 0 : undefined) });
-  }
+  for (const [from, to] of impliedMoves({ root, graph, instances, origins, explicit })) move(from, to);
   followObjects(instances, new Map(Array.from(origins, ([id, origin]) => [formatInstance(origin), id])));
   if (blocked.size > 0) {
     const lines = Array.from(blocked, ([id, { to }]) => `  ${id} could not move to ${formatInstance(to)}`);

@@ -67,6 +67,13 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     return theirs !== undefined && isDeepStrictEqual(kept, ours);
   },
 
+  "a replacement stays sensitive where its changes were ignored": (line, { step }) =>
+    /^changes \S+ change after_sensitive input: OpenTofu (?!.*true.*, Stemform).*, Stemform .*true/.test(line) &&
+    Object.values(step.files).some((text) => text.includes("ignore_changes")),
+
+  "a destroy forgets what a removed block keeps": (line, { step }) =>
+    step.destroy && /^changes \S+ change actions: OpenTofu \["delete"\], Stemform \["forget"\]$/.test(line),
+
   "a wait that OpenTofu drops": (line, { ours }, lines) =>
     EXTRA_WAIT.test(line) ||
     (ours.verdict === "apply failed" && AFTERMATH.test(line) && lines.some((other) => EXTRA_WAIT.test(other))),

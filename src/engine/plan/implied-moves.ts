@@ -1,0 +1,63 @@
+import {
+  formatInstance,
+  formatStatic,
+  type InstanceAddress,
+  type InstanceKey,
+  instanceOf,
+  type Target,
+} from "../../addresses/address.ts";
+import type { ReferenceGraph } from "../../config/graph/model.ts";
+import type { ModuleTree, Repetition } from "../../config/model.ts";
+import type { StoredInstance } from "../../state/model.ts";
+
+export interface MoveSetting {
+  readonly root: ModuleTree;
+  readonly graph: ReferenceGraph;
+  readonly instances: ReadonlyMap<string, StoredInstance>;
+  readonly origins: ReadonlyMap<string, InstanceAddress>;
+  /** The blocks and module calls, by `labelOf`, whose keys a `moved` block decides. */
+  readonly explicit: ReadonlySet<string>;
+}
+
+export function labelOf(target: Target): string {
+  return target.kind === "block" ? formatStatic(target) : target.module.map(({ name }) => `module.${name}`).join(".");
+}
+
+/**
+ * The moves between no key and key 0 that adding or dropping `count` implies, for a resource and, as in OpenTofu, for
+ * a module. Each must be made before the next is asked for. What a `moved` block has renamed is left as it is.
+ */
+export function* impliedMoves({ root, graph, instances, origins, explicit }: MoveSetting): Generator<[Target, Target]> {
+  const originOf = (address: InstanceAddress): InstanceAddress => origins.get(formatInstance(address)) ?? address;
+  for (let depth = 0, trees = [root]; trees.some(({ children }) => children.size > 0); depth++) {
+    trees = trees.flatMap(({ children }) => [...children.values()]);
+    const calls = new Map(trees.map(({ path, call }) => [path.map((name) => `module.${name}`).join("."), call]));
+    for (const { address } of [...instances.values()]) {
+      const step = address.module[depth];
+      if (!step || (step.key !== undefined && step.key !== 0)) continue;
+      const from: Target = { kind: "module", module: address.module.slice(0, depth + 1) };
+      const call = calls.get(labelOf(from));
+      const to = call && impliedKey(step.key, call.repetition);
+      if (!to || explicit.has(labelOf(from)) || !instances.has(formatInstance(address))) continue;
+      if (labelOf({ kind: "module", module: originOf(address).module.slice(0, depth + 1) }) !== labelOf(from)) continue;
+      yield [from, { kind: "module", module: [...address.module.slice(0, depth), { name: step.name, ...to }] }];
+    }
+  }
+  for (const { address } of [...instances.values()]) {
+    if (address.key !== undefined && address.key !== 0) continue;
+    const label = formatStatic(address);
+    const config = graph.blocks.get(label)?.config;
+    const to = config && impliedKey(address.key, config.repetition);
+    if (!to || explicit.has(label) || formatStatic(originOf(address)) !== label) continue;
+    yield [
+      { kind: "block", ...address },
+      { kind: "block", ...instanceOf(address, to.key) },
+    ];
+  }
+}
+
+function impliedKey(key: 0 | undefined, repetition: Repetition | undefined): { readonly key: InstanceKey } | undefined {
+  const kind = repetition?.kind;
+  if (kind === "for_each" || kind === "resource" || (kind === "count") === (key === 0)) return undefined;
+  return { key: kind === "count" ? 0 : undefined };
+}
