@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
+import { formatInstance, formatStatic, type InstanceAddress, targetContains } from "../../addresses/address.ts";
 import type { StoredInstance, StoredObject } from "../../state/model.ts";
 import { nullValue } from "../../values/construct.ts";
 import { resourceConfig } from "../block-config.ts";
@@ -11,10 +11,22 @@ import type { Planning } from "./planning.ts";
 import { refreshStored } from "./refresh.ts";
 import { removalOf } from "./removals.ts";
 
-function objectsOf(instance: StoredInstance, withCurrent: boolean): [string | undefined, StoredObject][] {
+/** As in Terraform, nothing depends on a deposed object, so `-target` takes it only by name or with its whole module. */
+function takesDeposed({ evaluator, options, selection }: Planning, address: InstanceAddress): boolean {
+  if (options.targets.length === 0 || options.targets.some((target) => targetContains(target, address))) return true;
+  const module = address.module.map(({ name }) => `module.${name}`).join(".");
+  const contents = evaluator.graph.nodes.find(({ kind, label }) => kind === "contents" && label === module);
+  return options.mode !== "destroy" && contents !== undefined && selection.has(contents);
+}
+
+function objectsOf(
+  planning: Planning,
+  instance: StoredInstance,
+  withCurrent: boolean,
+): [string | undefined, StoredObject][] {
   return [
     ...(withCurrent && instance.current ? [[undefined, instance.current] as [undefined, StoredObject]] : []),
-    ...instance.deposed,
+    ...(instance.deposed.size > 0 && takesDeposed(planning, instance.address) ? instance.deposed : []),
   ];
 }
 
@@ -34,7 +46,7 @@ export async function planLeftovers(planning: Planning, instance: StoredInstance
     if (!wanted) draft.instances.delete(formatInstance(address));
     return true;
   }
-  for (const [deposed, object] of objectsOf(instance, !wanted)) {
+  for (const [deposed, object] of objectsOf(planning, instance, !wanted)) {
     const subject = await subjectOf(planning, instance);
     if (!subject) return false;
     const live = await refreshStored(planning, subject, object, deposed);
@@ -93,7 +105,7 @@ function deleteReason({ evaluator, draft }: Planning, address: InstanceAddress):
 
 /** Plans the end of an instance that the refresh before a destroy has seen, or has left out. */
 export async function planDestroy(planning: Planning, instance: StoredInstance): Promise<boolean> {
-  for (const [deposed, object] of objectsOf(instance, true)) {
+  for (const [deposed, object] of objectsOf(planning, instance, true)) {
     const subject = await subjectOf(planning, instance);
     const live = subject && (await upgradeObject(subject, object));
     if (!subject || !live || !(await planEnd(planning, subject, live, object, deposed, undefined))) return false;
