@@ -13,6 +13,13 @@ interface Setting {
 
 const EXTRA_WAIT = /^order: .* also waits for/;
 const AFTERMATH = /^(objects|outputs|effects)/;
+/** Two spaces before the file's name: the error belongs to no resource. */
+const MISSING_INSTANCE = /^(Invalid index|Error in function call .* with an empty list).* {2}\S+\.tf$/;
+
+function rootOutputsOf({ files }: Step) {
+  return Object.entries(files).flatMap(([name, text]) => (name.includes("/") ? [] : (text.match(/^output /gm) ?? [])))
+    .length;
+}
 
 function isPartial({ targets, excludes }: Step) {
   return targets.length + excludes.length > 0;
@@ -52,6 +59,13 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     );
     return dropped && /^(objects|outputs|effects|verdict: OpenTofu "ok", Stemform "apply|order: an extra)/.test(line);
   },
+
+  // Only the verdict: an object or a planned output that OpenTofu failed to write is a line of its own.
+  "a partial apply does not fail on an output outside its plan": (line, { step, theirs }) =>
+    isPartial(step) &&
+    line === 'verdict: OpenTofu "apply failed", Stemform "ok"' &&
+    Object.keys(theirs.plan?.outputs ?? {}).length < rootOutputsOf(step) &&
+    theirs.errors.split("\n").every((text) => MISSING_INSTANCE.test(text)),
 
   "a module instance that is gone is not deleted unless it is chosen": (line, { step }) =>
     isPartial(step) && /^changes \S+: OpenTofu .*"delete_because_no_module".*, Stemform undefined$/.test(line),
