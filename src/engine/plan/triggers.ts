@@ -17,6 +17,7 @@ import { newSalt, saltedHash } from "../hashing.ts";
 import { memo } from "../maps.ts";
 import { valueInput } from "../provision/inputs.ts";
 import type { PlanDraft } from "./draft.ts";
+import type { ResourceChange } from "./model.ts";
 
 function triggeringResource(block: BlockInstance, expression: Expression): BlockInstance | undefined {
   const first = referencesIn(expression).find((reference) => reference.kind !== "count" && reference.kind !== "each");
@@ -44,13 +45,22 @@ export function triggeredByResource(
     const [first] = steps;
     const expansion = source.expansion();
     const keyed = first?.kind === "index" && source.node.config.repetition !== undefined;
-    if (!keyed && steps.length === 0) return hasChangedInstance(draft, source);
+    const reportUnplanned = (id: string): void => {
+      const detail = `${id} is left out of this plan, so it is not known whether it changes. Include it too.`;
+      diagnostics.push(error("Invalid replace_triggered_by expression", detail, expression.range));
+    };
+    if (!keyed && steps.length === 0) {
+      const actions = actionsOf(draft, source);
+      if (actions.size === 0 && expansion.members.size > 0) reportUnplanned(source.id);
+      return actions.has("update") || actions.has("replace");
+    }
     const member = keyed ? memberAt(expansion, first.key) : expansion.members.get(undefined);
     const change = member && draft.changes.get(source.instanceId(member.key));
     if (!member)
       diagnostics.push(
         error("Invalid replace_triggered_by expression", `${source.id} has no such instance.`, expression.range),
       );
+    else if (!change) reportUnplanned(source.instanceId(member.key));
     if (change?.action !== "update" && change?.action !== "replace") return false;
     const path = keyed ? steps.slice(1) : steps;
     const [before, after] = [change.before, change.after].map((value) => valueAt(unmarkDeep(value), path));
@@ -58,15 +68,13 @@ export function triggeredByResource(
   });
 }
 
-const changedCache = new WeakMap<BlockInstance, boolean>();
+const actionsCache = new WeakMap<BlockInstance, ReadonlySet<ResourceChange["action"]>>();
 
-function hasChangedInstance(draft: PlanDraft, source: BlockInstance): boolean {
-  return memo(changedCache, source, () =>
-    [...source.expansion().members.keys()].some((key) => {
-      const action = draft.changes.get(source.instanceId(key))?.action;
-      return action === "update" || action === "replace";
-    }),
-  );
+function actionsOf(draft: PlanDraft, source: BlockInstance): ReadonlySet<ResourceChange["action"]> {
+  return memo(actionsCache, source, () => {
+    const keys = [...source.expansion().members.keys()];
+    return new Set(keys.flatMap((key) => draft.changes.get(source.instanceId(key))?.action ?? []));
+  });
 }
 
 function stepsOf(expression: Expression, scope: Scope, diagnostics: Diagnostics): PathStep[] {
