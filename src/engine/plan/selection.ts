@@ -1,4 +1,10 @@
-import { formatStatic, type InstanceAddress, type Target, targetContains } from "../../addresses/address.ts";
+import {
+  formatInstance,
+  formatStatic,
+  type InstanceAddress,
+  type Target,
+  targetContains,
+} from "../../addresses/address.ts";
 import { type Edge, isNamed, modulePrefix, type Node, type ReferenceGraph } from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
@@ -6,6 +12,7 @@ import type { StoredInstance } from "../../state/model.ts";
 import { rolloutOf } from "../block-config.ts";
 import { memo } from "../maps.ts";
 import { isPartial, type PlanOptions } from "./model.ts";
+import { type Orphan, orphansBehind, orphansOf } from "./orphans.ts";
 import {
   EVERYWHERE,
   formatReach,
@@ -24,7 +31,10 @@ export function namesBlock(target: Target, label: string): boolean {
 }
 
 /** Whether `-target` and `-exclude` let an address in by name, whatever depends on what. */
-export function isCovered({ targets, excludes }: PlanOptions, address: InstanceAddress): boolean {
+export function isCovered(
+  { targets, excludes }: Pick<PlanOptions, "targets" | "excludes">,
+  address: InstanceAddress,
+): boolean {
   const names = (target: Target): boolean => targetContains(target, address);
   return (targets.length === 0 || targets.some(names)) && !excludes.some(names);
 }
@@ -44,6 +54,9 @@ export class Selection {
   /** The instances that the chosen runs and checks need, and those that wait for something excluded. */
   private readonly needed = new Map<Node, Map<string, Reach>>();
   private readonly dropped = new Map<Node, Reach[]>();
+  private readonly orphans: readonly Orphan[];
+  /** The addresses of the orphans that are in. */
+  private readonly chosenOrphans = new Set<string>();
 
   constructor(
     private readonly graph: ReferenceGraph,
@@ -52,7 +65,9 @@ export class Selection {
   ) {
     this.partial = isPartial(options);
     this.nodes = new Set(options.targets.length > 0 ? [] : graph.nodes);
-    if (options.targets.length > 0) this.keepTargets(stored);
+    const instances = this.partial ? [...stored] : [];
+    this.orphans = orphansOf(graph, instances);
+    if (options.targets.length > 0) this.keepTargets(instances);
     if (options.excludes.length > 0) this.dropExcluded();
   }
 
@@ -60,16 +75,18 @@ export class Selection {
     return this.nodes.has(node);
   }
 
-  /** `dependencies` are those in state, for an instance whose block is gone. */
-  includes(address: InstanceAddress, node: Node | undefined, dependencies: readonly string[] = []): boolean {
+  /** `node` is undefined for an instance whose block is gone. */
+  includes(address: InstanceAddress, node: Node | undefined): boolean {
     if (!this.partial) return true;
     const { targets, excludes } = this.options;
     if (excludes.some((target) => targetContains(target, address))) return false;
-    if (node ? !this.has(node) : dependencies.some((label) => excludes.some((target) => namesBlock(target, label))))
-      return false;
-    if (node && this.dropped.get(node)?.some((reach) => reaches(reach, address))) return false;
-    if (targets.length === 0 || (node && !this.filtered.has(node))) return true;
-    const needed = [...((node && this.needed.get(node)?.values()) ?? [])];
+    if (!node)
+      return address.mode === "provisioner"
+        ? isCovered(this.options, address)
+        : this.chosenOrphans.has(formatInstance(address));
+    if (!this.has(node) || this.dropped.get(node)?.some((reach) => reaches(reach, address))) return false;
+    if (targets.length === 0 || !this.filtered.has(node)) return true;
+    const needed = [...(this.needed.get(node)?.values() ?? [])];
     return targets.some((target) => targetContains(target, address)) || needed.some((reach) => reaches(reach, address));
   }
 
@@ -87,7 +104,15 @@ export class Selection {
       const node = graph.providers.get(providerKey(provider));
       if (node && targets.some((target) => targetContains(target, address))) whole.add(node);
     }
-    for (const node of whole) takeDependencies(node);
+    const takeOrphan = ({ id, waitsFor }: Orphan): void => {
+      this.chosenOrphans.add(id);
+      for (const node of waitsFor) whole.add(node);
+    };
+    for (const orphan of this.orphans) if (isCovered(this.options, orphan.address)) takeOrphan(orphan);
+    for (const node of whole) {
+      takeDependencies(node);
+      for (const orphan of this.orphansIn(node)) takeOrphan(orphan);
+    }
     for (const node of named) this.filtered.add(node);
     this.keepNeeded([
       ...named.flatMap((node) =>
@@ -128,8 +153,12 @@ export class Selection {
   private keepOutputs(): void {
     const { graph, nodes } = this;
     const outputs = graph.nodes.filter((node) => {
-      const blocks = node.kind === "output" && !node.tree.parent ? [...upstreamBlocks(node)] : [];
-      return blocks.length > 0 && blocks.every((block) => nodes.has(block));
+      if (node.kind !== "output" || node.tree.parent) return false;
+      const taken = [
+        ...Array.from(upstreamBlocks(node), (block) => nodes.has(block)),
+        ...orphansBehind(node, this.orphans).map(({ id }) => this.chosenOrphans.has(id)),
+      ];
+      return taken.length > 0 && taken.every(Boolean);
     });
     const forOutputs = new Set<Node>(outputs);
     for (const node of forOutputs) {
@@ -141,6 +170,8 @@ export class Selection {
   private dropExcluded(): void {
     const { excludes } = this.options;
     const excluded = new Map<Node, Reach[]>();
+    const isLeftOut = ({ address, waitsFor }: Orphan): boolean =>
+      !isCovered(this.options, address) || waitsFor.some((node) => excluded.get(node)?.length);
     for (const node of this.graph.nodes) {
       const naming = excludes.filter((target) => node.kind === "block" && namesBlock(target, node.label)).map(reachOf);
       // As in OpenTofu, a resource is left out as a whole if it depends on any instance that is.
@@ -149,6 +180,8 @@ export class Selection {
           node.kind === "block" && !isNamed(node) ? EVERYWHERE : reachBefore(node, edge, reach),
         ),
       );
+      for (const { address } of this.orphansIn(node).filter(isLeftOut))
+        following.push({ module: address.module, key: undefined });
       const all = [...new Map([...naming, ...following].map((reach) => [formatReach(reach), reach])).values()];
       const whole = all.some(isEverywhere);
       excluded.set(node, whole ? [EVERYWHERE] : all);
@@ -156,6 +189,11 @@ export class Selection {
       const isRootOutput = node.kind === "output" && !node.tree.parent;
       if (whole || isRootOutput || (node.kind !== "block" && all.length > 0)) this.nodes.delete(node);
     }
+    for (const orphan of this.orphans) if (!isLeftOut(orphan)) this.chosenOrphans.add(orphan.id);
     this.keepOutputs();
+  }
+
+  private orphansIn(node: Node): Orphan[] {
+    return node.kind === "contents" ? this.orphans.filter(({ contents }) => contents === node) : [];
   }
 }

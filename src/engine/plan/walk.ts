@@ -41,10 +41,10 @@ export class PlanWalk {
     }
     if (!(await Promise.all(outcomes.values())).every(Boolean)) return false;
     const orphans = [...draft.instances.values()].filter(
-      ({ address, current }) =>
+      ({ address }) =>
         address.mode !== "provisioner" &&
         !session.graph.blocks.has(formatStatic(address)) &&
-        selection.includes(address, undefined, current?.dependencies),
+        selection.includes(address, undefined),
     );
     return this.each(orphans, (instance) => planLeftovers(this.planning, instance, false));
   }
