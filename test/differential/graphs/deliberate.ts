@@ -67,6 +67,14 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     Object.keys(theirs.plan?.outputs ?? {}).length < rootOutputsOf(step) &&
     theirs.errors.split("\n").every((text) => MISSING_INSTANCE.test(text)),
 
+  "a moved block wins over a module's implied move": (_, { step, theirs, ours }) => {
+    const call = /^Ambiguous move statements .* declares that \S*(module\.\w+\[0\]) moved there/.exec(
+      theirs.errors,
+    )?.[1];
+    const written = Object.values(step.files).some((text) => text.includes(`from = ${call}`));
+    return call !== undefined && !written && ours.verdict !== "plan failed";
+  },
+
   "a module instance that is gone is not deleted unless it is chosen": (line, { step }) =>
     isPartial(step) && /^changes \S+: OpenTofu .*"delete_because_no_module".*, Stemform undefined$/.test(line),
 
