@@ -18,6 +18,24 @@ const pair = (a: string, b: string) =>
 
 const FIRST = "lifecycle { create_before_destroy = true }";
 
+/** Removes a resource from a module that stands between two others, and plans a part of that. */
+const removedFromModule = (flag: string) => [
+  {
+    files: {
+      "m/main.tf": `resource "terraform_data" "gone" {}`,
+      ...main(`
+        resource "terraform_data" "first" {}
+        resource "terraform_data" "apart" {}
+        module "m" {
+          source     = "./m"
+          depends_on = [terraform_data.first]
+        }
+        resource "terraform_data" "last" { depends_on = [module.m] }`),
+    },
+  },
+  { files: { "m/main.tf": "locals {}" }, flags: [flag] },
+];
+
 differential("the lifecycle of a resource", {
   "create, replace and destroy in order": [
     { files: pair("", ""), ordered: true },
@@ -231,6 +249,19 @@ differential("the lifecycle of a resource", {
     },
     { flags: ["-destroy", "-target=terraform_data.a[0]"] },
   ],
+  "a removed resource is left out with what its module waits for": removedFromModule("-exclude=terraform_data.first"),
+  "a removed resource is left out with what waits for its module": removedFromModule(
+    "-exclude=module.m.terraform_data.gone",
+  ),
+  "a removed resource is taken with what its module waits for": removedFromModule(
+    "-target=module.m.terraform_data.gone",
+  ),
+  "a removed resource is taken with what waits for its module": {
+    steps: removedFromModule("-target=terraform_data.last"),
+    // OpenTofu plans the delete and then does not make it.
+    allow: (observed) =>
+      Object.assign(observed, { operations: [], state: undefined, plan: observed.plan?.resource_changes }),
+  },
   "drift in the stored object": [
     { files: main(`resource "terraform_data" "a" { input = "wanted" }`) },
     {
