@@ -70,8 +70,8 @@ export async function write(applying: Applying, wanted: Wanted, turn: Turn): Pro
     object &&
     toStored(subject, object, {
       tainted: old ? old.tainted : failed || provisions,
-      // After a failed update the object may still use what it used before.
-      dependencies: [...storedDependencies(block.node), ...(failed && old ? old.dependencies : [])],
+      // After a failed update the object may still use what it used before. Terraform keeps those after a needless one too.
+      dependencies: [...storedDependencies(block.node), ...((failed || needless) && old ? old.dependencies : [])],
       createBeforeDestroy: change.createBeforeDestroy,
       notes: notesOf(provisions ? { done: 0, started: false } : old?.notes?.progress, triggers),
       unknownKeys: old?.unknownKeys,
