@@ -116,8 +116,8 @@ export class DeleteOrder {
     const successor = this.work.byInstance.get(formatInstance(address));
     if (successor && late) operation.after.push(successor.ready.id);
     else successor?.created.after.push(operation.id);
-    // The object stays, so nothing else has to make way.
-    if (change.action === "forget") return;
+    // The object stays, so nothing else has to make way. A destroy keeps the order in which Terraform would delete it.
+    if (change.action === "forget" && this.plan.options.mode !== "destroy") return;
 
     const provider = this.evaluator.graph.providers.get(providerKey(change.provider));
     const home = provider && this.evaluator.instancesOf(provider.tree)[0];

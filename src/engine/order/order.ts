@@ -4,6 +4,7 @@ import { isPartial, type Plan } from "../plan/model.ts";
 import { findCycle } from "./acyclic.ts";
 import { orderChecks } from "./checks.ts";
 import { DeleteOrder } from "./deletes.ts";
+import { orderForgets } from "./forgets.ts";
 import { addEvaluations, orderByReferences } from "./forward.ts";
 import { type Operation, OperationGraph } from "./operations.ts";
 import { settlePreferences } from "./preferences.ts";
@@ -11,6 +12,7 @@ import { type Batched, intoBatches, paceSequence } from "./rollout/batches.ts";
 import type { Health } from "./rollout/model.ts";
 import { checkLoneMembers, checkReplacedDependents, describeOperationCycle } from "./rollout/obstacles.ts";
 import { SequenceFinder } from "./rollout/sequences.ts";
+import { spareOldObjects } from "./spared.ts";
 import { UndoOrder } from "./undos.ts";
 import { Waits } from "./waits.ts";
 import { Work } from "./work.ts";
@@ -41,6 +43,7 @@ export function orderOf(evaluator: Evaluator, plan: Plan, health: Health): Order
   orderChecks(graph, evaluator.graph, work);
   new UndoOrder(graph, plan, work).connect();
   new DeleteOrder(graph, evaluator, plan, work, waits).connect();
+  if (normal) orderForgets(graph, evaluator, work, waits);
   if (normal) addEvaluations(evaluator, plan, waits);
   waits.fill();
 
@@ -50,5 +53,6 @@ export function orderOf(evaluator: Evaluator, plan: Plan, health: Health): Order
   const notes = new Set(settlePreferences(graph).flatMap(({ note }) => note ?? []));
   for (const rollout of rollouts) checkReplacedDependents(graph, work, rollout, diagnostics);
   checkLoneMembers(rollouts, diagnostics);
+  for (const note of normal ? spareOldObjects(graph, plan) : []) notes.add(note);
   return { operations: graph.operations, rollouts, notes: [...notes], diagnostics };
 }

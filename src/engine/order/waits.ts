@@ -1,8 +1,8 @@
 import type { InstanceKey } from "../../addresses/address.ts";
-import type { BlockNode, Edge, Node } from "../../config/graph/model.ts";
+import { type BlockNode, type Edge, modulePrefix, type Node } from "../../config/graph/model.ts";
 import type { Scope } from "../../language/scope.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import type { ModuleInstance } from "../evaluate/module-instance.ts";
+import type { ModuleCallInstance, ModuleInstance } from "../evaluate/module-instance.ts";
 import { append, memo } from "../maps.ts";
 import type { Operation, OperationGraph, Placement } from "./operations.ts";
 import type { Sequence } from "./rollout/model.ts";
@@ -49,7 +49,11 @@ export class Waits {
     if (home) return [this.onlyInstance(edge, home, inner) ?? this.node(edge.to, home, inner)];
     const call = from.call(edge.to.tree.path.at(-1) ?? "");
     if (!call) return [];
-    const fill = (): Operation[] => call.instances().map((child) => this.node(edge.to, child, inner));
+    const fill = (): Operation[] => {
+      const children = call.instances();
+      if (children.length === 0) return [this.absent(edge.to, call, inner)];
+      return children.map((child) => this.node(edge.to, child, inner));
+    };
     return [this.join("all", edge.to, from, inner, fill)];
   }
 
@@ -94,6 +98,33 @@ export class Waits {
     );
   }
 
+  /** A module without instances still passes on the order of what it would depend on. */
+  private absent(node: Node, call: ModuleCallInstance, view: View): Operation {
+    const inside = modulePrefix(call.tree);
+    return this.join("none of", node, call.parent, view, () => [
+      ...awaitedEdges(node).flatMap((edge) =>
+        modulePrefix(edge.to.tree).startsWith(inside)
+          ? this.absent(edge.to, call, view)
+          : this.whole(edge, call.parent, view),
+      ),
+      ...this.forgottenIn(node),
+    ]);
+  }
+
+  /** A whole module is not done before its `removed` blocks have been followed. */
+  private forgottenIn(node: Node): Operation[] {
+    const forgets = node.kind === "contents" && this.work.forgets.get(modulePrefix(node.tree));
+    if (!forgets) return [];
+    const label = `forgotten in ${node.label}`;
+    return [
+      memo(this.joins, label, () => {
+        const gate = this.graph.join(label);
+        this.graph.prefer(gate, this.graph.join(label, forgets));
+        return gate;
+      }),
+    ];
+  }
+
   /** As in Terraform, a reference with a literal key waits for that instance alone, provided that it changes. */
   private onlyInstance({ to, reference }: Edge, home: ModuleInstance, view: View): Operation | undefined {
     const key = reference?.kind === "block" ? reference.key : undefined;
@@ -109,14 +140,12 @@ export class Waits {
   }
 
   private edgesOf(node: Node, module: ModuleInstance, view: View): Operation[] {
-    return node.edges.flatMap((edge) => {
-      // A whole module is done without the values that nothing in it reads.
-      const unread = node.kind === "contents" && (edge.to.kind === "variable" || edge.to.kind === "local");
-      if (edge.role === "implied" || unread) return [];
+    const referred = awaitedEdges(node).flatMap((edge) => {
       const scope = (): Scope =>
         edge.from === module.tree ? module.scope() : (module.caller?.scope(module.key) ?? module.scope());
       return this.whole(edge, module, view, scope);
     });
+    return [...referred, ...this.forgottenIn(node)];
   }
 
   private block(node: BlockNode, module: ModuleInstance, given: View): Operation {
@@ -170,6 +199,14 @@ export class Waits {
       return join;
     });
   }
+}
+
+function awaitedEdges(node: Node): Edge[] {
+  return node.edges.filter(({ role, to }) => {
+    // A whole module is done without the values that nothing in it reads.
+    const unread = node.kind === "contents" && (to.kind === "variable" || to.kind === "local");
+    return role !== "implied" && !unread;
+  });
 }
 
 function milestone({ block: { node }, created, ready }: InstanceWork, view: View): Operation {

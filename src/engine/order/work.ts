@@ -22,6 +22,8 @@ export class Work {
   /** By the instance's address. Deposed objects and records are included. */
   readonly deletes = new Map<string, Operation[]>();
   readonly undos = new Map<string, Operation[]>();
+  /** The deletes that only forget, by the prefix of their module without instance keys. */
+  readonly forgets = new Map<string, Operation[]>();
   readonly changes = new Map<string, ResourceChange>();
 
   constructor(
@@ -62,11 +64,10 @@ export class Work {
     const id = formatInstance(address);
     if (change.deposed === undefined) this.changes.set(id, change);
     if (action === "delete" || action === "forget" || action === "replace") {
-      append(
-        this.deletes,
-        id,
-        graph.add(`${action === "forget" ? "forget" : "destroy"} ${id}`, { kind: "delete", change }),
-      );
+      const removal = graph.add(`${action === "forget" ? "forget" : "destroy"} ${id}`, { kind: "delete", change });
+      append(this.deletes, id, removal);
+      if (action === "forget")
+        append(this.forgets, address.module.map(({ name }) => `module.${name}.`).join(""), removal);
     }
     const block = action === "delete" || action === "forget" ? undefined : this.evaluator.blockAt(address);
     const config = resourceConfig(block?.node);
