@@ -8,7 +8,7 @@ const seed = Number(process.env.FUZZ_SEED ?? 1);
 const count = Number(process.env.FUZZ_GRAPHS ?? 20);
 const AT_A_TIME = 100;
 /** Histories of seed 11, each of a kind that is too rare for the quick run to meet. */
-const PAST = [13, 65, 79, 95, 103, 159, 220, 318, 324, 352, 409, 414, 454, 472, 488];
+const PAST = [13, 65, 79, 95, 103, 159, 220, 318, 324, 352, 409, 414, 454, 472, 488, 457];
 
 needs("tofu")("generated graph histories", () => {
   test("rare ones agree", { timeout: 600_000 }, async () => {

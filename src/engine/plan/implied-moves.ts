@@ -15,7 +15,7 @@ export interface MoveSetting {
   readonly graph: ReferenceGraph;
   readonly instances: ReadonlyMap<string, StoredInstance>;
   readonly origins: ReadonlyMap<string, InstanceAddress>;
-  /** The blocks and module calls, by `labelOf`, whose keys a `moved` block decides. */
+  /** By `labelOf`: the blocks whose keys a `moved` block decides, and the modules that one names or moves within. */
   readonly explicit: ReadonlySet<string>;
 }
 

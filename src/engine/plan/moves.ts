@@ -63,10 +63,14 @@ export function applyMoves(
     }
   }
   const explicit = new Set(
-    statements
-      .filter((statement) => !movesWhole(statement))
-      .flatMap(({ tree, from, to }) => [from, to].map((end) => within(staticPath(tree), end)))
-      .map(labelOf),
+    statements.flatMap((statement) =>
+      [statement.from, statement.to]
+        .map((end) => within(staticPath(statement.tree), end))
+        .flatMap((end) => [
+          ...(movesWhole(statement) ? [] : [labelOf(end)]),
+          labelOf({ kind: "module", module: end.module }),
+        ]),
+    ),
   );
   for (const [from, to] of impliedMoves({ root, graph, instances, origins, explicit })) move(from, to);
   followObjects(instances, new Map(Array.from(origins, ([id, origin]) => [formatInstance(origin), id])));
