@@ -41,6 +41,11 @@ if (process.env.STEMFORM_WRITE_CODE_CACHE) {
 } else if (!cachedData && !debugging && userCache && (args.includes("plan") || args.includes("apply"))) {
   // The package was built for another version of Node.
   process.on("exit", (code) => code === 0 && writeCache(userCache, script));
+} else if (process.versions.v8.startsWith("11.")) {
+  // Node 20's optimiser takes more from a short command than it gives back. A cache written under these flags would
+  // be refused, and later versions of V8 lack them.
+  const { setFlagsFromString } = require("node:v8") as typeof import("node:v8");
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=100 --interrupt-budget=400000");
 }
 
 const loaded = { exports: {} as typeof import("./main.ts") };
