@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -16,7 +16,7 @@ const { values: options } = parseArgs({
 const out = resolve(options.out ?? join(root, "dist"));
 
 // CommonJS, because Node's ES module loader costs time at every start and takes no code cache.
-async function bundle(entry, { define = {}, minify = false } = {}) {
+async function bundle(entry, { define = {} } = {}) {
   const { outputFiles } = await build({
     absWorkingDir: root,
     entryPoints: [entry],
@@ -25,7 +25,6 @@ async function bundle(entry, { define = {}, minify = false } = {}) {
     platform: "node",
     target: "node20",
     format: "cjs",
-    minify,
     packages: "external",
     supported: { "dynamic-import": false },
     banner: {
@@ -89,11 +88,11 @@ function writeTypes() {
   });
 }
 
-const [small, cli, library] = await Promise.all([
-  bundle("src/cli/main.ts", { minify: true }),
-  bundle("src/cli/main.ts"),
-  bundle("src/index.ts"),
-]).catch(() => process.exit(1));
+const [cli, library] = await Promise.all([bundle("src/cli/main.ts"), bundle("src/index.ts")]).catch(() =>
+  process.exit(1),
+);
+// Minified last, because `withSharedShapes` tells an object from other braces by its white space.
+const { code: small } = await transform(cli, { minify: true, format: "cjs", platform: "node", target: "node20" });
 mkdirSync(out, { recursive: true });
 for (const name of readdirSync(out)) if (name.endsWith(".v8cache")) rmSync(join(out, name));
 writeFileSync(join(out, "package.json"), '{ "type": "commonjs" }\n');
