@@ -1,5 +1,5 @@
 // The fake plugin's process: the handshake, and a gRPC server with mutual TLS.
-import { X509Certificate } from "node:crypto";
+import { randomBytes, X509Certificate } from "node:crypto";
 import { createSecureServer, type ServerHttp2Stream } from "node:http2";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -45,7 +45,9 @@ server.on("stream", (stream, { ":path": path }) => {
   });
 });
 
-const socket = join(process.env.PLUGIN_UNIX_SOCKET_DIR ?? tmpdir(), `fake-${process.pid}.sock`);
+// The stock tools name no folder, and leave the socket behind for a later process with the same id to trip over.
+const folder = process.env.PLUGIN_UNIX_SOCKET_DIR ?? process.env.STEMFORM_TEST_FOLDER ?? tmpdir();
+const socket = join(folder, `fake-${randomBytes(6).toString("hex")}.sock`);
 server.listen(socket, () => {
   record("start");
   const announced = settings().start === "wrong certificate" ? selfSignedCredentials() : credentials;
