@@ -7,7 +7,7 @@ import {
   targetContains,
 } from "../../addresses/address.ts";
 import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
-import type { StoredInstance } from "../../state/model.ts";
+import { NO_DEPOSED, type StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { append, memo } from "../maps.ts";
 import { dependencyName, ownNames } from "../order/dependency-names.ts";
@@ -34,7 +34,9 @@ function supportsIn(graph: ReferenceGraph): Names {
   const ownModules = new Map<BlockNode, ReadonlySet<string>>();
   return (instance) => {
     const { address, current } = instance;
-    if (address.mode !== "provisioner" || !current) return dependenciesOf(instance);
+    // What a deposed object once depended on is no reason to destroy its successor.
+    if (address.mode !== "provisioner" || !current)
+      return dependenciesOf(current ? { ...instance, deposed: NO_DEPOSED } : instance);
     const { afterBlocks, afterInstances } = decodeRun(current, address);
     const node = graph.blocks.get(formatStatic(address));
     const name = node?.attachment?.kind === "objects" ? node.attachment.call?.name : undefined;
