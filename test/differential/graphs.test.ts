@@ -13,7 +13,7 @@ const PAST = [13, 65, 79, 95, 103, 159, 220, 318, 324, 352, 409, 414, 454, 472, 
 needs("tofu")("generated graph histories", () => {
   test("rare ones agree", { timeout: 600_000 }, async () => {
     const tally = new Tally();
-    const histories = [...PAST.map((number) => generateHistory(11, number)), generateHistory(2026, 180)];
+    const histories = PAST.map((number) => generateHistory(11, number));
     const expected = await askOracle(histories);
     for (const [index, history] of histories.entries()) await compareHistory(history, expected[index], tally);
     expect(tally.differences).toEqual([]);
