@@ -79,7 +79,17 @@ export function formatInstance(address: InstanceAddress): string {
 
 /** The block's address without module keys, as a state's `dependencies` lists it. */
 export function formatStatic(address: BlockAddress): string {
-  return address.module.map((step) => `module.${step.name}.`).join("") + formatName(address);
+  return staticPrefix(address.module) + formatName(address);
+}
+
+/** What the `formatStatic` of every block in a module begins with. */
+export function staticPrefix(path: ModulePath): string {
+  return path.map((step) => `module.${step.name}.`).join("");
+}
+
+/** A module's address without keys. */
+export function formatStaticModule(path: ModulePath): string {
+  return staticPrefix(path).slice(0, -1);
 }
 
 export function formatTarget(target: Target): string {

@@ -1,8 +1,8 @@
-import { type BlockAddress, formatModule, formatStatic } from "../../addresses/address.ts";
+import { type BlockAddress, formatModule, formatStatic, staticPrefix } from "../../addresses/address.ts";
 
 /** The name under which an instance finds a block that it depends on. Separate instances of a module never meet. */
 export function dependencyName(dependent: BlockAddress, label: string): string {
-  const prefix = dependent.module.map((step) => `module.${step.name}.`).join("");
+  const prefix = staticPrefix(dependent.module);
   const sameModule = label.startsWith(prefix) && !label.startsWith("module.", prefix.length);
   return sameModule ? `${label} ${formatModule(dependent.module)}` : `${label} *`;
 }

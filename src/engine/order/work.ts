@@ -1,4 +1,4 @@
-import { formatInstance, type InstanceKey } from "../../addresses/address.ts";
+import { formatInstance, type InstanceKey, staticPrefix } from "../../addresses/address.ts";
 import { provisionsOnCreate, resourceConfig } from "../block-config.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
@@ -66,8 +66,7 @@ export class Work {
     if (action === "delete" || action === "forget" || action === "replace") {
       const removal = graph.add(`${action === "forget" ? "forget" : "destroy"} ${id}`, { kind: "delete", change });
       append(this.deletes, id, removal);
-      if (action === "forget")
-        append(this.forgets, address.module.map(({ name }) => `module.${name}.`).join(""), removal);
+      if (action === "forget") append(this.forgets, staticPrefix(address.module), removal);
     }
     const block = action === "delete" || action === "forget" ? undefined : this.evaluator.blockAt(address);
     const config = resourceConfig(block?.node);

@@ -1,4 +1,10 @@
-import { formatInstance, formatStatic, type InstanceAddress, targetContains } from "../../addresses/address.ts";
+import {
+  formatInstance,
+  formatStatic,
+  formatStaticModule,
+  type InstanceAddress,
+  targetContains,
+} from "../../addresses/address.ts";
 import type { StoredInstance, StoredObject } from "../../state/model.ts";
 import { nullValue } from "../../values/construct.ts";
 import { resourceConfig } from "../block-config.ts";
@@ -14,7 +20,7 @@ import { removalOf } from "./removals.ts";
 /** As in Terraform, nothing depends on a deposed object, so `-target` takes it only by name or with its whole module. */
 function takesDeposed({ evaluator, options, selection }: Planning, address: InstanceAddress): boolean {
   if (options.targets.length === 0 || options.targets.some((target) => targetContains(target, address))) return true;
-  const module = address.module.map(({ name }) => `module.${name}`).join(".");
+  const module = formatStaticModule(address.module);
   const contents = evaluator.graph.nodes.find(({ kind, label }) => kind === "contents" && label === module);
   return options.mode !== "destroy" && contents !== undefined && selection.has(contents);
 }

@@ -1,6 +1,7 @@
 import {
   formatInstance,
   formatStatic,
+  formatStaticModule,
   type InstanceAddress,
   type InstanceKey,
   instanceOf,
@@ -9,6 +10,7 @@ import {
 import type { ReferenceGraph } from "../../config/graph/model.ts";
 import type { ModuleTree, Repetition } from "../../config/model.ts";
 import type { StoredInstance } from "../../state/model.ts";
+import { allModules, staticPath } from "../module-paths.ts";
 
 export interface MoveSetting {
   readonly root: ModuleTree;
@@ -20,7 +22,7 @@ export interface MoveSetting {
 }
 
 export function labelOf(target: Target): string {
-  return target.kind === "block" ? formatStatic(target) : target.module.map(({ name }) => `module.${name}`).join(".");
+  return target.kind === "block" ? formatStatic(target) : formatStaticModule(target.module);
 }
 
 /**
@@ -29,17 +31,19 @@ export function labelOf(target: Target): string {
  */
 export function* impliedMoves({ root, graph, instances, origins, explicit }: MoveSetting): Generator<[Target, Target]> {
   const originOf = (address: InstanceAddress): InstanceAddress => origins.get(formatInstance(address)) ?? address;
-  for (let depth = 0, trees = [root]; trees.some(({ children }) => children.size > 0); depth++) {
-    trees = trees.flatMap(({ children }) => [...children.values()]);
-    const calls = new Map(trees.map(({ path, call }) => [path.map((name) => `module.${name}`).join("."), call]));
+  const trees = allModules(root);
+  const calls = new Map(trees.map((tree) => [formatStaticModule(staticPath(tree)), tree.call]));
+  const deepest = trees.reduce((most, { path }) => Math.max(most, path.length), 0);
+  for (let depth = 0; depth < deepest; depth++) {
     for (const { address } of [...instances.values()]) {
       const step = address.module[depth];
       if (!step || (step.key !== undefined && step.key !== 0)) continue;
       const from: Target = { kind: "module", module: address.module.slice(0, depth + 1) };
-      const call = calls.get(labelOf(from));
+      const label = labelOf(from);
+      const call = calls.get(label);
       const to = call && impliedKey(step.key, call.repetition);
-      if (!to || explicit.has(labelOf(from)) || !instances.has(formatInstance(address))) continue;
-      if (labelOf({ kind: "module", module: originOf(address).module.slice(0, depth + 1) }) !== labelOf(from)) continue;
+      if (!to || explicit.has(label) || !instances.has(formatInstance(address))) continue;
+      if (formatStaticModule(originOf(address).module.slice(0, depth + 1)) !== label) continue;
       yield [from, { kind: "module", module: [...address.module.slice(0, depth), { name: step.name, ...to }] }];
     }
   }

@@ -156,6 +156,11 @@ export function isPartial({ targets, excludes }: Pick<PlanOptions, "targets" | "
   return targets.length + excludes.length > 0;
 }
 
+/** The drift that the machine formats list. A mere move counts only in a refresh-only plan. */
+export function reportedDrift({ drift, options }: Plan): ResourceChange[] {
+  return drift.filter(({ action }) => action !== "no-op" || options.mode === "refresh-only");
+}
+
 /** Whether there is anything to approve. Checks alone never make it so. */
 export function hasChanges(plan: Plan): boolean {
   if (plan.outputs.some((change) => change.action !== "no-op")) return true;

@@ -2,6 +2,7 @@ import {
   formatInstance,
   formatModule,
   formatName,
+  formatStaticModule,
   formatTarget,
   type InstanceAddress,
   type ModulePath,
@@ -66,10 +67,7 @@ export function applyMoves(
     statements.flatMap((statement) =>
       [statement.from, statement.to]
         .map((end) => within(staticPath(statement.tree), end))
-        .flatMap((end) => [
-          ...(movesWhole(statement) ? [] : [labelOf(end)]),
-          labelOf({ kind: "module", module: end.module }),
-        ]),
+        .flatMap((end) => [...(movesWhole(statement) ? [] : [labelOf(end)]), formatStaticModule(end.module)]),
     ),
   );
   for (const [from, to] of impliedMoves({ root, graph, instances, origins, explicit })) move(from, to);

@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
+import { formatInstance, formatStatic, formatStaticModule, type InstanceAddress } from "../../addresses/address.ts";
 import type { Node, ReferenceGraph } from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import type { StoredInstance } from "../../state/model.ts";
@@ -22,7 +22,7 @@ export function orphansOf(graph: ReferenceGraph, instances: readonly StoredInsta
     graph.nodes.filter(({ kind }) => kind === "expand" || kind === "contents").map((node) => [node.label, node]),
   );
   return gone.map(({ address, provider }) => {
-    const module = address.module.map(({ name }) => `module.${name}`).join(".");
+    const module = formatStaticModule(address.module);
     const waitsFor = [graph.providers.get(providerKey(provider)), modules.get(`${module} (expand)`)];
     return {
       id: formatInstance(address),

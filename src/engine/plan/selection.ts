@@ -2,6 +2,7 @@ import {
   formatInstance,
   formatStatic,
   type InstanceAddress,
+  staticPrefix,
   type Target,
   targetContains,
 } from "../../addresses/address.ts";
@@ -27,7 +28,7 @@ import {
 
 export function namesBlock(target: Target, label: string): boolean {
   if (target.kind === "block") return formatStatic(target) === label;
-  return label.startsWith(target.module.map((step) => `module.${step.name}.`).join(""));
+  return label.startsWith(staticPrefix(target.module));
 }
 
 /** Whether `-target` and `-exclude` let an address in by name, whatever depends on what. */

@@ -4,7 +4,7 @@ import type { Range } from "../../diagnostics/range.ts";
 import { sha256 } from "../hashing.ts";
 import type { Arguments } from "../provision/arguments.ts";
 import type { LocalFiles } from "../provision/local-files.ts";
-import type { RunSpec, SpecSetting } from "../provision/run-spec.ts";
+import { type RunSpec, type SpecSetting, uploadArguments } from "../provision/run-spec.ts";
 
 /** The scripts and sources of the runs that are due, so that an apply can tell whether they are what the plan showed. */
 export class Sources {
@@ -14,7 +14,7 @@ export class Sources {
   constructor(private readonly diagnostics: Diagnostics) {}
 
   note({ config, given }: RunSpec, { files, mayChange }: SpecSetting): void {
-    const uploads = config.provisionerType === "file" ? [given] : given.blocks("file");
+    const uploads = uploadArguments(config.provisionerType, given);
     const named = [
       ...pathsIn(given, "script"),
       ...pathsIn(given, "scripts"),

@@ -39,8 +39,13 @@ export interface RunSpec {
   readonly sensitive: boolean;
 }
 
+/** The arguments of each upload: a `file` provisioner's own, or those of its `file` blocks. */
+export function uploadArguments(type: ProvisionerType, given: Arguments): Arguments[] {
+  return type === "file" ? [given] : given.blocks("file");
+}
+
 export function checkRun(type: ProvisionerType, given: Arguments): void {
-  const uploads = type === "file" ? [given] : given.blocks("file");
+  const uploads = uploadArguments(type, given);
   for (const upload of uploads) checkUpload(upload);
   const mayUpload = uploads.length > 0 || given.get("file").kind === "unknown";
   if (type === "remote-exec") given.requireOne(["inline", "script", "scripts"], mayUpload);
@@ -79,9 +84,7 @@ export function evaluateRun(
 
   const inputs = new Map<string, Input>();
   if (given.get("file").kind === "unknown") inputs.set("file", UNKNOWN_INPUT);
-  const uploads = (type === "file" ? [given] : given.blocks("file")).flatMap((upload) =>
-    readUploads(upload, setting, inputs),
-  );
+  const uploads = uploadArguments(type, given).flatMap((upload) => readUploads(upload, setting, inputs));
   const commands = readCommands(given, setting, inputs);
   if (given.get("environment").kind === "unknown") inputs.set("environment", UNKNOWN_INPUT);
   for (const [name, value] of given.entries("environment")) inputs.set(`environment.${name}`, valueInput(value));

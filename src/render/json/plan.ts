@@ -1,7 +1,14 @@
 import { formatInstance } from "../../addresses/address.ts";
 import type { Configuration } from "../../config/model.ts";
 import { TERRAFORM_VERSION } from "../../config/version.ts";
-import { hasChanges, type OutputChange, type Plan, type ResourceChange } from "../../engine/plan/model.ts";
+import {
+  hasChanges,
+  isPartial,
+  type OutputChange,
+  type Plan,
+  type ResourceChange,
+  reportedDrift,
+} from "../../engine/plan/model.ts";
 import type { State } from "../../state/model.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { typeToJson } from "../../values/json-codec.ts";
@@ -19,7 +26,7 @@ import { knownJson, pathJson, sensitiveMask } from "./values.ts";
 export function planJson(plan: Plan, configuration: Configuration, schemas: SchemaLookup): string {
   const { options } = plan;
   const outputs = plan.outputs.map((change) => [change.name, change] as const);
-  const drift = plan.drift.filter(({ action }) => action !== "no-op" || options.mode === "refresh-only");
+  const drift = reportedDrift(plan);
   const changes = plan.resources.filter(({ address, action }) => address.mode !== "data" || action !== "delete");
   const remaining = changes.filter(({ action, deposed }) => action !== "delete" && deposed === undefined);
   const relevant = plan.relevantAttributes.map(({ address, path }) => ({
@@ -48,7 +55,7 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
     checks: checksJson(plan.checks),
     timestamp: plan.timestamp,
     applyable: !plan.errored && hasChanges(plan),
-    complete: !plan.errored && options.targets.length === 0 && options.excludes.length === 0,
+    complete: !plan.errored && !isPartial(options),
     errored: plan.errored,
     run_changes: listOrNothing(plan.runs.map(runChangeJson)),
     rollouts: listOrNothing(

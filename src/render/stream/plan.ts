@@ -1,5 +1,11 @@
 import { formatInstance } from "../../addresses/address.ts";
-import type { ActionReason, Plan, ResourceChange, RunChange } from "../../engine/plan/model.ts";
+import {
+  type ActionReason,
+  type Plan,
+  type ResourceChange,
+  type RunChange,
+  reportedDrift,
+} from "../../engine/plan/model.ts";
 import type { StoredOutput } from "../../state/model.ts";
 import { typeToJson, valueToJson } from "../../values/json-codec.ts";
 import { sortedMap } from "../../values/type.ts";
@@ -51,10 +57,7 @@ function runMessage({ address, previousAddress, action, reason, inputs, host, ty
 }
 
 export function* planMessages(plan: Plan): Generator<Message> {
-  for (const change of plan.drift) {
-    if (change.action !== "no-op" || plan.options.mode === "refresh-only")
-      yield changeMessage("resource_drift", change);
-  }
+  for (const change of reportedDrift(plan)) yield changeMessage("resource_drift", change);
   for (const change of plan.resources) if (actionName(change) !== "noop") yield changeMessage("planned_change", change);
   for (const change of plan.runs) if (change.action !== "no-op" || change.previousAddress) yield runMessage(change);
   for (const { name, gates, maxFailures, ahead, batches } of plan.rollouts) {
