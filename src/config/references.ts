@@ -1,6 +1,7 @@
 import type { Diagnostic, Diagnostics } from "../diagnostics/diagnostic.ts";
 import { freeNames } from "../language/invariance.ts";
-import { legacyWarning } from "../syntax/legacy.ts";
+import { guardedArguments } from "../language/old-forms.ts";
+import { legacyWarning, OLD_CONSTRUCTORS } from "../syntax/legacy.ts";
 import type { Step } from "../syntax/traversal.ts";
 import type { Body, Call, Expression } from "../syntax/tree.ts";
 import { children, evaluatedChildren } from "../syntax/walk.ts";
@@ -14,6 +15,7 @@ interface Findings {
   readonly bound: ReadonlySet<string>;
   readonly references: Reference[];
   readonly problems: Diagnostic[];
+  readonly oldCalls: Call[];
 }
 
 const NONE: readonly Reference[] = [];
@@ -28,8 +30,9 @@ export function referencesIn(
   if (expression.kind === "literal") return NONE;
   let findings = cache.get(expression);
   if (findings?.bound !== bound) {
-    findings = { bound, references: [], problems: [] };
+    findings = { bound, references: [], problems: [], oldCalls: [] };
     collect(expression, bound, findings);
+    for (const { nameRange } of findings.oldCalls) findings.problems.push(legacyWarning(OLD_CONSTRUCTORS, nameRange));
     cache.set(expression, findings);
   }
   for (const problem of findings.problems) diagnostics?.push(problem);
@@ -82,12 +85,17 @@ function collectTraversal(expression: Expression, bound: ReadonlySet<string>, fi
 
 function collectCall(call: Call, bound: ReadonlySet<string>, findings: Findings): void {
   const { name, nameRange } = call;
-  if (name === "list" || name === "map") findings.problems.push(legacyWarning("list() and map()", nameRange));
+  if (name === "list" || name === "map") findings.oldCalls.push(call);
   if (name.startsWith("provider::")) {
     const [, provider, ...rest] = name.split("::");
     if (provider && rest.length > 0) {
       findings.references.push({ kind: "providerFunction", name: provider, range: nameRange });
     }
   }
+  const { oldCalls } = findings;
+  const start = oldCalls.length;
   for (const argument of evaluatedChildren(call)) collect(argument, bound, findings);
+  const guardedEnd = oldCalls.length > start ? guardedArguments(call).at(-1)?.range.end : undefined;
+  if (guardedEnd !== undefined)
+    oldCalls.push(...oldCalls.splice(start).filter(({ range }) => range.start >= guardedEnd));
 }

@@ -28,6 +28,8 @@ export interface Scope {
   variableNames?(): Iterable<string>;
   functionNames?(): Iterable<string>;
   readonly context: FunctionContext;
+  /** Inside `try` or `can`, where what today's tools accept must keep today's meaning. */
+  readonly guarded?: boolean | undefined;
   /**
    * Offered the largest costly subexpressions (calls, splats, loops) that cannot differ between the instances
    * of a block: no `count`, `each`, `self`, locally bound name or impure function. The scope may remember the

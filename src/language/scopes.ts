@@ -10,6 +10,7 @@ import type { Scope } from "./scope.ts";
 export function withVariables(scope: Scope, variables: ReadonlyMap<string, Value>): Scope {
   const inner: Scope = {
     context: scope.context,
+    guarded: scope.guarded,
     variable: (name, range, diagnostics) => variables.get(name) ?? scope.variable(name, range, diagnostics),
     function: (name) => scope.function(name),
     variableNames: () => [...variables.keys(), ...(scope.variableNames?.() ?? [])],
@@ -40,6 +41,12 @@ export function withMemory(scope: Scope): Scope {
       return result.value;
     },
   };
+}
+
+/** For evaluating something again, when its remembered results must not be used. */
+export function withoutSharing(scope: Scope): Scope {
+  const { shared: _, ...unshared } = withVariables(scope, new Map());
+  return unshared;
 }
 
 const NO_CONTEXT: FunctionContext = {

@@ -37,6 +37,7 @@ export function summariseLegacy(diagnostics: readonly Diagnostic[]): Diagnostic[
   return others.toSpliced(diagnostics.indexOf(first), 0, summary);
 }
 
+export const OLD_CONSTRUCTORS = "list() and map()";
 export const FLAT_LIST = '["${list}"] for a flat list';
 
 /** The name in `"${var.name}"`. */

@@ -47,3 +47,21 @@ test("a variable that is true or false counts as 1 or 0, before and after the up
   await old.ok("fmt -upgrade");
   expect(old.read("main.tf")).toContain("count = var.on ? 1 : 0");
 });
+
+test("a try that only Terraform 0.11's forms let succeed keeps their meaning, also after the upgrade", async () => {
+  const site = await project({
+    "main.tf": `resource "terraform_data" "a" {
+  count = 1
+  input = "first"
+}
+output "today" { value = [try(list("a"), "fallback"), can(map("a", "b"))] }
+output "old" { value = [try({}.a, list("b")), try(list("c"), list()), try(terraform_data.a.input, "fallback")] }
+`,
+  });
+  const { stdout } = await site.apply();
+  expect(stdout).toContain("list() and map() (main.tf:6)");
+  expect(stdout).toContain("without an index (main.tf:6)");
+  expect(await site.outputs()).toEqual({ today: ["fallback", false], old: [["b"], ["c"], "first"] });
+  await site.ok("fmt -upgrade");
+  expect((await site.ok("plan -detailed-exitcode")).stdout).not.toContain("Warning");
+});

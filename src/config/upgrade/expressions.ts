@@ -1,4 +1,5 @@
 import { textOf } from "../../diagnostics/range.ts";
+import { guardedArguments } from "../../language/old-forms.ts";
 import type { Edits } from "../../syntax/edits.ts";
 import { scan } from "../../syntax/scanner.ts";
 import type { Call, Expression, GetAttribute } from "../../syntax/tree.ts";
@@ -9,14 +10,15 @@ import type { Site, UpgradeContext } from "./sites.ts";
 
 /** `list()`, `map()`, and an attribute of a counted resource without an index. */
 export function upgradeExpressions({ place, body }: Site, edits: Edits, { module }: UpgradeContext): void {
-  const visit = (expression: Expression): void => {
+  const visit = (expression: Expression, guarded: boolean): void => {
     if (expression.kind === "attribute") upgradeCounted(expression, module, edits);
-    else if (expression.kind === "call" && upgradeCall(expression, edits)) return;
-    for (const child of evaluatedChildren(expression)) visit(child);
+    else if (expression.kind === "call" && !guarded && upgradeCall(expression, edits)) return;
+    const kept = expression.kind === "call" ? guardedArguments(expression) : [];
+    for (const child of evaluatedChildren(expression)) visit(child, guarded || kept.includes(child));
   };
   for (const { name, expression } of body.attributes) {
     const isType = name === "type" && (place === "variable" || place === "output");
-    if (!isType && name !== "ignore_changes") visit(expression);
+    if (!isType && name !== "ignore_changes") visit(expression, false);
   }
 }
 

@@ -1,5 +1,5 @@
 import { didYouMean } from "../../diagnostics/suggestion.ts";
-import type { GetAttribute, Index } from "../../syntax/tree.ts";
+import type { Expression, GetAttribute, Index } from "../../syntax/tree.ts";
 import { UNKNOWN, unknownValue } from "../../values/construct.ts";
 import { convert } from "../../values/convert.ts";
 import { describeType } from "../../values/describe.ts";
@@ -14,7 +14,10 @@ import type { Resolved } from "../scope.ts";
 export function resolveAttribute(expression: GetAttribute, evaluation: Evaluation): Resolved {
   const { name, range } = expression;
   const source = evaluation.resolve(expression.source);
-  const direct = source.kind === "namespace" ? source.attribute(name, range, evaluation.diagnostics) : undefined;
+  // Unlike `a.b.id`, `(a.b).id` of a counted resource is an error that today's `try` catches.
+  const whole = evaluation.scope.guarded && isEnclosed(expression.source);
+  const direct =
+    source.kind === "namespace" && !whole ? source.attribute(name, range, evaluation.diagnostics) : undefined;
   return (
     direct ?? outcome(attributeOf(evaluation.whole(source, expression.source.range), name), expression, evaluation)
   );
@@ -28,6 +31,10 @@ export function resolveIndex(expression: Index, evaluation: Evaluation): Resolve
   const direct =
     source.kind === "namespace" && plain ? source.index(key, expression.range, evaluation.diagnostics) : undefined;
   return direct ?? outcome(elementOf(evaluation.whole(source, expression.source.range), key), expression, evaluation);
+}
+
+function isEnclosed({ kind }: Expression): boolean {
+  return kind === "parentheses" || kind === "templateWrap";
 }
 
 function outcome(result: Value | Problem, expression: GetAttribute | Index, evaluation: Evaluation): Value {

@@ -1,5 +1,6 @@
 import { locationOf } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
+import { isLegacyWarning, legacyWarning, OLD_CONSTRUCTORS } from "../../syntax/legacy.ts";
 import type { Call, Expression } from "../../syntax/tree.ts";
 import { boolValue, UNKNOWN, unknownValue } from "../../values/construct.ts";
 import { describeType } from "../../values/describe.ts";
@@ -9,7 +10,8 @@ import { isSequence, type Value } from "../../values/value.ts";
 import { callFunction, parameterAt } from "../call.ts";
 import type { Evaluation } from "../evaluation.ts";
 import { type FunctionDefinition, FunctionError } from "../function.ts";
-import { allowsFunctions } from "../scopes.ts";
+import { GuardedScope } from "../old-forms.ts";
+import { allowsFunctions, withoutSharing } from "../scopes.ts";
 import { converterTo } from "./convert-call.ts";
 
 /** Functions that take their arguments unevaluated. */
@@ -117,14 +119,20 @@ function countFits(
   return false;
 }
 
-/** A result that holds an unknown could still fail once it is known, so nothing is certain about it. */
 function evaluateTry(call: Call, args: readonly Expression[], evaluation: Evaluation): Value {
   if (!countFits(call, args, ["expression"], true, evaluation)) return UNKNOWN;
-  const trial = evaluation.aside();
-  for (const argument of args) {
-    const start = trial.diagnostics.length;
-    const value = trial.value(argument);
-    if (!trial.failedSince(start)) return value.whollyKnown ? value : UNKNOWN;
+  let trial = guarded(evaluation);
+  let value = firstToSucceed(args, trial);
+  if (!value && !evaluation.scope.guarded) {
+    // Today's tools fail here, so the old meaning changes no valid result.
+    trial = evaluation.within(withoutSharing(evaluation.scope)).aside();
+    value = firstToSucceed(args, trial);
+    if (value && !trial.diagnostics.some(isLegacyWarning))
+      trial.diagnostics.push(legacyWarning(OLD_CONSTRUCTORS, call.nameRange));
+  }
+  if (value) {
+    evaluation.adopt(trial.diagnostics.filter(isLegacyWarning));
+    return value;
   }
   const reasons = trial.diagnostics
     .filter(({ severity }) => severity === "error")
@@ -133,11 +141,27 @@ function evaluateTry(call: Call, args: readonly Expression[], evaluation: Evalua
   return evaluation.fail({ summary: "Error in function call", detail }, call);
 }
 
+/** A result that holds an unknown could still fail once it is known, so nothing is certain about it. */
+function firstToSucceed(args: readonly Expression[], trial: Evaluation): Value | undefined {
+  for (const argument of args) {
+    const start = trial.diagnostics.length;
+    const value = trial.value(argument);
+    if (!trial.failedSince(start)) return value.whollyKnown ? value : UNKNOWN;
+  }
+  return undefined;
+}
+
+function guarded(evaluation: Evaluation): Evaluation {
+  const { scope } = evaluation;
+  return (scope.guarded ? evaluation : evaluation.within(new GuardedScope(scope))).aside();
+}
+
 function evaluateCan(call: Call, args: readonly Expression[], evaluation: Evaluation): Value {
   const [argument] = args;
   if (!countFits(call, args, ["expression"], false, evaluation) || !argument) return UNKNOWN;
-  const trial = evaluation.aside();
+  const trial = guarded(evaluation);
   const value = trial.value(argument);
+  evaluation.adopt(trial.diagnostics.filter(isLegacyWarning));
   if (trial.failedSince(0)) return boolValue(false);
   return value.whollyKnown ? boolValue(true) : unknownValue(BOOL);
 }
