@@ -77,8 +77,8 @@ function unwrap(expression: Expression, edits: Edits): void {
     else if (kind === "closeQuote") quotes--;
     else if (quotes === 0 && kind === "closeSequence") return;
   }
-  const bare = text.slice(first.start, last.end);
   // A line end that closes a comment is part of that comment.
+  const bare = text.slice(first.start, last.end) + (/^(#|\/\/)/.test(text.slice(last.start)) ? "\n" : "");
   const spansLines = tokens.some(
     ({ kind }, index) => kind === "newline" && !/^(#|\/\/)/.test(text.slice(tokens[index - 1]?.start)),
   );

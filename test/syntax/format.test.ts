@@ -18,6 +18,7 @@ const CASES = [
   'a = "${ - 1 }x${ { a = 1 } }%{ if b }${~ c ~}%{~ endif }"\nb = a . * . b . 0 [ * ] . c\nc = p :: q :: r ( x ... )\n',
   'a = "${b}"\nb = "${"${c}"}"\nc = ["${d}"]\nd = "${\n e\n}"\ne = "${f(\n1\n)}"\nf = "${(\n1\n)}"\ng = "${~ h ~}"\nh = "${a}${b}"\n',
   'a = "${ b /* c */ }"\nb = "${ c ?\n 1 : 2 }"\nc = "${[ # why\n1]}"\n',
+  'a = "${b # c\n}"\nlonger = "${d // e\n}" # f\n',
   'variable a { type = "string" }\nvariable "b" { type = "list" }\nvariable "\\u0063" { type = map }\nx { type = "map" }\n',
   "a = [[{\nb = 1\n}, {\nc = (\n2)\n}]\n]\nlonger = {}\nb {}\nc { d = 1 }\n",
   "a = <<EOT\n  ${ b }  %{ for x in y ~}\n ${x} %{ endfor }\nEOT\nlonger = 1\nb = f(<<-X\n   y\n   X\n, 2)\nc = 1\n",
