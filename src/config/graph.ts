@@ -3,7 +3,7 @@ import { sameObjectsExpression } from "./graph/attachment.ts";
 import { shortestPath } from "./graph/components.ts";
 import { dependencyOrder, lowerProvisionerLoops } from "./graph/cycles.ts";
 import { EdgeCollector } from "./graph/edges.ts";
-import type { BlockNode, Node, ReferenceGraph } from "./graph/model.ts";
+import { type BlockNode, type Node, type ReferenceGraph, usedProviders } from "./graph/model.ts";
 import { NodeTable } from "./graph/nodes.ts";
 import { bindProvider } from "./graph/provider-binding.ts";
 import { nearestBlocks } from "./graph/upstream.ts";
@@ -13,8 +13,8 @@ import type { Configuration, ModuleTree } from "./model.ts";
 export function buildGraph(configuration: Configuration, diagnostics: Diagnostics): ReferenceGraph {
   const table = new NodeTable(configuration.root);
   addProviderBlocks(table, configuration.root, diagnostics);
-  // Binding a resource may add a provider without a block, which this loop then reaches too.
-  for (const node of table.all) new EdgeCollector(table, node, diagnostics).collect();
+  for (const node of table.all) if (node.kind !== "provider") new EdgeCollector(table, node, diagnostics).collect();
+  addProviderEdges(table, diagnostics);
   lowerProvisionerLoops(table.all);
   if (!hasErrors(diagnostics)) addImpliedWaits([...table.blocks.values()]);
   return { nodes: dependencyOrder(table.all, diagnostics), blocks: table.blocks, providers: table.providers };
@@ -26,6 +26,16 @@ function addProviderBlocks(table: NodeTable, tree: ModuleTree, diagnostics: Diag
     bindProvider(table, tree, { name, alias, key: undefined, range }, diagnostics);
   }
   for (const child of tree.children.values()) addProviderBlocks(table, child, diagnostics);
+}
+
+/** A mistake in a block that no resource uses is an error only if that provider comes to be configured. */
+function addProviderEdges(table: NodeTable, diagnostics: Diagnostics): void {
+  const used = usedProviders(table.blocks.values());
+  for (const node of table.providers.values()) {
+    const found: Diagnostics = [];
+    new EdgeCollector(table, node, found).collect();
+    diagnostics.push(...found.filter(({ severity }) => severity === "warning" || used.has(node)));
+  }
 }
 
 /** A check waits for the named provisioners on its object, except those that wait for it. */

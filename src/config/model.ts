@@ -10,7 +10,13 @@ export type ReferenceKey = { readonly kind: "literal"; readonly key: InstanceKey
 
 export type Reference = { readonly range: Range } & (
   | { readonly kind: "variable" | "local"; readonly name: string }
-  | { readonly kind: "block"; readonly block: BlockName; readonly key: ReferenceKey | undefined }
+  | {
+      readonly kind: "block";
+      readonly block: BlockName;
+      readonly key: ReferenceKey | undefined;
+      /** The name that follows the block and its key. */
+      readonly attribute?: string | undefined;
+    }
   | {
       readonly kind: "module";
       readonly name: string;
@@ -43,6 +49,8 @@ export interface VariableConfig {
   readonly sensitive: boolean;
   readonly ephemeral: boolean;
   readonly nullable: boolean;
+  /** Only for a warning: any variable may be used while loading, as in OpenTofu. */
+  readonly const: boolean;
   readonly validations: readonly Condition[];
   readonly range: Range;
 }

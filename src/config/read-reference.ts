@@ -89,8 +89,9 @@ function shellHint(name: string, { file, start }: Range): string {
 function readBlock(block: BlockName, range: Range, steps: readonly Step[], bound: ReadonlySet<string>): ReadReference {
   const [first] = steps;
   const key = keyOf(first, bound);
-  const reference: Reference = { kind: "block", block, key, range: key && first ? first.range : range };
-  return { reference, rest: key ? steps.slice(1) : steps };
+  const rest = key ? steps.slice(1) : steps;
+  const attribute = nameOf(rest[0]);
+  return { reference: { kind: "block", block, key, attribute, range: key && first ? first.range : range }, rest };
 }
 
 function readModule(name: string, range: Range, steps: readonly Step[], bound: ReadonlySet<string>): ReadReference {

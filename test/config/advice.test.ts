@@ -79,3 +79,39 @@ test("a run that waits for its own gate is shown with its place", async () => {
   });
   expect((await site.run("plan")).stderr).toMatch(/Error: Cycle\s+on main\.tf line 2[\s\S]*A gate is checked after/);
 });
+
+const SCOPED = `check "c" {
+  data "terraform_remote_state" "s" { backend = "local" }
+  assert {
+    condition     = data.terraform_remote_state.s.backend == "local"
+    error_message = "no"
+  }
+}\n`;
+
+test.each([
+  ["Reference to scoped resource", `${SCOPED}locals { a = data.terraform_remote_state.s.backend }`],
+  ["Prerelease in required_version", 'terraform { required_version = ">= 1.0.0-beta1" }'],
+  [
+    "Const variable is not given a constant",
+    'resource "terraform_data" "a" {}\nlocals { id = terraform_data.a.id }\nmodule "m" {\nsource = "./m"\nx = local.id\ny = 1\n}',
+  ],
+])("what only the stock tools refuse gets a warning: %s", async (summary, text) => {
+  const called = 'variable "x" { const = true }\nvariable "y" { const = true }';
+  expect(await errors({ "main.tf": text, "m/main.tf": called })).toMatchObject([
+    { severity: "warning", summary, detail: expect.stringContaining("refuse") },
+  ]);
+});
+
+const importing = (id: string) => `resource "terraform_data" "a" {}\nimport {\nto = terraform_data.a\nid = ${id}\n}`;
+
+test.each([
+  ["sensitive", importing("var.secret"), "nonsensitive()"],
+  ["ephemeral", importing("var.secret"), "It is ephemeral"],
+  ["ephemeral", 'resource "terraform_data" "a" { count = length(var.secret) }', "from an ephemeral value"],
+  ["ephemeral", 'output "o" {\nvalue = sensitive(var.secret)\nephemeral = true\n}', "cannot be ephemeral"],
+])("a value that is %s is refused in %j, with the cause", async (mark, text, cause) => {
+  const site = await project({ "main.tf": `variable "secret" { ${mark} = true }\n${text}` });
+  const { code, stdout, stderr } = await site.run("plan -var=secret=hunter2");
+  expect([code, stderr]).toEqual([1, expect.stringContaining(cause)]);
+  expect(stdout + stderr).not.toMatch(/hunter2|sensitive = true/);
+});

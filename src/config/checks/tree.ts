@@ -3,6 +3,7 @@ import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.t
 import { locationOf, type Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import type { Module, ModuleCall, ModuleTree, RemovedConfig } from "../model.ts";
+import { checkConstInputs } from "./const-inputs.ts";
 import { checkPassedProviders } from "./passed-providers.ts";
 
 /** What takes a module and its caller together. `repeatedAt` is the nearest call that rules out provider blocks. */
@@ -12,7 +13,8 @@ export function checkTree(tree: ModuleTree, diagnostics: Diagnostics, repeatedAt
     checkInputs(call, module, diagnostics);
     checkRootOnly(module, diagnostics);
     checkPassedProviders({ call, parent: parent.module, child: module, repeatedAt }, diagnostics);
-  }
+    checkConstInputs(call, parent.module, module, diagnostics);
+  } else checkRootOutputs(module, diagnostics);
   for (const removed of module.removed) checkRemoved(tree, removed, diagnostics);
   for (const child of tree.children.values()) {
     const restriction = child.call?.repetition?.expression.range ?? child.call?.dependsOn[0]?.range;
@@ -39,6 +41,15 @@ function checkRootOnly({ imports, backend }: Module, diagnostics: Diagnostics): 
   }
   if (!backend) return;
   diagnostics.push(warning("Backend configuration ignored", "Only the root module's backend counts.", backend.range));
+}
+
+function checkRootOutputs({ outputs }: Module, diagnostics: Diagnostics): void {
+  for (const { ephemeral, range } of outputs.values()) {
+    if (!ephemeral) continue;
+    const detail =
+      "Its value is neither stored nor shown, and Terraform and OpenTofu refuse it. Remove the output, or ephemeral = true if the value may be stored.";
+    diagnostics.push(warning("Ephemeral output in the root module", detail, range));
+  }
 }
 
 function checkRemoved(tree: ModuleTree, { from, range }: RemovedConfig, diagnostics: Diagnostics): void {

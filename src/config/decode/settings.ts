@@ -1,4 +1,4 @@
-import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
 import { type BodyContent, bodyContent, justAttributes } from "../../syntax/content.ts";
 import type { Attribute, Block, Body } from "../../syntax/tree.ts";
 import type { BackendConfig, ProviderRequirement } from "../model.ts";
@@ -107,7 +107,12 @@ function checkRequiredVersion(attribute: Attribute, diagnostics: Diagnostics): v
   const constraints = (parseConstraints(text) ?? []).map((each) =>
     each.operator === "~>" && each.version.numbers.length === 1 ? { ...each, operator: ">=" as const } : each,
   );
-  if (satisfies(version, constraints)) return;
+  if (satisfies(version, constraints)) {
+    if (constraints.every((each) => each.version.prerelease === "")) return;
+    const advice = 'Terraform and OpenTofu refuse it. Write the version without its suffix, such as "-beta1".';
+    diagnostics.push(warning("Prerelease in required_version", advice, attribute.expression.range));
+    return;
+  }
   const detail = `Stemform counts as ${tool} ${ours}, which ${JSON.stringify(text)} rules out. If the module is not tied to that range, widen the constraint.`;
   diagnostics.push(error(`Unsupported ${tool} Core version`, detail, attribute.expression.range));
 }

@@ -42,8 +42,8 @@ export function decodeVariable({ labels: [name = ""], body, header }: Block, dia
   const fallback = attributes.get("default")?.expression;
   const sensitive = constantBool(attributes.get("sensitive"), diagnostics) ?? false;
   const ephemeral = constantBool(attributes.get("ephemeral"), diagnostics) ?? false;
-  // Any variable may be used while loading, as in OpenTofu, so `const` only has to be well formed.
-  if (constantBool(attributes.get("const"), diagnostics) && (sensitive || ephemeral)) {
+  const isConst = constantBool(attributes.get("const"), diagnostics) ?? false;
+  if (isConst && (sensitive || ephemeral)) {
     const summary = `Const variable cannot be ${sensitive ? "sensitive" : "ephemeral"}`;
     diagnostics.push(error(summary, "Remove one of the two settings.", header));
   }
@@ -58,6 +58,7 @@ export function decodeVariable({ labels: [name = ""], body, header }: Block, dia
     sensitive,
     ephemeral,
     nullable,
+    const: isConst,
     validations: decodeConditions(content, "validation", diagnostics, name),
     range: header,
   };

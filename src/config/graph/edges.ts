@@ -1,5 +1,5 @@
 import { formatName } from "../../addresses/address.ts";
-import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Body, Expression } from "../../syntax/tree.ts";
 import { expressionsInBody } from "../body-expressions.ts";
 import type { Condition, ModuleTree, Reference, ResourceConfig, RolloutConfig } from "../model.ts";
@@ -164,14 +164,35 @@ export class EdgeCollector {
       if (to === node && node.kind === "variable") continue;
       if (to === node && node.kind === "block" && site.role !== "provision") {
         const detail = `${node.label} cannot be configured from itself. Use "self" where that is allowed.`;
-        this.diagnostics.push(error("Self-referential block", detail, reference.range));
-      } else node.edges.push({ to, reference, expression, ...site });
+        const problem = error("Self-referential block", detail, reference.range);
+        if (mayGoUnevaluated(node, expression)) node.selfReference ??= problem;
+        else this.diagnostics.push(problem);
+      } else {
+        if (to.kind === "block") this.checkScope(to, reference);
+        node.edges.push({ to, reference, expression, ...site });
+      }
     }
+  }
+
+  private checkScope({ config }: BlockNode, { range }: Reference): void {
+    if (config.mode !== "data" || config.check === undefined) return;
+    if (this.node.kind === "check" && this.node.config.name === config.check) return;
+    const detail = `${formatName(config)} belongs to check "${config.check}", and Terraform and OpenTofu refuse a reference from outside it. Move the data block out of the check.`;
+    this.diagnostics.push(warning("Reference to scoped resource", detail, range));
   }
 
   private link(to: Node | undefined, role: EdgeRole): void {
     if (to) this.node.edges.push({ to, role, from: this.node.tree });
   }
+}
+
+/** Whether it is an argument of a resource that can have no instances. */
+function mayGoUnevaluated(node: BlockNode, expression: Expression | undefined): boolean {
+  const { config } = node;
+  if (isNamed(node) || !expressionsInBody(config.body).some((each) => each.expression === expression)) return false;
+  let tree: ModuleTree | undefined = node.tree;
+  while (tree && !tree.call?.repetition) tree = tree.parent;
+  return config.repetition !== undefined || tree !== undefined;
 }
 
 function keysIn(address: Expression): Expression[] {

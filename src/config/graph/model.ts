@@ -1,4 +1,5 @@
 import type { ProviderConfigAddress } from "../../addresses/provider.ts";
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { Expression } from "../../syntax/tree.ts";
 import type {
@@ -111,6 +112,8 @@ export interface BlockNode extends Common<"block"> {
   readonly config: BlockConfig;
   provider: ProviderBinding | undefined;
   readonly attachment: Attachment | undefined;
+  /** The error for an argument that reads the resource itself. It counts only if there is an instance. */
+  selfReference?: Diagnostic | undefined;
 }
 
 export type Node =
@@ -131,4 +134,9 @@ export function modulePrefix(tree: ModuleTree): string {
 
 export function isNamed(node: Node): boolean {
   return node.kind === "block" && (node.config.mode === "provisioner" || node.config.mode === "verify");
+}
+
+/** The providers that some resource is bound to. The stock tools do not look into the block of any other. */
+export function usedProviders(blocks: Iterable<BlockNode>): Set<Node | undefined> {
+  return new Set(Array.from(blocks, ({ provider }) => provider?.node));
 }

@@ -57,7 +57,7 @@ export function expand(repetition: Repetition | undefined, scope: Scope, diagnos
   const value = evaluate(repetition.expression, scope, diagnostics);
   const outcome =
     value.marks & EPHEMERAL
-      ? "It is ephemeral, but instances are kept in state."
+      ? "It comes from an ephemeral value, which may differ between plan and apply and must not show in the state. Decide the instances with a value that is not ephemeral."
       : repetition.kind === "count"
         ? byCount(withOldSwitch(repetition.expression, value, diagnostics))
         : repetition.kind === "enabled"

@@ -3,7 +3,7 @@ import type { OutputConfig } from "../../config/model.ts";
 import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { evaluate } from "../../language/evaluate.ts";
 import { applyConstraint } from "../../language/type-constraint.ts";
-import { UNKNOWN } from "../../values/construct.ts";
+import { NULL, UNKNOWN, unknownValue } from "../../values/construct.ts";
 import { withMarks } from "../../values/marks.ts";
 import { EPHEMERAL, SENSITIVE, type Value } from "../../values/value.ts";
 import { checkConditions } from "./conditions.ts";
@@ -36,10 +36,18 @@ export function outputValue(module: ModuleInstance, config: OutputConfig, diagno
     return refuse("Ephemeral value not allowed", `This output holds an ephemeral value. ${remedy}`);
   }
   if (value.deepMarks & SENSITIVE && !config.sensitive && !module.caller) {
+    if (config.ephemeral) {
+      const detail = "A root output is kept in state, so it cannot be ephemeral. Remove this output.";
+      return refuse("Ephemeral output not allowed", detail);
+    }
     return refuse(
       "Output refers to sensitive values",
       "If it is meant to export a secret, add sensitive = true to it.",
     );
   }
+  // The state holds no null output.
+  if (config.ephemeral && !module.caller) return NULL;
+  // Whether a reader may keep it is for the plan to say: that reader may have no instances.
+  if (config.ephemeral && evaluator.validating) return unknownValue(value.type);
   return withMarks(value, (config.sensitive ? SENSITIVE : 0) | (config.ephemeral ? EPHEMERAL : 0));
 }

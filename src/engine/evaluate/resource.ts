@@ -17,6 +17,7 @@ export async function evaluateResource(
   const { evaluator } = block.module;
   const config = await evaluator.run(subject.diagnostics, (diagnostics) => {
     const scope = block.scope(block.member(key));
+    if (block.node.selfReference) diagnostics.push(block.node.selfReference);
     check(block, key, "precondition", scope, diagnostics);
     return hasErrors(diagnostics)
       ? undefined

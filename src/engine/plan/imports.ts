@@ -1,7 +1,7 @@
 import { formatInstance, formatKey } from "../../addresses/address.ts";
 import type { BlockNode } from "../../config/graph/model.ts";
 import type { ImportConfig } from "../../config/model.ts";
-import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { evaluate, evaluateAs } from "../../language/evaluate.ts";
 import type { Scope } from "../../language/scope.ts";
@@ -12,7 +12,7 @@ import type { Expression } from "../../syntax/tree.ts";
 import { numberValue, objectValue, stringValue } from "../../values/construct.ts";
 import { toSafeInteger } from "../../values/number.ts";
 import { STRING } from "../../values/type.ts";
-import { isMapping, isSequence, type Value } from "../../values/value.ts";
+import { EPHEMERAL, isMapping, isSequence, type Value } from "../../values/value.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import type { ImportTarget } from "../lifecycle/import.ts";
 
@@ -88,11 +88,24 @@ function targetOf({ id, identity }: ImportConfig, scope: Scope, diagnostics: Dia
   const expression = id ?? identity;
   if (!expression) return undefined;
   const value = id ? evaluateAs(id, STRING, scope, diagnostics) : evaluate(expression, scope, diagnostics);
-  if (value.whollyKnown && !value.deepMarks && value.kind !== "null") {
-    if (value.kind !== "string") return { identity: value };
-    if (value.value !== "") return { id: value.value };
+  const fault = faultOf(value);
+  if (fault) {
+    diagnostics.push(error(`Invalid import ${id ? "id" : "identity"} argument`, fault, expression.range));
+    return undefined;
   }
-  const detail = "It must be known while planning, and not empty, null or sensitive.";
-  diagnostics.push(error(`Invalid import ${id ? "id" : "identity"} argument`, detail, expression.range));
+  if (value.kind !== "string") return { identity: value };
+  if (value.value !== "") return { id: value.value };
+  const detail =
+    "Nothing is imported, as in OpenTofu; Terraform refuses it. To import only sometimes, give the block a for_each.";
+  diagnostics.push(warning("Empty import id", detail, expression.range));
   return undefined;
+}
+
+/** A secret cannot be kept here: the provider hands it back as the object's ordinary attributes. */
+function faultOf(value: Value): string | undefined {
+  const exposure = "but it would be shown and stored as part of the imported object";
+  if (value.deepMarks & EPHEMERAL) return `It is ephemeral, ${exposure}. Use a value that is not ephemeral.`;
+  if (value.deepMarks) return `It is sensitive, ${exposure}. If that does no harm, put nonsensitive() around it.`;
+  if (!value.whollyKnown) return "It is not known until apply, and the object is read while planning.";
+  return value.kind === "null" ? "It is null. To import only sometimes, give the block a for_each." : undefined;
 }
