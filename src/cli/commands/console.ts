@@ -1,6 +1,7 @@
 import { withProject } from "../../api/project.ts";
-import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { openConsole } from "../../engine/inspect/console.ts";
+import { freeNames } from "../../language/invariance.ts";
 import { parseExpression } from "../../syntax/parse.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import { displayType, displayValue } from "../../values/display.ts";
@@ -60,9 +61,12 @@ async function answer(text: string, session: Session, terminal: Terminal): Promi
   const diagnostics: Diagnostics = [];
   const expression = parseExpression({ name: "<console-input>", text: `${text}\n` }, diagnostics);
   const typeOf = expression.kind === "call" && expression.name === "type" && expression.args.length === 1;
-  const result = hasErrors(diagnostics)
-    ? undefined
-    : await session.evaluate((typeOf && expression.args[0]) || expression);
+  const subject = (typeOf && expression.args[0]) || expression;
+  if (freeNames(subject).functions.has("type")) {
+    const detail = "type takes one argument, and must be the whole expression, as in type([1]).";
+    diagnostics.push(error("Invalid use of type function", detail, expression.range));
+  }
+  const result = hasErrors(diagnostics) ? undefined : await session.evaluate(subject);
   diagnostics.push(...(result?.diagnostics ?? []));
   terminal.diagnostics(diagnostics, "data");
   if (!result || hasErrors(diagnostics)) return false;

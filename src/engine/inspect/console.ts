@@ -1,3 +1,4 @@
+import { isNamed } from "../../config/graph/model.ts";
 import { type Diagnostic, DiagnosticError } from "../../diagnostics/diagnostic.ts";
 import { evaluate } from "../../language/evaluate.ts";
 import type { State } from "../../state/model.ts";
@@ -5,6 +6,7 @@ import type { Expression } from "../../syntax/tree.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import type { Value } from "../../values/value.ts";
 import type { EngineContext } from "../context.ts";
+import { UNKNOWN_EXPANSION } from "../evaluate/expansion.ts";
 import { Session } from "../session.ts";
 import { stateEvaluator } from "./state-evaluator.ts";
 
@@ -19,7 +21,10 @@ export async function openConsole(context: EngineContext, state: State): Promise
     await session.close();
     throw new DiagnosticError(session.report());
   }
-  const evaluator = stateEvaluator(session, state);
+  const evaluator = stateEvaluator(session, state, ({ node }, configured) =>
+    // As in the stock tools, only the state says which instances a resource has.
+    !isNamed(node) && (configured.shape === "list" || configured.shape === "map") ? UNKNOWN_EXPANSION : configured,
+  );
   return {
     async evaluate(expression) {
       session.diagnostics.length = 0;

@@ -12,7 +12,7 @@ import {
 import type { State } from "../../state/model.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { typeToJson } from "../../values/json-codec.ts";
-import { SENSITIVE } from "../../values/value.ts";
+import { SENSITIVE, type Value } from "../../values/value.ts";
 import { type SchemaLookup, schemaFor } from "../object-diff.ts";
 import { isSensitiveOutput, outputChangeJson, resourceChangeJson, runChangeJson } from "./changes.ts";
 import { checksJson } from "./checks.ts";
@@ -36,7 +36,9 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
   return stringifyJson({
     format_version: "1.2",
     terraform_version: TERRAFORM_VERSION,
-    variables: mapOrNothing(plan.variables, (value) => ({ value: knownJson(value) })),
+    variables: mapOrNothing([...plan.variables, ...ephemeralDefaults(configuration)], (value) => ({
+      value: knownJson(value),
+    })),
     planned_values: {
       outputs: mapOrNothing(
         outputs.filter(([, { action }]) => action !== "delete"),
@@ -75,6 +77,13 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
       })),
     ),
   });
+}
+
+/** The stock tools list these whatever value was given. They are in the configuration, so no secret. */
+function ephemeralDefaults({ root }: Configuration): [string, Value][] {
+  return [...root.module.variables.values()].flatMap(({ name, ephemeral, default: fallback }): [string, Value][] =>
+    ephemeral && fallback ? [[name, fallback]] : [],
+  );
 }
 
 /** Terraform's prior state has no check results, and already holds each output whose new value is known. */

@@ -1,5 +1,5 @@
-import { formatSource, providerId } from "../../addresses/provider.ts";
-import type { ModuleTree } from "../../config/model.ts";
+import { formatSource, type ProviderSource, providerId } from "../../addresses/provider.ts";
+import type { Module, ModuleTree } from "../../config/model.ts";
 import { canonicalConstraints } from "../../install/versions.ts";
 import type { SchemaLookup } from "../object-diff.ts";
 import { bodyJson } from "./expressions.ts";
@@ -14,21 +14,21 @@ export function providerKey(tree: ModuleTree, local: string): string {
 export function providerConfigs(tree: ModuleTree, schemas: SchemaLookup): [string, object][] {
   const { providers, requirements } = tree.module;
   const locals = new Set(providers.keys());
-  for (const [name, { aliases }] of requirements) {
-    locals.add(name);
+  for (const [name, { aliases, source }] of requirements) {
+    locals.add(name).add(source.type);
     for (const alias of aliases) locals.add(`${name}.${alias}`);
   }
   const own = [...locals].flatMap((local): [string, object][] => {
     const name = nameOf(local);
-    const requirement = requirements.get(name);
-    if (!requirement || inheritedAs(tree, local) !== undefined) return [];
+    const source = sourceNamed(tree.module, name);
+    if (!source || inheritedAs(tree, local) !== undefined) return [];
     const block = providers.get(local);
-    const expressions = block && bodyJson(block.body, schemas(requirement.source)?.provider);
+    const expressions = block && bodyJson(block.body, schemas(source)?.provider);
     const json = {
       name,
-      full_name: formatSource(requirement.source),
+      full_name: formatSource(source),
       alias: block?.alias,
-      version_constraint: canonicalConstraints(requirement.constraints) || undefined,
+      version_constraint: canonicalConstraints(requirements.get(name)?.constraints ?? []) || undefined,
       module_address: moduleAddress(tree) || undefined,
       expressions: expressions?.size ? expressions : undefined,
     };
@@ -42,9 +42,14 @@ function inheritedAs({ module, parent, call }: ModuleTree, local: string): strin
   if (!parent || module.providers.has(local)) return undefined;
   const passed = call?.providers?.get(local);
   if (passed) return passed.alias === undefined ? passed.name : `${passed.name}.${passed.alias}`;
-  const ours = module.requirements.get(local);
-  const theirs = parent.module.requirements.get(local);
-  return ours && theirs && providerId(ours.source) === providerId(theirs.source) ? local : undefined;
+  const ours = sourceNamed(module, local);
+  const theirs = sourceNamed(parent.module, local);
+  return ours && theirs && providerId(ours) === providerId(theirs) ? local : undefined;
+}
+
+/** The stock tools also list a provider under its type, when the module has another name for it. */
+function sourceNamed({ requirements }: Module, name: string): ProviderSource | undefined {
+  return (requirements.get(name) ?? [...requirements.values()].find(({ source }) => source.type === name))?.source;
 }
 
 function nameOf(local: string): string {
