@@ -1,7 +1,7 @@
-import { type Diagnostic, type Diagnostics, error, hasErrors } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, type Diagnostics, error, hasErrors, warning } from "../diagnostics/diagnostic.ts";
 import { apply as applyPlan } from "../engine/apply.ts";
 import type { GivenVariable } from "../engine/context.ts";
-import type { Plan } from "../engine/plan/model.ts";
+import { isPartial, type Plan } from "../engine/plan/model.ts";
 import type { StateWriter } from "../engine/ports/state-store.ts";
 import type { StoredOutput } from "../state/model.ts";
 import { guardListener } from "./guard-listener.ts";
@@ -72,7 +72,9 @@ function planAndApply(options: ApplyOptions, diagnostics: Diagnostics): Promise<
 }
 
 async function applySaved(path: string, options: ApplyOptions, diagnostics: Diagnostics): Promise<Outcome | undefined> {
-  const { checkPlanFits, checkPlanIsCurrent, loadPlan, readGivenFile } = await import("./saved-plan.ts");
+  const { checkEphemeralsGiven, checkPlanFits, checkPlanIsCurrent, loadPlan, readGivenFile } = await import(
+    "./saved-plan.ts"
+  );
   const loaded = await collecting(diagnostics, () => {
     const place = placeOf(options);
     return loadPlan(readGivenFile(place, path), path, place, diagnostics);
@@ -83,8 +85,13 @@ async function applySaved(path: string, options: ApplyOptions, diagnostics: Diag
     await checkPlanFits(saved, project);
     const { module } = configuration.root;
     const variables = await variablesForSavedPlan(saved.plan.variables, module, project.place, options, diagnostics);
+    checkEphemeralsGiven(saved.plan, variables, project);
     const writer = await project.openState("apply");
     checkPlanIsCurrent(saved.plan, writer.state);
+    if (isPartial(saved.plan.options)) {
+      const detail = "The plan was made with -target or -exclude. Plan again without them to see the rest.";
+      diagnostics.push(warning("Applied changes may be incomplete", detail));
+    }
     return execute(project, variables, saved.plan, writer);
   });
 }

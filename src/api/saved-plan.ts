@@ -1,11 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { refuseEncryption } from "../backends/encryption.ts";
+import { buildGraph } from "../config/graph.ts";
 import { loadConfiguration } from "../config/load.ts";
 import type { Configuration } from "../config/model.ts";
 import { snapshotReader } from "../config/reader.ts";
 import type { StaticInputs } from "../config/statics.ts";
-import { type Diagnostics, fail, messageOf, throwIfErrors } from "../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, fail, messageOf, throwIfErrors, warning } from "../diagnostics/diagnostic.ts";
+import { neededVariables } from "../engine/apply/needed-variables.ts";
 import { decodePlanFile, encodePlanFile, type SavedPlan } from "../engine/plan/file.ts";
 import type { Plan } from "../engine/plan/model.ts";
 import type { State } from "../state/model.ts";
@@ -85,6 +87,29 @@ export async function checkPlanFits(
 /** Another machine's `init` may add checksums, which changes nothing. */
 function lockedVersions(lockFile = ""): string {
   return (lockFile.match(/^\s*(?:provider\s+|version\s*=\s*)"[^"]*"/gm) ?? []).join().replace(/\s/g, "");
+}
+
+/** An apply that found a variable missing halfway would leave the plan stale. */
+export function checkEphemeralsGiven(plan: Plan, given: ReadonlyMap<string, unknown>, project: Project): void {
+  const { configuration, diagnostics } = project;
+  const missing = [...configuration.root.module.variables.values()].filter(
+    (variable) => variable.ephemeral && variable.default === undefined && !given.has(variable.name),
+  );
+  if (missing.length === 0) return;
+  const needed = neededVariables(buildGraph(configuration, []), plan);
+  for (const { name, range } of missing) {
+    const detail = `var.${name} is ephemeral, so the plan does not hold its value. Set it again with -var, -var-file or TF_VAR_${name}.`;
+    diagnostics.push(
+      needed.has(name)
+        ? error("No value for required variable", `${detail} Nothing was changed, and the plan is still good.`, range)
+        : warning(
+            "No value for required variable",
+            `${detail} Terraform and OpenTofu refuse to apply without it.`,
+            range,
+          ),
+    );
+  }
+  throwIfErrors(diagnostics);
 }
 
 export function checkPlanIsCurrent({ previousState }: Plan, state: State): void {

@@ -189,6 +189,36 @@ test("the console evaluates expressions of several lines, and stops at an error"
   expect([code, stderr]).toEqual([1, expect.stringContaining("var.nmae is not declared")]);
 });
 
+test("the console knows no instances before the first apply, and takes type() only whole", async () => {
+  const here = await project({ "main.tf": 'resource "terraform_data" "a" { count = 2 }' });
+  const { stdout, stderr } = await here.run("console", { input: "terraform_data.a[*].id\n[type(1)]\n" });
+  expect([stdout, stderr]).toEqual(["(known after apply)\n", expect.stringContaining("must be the whole expression")]);
+});
+
+test("a saved plan that does not read its ephemeral variable applies without it, with a warning", async () => {
+  const here = await project({
+    "main.tf": `variable "token" { ephemeral = true }
+      resource "terraform_data" "a" {
+        provisioner "local-exec" { command = "true \${var.token}" }
+      }`,
+  });
+  await here.apply({ token: "one" });
+  here.write({ "more.tf": 'resource "terraform_data" "b" {}' });
+  await here.ok("plan -out=saved -var=token=two");
+  expect((await here.ok("apply -input=false saved")).stdout).toContain("refuse to apply without it");
+});
+
+test("an ephemeral root output is neither shown nor stored", async () => {
+  const here = await project({
+    "main.tf": 'variable "token" { ephemeral = true }\noutput "o" {\nvalue = var.token\nephemeral = true\n}',
+    "more.tf": 'resource "terraform_data" "a" {}',
+  });
+  const { stdout } = await here.apply({ token: "hunter2" });
+  expect(stdout).toContain("Ephemeral output in the root module");
+  expect(stdout + here.read("terraform.tfstate")).not.toContain("hunter2");
+  expect(await here.outputs()).toEqual({});
+});
+
 test("a plan tells of moves, imports, removals and drift", async () => {
   const here = await project({ "main.tf": 'resource "terraform_data" "old" {}\nresource "terraform_data" "kept" {}' });
   const fake = await withFakeProvider(here);

@@ -244,4 +244,67 @@ differential("values, variables and outputs", {
         }`),
     },
   ],
+  "a saved plan without its ephemeral variable changes nothing, and stays good": [
+    {
+      files: main(`
+        variable "token" { ephemeral = true }
+        variable "level" {
+          default   = "low"
+          ephemeral = true
+        }
+        locals { word = "\${var.token}-\${var.level}" }
+        resource "terraform_data" "first" {}
+        resource "terraform_data" "second" {
+          depends_on = [terraform_data.first]
+          provisioner "local-exec" { command = "echo \${local.word} >> effects.log" }
+        }`),
+      vars: { token: "one", level: "high" },
+      mode: "plan",
+    },
+    { mode: "saved", fails: "apply", says: ["No value for required variable"] },
+    { mode: "saved", vars: { token: "two" } },
+  ],
+  "inside try and can, the forms of Terraform 0.11 fail": [
+    {
+      files: {
+        "old.tpl": '${list("a")[0]}',
+        "main.tf": `
+          resource "terraform_data" "a" { count = 1 }
+          output "o" {
+            value = [
+              try(list("a"), "fallback"),
+              can(map("a", "b")),
+              try([for n in [1] : list(n)], "fallback"),
+              try(try({}.a, list()), "fallback"),
+              try(templatefile("old.tpl", {}), "fallback"),
+              try((terraform_data.a).input, "fallback"),
+            ]
+          }`,
+      },
+      hides: ["0.11"],
+    },
+  ],
+  "a resource without instances may read itself, or a module's ephemeral output": [
+    {
+      files: {
+        "m/main.tf": 'output "o" {\nvalue = 1\nephemeral = true\n}',
+        "main.tf": `
+          variable "selfish" { default = 0 }
+          variable "leaky" { default = 0 }
+          module "m" { source = "./m" }
+          resource "terraform_data" "selfish" {
+            count = var.selfish
+            input = terraform_data.selfish[0].id
+          }
+          resource "terraform_data" "leaky" {
+            count = var.leaky
+            input = module.m.o
+          }`,
+      },
+      command: ["validate"],
+    },
+    { mode: "plan" },
+    { vars: { selfish: 1 }, fails: "plan", says: ["Self-referential block"] },
+    { vars: { leaky: 1 }, fails: "plan" },
+  ],
 });
