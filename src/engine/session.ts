@@ -128,6 +128,10 @@ export class Session implements EvaluationSetting {
     this.unresolved = this.diagnostics.splice(0);
   }
 
+  hasUnresolvedReferences(): boolean {
+    return this.unresolved.length > 0;
+  }
+
   holdsUnresolvedReference(range: Range | undefined): boolean {
     return this.unresolved.some((found) => found.severity === "error" && overlap(found.range, range));
   }
@@ -176,10 +180,10 @@ export async function withSession<T>(
   context: EngineContext,
   state: State,
   work: (session: Session) => Promise<T>,
-  { checkOnly = false } = {},
+  { validating = false } = {},
 ): Promise<{ readonly result: T | undefined; readonly diagnostics: Diagnostic[] }> {
   const session = new Session(context);
-  if (checkOnly) session.deferUnresolvedReferences();
+  if (validating) session.deferUnresolvedReferences();
   let result: T | undefined;
   try {
     await session.guard(async () => {

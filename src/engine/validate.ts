@@ -1,12 +1,13 @@
-import type { BlockNode, Node, ProviderNode } from "../config/graph/model.ts";
+import { type BlockNode, type Node, type ProviderNode, usedProviders } from "../config/graph/model.ts";
 import type { ResourceConfig } from "../config/model.ts";
-import { type Diagnostic, error, hasErrors } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, type Diagnostics, error, hasErrors, warning } from "../diagnostics/diagnostic.ts";
 import { decodeBody } from "../schema/decode.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
 import { EMPTY_STATE } from "../state/model.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { resourceConfig, rolloutOf } from "./block-config.ts";
 import type { EngineContext } from "./context.ts";
+import { warnOfDeprecatedAttributes } from "./deprecated-attributes.ts";
 import { checkConditions } from "./evaluate/conditions.ts";
 import { Evaluator } from "./evaluate/evaluator.ts";
 import { force } from "./evaluate/force.ts";
@@ -23,7 +24,7 @@ import { type Session, withSession } from "./session.ts";
 /** Finds what is wrong whatever the variables and the state are. It configures no provider. */
 export async function validate(context: EngineContext): Promise<Diagnostic[]> {
   const work = (session: Session): Promise<boolean> => validateAll(session, true);
-  return (await withSession(context, EMPTY_STATE, work, { checkOnly: true })).diagnostics;
+  return (await withSession(context, EMPTY_STATE, work, { validating: true })).diagnostics;
 }
 
 /** A plan leaves out `providerBlocks`, because it checks them with their real values. */
@@ -42,6 +43,7 @@ export async function validateAll(session: Session, providerBlocks: boolean): Pr
     const rollout = node.kind === "block" && rolloutOf(node);
     if (module && rollout)
       await evaluator.run(diagnostics, (own) => rolloutSettings(rollout, module.scope(), own, true));
+    if (module) warnOfDeprecatedAttributes(session, node, module);
     if (module && (node.kind !== "provider" || providerBlocks)) await validateNode(session, node, module);
     return true;
   });
@@ -50,7 +52,7 @@ export async function validateAll(session: Session, providerBlocks: boolean): Pr
 }
 
 function validateNode(session: Session, node: Node, module: ModuleInstance): Promise<unknown> {
-  if (node.kind === "provider") return validateProvider(session, node, module);
+  if (node.kind === "provider") return validateProviderBlock(session, node, module);
   const config = node.kind === "block" ? resourceConfig(node) : undefined;
   if (config && node.kind === "block") return validateResource(session, node, config, module);
   // Without its resource, a run would seem to lack the connection that it inherits.
@@ -63,19 +65,32 @@ function validateNode(session: Session, node: Node, module: ModuleInstance): Pro
   });
 }
 
-async function validateProvider(session: Session, node: ProviderNode, module: ModuleInstance): Promise<void> {
+/** A block that no resource uses stops no plan, so its mistakes only warn. */
+async function validateProviderBlock(session: Session, node: ProviderNode, module: ModuleInstance): Promise<void> {
+  const found: Diagnostics = [];
+  await validateProvider(session, node, module, found);
+  const isUnused = hasErrors(found) && !usedProviders(session.graph.blocks.values()).has(node);
+  for (const each of found) session.diagnostics.push(isUnused ? { ...each, severity: "warning" } : each);
+}
+
+async function validateProvider(
+  session: Session,
+  node: ProviderNode,
+  module: ModuleInstance,
+  diagnostics: Diagnostics,
+): Promise<void> {
   const { config, address } = node;
   const schema = session.providers.schema(address.source);
   // An empty block may be filled from the environment.
   if (!schema || !config || config.body.attributes.length + config.body.blocks.length === 0) return;
   const scope = module.scope({ anyInstance: config.forEach && "for_each" });
-  const value = await module.evaluator.run(session.diagnostics, (own) =>
+  const value = await module.evaluator.run(diagnostics, (own) =>
     decodeProviderConfig(node, schema.provider, scope, own),
   );
   if (!value) return;
   const provider = await session.providers.unconfigured(address.source);
   const { problems } = await provider.validateConfig(unmarkDeep(value));
-  reportProblems(problems, { body: config.body, range: config.range, address: node.label }, session.diagnostics);
+  reportProblems(problems, { body: config.body, range: config.range, address: node.label }, diagnostics);
 }
 
 async function validateResource(
@@ -115,8 +130,14 @@ async function validateResource(
 }
 
 function validateIgnored(config: ResourceConfig, { block }: ResourceSchema, diagnostics: Diagnostic[]): void {
-  for (const [step] of config.ignoreChanges === "all" ? [] : config.ignoreChanges) {
-    if (step?.kind !== "attribute" || block.attributes.has(step.name) || block.blocks.has(step.name)) continue;
+  for (const [step, deeper] of config.ignoreChanges === "all" ? [] : config.ignoreChanges) {
+    if (step?.kind !== "attribute" || block.blocks.has(step.name)) continue;
+    const attribute = block.attributes.get(step.name);
+    if (attribute?.computed && !attribute.optional && !deeper) {
+      const detail = `The provider alone decides "${step.name}", so ignoring it has no effect. Remove it from ignore_changes.`;
+      diagnostics.push(warning("Redundant ignore_changes element", detail, config.range));
+    }
+    if (attribute) continue;
     const detail = `ignore_changes lists "${step.name}", which ${config.type} does not have.`;
     diagnostics.push(error("Unsupported attribute", detail, config.range));
   }

@@ -135,4 +135,17 @@ differential("conditions and checks", {
       },
     ],
   },
+  "a needless ignore_changes, a deprecated attribute and a saved partial plan get warnings": [
+    {
+      files: main(`
+        resource "terraform_data" "a" {
+          lifecycle { ignore_changes = [id] }
+        }
+        resource "random_string" "b" { length = 1 }
+        locals { digits = random_string.b.number }`),
+      command: ["validate"],
+      says: ["Redundant ignore_changes element", "Deprecated attribute"],
+    },
+    { flags: ["-target=terraform_data.a"], says: ["Applied changes may be incomplete"] },
+  ],
 });

@@ -270,4 +270,34 @@ differential("refactoring", {
     { command: ["import", "terraform_data.undeclared", "id-3"], fails: "command" },
     { mode: "plan", empty: true },
   ],
+  "an empty id imports nothing": [
+    { files: main('resource "terraform_data" "a" {}\nimport {\nto = terraform_data.a\nid = ""\n}') },
+  ],
+  "providers under other names, and a broken block that nothing uses": [
+    {
+      files: {
+        "main.tf": `
+          terraform {
+            required_providers {
+              dice = { source = "hashicorp/random" }
+            }
+          }
+          provider "dice" {
+            alias = "spare"
+            sides = var.undeclared
+          }
+          module "m" { source = "./m" }`,
+        "m/main.tf": `
+          terraform {
+            required_providers {
+              nothing = { source = "hashicorp/null" }
+            }
+          }
+          resource "null_resource" "a" { provider = nothing }
+          resource "random_id" "a" { byte_length = 1 }`,
+      },
+      command: ["validate"],
+    },
+    { mode: "plan" },
+  ],
 });
