@@ -15,6 +15,7 @@ import { type Order, orderOf } from "./order/order.ts";
 import { summarise } from "./order/rollout/batches.ts";
 import { HEALTHY, type Health } from "./order/rollout/model.ts";
 import type { Plan } from "./plan/model.ts";
+import { Orphans } from "./plan/orphans.ts";
 import { isCovered } from "./plan/selection.ts";
 import { checkSources } from "./plan/sources.ts";
 import type { StateWriter } from "./ports/state-store.ts";
@@ -120,6 +121,10 @@ function startApplying(session: Session, plan: Plan, ledger: Ledger, files: Loca
     evaluator,
     before,
     subjects: new Subjects(session.providers, evaluator, session.diagnostics),
+    forgotten: new Orphans(
+      session.graph,
+      plan.resources.filter(({ action }) => action === "forget"),
+    ),
     ledger,
     records,
     hosts: new Hosts(

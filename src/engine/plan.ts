@@ -17,6 +17,7 @@ import { PlanDraft } from "./plan/draft.ts";
 import { loweringNotes } from "./plan/lowering-notes.ts";
 import type { Plan, PlanOptions, ResourceChange, RunChange } from "./plan/model.ts";
 import { applyMoves, checkMovedAway } from "./plan/moves.ts";
+import { Orphans } from "./plan/orphans.ts";
 import { planOutputs } from "./plan/outputs.ts";
 import { partialExpansions } from "./plan/partial-expansion.ts";
 import type { Planning } from "./plan/planning.ts";
@@ -53,9 +54,9 @@ export async function plan(
     notes: [],
     errored: true,
   };
-  const { result, diagnostics } = await withSession(context, state, async (session) =>
-    (await validateAll(session, false)) ? makePlan(session, empty) : undefined,
-  );
+  const work = async (session: Session): Promise<Plan | undefined> =>
+    (await validateAll(session, false)) && !session.hasUnresolvedReferences() ? makePlan(session, empty) : undefined;
+  const { result, diagnostics } = await withSession(context, state, work, { validating: true });
   return { plan: { ...(result ?? empty), errored: !result || hasErrors(diagnostics) }, diagnostics };
 }
 
@@ -112,6 +113,7 @@ function startPlanning(session: Session, { options, previousState, timestamp }: 
     subjects: new Subjects(session.providers, evaluator, diagnostics),
     options,
     selection,
+    orphans: new Orphans(graph, instances.values()),
     draft: new PlanDraft(instances, origins, options),
     createBeforeDestroy: spreadCreateBeforeDestroy(graph, selection),
   };
@@ -121,12 +123,13 @@ function startPlanning(session: Session, { options, previousState, timestamp }: 
 async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
   const { draft, evaluator, options, selection, session } = planning;
   if (options.mode === "destroy") {
-    const isDoomed = doomedByDestroy(planning);
+    const { whole, deposed } = doomedByDestroy(planning);
     const doomed = [...draft.instances.values()].filter(
-      (instance) => instance.address.mode === "managed" && isDoomed(instance),
+      (instance) => instance.address.mode === "managed" && deposed(instance),
     );
-    if (!(await session.slots.all(doomed, (instance) => planDestroy(planning, instance)))) return false;
-    runs.planUndos(isDoomed);
+    if (!(await session.slots.all(doomed, (instance) => planDestroy(planning, instance, whole(instance)))))
+      return false;
+    runs.planUndos(whole);
   } else if (options.mode === "normal") {
     if (!selection.partial) checkMovedAway(evaluator, session.diagnostics);
     runs.planUndos(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));

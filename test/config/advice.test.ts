@@ -38,6 +38,19 @@ test("a reference that leads nowhere hides no other mistake, and brings on none"
   ]);
 });
 
+test("a plan reports all of a file's mistakes at once, and plans nothing beside a reference that leads nowhere", async () => {
+  const sound = 'resource "terraform_data" "fine" {}\noutput "a" { value = var.nope }\n';
+  const broken = await project({ "main.tf": `${sound}resource "terraform_data" "b" { inptu = 1 }` });
+  const { code, stderr } = await broken.run("plan");
+  expect(code).toBe(1);
+  expect(stderr.match(/Error: .*/g)).toEqual([
+    "Error: Reference to undeclared input variable",
+    "Error: Unsupported argument",
+  ]);
+  broken.write({ "main.tf": sound });
+  expect(await broken.tryApply()).toMatchObject({ code: 1, created: [] });
+});
+
 test.each([
   ['output "a" { value = "cd ${HOME}" }', "write $${HOME}"],
   ['output "a" {\nvalue = <<E\necho >${STEMFORM_OUTPUT}\nE\n}', "write $${STEMFORM_OUTPUT}"],

@@ -7,13 +7,20 @@ import { askOracle } from "./graphs/oracle.ts";
 const seed = Number(process.env.FUZZ_SEED ?? 1);
 const count = Number(process.env.FUZZ_GRAPHS ?? 20);
 const AT_A_TIME = 100;
-/** Histories of seed 11, each of a kind that is too rare for the quick run to meet. */
-const PAST = [13, 65, 79, 95, 103, 159, 220, 318, 324, 352, 409, 414, 454, 472, 488, 457];
+/** Histories by seed, each of a kind that is too rare for the quick run to meet. Those run together need distinct numbers. */
+const RARE = {
+  11: [13, 65, 79, 95, 103, 159, 220, 318, 324, 352, 409, 414, 454, 472, 488, 457],
+  101: [11, 365, 392, 396],
+  104: [295, 417],
+  2026: [126, 180, 270],
+};
 
 needs("tofu")("generated graph histories", () => {
   test("rare ones agree", { timeout: 600_000 }, async () => {
     const tally = new Tally();
-    const histories = PAST.map((number) => generateHistory(11, number));
+    const histories = Object.entries(RARE).flatMap(([from, numbers]) =>
+      numbers.map((number) => generateHistory(Number(from), number)),
+    );
     const expected = await askOracle(histories);
     for (const [index, history] of histories.entries()) await compareHistory(history, expected[index], tally);
     expect(tally.differences).toEqual([]);

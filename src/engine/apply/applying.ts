@@ -2,6 +2,7 @@ import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import type { Step } from "../events.ts";
 import type { Plan, ResourceChange } from "../plan/model.ts";
+import type { Orphans } from "../plan/orphans.ts";
 import type { Subjects } from "../providers/subjects.ts";
 import type { Hosts } from "../provision/hosts.ts";
 import type { LocalFiles } from "../provision/local-files.ts";
@@ -19,6 +20,8 @@ export interface Applying {
   /** Sees every object as it was before the apply, for what must reach an old machine. It reports nothing. */
   readonly before: Evaluator;
   readonly subjects: Subjects;
+  /** Those that the plan forgets. As in OpenTofu, what is written beside them still lists them as dependencies. */
+  readonly forgotten: Orphans;
   readonly ledger: Ledger;
   readonly records: Records;
   readonly hosts: Hosts;

@@ -1,5 +1,4 @@
 import { formatInstance } from "../../addresses/address.ts";
-import { storedDependencies } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
 import { notesOf } from "../../state/edit.ts";
 import type { InstanceNotes, StoredObject } from "../../state/model.ts";
@@ -71,7 +70,10 @@ export async function write(applying: Applying, wanted: Wanted, turn: Turn): Pro
     toStored(subject, object, {
       tainted: old ? old.tainted : failed || provisions,
       // After a failed update the object may still use what it used before. Terraform keeps those after a needless one too.
-      dependencies: [...storedDependencies(block.node), ...((failed || needless) && old ? old.dependencies : [])],
+      dependencies: [
+        ...applying.forgotten.dependenciesOf(block.node),
+        ...((failed || needless) && old ? old.dependencies : []),
+      ],
       createBeforeDestroy: change.createBeforeDestroy,
       notes: notesOf(provisions ? { done: 0, started: false } : old?.notes?.progress, triggers),
       unknownKeys: old?.unknownKeys,

@@ -144,6 +144,10 @@ export class Evaluator implements Tracker {
     return this.setting.placeholder(node);
   }
 
+  mask(text: string): string {
+    return this.setting.secrets.mask(text);
+  }
+
   noteSecrets(value: Value): void {
     if (value.deepMarks !== 0) this.setting.secrets.collect(value);
   }

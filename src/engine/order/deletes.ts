@@ -24,6 +24,8 @@ export class DeleteOrder {
   private readonly dependentsReady = new Meetings("dependents ready");
   private readonly aroundWrites = new Meetings("related changes done");
   private readonly beforeUndos = new Meetings("dependents destroyed");
+  /** For dependencies that only an object's past speaks for, which give way to all others. */
+  private readonly formerly = new Meetings("former dependents done");
   private readonly written = new Set<string>();
 
   constructor(
@@ -61,6 +63,7 @@ export class DeleteOrder {
     this.likelyDependentsFirst.connect(graph, "preferred");
     this.beforeUndos.connect(graph, "preferred");
     this.aroundWrites.connect(graph, "preferred");
+    this.formerly.connect(graph, "preferred");
   }
 
   /** What the object depended on when the last apply ended. */
@@ -69,14 +72,23 @@ export class DeleteOrder {
     return (deposed === undefined ? instance?.current : instance?.deposed.get(deposed))?.dependencies ?? [];
   }
 
-  /** Those in state and, for an instance that the configuration still has, those in the configuration. */
+  /**
+   * Those of the refreshed state and, for an instance that the configuration still has, those in the configuration.
+   * As in Terraform, a deposed object goes by those of its successor.
+   */
   private dependencies(change: ResourceChange): Set<string> {
     const label = formatStatic(change.address);
     const node = change.action === "delete" ? undefined : this.evaluator.graph.blocks.get(label);
     const refreshed = this.plan.priorState.instances.get(formatInstance(change.address))?.current?.dependencies ?? [];
-    const all = new Set([...this.stored(change), ...refreshed, ...(node ? storedDependencies(node) : [])]);
+    const all = new Set([...refreshed, ...(node ? storedDependencies(node) : [])]);
     all.delete(label);
     return all;
+  }
+
+  /** Those that both the past and the present speak for. */
+  private lasting(change: ResourceChange): string[] {
+    const present = this.dependencies(change);
+    return this.stored(change).filter((label) => present.has(label));
   }
 
   /** Whether two blocks depend on each other in state, as they can after a failed apply has turned a reference round. */
@@ -86,7 +98,7 @@ export class DeleteOrder {
     const edges = new Map<number, Set<number>>();
     for (const change of deletes) {
       const own = memo(edges, numberOf(formatStatic(change.address)), () => new Set());
-      for (const label of this.stored(change)) own.add(numberOf(label));
+      for (const label of this.lasting(change)) own.add(numberOf(label));
     }
     const component = components(numbers.size, (vertex) => [...(edges.get(vertex) ?? [])]);
     return (label, other) => component[numberOf(label)] === component[numberOf(other)];
@@ -98,6 +110,7 @@ export class DeleteOrder {
     for (const name of ownNames(address)) {
       this.aroundWrites.following(`dependents of ${name}`, write);
       this.aroundWrites.first(`written ${name}`, ready);
+      this.formerly.first(`written ${name}`, ready);
     }
     for (const label of this.dependencies(change)) {
       const name = dependencyName(address, label);
@@ -128,16 +141,23 @@ export class DeleteOrder {
     for (const name of ownNames(address)) {
       this.dependentsFirst.following(name, operation);
       this.likelyDependentsFirst.following(name, operation);
+      this.formerly.following(name, operation);
       if (late) this.dependentsReady.following(name, operation);
       if (late) this.aroundWrites.following(`runs on ${name}`, operation);
       else this.aroundWrites.first(`deleted ${name}`, operation);
     }
     const stored = new Set(this.stored(change).filter((label) => !entangled(formatStatic(address), label)));
-    for (const label of this.dependencies(change)) {
+    const present = this.dependencies(change);
+    for (const label of new Set([...present, ...this.stored(change)])) {
       const name = dependencyName(address, label);
+      if (stored.has(label) && !(late && successor)) this.beforeUndos.first(name, operation);
+      if (!present.has(label)) {
+        this.formerly.first(name, operation);
+        if (late) this.formerly.following(`written ${name}`, operation);
+        continue;
+      }
       const firm = stored.has(label) && !(this.written.has(label) && readByProvider.includes(label));
       (firm ? this.dependentsFirst : this.likelyDependentsFirst).first(name, operation);
-      if (stored.has(label) && !(late && successor)) this.beforeUndos.first(name, operation);
       if (late) this.aroundWrites.following(`written ${name}`, operation);
       else this.aroundWrites.first(`dependents of ${name}`, operation);
     }

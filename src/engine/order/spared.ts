@@ -1,25 +1,31 @@
-import { formatInstance, targetContains } from "../../addresses/address.ts";
-import type { Plan } from "../plan/model.ts";
+import { formatInstance, formatStatic, targetContains } from "../../addresses/address.ts";
+import { append } from "../maps.ts";
+import type { Plan, ResourceChange } from "../plan/model.ts";
+import { namesBlock } from "../plan/selection.ts";
 import { waitsOf } from "./acyclic.ts";
 import { deletesLate } from "./deletes.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
 
 /**
- * As in Terraform, an old object that `-target` reaches only as a dependency stays deposed, since a dependent that
- * was left out may still use it. It does go if something else waits for that, or if the plan has runs on its machine.
- * Gives a note for each that stays.
+ * As in the stock tools, a partial plan leaves an old object deposed where a dependent that was left out may still
+ * use it. It does go if something else waits for that, or if the plan has runs on its machine. Gives a note for each
+ * that stays.
  */
 export function spareOldObjects({ operations }: OperationGraph, { options, runs }: Plan): string[] {
-  if (options.targets.length === 0) return [];
+  const { targets, excludes } = options;
+  if (targets.length + excludes.length === 0) return [];
   const machines = new Set(runs.flatMap(({ object, previousObject }) => [object, previousObject]));
+  const held = heldByExcluded(operations, options);
+  const isUnnamed = ({ address }: ResourceChange): boolean =>
+    targets.length > 0 && !targets.some((target) => targetContains(target, address));
   const spared = new Map<Operation, string>();
   for (const operation of operations) {
     if (operation.task.kind !== "delete") continue;
     const { change } = operation.task;
     const id = formatInstance(change.address);
     const superseded = change.action === "replace" || (change.action === "delete" && change.deposed !== undefined);
-    const named = options.targets.some((target) => targetContains(target, change.address));
-    if (superseded && deletesLate(change) && !named && !machines.has(id)) spared.set(operation, id);
+    if (superseded && deletesLate(change) && (isUnnamed(change) || held.has(operation)) && !machines.has(id))
+      spared.set(operation, id);
   }
   const awaited = new Set(operations.filter((operation) => operation.task.kind !== "join" && !spared.has(operation)));
   for (const operation of awaited) {
@@ -27,8 +33,35 @@ export function spareOldObjects({ operations }: OperationGraph, { options, runs 
     for (const before of waitsOf(operation).flatMap((id) => operations[id] ?? [])) awaited.add(before);
   }
   for (const operation of spared.keys()) operations[operation.id] = { ...operation, task: { kind: "join" } };
+  const cause = targets.length > 0 ? "-target does not name it" : "-exclude leaves out something that may use it";
   return Array.from(
     spared.values(),
-    (id) => `The old object of ${id} stays deposed, because -target does not name it. A full apply destroys it.`,
+    (id) => `The old object of ${id} stays deposed, because ${cause}. A full apply destroys it.`,
   );
+}
+
+/**
+ * What follows the writing of a block that is partly excluded would also have to follow the excluded part. OpenTofu
+ * sees that only outside modules with keys.
+ */
+function heldByExcluded(operations: readonly Operation[], { excludes }: Plan["options"]): Set<Operation> {
+  const followers = new Map<number, Operation[]>();
+  for (const operation of excludes.length > 0 ? operations : []) {
+    for (const id of waitsOf(operation)) append(followers, id, operation);
+  }
+  const blockOf = ({ task }: Operation): string | undefined =>
+    task.kind === "write" || task.kind === "delete" ? formatStatic(task.change.address) : undefined;
+  const writes = new Map<string, Operation[]>();
+  for (const operation of operations) {
+    const address = operation.task.kind === "write" ? operation.task.change.address : undefined;
+    const label = address?.module.every(({ key }) => key === undefined) && formatStatic(address);
+    if (label && excludes.some((target) => namesBlock(target, label))) append(writes, label, operation);
+  }
+  const held = new Set<Operation>();
+  for (const [label, own] of writes) {
+    const reached = new Set(own);
+    for (const { id } of reached) for (const follower of followers.get(id) ?? []) reached.add(follower);
+    for (const operation of reached) if (blockOf(operation) !== label) held.add(operation);
+  }
+  return held;
 }

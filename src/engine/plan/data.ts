@@ -1,6 +1,5 @@
-import { formatModule, type InstanceKey } from "../../addresses/address.ts";
-import { type BlockNode, type Edge, modulePrefix } from "../../config/graph/model.ts";
-import { blocksBehind, upstreamBlocks } from "../../config/graph/upstream.ts";
+import type { InstanceKey } from "../../addresses/address.ts";
+import { modulePrefix } from "../../config/graph/model.ts";
 import type { ResourceConfig } from "../../config/model.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { nullValue } from "../../values/construct.ts";
@@ -10,9 +9,10 @@ import { checkPostconditions, evaluateResource } from "../evaluate/resource.ts";
 import { deferredData, readData } from "../lifecycle/data.ts";
 import { storedData } from "../lifecycle/stored.ts";
 import { validateConfig } from "../lifecycle/validate.ts";
-import { memo } from "../maps.ts";
+import { awaitsChange } from "./awaited.ts";
 import type { ActionReason } from "./model.ts";
 import type { Planning } from "./planning.ts";
+import type { Rehearsal } from "./rehearsal.ts";
 
 /** A data source inside a `check` block can only warn. */
 export async function tolerating(
@@ -26,7 +26,9 @@ export async function tolerating(
   if (!(await work(own))) {
     const name = `check.${config.check}`;
     const subject = { kind: "check", block: modulePrefix(node.tree) + name, address: module.qualify(name) } as const;
-    const messages = own.filter(({ severity }) => severity === "error").map(({ summary }) => summary);
+    const messages = own
+      .filter(({ severity }) => severity === "error")
+      .map(({ summary, detail }) => module.evaluator.mask(detail ? `${summary}: ${detail}` : summary));
     module.evaluator.checks.report(subject, "data", { status: "fail", messages });
   }
   diagnostics.push(...own.map((found) => ({ ...found, severity: "warning" as const })));
@@ -50,7 +52,7 @@ export function planData(
       draft.addResource({ address, provider, action: "read", reason, createBeforeDestroy: false, ...values });
       return after;
     };
-    const waits = options.mode === "normal" && memo(pendingCache, block, () => awaitsChange(planning, block, config));
+    const waits = options.mode === "normal" && awaitsChange(draft.pending, block, config);
     if (!value.whollyKnown || waits) {
       if (options.mode !== "normal") return true;
       if (!(await validateConfig(subject, value))) return false;
@@ -67,33 +69,23 @@ export function planData(
   });
 }
 
-const pendingCache = new WeakMap<BlockInstance, boolean>();
-
-/** Whether a change is pending in a resource that it names directly, or in anything behind a `depends_on`. */
-function awaitsChange({ draft }: Planning, block: BlockInstance, config: ResourceConfig): boolean {
-  const { node, module } = block;
-  const conditional = config.preconditions.length + config.postconditions.length > 0;
-  const awaited = conditional ? upstreamBlocks(node) : directlyAwaited(node);
-  return [...awaited].some(
-    (other) =>
-      other.config.mode !== "data" &&
-      draft.pending
-        .get(other.label)
-        ?.some((change) => other.tree !== node.tree || formatModule(change.address.module) === module.id),
-  );
-}
-
-function directlyAwaited(node: BlockNode): Set<BlockNode> {
-  const edges: Edge[] = node.edges.filter(
-    ({ role, to }) => role === "order" || (role === "value" && to.kind === "block" && to.config.mode === "managed"),
-  );
-  const enclosing = (from: readonly Edge[]): Edge | undefined =>
-    from.find(({ role, to }) => role === "structure" && to.kind === "expand");
-  for (let call = enclosing(node.edges); call; call = enclosing(call.to.edges)) {
-    edges.push(...call.to.edges.filter((edge) => edge.role === "order"));
-  }
-  const named = (edge: Edge): boolean => edge.to.kind === "block" && edge.to.config.mode !== "verify";
-  const awaited = blocksBehind(edges.filter((edge) => !named(edge)));
-  for (const { to } of edges) if (to.kind === "block") awaited.add(to);
-  return awaited;
+/** A destroy must not fail on a data source that the stock tools leave unread, such as one whose subject is gone. */
+export async function readBeforeDestroy(
+  planning: Planning,
+  rehearsal: Rehearsal,
+  block: BlockInstance,
+  config: ResourceConfig,
+  key: InstanceKey,
+): Promise<boolean> {
+  const { session, subjects } = planning;
+  const subject = await subjects.configured(block, key, []);
+  if (!subject || (await rehearsal.reads(block, config, subject))) return planData(planning, block, config, key);
+  const value = rehearsal.connectsWith(block.node) ? await evaluateResource(block, key, subject) : undefined;
+  if (!value?.whollyKnown) return true;
+  const { address, providerAddress } = subject;
+  const result = await session.watch({ id: undefined, kind: "read", address }, () => readData(subject, value));
+  if (!result) return true;
+  planning.draft.store(address, providerAddress, storedData(subject, result));
+  block.set(key, result);
+  return true;
 }

@@ -2,19 +2,16 @@ import { formatInstance, type InstanceKey } from "../../addresses/address.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
-import { notesOf } from "../../state/edit.ts";
-import type { StoredObject } from "../../state/model.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import { checkPostconditions, checkPreconditions, evaluateResource } from "../evaluate/resource.ts";
+import { checkPostconditions, checkPreconditions } from "../evaluate/resource.ts";
 import { importObject } from "../lifecycle/import.ts";
-import { planObject } from "../lifecycle/plan.ts";
 import { toStored } from "../lifecycle/stored.ts";
-import type { LiveObject, Subject } from "../lifecycle/subject.ts";
+import type { Subject } from "../lifecycle/subject.ts";
 import type { WantedImport } from "./imports.ts";
-import type { ActionReason, ResourceChange } from "./model.ts";
+import { planChange } from "./object-change.ts";
 import type { Planning } from "./planning.ts";
 import { refreshStored } from "./refresh.ts";
-import { triggeredByResource, valueTriggers } from "./triggers.ts";
+import type { Rehearsal } from "./rehearsal.ts";
 
 /** Refreshes, or imports, and plans one instance that the configuration wants. */
 export async function planManaged(
@@ -23,6 +20,7 @@ export async function planManaged(
   config: ResourceConfig,
   key: InstanceKey,
   wanted: WantedImport | undefined,
+  rehearsal: Rehearsal | undefined,
 ): Promise<boolean> {
   const { draft, options, session } = planning;
   const id = block.instanceId(key);
@@ -43,6 +41,7 @@ export async function planManaged(
   if (stored && options.refresh) noteOrder(planning, block, subject);
   if (options.mode !== "normal") {
     if (prior) block.set(key, prior.value);
+    await rehearsal?.plan(block, config, subject, prior);
     return (
       (await checkPreconditions(block, key, session.diagnostics)) &&
       checkPostconditions(block, key, session.diagnostics)
@@ -57,12 +56,12 @@ export async function planManaged(
 }
 
 /** Until its change has been made, an object counts as depending on what it did and on what it will. */
-function noteOrder({ draft, createBeforeDestroy }: Planning, { node }: BlockInstance, subject: Subject): void {
+function noteOrder({ draft, createBeforeDestroy, orphans }: Planning, { node }: BlockInstance, subject: Subject): void {
   const stored = draft.instances.get(formatInstance(subject.address))?.current;
   if (!stored) return;
   draft.store(subject.address, subject.providerAddress, {
     ...stored,
-    dependencies: [...new Set([...stored.dependencies, ...storedDependencies(node)])].sort(),
+    dependencies: [...new Set([...stored.dependencies, ...orphans.dependenciesOf(node)])].sort(),
     createBeforeDestroy: createBeforeDestroy.has(node),
   });
 }
@@ -72,64 +71,4 @@ export function refusesDestroy({ session }: Planning, config: ResourceConfig | u
   const detail = `The plan would destroy ${id}, which has prevent_destroy set. Unset that, or narrow the plan with -target or -exclude.`;
   session.diagnostics.push(error("Instance cannot be destroyed", detail, config.range));
   return true;
-}
-
-async function planChange(
-  planning: Planning,
-  block: BlockInstance,
-  config: ResourceConfig,
-  subject: Subject,
-  prior: LiveObject | undefined,
-): Promise<ResourceChange | undefined> {
-  const { draft, evaluator, options, session } = planning;
-  const { key } = subject.address;
-  const id = block.instanceId(key);
-  const stored = draft.instances.get(id)?.current;
-  const value = await evaluateResource(block, key, subject);
-  if (!value) return undefined;
-  let forceReplace: ActionReason | undefined = draft.requested.has(id) ? "replace_by_request" : undefined;
-  if (config.replaceTriggeredBy.length > 0) {
-    const triggered = await evaluator.run(session.diagnostics, (own) => {
-      const byValue = valueTriggers(block, config, key, stored?.notes?.triggers, own).changed;
-      return triggeredByResource(draft, block, config, key, own) || byValue;
-    });
-    if (triggered === undefined) return undefined;
-    if (triggered) forceReplace = "replace_by_triggers";
-  }
-  const progress = stored?.tainted && !forceReplace ? stored.notes?.progress : undefined;
-  const resumeFrom = progress && (options.resume || !progress.started) ? progress.done : undefined;
-  const tainted = (stored?.tainted ?? false) && resumeFrom === undefined;
-  const createBeforeDestroy = planning.createBeforeDestroy.has(block.node);
-  const { ignoreChanges } = config;
-  const change = await planObject(subject, {
-    config: value,
-    prior,
-    tainted,
-    forceReplace,
-    ignoreChanges,
-    createBeforeDestroy,
-  });
-  if (!change) return undefined;
-  if (change.action === "replace") {
-    return { ...change, keepOld: config.destroy ? undefined : true, resumable: progress && tainted ? true : undefined };
-  }
-  if (stored && change.action === "no-op")
-    draft.store(subject.address, subject.providerAddress, restated(stored, block, config, change));
-  return resumeFrom === undefined ? change : { ...change, resumeFrom };
-}
-
-/** An object that needs no change still takes on what the configuration now says of its order. */
-function restated(
-  stored: StoredObject,
-  block: BlockInstance,
-  config: ResourceConfig,
-  change: ResourceChange,
-): StoredObject {
-  const dropTriggers = stored.notes?.triggers && config.replaceTriggeredBy.length === 0;
-  return {
-    ...stored,
-    dependencies: storedDependencies(block.node),
-    createBeforeDestroy: change.createBeforeDestroy,
-    notes: dropTriggers ? notesOf(stored.notes.progress, undefined) : stored.notes,
-  };
 }

@@ -1,7 +1,9 @@
 import { formatInstance, formatStatic, formatStaticModule, type InstanceAddress } from "../../addresses/address.ts";
 import type { Node, ReferenceGraph } from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
+import { storedDependencies } from "../../config/graph/upstream.ts";
 import type { StoredInstance } from "../../state/model.ts";
+import { append, memo } from "../maps.ts";
 
 /** A resource instance whose block is gone, placed in the graph. As in OpenTofu, its stored dependencies play no part. */
 export interface Orphan {
@@ -9,34 +11,53 @@ export interface Orphan {
   readonly address: InstanceAddress;
   /** Its provider, and its module's expansion. */
   readonly waitsFor: readonly Node[];
-  /** What waits for it: the whole of its module, if that is still called. */
-  readonly contents: Node | undefined;
 }
 
-export function orphansOf(graph: ReferenceGraph, instances: readonly StoredInstance[]): Orphan[] {
-  const gone = instances.filter(
-    ({ address }) => address.mode !== "provisioner" && !graph.blocks.has(formatStatic(address)),
-  );
-  if (gone.length === 0) return [];
-  const modules = new Map(
-    graph.nodes.filter(({ kind }) => kind === "expand" || kind === "contents").map((node) => [node.label, node]),
-  );
-  return gone.map(({ address, provider }) => {
-    const module = formatStaticModule(address.module);
-    const waitsFor = [graph.providers.get(providerKey(provider)), modules.get(`${module} (expand)`)];
-    return {
-      id: formatInstance(address),
-      address,
-      waitsFor: waitsFor.filter((node) => node !== undefined),
-      contents: modules.get(module),
-    };
-  });
-}
+/** The orphans among some instances. Each is a part of its module as a whole, if that is still called. */
+export class Orphans {
+  readonly all: readonly Orphan[];
+  private readonly byContents = new Map<Node, Orphan[]>();
+  /** For each node, the `contents` nodes with orphans that it waits for. */
+  private readonly holders = new Map<Node, ReadonlySet<Node>>();
+  private readonly labels = new Map<Node, readonly string[]>();
 
-/** The orphans that a node waits for, directly or not. */
-export function orphansBehind(node: Node, orphans: readonly Orphan[]): Orphan[] {
-  if (!orphans.some(({ contents }) => contents)) return [];
-  const reached = new Set([node]);
-  for (const { edges } of reached) for (const { to } of edges) reached.add(to);
-  return orphans.filter(({ contents }) => contents && reached.has(contents));
+  constructor(graph: ReferenceGraph, instances: Iterable<Pick<StoredInstance, "address" | "provider">>) {
+    const gone = [...instances].filter(
+      ({ address }) => address.mode !== "provisioner" && !graph.blocks.has(formatStatic(address)),
+    );
+    const calls = gone.length > 0 ? graph.nodes.filter(({ kind }) => kind === "expand" || kind === "contents") : [];
+    const modules = new Map(calls.map((node) => [node.label, node]));
+    this.all = gone.map(({ address, provider }) => {
+      const module = formatStaticModule(address.module);
+      const waitsFor = [graph.providers.get(providerKey(provider)), modules.get(`${module} (expand)`)];
+      const orphan = { id: formatInstance(address), address, waitsFor: waitsFor.filter((node) => node !== undefined) };
+      const contents = modules.get(module);
+      if (contents) append(this.byContents, contents, orphan);
+      return orphan;
+    });
+    for (const node of this.byContents.size > 0 ? graph.nodes : []) {
+      const found = new Set(node.edges.flatMap(({ to }) => [...(this.holders.get(to) ?? [])]));
+      if (this.byContents.has(node)) found.add(node);
+      if (found.size > 0) this.holders.set(node, found);
+    }
+  }
+
+  /** Those of the module that this node is the whole of. */
+  within(node: Node): readonly Orphan[] {
+    return this.byContents.get(node) ?? [];
+  }
+
+  /** Those that a node waits for, directly or not. */
+  behind(node: Node): Orphan[] {
+    return [...(this.holders.get(node) ?? [])].flatMap((contents) => this.within(contents));
+  }
+
+  /** What a state lists as a block's `dependencies` while these orphans exist. */
+  dependenciesOf(node: Node): readonly string[] {
+    if (!this.holders.has(node)) return storedDependencies(node);
+    return memo(this.labels, node, () => {
+      const gone = this.behind(node).map(({ address }) => formatStatic(address));
+      return [...new Set([...storedDependencies(node), ...gone])].sort();
+    });
+  }
 }

@@ -19,12 +19,12 @@ export function planOutputs(planning: Planning, state: State, values: ReadonlyMa
   const destroying = options.mode === "destroy";
   for (const [name, value] of destroying ? [] : values) {
     const stored = state.outputs.get(name);
-    const sensitive = declared.get(name)?.sensitive ?? false;
+    const { sensitive = false, ephemeral = false } = declared.get(name) ?? {};
     if (options.mode === "refresh-only" && !value.whollyKnown) continue;
     const after = unmarkDeep(value);
     const same = stored ? stored.sensitive === sensitive && isEqual(stored.value, after) : after.kind === "null";
     const action = same ? "no-op" : stored ? "update" : "create";
-    const before = stored && { value: stored.value, sensitive: stored.sensitive || sensitive };
+    const before = stored && { value: stored.value, sensitive: stored.sensitive || sensitive || ephemeral };
     changes.push({ name, action, before: shown(before), after: shown({ value: after, sensitive }) });
   }
   for (const [name, stored] of state.outputs) {

@@ -4,6 +4,7 @@ import type { Subjects } from "../providers/subjects.ts";
 import type { Session } from "../session.ts";
 import type { PlanDraft } from "./draft.ts";
 import type { PlanOptions } from "./model.ts";
+import type { Orphans } from "./orphans.ts";
 import type { Selection } from "./selection.ts";
 
 /** What every part of planning works with. */
@@ -13,6 +14,7 @@ export interface Planning {
   readonly subjects: Subjects;
   readonly options: PlanOptions;
   readonly selection: Selection;
+  readonly orphans: Orphans;
   readonly draft: PlanDraft;
   /** Configured so, or waited for by a resource that is. */
   readonly createBeforeDestroy: ReadonlySet<BlockNode>;

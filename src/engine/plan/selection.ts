@@ -13,7 +13,7 @@ import type { StoredInstance } from "../../state/model.ts";
 import { rolloutOf } from "../block-config.ts";
 import { memo } from "../maps.ts";
 import { isPartial, type PlanOptions } from "./model.ts";
-import { type Orphan, orphansBehind, orphansOf } from "./orphans.ts";
+import { type Orphan, Orphans } from "./orphans.ts";
 import {
   EVERYWHERE,
   formatReach,
@@ -55,7 +55,7 @@ export class Selection {
   /** The instances that the chosen runs and checks need, and those that wait for something excluded. */
   private readonly needed = new Map<Node, Map<string, Reach>>();
   private readonly dropped = new Map<Node, Reach[]>();
-  private readonly orphans: readonly Orphan[];
+  private readonly orphans: Orphans;
   /** The addresses of the orphans that are in. */
   private readonly chosenOrphans = new Set<string>();
 
@@ -67,7 +67,7 @@ export class Selection {
     this.partial = isPartial(options);
     this.nodes = new Set(options.targets.length > 0 ? [] : graph.nodes);
     const instances = this.partial ? [...stored] : [];
-    this.orphans = orphansOf(graph, instances);
+    this.orphans = new Orphans(graph, instances);
     if (options.targets.length > 0) this.keepTargets(instances);
     if (options.excludes.length > 0) this.dropExcluded();
   }
@@ -109,10 +109,10 @@ export class Selection {
       this.chosenOrphans.add(id);
       for (const node of waitsFor) whole.add(node);
     };
-    for (const orphan of this.orphans) if (isCovered(this.options, orphan.address)) takeOrphan(orphan);
+    for (const orphan of this.orphans.all) if (isCovered(this.options, orphan.address)) takeOrphan(orphan);
     for (const node of whole) {
       takeDependencies(node);
-      for (const orphan of this.orphansIn(node)) takeOrphan(orphan);
+      for (const orphan of this.orphans.within(node)) takeOrphan(orphan);
     }
     for (const node of named) this.filtered.add(node);
     this.keepNeeded([
@@ -157,7 +157,7 @@ export class Selection {
       if (node.kind !== "output" || node.tree.parent) return false;
       const taken = [
         ...Array.from(upstreamBlocks(node), (block) => nodes.has(block)),
-        ...orphansBehind(node, this.orphans).map(({ id }) => this.chosenOrphans.has(id)),
+        ...this.orphans.behind(node).map(({ id }) => this.chosenOrphans.has(id)),
       ];
       return taken.length > 0 && taken.every(Boolean);
     });
@@ -181,7 +181,7 @@ export class Selection {
           node.kind === "block" && !isNamed(node) ? EVERYWHERE : reachBefore(node, edge, reach),
         ),
       );
-      for (const { address } of this.orphansIn(node).filter(isLeftOut))
+      for (const { address } of this.orphans.within(node).filter(isLeftOut))
         following.push({ module: address.module, key: undefined });
       const all = [...new Map([...naming, ...following].map((reach) => [formatReach(reach), reach])).values()];
       const whole = all.some(isEverywhere);
@@ -190,11 +190,7 @@ export class Selection {
       const isRootOutput = node.kind === "output" && !node.tree.parent;
       if (whole || isRootOutput || (node.kind !== "block" && all.length > 0)) this.nodes.delete(node);
     }
-    for (const orphan of this.orphans) if (!isLeftOut(orphan)) this.chosenOrphans.add(orphan.id);
+    for (const orphan of this.orphans.all) if (!isLeftOut(orphan)) this.chosenOrphans.add(orphan.id);
     this.keepOutputs();
-  }
-
-  private orphansIn(node: Node): Orphan[] {
-    return node.kind === "contents" ? this.orphans.filter(({ contents }) => contents === node) : [];
   }
 }

@@ -10,11 +10,12 @@ import { force } from "../evaluate/force.ts";
 import type { ModuleInstance } from "../evaluate/module-instance.ts";
 import { openInstance } from "../providers/ephemerals.ts";
 import { evaluateCheck } from "../provision/check-spec.ts";
-import { planData } from "./data.ts";
+import { planData, readBeforeDestroy } from "./data.ts";
 import { planLeftovers } from "./deletions.ts";
 import { importsFor, reportImportWithoutTarget } from "./imports.ts";
 import { planManaged } from "./managed.ts";
 import type { Planning } from "./planning.ts";
+import { Rehearsal } from "./rehearsal.ts";
 import type { RunPlanner } from "./runs.ts";
 
 /** Visits each selected node once all that it waits for has passed. */
@@ -22,11 +23,14 @@ export class PlanWalk {
   readonly outputs = new Map<string, Value>();
   /** The outputs of called modules that are not null. */
   readonly moduleOutputs: [ModuleInstance, OutputConfig][] = [];
+  private readonly rehearsal: Rehearsal | undefined;
 
   constructor(
     private readonly planning: Planning,
     private readonly runs: RunPlanner,
-  ) {}
+  ) {
+    this.rehearsal = planning.options.mode === "destroy" ? new Rehearsal(planning) : undefined;
+  }
 
   async run(): Promise<boolean> {
     const { draft, selection, session } = this.planning;
@@ -113,7 +117,7 @@ export class PlanWalk {
     config: ResourceConfig,
     instances: readonly { block: BlockInstance; key: InstanceKey }[],
   ): Promise<boolean> {
-    const { planning } = this;
+    const { planning, rehearsal } = this;
     const { draft, evaluator, options, selection, session, subjects } = planning;
     const imports = await evaluator.run(session.diagnostics, (own) =>
       options.mode === "normal" ? importsFor(evaluator, node, own) : new Map(),
@@ -123,6 +127,7 @@ export class PlanWalk {
     const unplaced = selection.partial ? [] : [...imports].filter(([id]) => !wanted.has(id));
     for (const [id, { range }] of unplaced) reportImportWithoutTarget(id, range, session.diagnostics);
     const planned = await this.each(instances, ({ block, key }) => {
+      if (config.mode === "data" && rehearsal) return readBeforeDestroy(planning, rehearsal, block, config, key);
       if (config.mode === "data") return planData(planning, block, config, key);
       if (config.mode === "ephemeral") return openInstance(session, subjects, block, key);
       return planManaged(
@@ -131,6 +136,7 @@ export class PlanWalk {
         config,
         key,
         imports.size > 0 ? imports.get(block.instanceId(key)) : undefined,
+        rehearsal,
       );
     });
     const leftovers = (draft.storedByBlock.get(node.label) ?? []).flatMap((address): [StoredInstance, boolean][] => {
@@ -139,6 +145,7 @@ export class PlanWalk {
       const left = instance && (!wanted.has(id) || instance.deposed.size > 0) && selection.includes(address, node);
       return left ? [[instance, wanted.has(id)]] : [];
     });
+    for (const [{ address }, isWanted] of leftovers) if (!isWanted) rehearsal?.noteChange(address);
     const cleared = await this.each(leftovers, ([instance, isWanted]) => planLeftovers(planning, instance, isWanted));
     return planned && cleared && unplaced.length === 0;
   }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Step } from "./model.ts";
 import type { Waits } from "./order.ts";
-import type { Outcome } from "./outcome.ts";
+import { type Outcome, objectsOf } from "./outcome.ts";
 
 interface Setting {
   step: Step;
@@ -13,6 +13,11 @@ interface Setting {
 
 const EXTRA_WAIT = /^order: .* also waits for/;
 const AFTERMATH = /^(objects|outputs|effects)/;
+const MORE_SENSITIVE = /^changes \S+ change after_sensitive \w+: OpenTofu (?!.*true.*, Stemform).*, Stemform .*true/;
+const UPDATED_FOR_MARK =
+  /^(changes \S+ change actions: OpenTofu \["no-op"\], Stemform \["update"\]|order: an extra write)/;
+/** A destroy-time provisioner also fails on the key of an instance that was made under the other kind of repetition. */
+const PROVISIONERS_ONLY = /^((local-exec provisioner error|Reference to "(each|count)" in).*\n?)*$/;
 /** Two spaces before the file's name: the error belongs to no resource. */
 const MISSING_INSTANCE = /^(Invalid index|Error in function call .* with an empty list).* {2}\S+\.tf$/;
 
@@ -31,20 +36,52 @@ function isSettled({ step, previous }: Setting) {
   return step.edits.length + step.taint.length === 0 && isDeepStrictEqual(step.files, previous.step.files);
 }
 
+/** The module instance in `old` that has gained or lost the key 0 in `address`. */
+function rekeyedModule(old: string, address: string) {
+  const [before, after] = [old, address].map((text) => text.split("."));
+  const at = before.findIndex((part, index) => part !== after[index]);
+  const rekeyed = before[at - 1] === "module" && before[at].replace("[0]", "") === after[at].replace("[0]", "");
+  return rekeyed && before.slice(0, at + 1).join(".");
+}
+
+/** OpenTofu's root outputs do not wait for what lies behind a resource that has nothing to do. */
+function isOutputBehindIdleBlock(line: string, { step, required }: Setting) {
+  const name = /^outputs ([^ :]+)/.exec(line)?.[1];
+  const block = new RegExp(`^output "${name}" \\{[^]*?^\\}`, "m").exec(Object.values(step.files).join("\n"))?.[0];
+  const written = [...required.keys()].map((label) => label.replace(/\[.*/, ""));
+  return block?.match(/terraform_data\.\w+/g)?.some((label) => !written.includes(`write ${label}`)) ?? false;
+}
+
+/** OpenTofu stores no dependency on `a[0]` if that changes only in another instance of the module. */
+function isDependencyLostToNeighbour(line: string, { step, required }: Setting) {
+  const [, module, ...lists] =
+    /^objects (\S+)\.terraform_data\S+ dependencies: OpenTofu (.*), Stemform (.*)$/.exec(line) ?? [];
+  const [theirs, ours]: string[][] = lists.map((text) => (text === "undefined" ? [] : JSON.parse(text)));
+  if (!module?.includes("[") || !theirs.every((label) => ours.includes(label))) return false;
+  const text = Object.values(step.files).join();
+  return [...required.keys()].some((label) => {
+    const [, neighbour, instance] = /^write (\S+)\.(terraform_data\S+\])$/.exec(label) ?? [];
+    const block = `${neighbour}.${instance}`.replace(/\[.*?\]/g, "");
+    const lost = ours.includes(block) && !theirs.includes(block);
+    return lost && text.includes(instance) && !required.has(`write ${module}.${instance}`);
+  });
+}
+
 /** Each says whether it explains one line of a step's differences. docs/compatibility.md has the reasons. */
 const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[]) => boolean> = {
   "an order where OpenTofu finds a cycle": (_, { theirs, ours }) =>
-    /^Cycle: .*\(destroy/.test(theirs.errors) && /^(local-exec provisioner error.*\n?)*$/.test(ours.errors),
+    /^Cycle: .*\(destroy/.test(theirs.errors) && ours.verdict !== "plan failed" && PROVISIONERS_ONLY.test(ours.errors),
 
   "an inherited create_before_destroy is stored at once": (line, { required }) => {
     const address = /^objects (\S+) create_before_destroy: OpenTofu undefined/.exec(line)?.[1];
     return required.has(`write ${address}`);
   },
 
-  "a destroy does not begin with a plain plan": (line, setting) =>
+  "a destroy takes neither outputs nor errors from a plain plan": (line, setting) =>
     setting.step.destroy &&
-    !isSettled(setting) &&
-    /^(plannedOutputs|outputs|objects \S+ dependencies:|changes .* previous_address:)/.test(line),
+    ((!isSettled(setting) && /^(plannedOutputs|outputs|changes .* previous_address:)/.test(line)) ||
+      (/^(no change found for|Moved object still exists) /.test(setting.theirs.errors) &&
+        PROVISIONERS_ONLY.test(setting.ours.errors))),
 
   "an output that stays unknown is not stored": (line, { step }) =>
     isPartial(step) && /^outputs \S+( type:|( value)?: OpenTofu .*null.*, Stemform)/.test(line),
@@ -54,8 +91,8 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     const output = /^outputs ([^ :]+)/.exec(line)?.[1];
     if (output && !(output in theirs.plan.outputs)) return true;
     const done = new Set([...required.keys()].map((label) => label.split(" ")[1]));
-    const dropped = theirs.plan.changes.some(
-      ({ address, change }) => change.actions[0] !== "no-op" && !done.has(address),
+    const dropped = theirs.plan.changes.some(({ address, change: { actions } }) =>
+      actions.includes("create") ? !required.has(`write ${address}`) : actions[0] !== "no-op" && !done.has(address),
     );
     return dropped && /^(objects|outputs|effects|verdict: OpenTofu "ok", Stemform "apply|order: an extra)/.test(line);
   },
@@ -75,30 +112,38 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     return call !== undefined && !written && ours.verdict !== "plan failed";
   },
 
+  "a module's implied move takes the modules that it calls": (_, { previous, theirs, ours }) => {
+    const stored = objectsOf(previous?.outcome.state ?? theirs.state).map(({ address }) => address);
+    const moved = new Map(theirs.plan?.changes.map((change) => [change.previous_address, change.address]));
+    const moves = [
+      ...(ours.plan?.changes ?? []).map(({ address, previous_address }) => [previous_address, address]),
+      ...Array.from(ours.errors.matchAll(/^ {2}(\S+) to (\S+)$/gm), (match) => match.slice(1)),
+    ];
+    return moves.some(([old, address]) => {
+      const module = old && moved.get(old) !== address && rekeyedModule(old, address);
+      return module && !stored.some((other) => other.startsWith(`${module}.terraform_data.`));
+    });
+  },
+
   "a module instance that is gone is not deleted unless it is chosen": (line, { step }) =>
     isPartial(step) && /^changes \S+: OpenTofu .*"delete_because_no_module".*, Stemform undefined$/.test(line),
 
-  "no dependency on a resource that is gone": (line, { step }) => {
-    const lists = /^objects .* dependencies: OpenTofu (.*), Stemform (.*)$/.exec(line)?.slice(1) ?? [];
-    const [theirs, ours]: string[][] = lists.map((text) => (text === "undefined" ? [] : JSON.parse(text)));
-    const declared = (label: string) =>
-      Object.values(step.files)
-        .join()
-        .includes(`"${label.split(".").at(-1)}"`);
-    const kept = theirs?.filter((label) => ours.includes(label) || !label.startsWith("module.") || declared(label));
-    return theirs !== undefined && isDeepStrictEqual(kept, ours);
-  },
-
-  "a replacement stays sensitive where its changes were ignored": (line, { step }) =>
-    /^changes \S+ change after_sensitive input: OpenTofu (?!.*true.*, Stemform).*, Stemform .*true/.test(line) &&
+  "a replacement stays sensitive where its changes were ignored": (line, { step }, lines) =>
+    (MORE_SENSITIVE.test(line) || (UPDATED_FOR_MARK.test(line) && lines.some((other) => MORE_SENSITIVE.test(other)))) &&
     Object.values(step.files).some((text) => text.includes("ignore_changes")),
 
   "a destroy forgets what a removed block keeps": (line, { step }) =>
     step.destroy && /^changes \S+ change actions: OpenTofu \["delete"\], Stemform \["forget"\]$/.test(line),
 
-  "a wait that OpenTofu drops": (line, { ours }, lines) =>
+  "a failed update keeps its object": (line, { theirs }) =>
+    theirs.errors.includes(`configuration for ${/^objects (\S+): OpenTofu undefined/.exec(line)?.[1]} still contains`),
+
+  "a wait that OpenTofu drops": (line, setting, lines) =>
     EXTRA_WAIT.test(line) ||
-    (ours.verdict === "apply failed" && AFTERMATH.test(line) && lines.some((other) => EXTRA_WAIT.test(other))),
+    (setting.ours.verdict === "apply failed" &&
+      AFTERMATH.test(line) &&
+      (lines.some((other) => EXTRA_WAIT.test(other)) || isOutputBehindIdleBlock(line, setting))) ||
+    isDependencyLostToNeighbour(line, setting),
 };
 
 export function setAsideDeliberate(lines: string[], setting: Setting) {

@@ -1,0 +1,90 @@
+import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
+import { type BlockNode, isNamed } from "../../config/graph/model.ts";
+import { upstreamBlocks } from "../../config/graph/upstream.ts";
+import type { ResourceConfig } from "../../config/model.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { Evaluator } from "../evaluate/evaluator.ts";
+import { evaluateResource } from "../evaluate/resource.ts";
+import { deferredData } from "../lifecycle/data.ts";
+import type { LiveObject, Subject } from "../lifecycle/subject.ts";
+import { append } from "../maps.ts";
+import { awaitsChange } from "./awaited.ts";
+import { PlanDraft } from "./draft.ts";
+import { planChange } from "./object-change.ts";
+import type { Planning } from "./planning.ts";
+
+/**
+ * The stock tools begin a destroy with a plain plan, which decides the data sources that are read and the stored
+ * dependencies that still hold. This works that plan out beside the refresh, only for the blocks where it matters.
+ * It has values of its own, so providers are configured from what exists, and its errors stop nothing.
+ */
+export class Rehearsal {
+  private readonly plain: Planning;
+  private readonly matters = new Set<BlockNode>();
+  private readonly connecting = new Set<BlockNode>();
+  private readonly pending = new Map<string, { readonly address: InstanceAddress }[]>();
+  private readonly refreshes: boolean;
+
+  constructor(planning: Planning) {
+    const { draft, evaluator, options, orphans, session } = planning;
+    const { graph } = session;
+    this.refreshes = options.refresh && draft.instances.size > 0;
+    this.plain = {
+      ...planning,
+      draft: new PlanDraft(draft.instances, draft.origins, options),
+      evaluator: new Evaluator(session, {
+        ...evaluator.phase,
+        diagnostics: [],
+        value: (block, key) => evaluator.blockAt(block.address)?.value(key),
+      }),
+    };
+    const isOutdated = (node: BlockNode): boolean => {
+      const configured = new Set(orphans.dependenciesOf(node));
+      return (draft.storedByBlock.get(node.label) ?? []).some((address) =>
+        draft.instances.get(formatInstance(address))?.current?.dependencies.some((label) => !configured.has(label)),
+      );
+    };
+    for (const node of this.refreshes ? graph.blocks.values() : []) {
+      if (node.config.mode !== "data" && (isNamed(node) || !isOutdated(node))) continue;
+      for (const block of [node, ...upstreamBlocks(node)]) this.matters.add(block);
+    }
+    for (const node of [...graph.providers.values(), ...[...graph.blocks.values()].filter(isNamed)]) {
+      for (const block of upstreamBlocks(node)) this.connecting.add(block);
+    }
+  }
+
+  /** Whether a provider or an undo may need this data source, to reach what is to be destroyed. */
+  connectsWith(node: BlockNode): boolean {
+    return this.connecting.has(node);
+  }
+
+  async plan(block: BlockInstance, config: ResourceConfig, subject: Subject, prior?: LiveObject): Promise<void> {
+    if (!this.matters.has(block.node)) return;
+    const twin = await this.twinOf(subject);
+    const change = twin && (await planChange(this.plain, twin, config, { ...subject, diagnostics: [] }, prior));
+    if (change) this.plain.draft.addResource(change);
+    if (change) twin.set(subject.address.key, change.after);
+    if (change?.action !== "no-op") this.noteChange(subject.address);
+  }
+
+  noteChange(address: InstanceAddress): void {
+    append(this.pending, formatStatic(address), { address });
+  }
+
+  /** Whether the stock tools would read this data source. */
+  async reads(block: BlockInstance, config: ResourceConfig, subject: Subject): Promise<boolean> {
+    const twin = this.refreshes ? await this.twinOf(subject) : undefined;
+    const value = twin && (await evaluateResource(twin, subject.address.key, { ...subject, diagnostics: [] }));
+    if (value?.whollyKnown && !awaitsChange(this.pending, block, config)) return true;
+    if (value) twin?.set(subject.address.key, deferredData(subject.schema, value));
+    return false;
+  }
+
+  private twinOf({ address }: Subject): Promise<BlockInstance | undefined> {
+    const { evaluator } = this.plain;
+    return evaluator.attempt(() => {
+      const twin = evaluator.blockAt(address);
+      return twin?.expansion().members.has(address.key) ? twin : undefined;
+    });
+  }
+}
