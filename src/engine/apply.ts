@@ -11,6 +11,7 @@ import { outputsBehindRuns, storeOutputs } from "./apply/outputs.ts";
 import { Performer } from "./apply/performer.ts";
 import { Records } from "./apply/records.ts";
 import type { EngineContext } from "./context.ts";
+import { dependencyName, ownNames } from "./order/dependency-names.ts";
 import { type Order, orderOf } from "./order/order.ts";
 import { summarise } from "./order/rollout/batches.ts";
 import { HEALTHY, type Health } from "./order/rollout/model.ts";
@@ -83,7 +84,7 @@ async function carryOut(session: Session, plan: Plan, ledger: Ledger): Promise<b
   });
   watchForStall(session);
   await runSchedule(performer);
-  if (mode === "destroy" && !performer.failed) await dropData(ledger, plan);
+  if (mode === "destroy") await dropData(ledger, plan);
   await ledger.record([
     { kind: "checks", checks: mode === "destroy" ? plan.checks : evaluator.checks.results(session.graph, plan.checks) },
   ]);
@@ -94,10 +95,17 @@ async function carryOut(session: Session, plan: Plan, ledger: Ledger): Promise<b
   return !performer.failed;
 }
 
-/** Data sources are read again by the next plan, so a destroy leaves none of those that it covers. */
+/** Data sources are read again by the next plan, so a destroy leaves only those that something left depends on. */
 async function dropData(ledger: Ledger, { options }: Plan): Promise<void> {
-  const edits = [...ledger.writer.state.instances.values()]
+  const instances = [...ledger.writer.state.instances.values()];
+  const used = new Set(
+    instances.flatMap(
+      ({ address, current }) => current?.dependencies.map((label) => dependencyName(address, label)) ?? [],
+    ),
+  );
+  const edits = instances
     .filter(({ address }) => address.mode === "data" && isCovered(options, address))
+    .filter(({ address }) => !ownNames(address).some((name) => used.has(name)))
     .map(({ address }) => ({ kind: "remove", address }) as const);
   if (edits.length > 0) await ledger.record(edits);
 }

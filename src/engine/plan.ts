@@ -105,7 +105,7 @@ function startPlanning(session: Session, { options, previousState, timestamp }: 
     lenient: options.mode !== "normal",
     diagnostics,
     value: (block, key) => session.storedValue(instances.get(block.instanceId(key))),
-    narrow: partialExpansions(selection, instances.values()),
+    narrow: partialExpansions(selection, instances.values(), options.mode === "refresh-only"),
   });
   return {
     session,
@@ -123,13 +123,12 @@ function startPlanning(session: Session, { options, previousState, timestamp }: 
 async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
   const { draft, evaluator, options, selection, session } = planning;
   if (options.mode === "destroy") {
-    const { whole, deposed } = doomedByDestroy(planning);
+    const isDoomed = doomedByDestroy(planning);
     const doomed = [...draft.instances.values()].filter(
-      (instance) => instance.address.mode === "managed" && deposed(instance),
+      (instance) => instance.address.mode === "managed" && isDoomed(instance),
     );
-    if (!(await session.slots.all(doomed, (instance) => planDestroy(planning, instance, whole(instance)))))
-      return false;
-    runs.planUndos(whole);
+    if (!(await session.slots.all(doomed, (instance) => planDestroy(planning, instance)))) return false;
+    runs.planUndos(isDoomed);
   } else if (options.mode === "normal") {
     if (!selection.partial) checkMovedAway(evaluator, session.diagnostics);
     runs.planUndos(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));

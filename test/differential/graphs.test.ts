@@ -30,7 +30,7 @@ needs("tofu")("generated graph histories", () => {
     const tally = new Tally();
     for (let first = 0; first < count; first += AT_A_TIME) {
       const length = Math.min(AT_A_TIME, count - first);
-      const histories = Array.from({ length }, (_, index) => generateHistory(seed, first + index));
+      const histories = Array.from({ length }, (_, index) => generateHistory(seed, first + index, index % 2 === 1));
       const expected = await askOracle(histories);
       for (const [index, history] of histories.entries()) await compareHistory(history, expected[index], tally);
     }

@@ -69,9 +69,9 @@ export async function write(applying: Applying, wanted: Wanted, turn: Turn): Pro
     object &&
     toStored(subject, object, {
       tainted: old ? old.tainted : failed || provisions,
-      // After a failed update the object may still use what it used before. Terraform keeps those after a needless one too.
+      // After a failed update the object may still use what it used before. A needless one changes nothing.
       dependencies: [
-        ...applying.forgotten.dependenciesOf(block.node),
+        ...(needless && old ? [] : applying.forgotten.dependenciesOf(block.node)),
         ...((failed || needless) && old ? old.dependencies : []),
       ],
       createBeforeDestroy: change.createBeforeDestroy,

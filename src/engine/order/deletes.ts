@@ -41,7 +41,7 @@ export class DeleteOrder {
     if (work.deletes.size === 0) return;
     for (const { block, created, ready } of work.byInstance.values()) {
       const { task } = created;
-      if (task.kind === "write") this.addWrite(task.change, created, ready);
+      if (task.kind === "write" || task.kind === "read") this.addWrite(task.change, created, ready);
       if (task.kind !== "run" || task.change.action === "no-op") continue;
       for (const label of wholeDependencies(block.node)) {
         this.aroundWrites.following(`deleted ${dependencyName(block.address, label)}`, created);

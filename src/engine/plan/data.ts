@@ -48,11 +48,12 @@ export function planData(
     if (!subject || !value) return false;
     const { address, providerAddress: provider } = subject;
     const defer = (reason: ActionReason, after = deferredData(subject.schema, value)): Value => {
-      const values = { before: nullValue(after.type), after, replacePaths: [] };
+      const previousAddress = draft.origins.get(block.instanceId(key));
+      const values = { previousAddress, before: nullValue(after.type), after, replacePaths: [] };
       draft.addResource({ address, provider, action: "read", reason, createBeforeDestroy: false, ...values });
       return after;
     };
-    const waits = options.mode === "normal" && awaitsChange(draft.pending, block, config);
+    const waits = options.mode === "normal" && awaitsChange(planning, draft.pending, block, config);
     if (!value.whollyKnown || waits) {
       if (options.mode !== "normal") return true;
       if (!(await validateConfig(subject, value))) return false;
@@ -70,22 +71,32 @@ export function planData(
 }
 
 /** A destroy must not fail on a data source that the stock tools leave unread, such as one whose subject is gone. */
-export async function readBeforeDestroy(
-  planning: Planning,
+export function readBeforeDestroy(
+  { draft, options, session, subjects }: Planning,
   rehearsal: Rehearsal,
   block: BlockInstance,
   config: ResourceConfig,
   key: InstanceKey,
 ): Promise<boolean> {
-  const { session, subjects } = planning;
-  const subject = await subjects.configured(block, key, []);
-  if (!subject || (await rehearsal.reads(block, config, subject))) return planData(planning, block, config, key);
-  const value = rehearsal.connectsWith(block.node) ? await evaluateResource(block, key, subject) : undefined;
-  if (!value?.whollyKnown) return true;
-  const { address, providerAddress } = subject;
-  const result = await session.watch({ id: undefined, kind: "read", address }, () => readData(subject, value));
-  if (!result) return true;
-  planning.draft.store(address, providerAddress, storedData(subject, result));
-  block.set(key, result);
-  return true;
+  return tolerating(block, config, session.diagnostics, async (diagnostics) => {
+    const subject = await subjects.configured(block, key, diagnostics);
+    if (!subject) return false;
+    const { address, providerAddress } = subject;
+    const due = await rehearsal.dueRead(block, config, subject);
+    const connects = rehearsal.connectsWith(block.node);
+    if (!due && !connects) {
+      if (options.refresh) draft.store(address, providerAddress, undefined);
+      return true;
+    }
+    const quiet = { ...subject, diagnostics: [] };
+    const asItIs = connects ? await evaluateResource(block, key, quiet) : undefined;
+    const value = asItIs?.whollyKnown ? asItIs : due;
+    if (!value) return true;
+    const reader = due ? subject : quiet;
+    const result = await session.watch({ id: undefined, kind: "read", address }, () => readData(reader, value));
+    if (!result) return !due;
+    draft.store(address, providerAddress, storedData(subject, result));
+    block.set(key, result);
+    return true;
+  });
 }

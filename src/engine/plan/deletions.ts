@@ -110,12 +110,8 @@ function deleteReason({ evaluator, draft }: Planning, address: InstanceAddress):
 }
 
 /** Plans the end of an instance that the refresh before a destroy has seen, or has left out. */
-export async function planDestroy(
-  planning: Planning,
-  instance: StoredInstance,
-  withCurrent: boolean,
-): Promise<boolean> {
-  for (const [deposed, object] of objectsOf(planning, instance, withCurrent)) {
+export async function planDestroy(planning: Planning, instance: StoredInstance): Promise<boolean> {
+  for (const [deposed, object] of objectsOf(planning, instance, true)) {
     const subject = await subjectOf(planning, instance);
     const live = subject && (await upgradeObject(subject, object));
     if (!subject || !live || !(await planEnd(planning, subject, live, object, deposed, undefined))) return false;

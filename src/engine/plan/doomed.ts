@@ -13,7 +13,6 @@ import { append, memo } from "../maps.ts";
 import { dependencyName, ownNames } from "../order/dependency-names.ts";
 import { ownModuleDependencies } from "../order/run-dependencies.ts";
 import type { Planning } from "./planning.ts";
-import { isCovered } from "./selection.ts";
 
 type Names = (instance: StoredInstance) => readonly string[];
 
@@ -30,16 +29,14 @@ const dependenciesOf: Names = ({ address, current, deposed }) =>
     .flatMap((object) => object?.dependencies ?? [])
     .map((label) => dependencyName(address, label));
 
-/** What a deposed object once depended on says nothing about its successor. */
-const livingDependenciesOf: Names = (instance) =>
-  dependenciesOf(instance.current ? { ...instance, deposed: NO_DEPOSED } : instance);
-
 /** A run goes with the single instances that it waited for, and not with their neighbours. */
 function supportsIn(graph: ReferenceGraph): Names {
   const ownModules = new Map<BlockNode, ReadonlySet<string>>();
   return (instance) => {
     const { address, current } = instance;
-    if (address.mode !== "provisioner" || !current) return livingDependenciesOf(instance);
+    // What a deposed object once depended on is no reason to destroy its successor.
+    if (address.mode !== "provisioner" || !current)
+      return dependenciesOf(current ? { ...instance, deposed: NO_DEPOSED } : instance);
     const { afterBlocks, afterInstances } = decodeRun(current, address);
     const node = graph.blocks.get(formatStatic(address));
     const name = node?.attachment?.kind === "objects" ? node.attachment.call?.name : undefined;
@@ -65,25 +62,11 @@ function spread(all: readonly StoredInstance[], named: readonly Target[], gives:
   return new Set(Array.from(reached, ({ address }) => formatInstance(address)));
 }
 
-/** The instances that a destroy takes, and those of which it takes at least the deposed objects. */
-export interface Doomed {
-  whole(instance: StoredInstance): boolean;
-  deposed(instance: StoredInstance): boolean;
-}
-
-/** Targets with all that depends on them, or everything that nothing excluded depends on. */
-export function doomedByDestroy({ draft, options, session }: Planning): Doomed {
+/** What a destroy takes: targets with all that depends on them, or everything that nothing excluded depends on. */
+export function doomedByDestroy({ draft, options, session }: Planning): (instance: StoredInstance) => boolean {
   const { targets, excludes } = options;
   const all = [...draft.instances.values()];
   const doomed = targets.length > 0 ? spread(all, targets, namesOf, supportsIn(session.graph)) : undefined;
-  const spared = excludes.length > 0 ? spread(all, excludes, livingDependenciesOf, namesOf) : undefined;
-  const isSpared = ({ address }: StoredInstance): boolean => spared?.has(formatInstance(address)) ?? false;
-  const whole = (instance: StoredInstance): boolean =>
-    (doomed?.has(formatInstance(instance.address)) ?? true) && !isSpared(instance);
-  // As in OpenTofu, nothing depends on a deposed object, unless it is a machine with a run that stays.
-  const staying = all.filter((run) => run.address.mode === "provisioner" && run.deposed.size > 0 && isSpared(run));
-  const occupied = new Set(staying.flatMap(dependenciesOf));
-  const isFree = (instance: StoredInstance): boolean =>
-    isSpared(instance) && isCovered(options, instance.address) && !namesOf(instance).some((name) => occupied.has(name));
-  return { whole, deposed: (instance) => whole(instance) || isFree(instance) };
+  const spared = excludes.length > 0 ? spread(all, excludes, dependenciesOf, namesOf) : undefined;
+  return ({ address }) => (doomed?.has(formatInstance(address)) ?? true) && !spared?.has(formatInstance(address));
 }

@@ -38,7 +38,7 @@ export async function planManaged(
   }
   if ((stored || importing) && !live) return false;
   const prior = live?.value.kind === "null" ? undefined : live;
-  if (stored && options.refresh) noteOrder(planning, block, subject);
+  if (stored && (options.refresh || options.mode !== "destroy")) noteOrder(planning, block, subject);
   if (options.mode !== "normal") {
     if (prior) block.set(key, prior.value);
     await rehearsal?.plan(block, config, subject, prior);
@@ -56,12 +56,18 @@ export async function planManaged(
 }
 
 /** Until its change has been made, an object counts as depending on what it did and on what it will. */
-function noteOrder({ draft, createBeforeDestroy, orphans }: Planning, { node }: BlockInstance, subject: Subject): void {
+function noteOrder(
+  { draft, createBeforeDestroy, options, orphans }: Planning,
+  { node }: BlockInstance,
+  subject: Subject,
+): void {
   const stored = draft.instances.get(formatInstance(subject.address))?.current;
   if (!stored) return;
   draft.store(subject.address, subject.providerAddress, {
     ...stored,
-    dependencies: [...new Set([...stored.dependencies, ...orphans.dependenciesOf(node)])].sort(),
+    dependencies: options.refresh
+      ? [...new Set([...stored.dependencies, ...orphans.dependenciesOf(node)])].sort()
+      : stored.dependencies,
     createBeforeDestroy: createBeforeDestroy.has(node),
   });
 }

@@ -2,6 +2,7 @@ import { formatInstance, formatStatic, type InstanceAddress } from "../../addres
 import { type BlockNode, isNamed } from "../../config/graph/model.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
+import type { Value } from "../../values/value.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { Evaluator } from "../evaluate/evaluator.ts";
 import { evaluateResource } from "../evaluate/resource.ts";
@@ -71,13 +72,13 @@ export class Rehearsal {
     append(this.pending, formatStatic(address), { address });
   }
 
-  /** Whether the stock tools would read this data source. */
-  async reads(block: BlockInstance, config: ResourceConfig, subject: Subject): Promise<boolean> {
+  /** A data source's configuration, if the stock tools would read it. */
+  async dueRead(block: BlockInstance, config: ResourceConfig, subject: Subject): Promise<Value | undefined> {
     const twin = this.refreshes ? await this.twinOf(subject) : undefined;
     const value = twin && (await evaluateResource(twin, subject.address.key, { ...subject, diagnostics: [] }));
-    if (value?.whollyKnown && !awaitsChange(this.pending, block, config)) return true;
+    if (value?.whollyKnown && !awaitsChange(this.plain, this.pending, block, config)) return value;
     if (value) twin?.set(subject.address.key, deferredData(subject.schema, value));
-    return false;
+    return undefined;
   }
 
   private twinOf({ address }: Subject): Promise<BlockInstance | undefined> {

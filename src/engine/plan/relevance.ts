@@ -33,7 +33,7 @@ export function relevantAttributes(
   // A destroy also removes the data sources, though its plan does not list them.
   if (options.mode === "destroy") {
     const sources = [...draft.instances.values()].filter(({ address }) => address.mode === "data");
-    for (const { address } of sources.filter(doomedByDestroy(planning).whole)) changing.push([address]);
+    for (const { address } of sources.filter(doomedByDestroy(planning))) changing.push([address]);
   }
   for (const addresses of changing) {
     for (const module of new Map(addresses.map(({ module }) => [formatModule(module), module])).values()) {

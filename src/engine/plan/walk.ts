@@ -1,5 +1,6 @@
 import { formatInstance, formatStatic, type InstanceKey } from "../../addresses/address.ts";
 import type { BlockNode, Node } from "../../config/graph/model.ts";
+import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { OutputConfig, Repetition, ResourceConfig } from "../../config/model.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import type { Value } from "../../values/value.ts";
@@ -64,6 +65,8 @@ export class PlanWalk {
     if (!evaluator.phase.destroying) evaluator.checks.expanded(node.label);
     if (node.kind === "block") return this.visitBlock(node, modules);
     if (node.kind === "contents" || node.kind === "provider") return true;
+    // Pending edits may not fit the objects as they are, which is no reason to stop a destroy.
+    if (this.rehearsal && node.kind !== "expand" && upstreamBlocks(node).size > 0) return true;
     let passed = true;
     for (const module of modules) {
       const done = await evaluator.run(session.diagnostics, (diagnostics) => {
@@ -99,10 +102,7 @@ export class PlanWalk {
     if (node.config.mode === "provisioner") return this.runs.plan(blocks);
     const instances = blocks
       .flatMap((block) => Array.from(block.expansion().members.keys(), (key) => ({ block, key })))
-      .filter(
-        ({ block, key }) =>
-          !selection.partial || (!block.member(key).unwanted && selection.includes(block.instance(key), node)),
-      );
+      .filter(({ block, key }) => !block.member(key).unwanted && selection.includes(block.instance(key), node));
     if (config) return this.visitResource(node, config, instances);
     return this.each(instances, async ({ block, key }) => {
       this.planning.draft.verifications.push(block.instance(key));
@@ -142,7 +142,10 @@ export class PlanWalk {
     const leftovers = (draft.storedByBlock.get(node.label) ?? []).flatMap((address): [StoredInstance, boolean][] => {
       const id = formatInstance(address);
       const instance = draft.instances.get(id);
-      const left = instance && (!wanted.has(id) || instance.deposed.size > 0) && selection.includes(address, node);
+      const chosen = (): boolean =>
+        selection.includes(address, node) ||
+        (config.mode === "data" && !evaluator.moduleAt(address.module)?.isCalled());
+      const left = instance && (!wanted.has(id) || instance.deposed.size > 0) && chosen();
       return left ? [[instance, wanted.has(id)]] : [];
     });
     for (const [{ address }, isWanted] of leftovers) if (!isWanted) rehearsal?.noteChange(address);

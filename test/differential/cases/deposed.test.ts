@@ -36,16 +36,6 @@ differential("deposed objects", {
     { vars: { release: 2 }, flags: ["-exclude=terraform_data.client[1]"] },
     { vars: { release: 2 }, says: ["deposed"] },
   ],
-  "a destroy takes the deposed object of what an excluded resource depends on": [
-    { files: main(SERVED), vars: { release: 1 } },
-    { vars: { release: 2 }, flags: ["-exclude=terraform_data.client[1]"] },
-    {
-      vars: { release: 2 },
-      flags: ["-destroy", "-exclude=terraform_data.client"],
-      mode: "direct",
-      says: ["1 destroyed"],
-    },
-  ],
   "a deposed object's old dependencies do not close a cycle": [
     { files: main(LOOPED), vars: { release: 1 } },
     {

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Step } from "./model.ts";
 import type { Waits } from "./order.ts";
-import { type Outcome, objectsOf } from "./outcome.ts";
+import { NO_STATE, type Outcome, objectsOf, type StateFile } from "./outcome.ts";
 
 interface Setting {
   step: Step;
   previous: { step: Step; outcome: Outcome } | undefined;
+  before: StateFile;
   theirs: Outcome;
   ours: Outcome;
   required: Waits;
@@ -13,9 +14,6 @@ interface Setting {
 
 const EXTRA_WAIT = /^order: .* also waits for/;
 const AFTERMATH = /^(objects|outputs|effects)/;
-const MORE_SENSITIVE = /^changes \S+ change after_sensitive \w+: OpenTofu (?!.*true.*, Stemform).*, Stemform .*true/;
-const UPDATED_FOR_MARK =
-  /^(changes \S+ change actions: OpenTofu \["no-op"\], Stemform \["update"\]|order: an extra write)/;
 /** A destroy-time provisioner also fails on the key of an instance that was made under the other kind of repetition. */
 const PROVISIONERS_ONLY = /^((local-exec provisioner error|Reference to "(each|count)" in).*\n?)*$/;
 /** Two spaces before the file's name: the error belongs to no resource. */
@@ -26,6 +24,10 @@ function rootOutputsOf({ files }: Step) {
     .length;
 }
 
+function blockOf({ files }: Step, header: string) {
+  return new RegExp(`^${header} \\{[^]*?^\\}`, "m").exec(Object.values(files).join("\n"))?.[0] ?? "";
+}
+
 function isPartial({ targets, excludes }: Step) {
   return targets.length + excludes.length > 0;
 }
@@ -33,6 +35,7 @@ function isPartial({ targets, excludes }: Step) {
 /** Whether a plain plan in place of this step would be empty. */
 function isSettled({ step, previous }: Setting) {
   if (previous?.outcome.verdict !== "ok" || previous.step.destroy || isPartial(previous.step)) return false;
+  if (previous.step.refresh === "only") return false;
   return step.edits.length + step.taint.length === 0 && isDeepStrictEqual(step.files, previous.step.files);
 }
 
@@ -47,9 +50,9 @@ function rekeyedModule(old: string, address: string) {
 /** OpenTofu's root outputs do not wait for what lies behind a resource that has nothing to do. */
 function isOutputBehindIdleBlock(line: string, { step, required }: Setting) {
   const name = /^outputs ([^ :]+)/.exec(line)?.[1];
-  const block = new RegExp(`^output "${name}" \\{[^]*?^\\}`, "m").exec(Object.values(step.files).join("\n"))?.[0];
+  const block = blockOf(step, `output "${name}"`);
   const written = [...required.keys()].map((label) => label.replace(/\[.*/, ""));
-  return block?.match(/terraform_data\.\w+/g)?.some((label) => !written.includes(`write ${label}`)) ?? false;
+  return block.match(/terraform_data\.\w+/g)?.some((label) => !written.includes(`write ${label}`)) ?? false;
 }
 
 /** OpenTofu stores no dependency on `a[0]` if that changes only in another instance of the module. */
@@ -83,13 +86,19 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
       (/^(no change found for|Moved object still exists) /.test(setting.theirs.errors) &&
         PROVISIONERS_ONLY.test(setting.ours.errors))),
 
-  "an output that stays unknown is not stored": (line, { step }) =>
-    isPartial(step) && /^outputs \S+( type:|( value)?: OpenTofu .*null.*, Stemform)/.test(line),
+  "what stays unknown keeps its stored value": (line, { step, theirs }) => {
+    if (isPartial(step) && /^outputs \S+( type:|( value)?: OpenTofu .*null.*, Stemform)/.test(line)) return true;
+    if (step.refresh === "only" && /^objects \S*terraform_remote_state\S*: OpenTofu undefined/.test(line)) return true;
+    const planned = theirs.plan?.outputs[/^(?:outputs|plannedOutputs) ([^ :]+)/.exec(line)?.[1] ?? ""];
+    return step.refresh === "only" && JSON.stringify(planned?.after_unknown ?? false).includes("true");
+  },
 
   "a partial apply does what its plan shows": (line, { step, theirs, required }) => {
     if (!isPartial(step) || !theirs.plan) return false;
     const output = /^outputs ([^ :]+)/.exec(line)?.[1];
     if (output && !(output in theirs.plan.outputs)) return true;
+    const confirmed = theirs.plan.changes.find(({ address }) => line === `order: an extra write ${address}`);
+    if (confirmed?.change.actions[0] === "no-op") return true;
     const done = new Set([...required.keys()].map((label) => label.split(" ")[1]));
     const dropped = theirs.plan.changes.some(({ address, change: { actions } }) =>
       actions.includes("create") ? !required.has(`write ${address}`) : actions[0] !== "no-op" && !done.has(address),
@@ -112,28 +121,50 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     return call !== undefined && !written && ours.verdict !== "plan failed";
   },
 
-  "a module's implied move takes the modules that it calls": (_, { previous, theirs, ours }) => {
-    const stored = objectsOf(previous?.outcome.state ?? theirs.state).map(({ address }) => address);
+  "a module's implied move takes the modules that it calls": (_, { step, before, theirs, ours }) => {
+    const stored = objectsOf(before).map(({ address }) => address);
     const moved = new Map(theirs.plan?.changes.map((change) => [change.previous_address, change.address]));
+    const origins = new Map(objectsOf(before).map(({ address, object }) => [object.attributes.id ?? address, address]));
+    // A move shows in the plan, in the refusal to leave it out, or after a refresh in the state alone.
     const moves = [
       ...(ours.plan?.changes ?? []).map(({ address, previous_address }) => [previous_address, address]),
       ...Array.from(ours.errors.matchAll(/^ {2}(\S+) to (\S+)$/gm), (match) => match.slice(1)),
+      ...objectsOf(step.refresh === "only" ? ours.state : NO_STATE).map(({ address, object }) => [
+        origins.get(object.attributes.id),
+        address,
+      ]),
     ];
     return moves.some(([old, address]) => {
       const module = old && moved.get(old) !== address && rekeyedModule(old, address);
-      return module && !stored.some((other) => other.startsWith(`${module}.terraform_data.`));
+      return (
+        module && !stored.some((other) => other.startsWith(`${module}.`) && !other.startsWith(`${module}.module.`))
+      );
     });
   },
 
-  "a module instance that is gone is not deleted unless it is chosen": (line, { step }) =>
-    isPartial(step) && /^changes \S+: OpenTofu .*"delete_because_no_module".*, Stemform undefined$/.test(line),
+  "a partial plan deletes nothing of an instance that it leaves out": (line, { step, theirs, ours }) => {
+    if (isPartial(step) && /^changes .*: OpenTofu .*"delete_because_no_module".*, Stemform undefined$/.test(line))
+      return true;
+    const taken = new Set(ours.plan?.changes.map(({ address }) => address));
+    const left = theirs.plan?.changes.filter(({ address, deposed }) => deposed && !taken.has(address)) ?? [];
+    return step.excludes.length > 0 && left.some(({ address }) => line.includes(` ${address} (deposed `));
+  },
 
-  "a replacement stays sensitive where its changes were ignored": (line, { step }, lines) =>
-    (MORE_SENSITIVE.test(line) || (UPDATED_FOR_MARK.test(line) && lines.some((other) => MORE_SENSITIVE.test(other)))) &&
-    Object.values(step.files).some((text) => text.includes("ignore_changes")),
+  // What reads the replacement is updated for the mark, and so on downstream.
+  "a replacement stays sensitive where its changes were ignored": (line, { step, theirs, ours }) => {
+    const marks = ({ plan }: Outcome, address: string) => {
+      const change = plan?.changes.find((item) => item.address === address && item.change.actions.length === 2)?.change;
+      return change && JSON.stringify(change.after_sensitive).split("true").length;
+    };
+    const ignores = (name: string) => blockOf(step, `resource "terraform_data" "${name}"`).includes("ignore_changes");
+    const kept = ours.plan?.changes.some(
+      ({ address, name }) => marks(ours, address) > marks(theirs, address) && ignores(name),
+    );
+    return kept === true && /^(changes|plannedOutputs|objects|outputs|order: an extra write)/.test(line);
+  },
 
   "a destroy forgets what a removed block keeps": (line, { step }) =>
-    step.destroy && /^changes \S+ change actions: OpenTofu \["delete"\], Stemform \["forget"\]$/.test(line),
+    step.destroy && /^changes .* change actions: OpenTofu \["delete"\], Stemform \["forget"\]$/.test(line),
 
   "a failed update keeps its object": (line, { theirs }) =>
     theirs.errors.includes(`configuration for ${/^objects (\S+): OpenTofu undefined/.exec(line)?.[1]} still contains`),

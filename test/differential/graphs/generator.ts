@@ -13,6 +13,7 @@ class Author {
   constructor(
     private readonly name: string,
     private state: number,
+    private readonly mixed: boolean,
   ) {}
 
   history(): History {
@@ -35,6 +36,11 @@ class Author {
     return this.below(1000) < probability * 1000;
   }
 
+  /** Draws nothing for a history of resources alone, which so stays what its seed has always given. */
+  private sometimes(probability: number) {
+    return this.mixed && this.chance(probability);
+  }
+
   private pick<T>(items: readonly T[]): T | undefined {
     return items[this.below(items.length || 1)];
   }
@@ -48,7 +54,13 @@ class Author {
   }
 
   private add(body: Body, depth: number, anywhere = false) {
-    const kind = this.chance([0.22, 0.12, 0][depth] ?? 0) ? "module" : this.chance(0.15) ? "local" : "resource";
+    const kind = this.chance([0.22, 0.12, 0][depth] ?? 0)
+      ? "module"
+      : this.chance(0.15)
+        ? "local"
+        : this.sometimes(0.25)
+          ? "data"
+          : "resource";
     const block = this.block(kind, this.freshName(body, kind.charAt(0)));
     const places = [...body.blocks.keys(), body.blocks.length].filter(
       (at) => body.blocks[at]?.kind !== "variable" && body.blocks[at - 1]?.kind !== "output",
@@ -56,6 +68,7 @@ class Author {
     this.insert(body, block, anywhere ? this.pick(places) : places.at(-1));
     if (kind !== "local") block.repetition = this.repetition(body, block);
     block.sensitive = this.chance(0.06);
+    block.checked = this.sometimes(0.12);
     if (kind === "resource") {
       block.createBeforeDestroy = this.chance(0.2);
       block.provisioned = this.chance(0.15);
@@ -77,7 +90,12 @@ class Author {
   }
 
   private refer(body: Body, block: Block, target = this.pick(this.before(body, block))) {
-    const allowed = { resource: USES, module: USES.slice(1, 5), output: ["input", "input", "depends_on"] as const };
+    const allowed = {
+      resource: USES,
+      data: USES.slice(1, 5),
+      module: USES.slice(1, 5),
+      output: ["input", "input", "depends_on"] as const,
+    };
     const use = block.kind === "local" || block.kind === "variable" ? "input" : this.pick(allowed[block.kind]);
     if (target && use) block.references.push({ id: target.id, use, form: this.below(1 << 16) });
   }
@@ -100,9 +118,9 @@ class Author {
   /** Each says whether it changed anything. */
   private edits(body: Body, block: Block, depth: number): Record<string, () => unknown> {
     const resource = block.kind === "resource";
-    const addressable = resource || block.kind === "module";
+    const addressable = resource || block.kind === "module" || block.kind === "data";
     // One statement a body keeps moves from chaining or contradicting each other.
-    const free = addressable && body.statements.length === 0;
+    const free = addressable && block.kind !== "data" && body.statements.length === 0;
     const remove = () => block.kind !== "output" && body.blocks.splice(body.blocks.indexOf(block), 1);
     const moved = (from: string, to: string) => body.statements.push(`moved {\n  from = ${from}\n  to = ${to}\n}`);
     return {
@@ -157,9 +175,9 @@ class Author {
 
   private addresses(body = this.root, prefix = ""): { text: string; instance: boolean }[] {
     return body.blocks.flatMap((block) => {
-      if (block.kind !== "resource" && block.kind !== "module") return [];
+      if (block.kind !== "resource" && block.kind !== "data" && block.kind !== "module") return [];
       const own = instancesOf(body, block).flatMap((name) => [
-        { text: prefix + name, instance: !block.body },
+        { text: prefix + name, instance: block.kind === "resource" },
         ...(block.body ? this.addresses(block.body, `${prefix}${name}.`) : []),
       ]);
       return [{ text: prefix + nameOf(block), instance: false }, ...own];
@@ -198,6 +216,8 @@ class Author {
     const instances = (from: typeof old) => from.filter(({ instance }) => instance);
     if (count > 0 && this.chance(0.1)) step.taint = some(instances(old));
     if (!destroy && count > 0 && this.chance(0.12)) step.replace = some(instances(this.addresses()));
+    if (count > 0 && this.sometimes(0.1)) step.refresh = "never";
+    else if (count > 0 && !destroy && step.replace.length === 0 && this.sometimes(0.06)) step.refresh = "only";
     // OpenTofu refuses to leave a moved object out, which would only waste the step.
     if (edits.some((name) => name.startsWith("moved")) || !this.chance(destroy ? 0.6 : 0.2)) return step;
     step[this.chance(0.55) ? "targets" : "excludes"] = some([...old, ...this.addresses()]);
@@ -205,7 +225,10 @@ class Author {
   }
 }
 
-/** A first apply, three rounds of edits, perhaps a destroy that is partial or fails, and a final destroy. */
-export function generateHistory(seed: number, index: number) {
-  return new Author(`h${index}`, Math.imul(seed, 0x2c1b3c6d) ^ Math.imul(index + 1, 0x297a2d39)).history();
+/**
+ * A first apply, three rounds of edits, perhaps a destroy that is partial or fails, and a final destroy. A `mixed` one
+ * also has data sources, conditions, and steps that only refresh or do not.
+ */
+export function generateHistory(seed: number, index: number, mixed = false) {
+  return new Author(`h${index}`, Math.imul(seed, 0x2c1b3c6d) ^ Math.imul(index + 1, 0x297a2d39), mixed).history();
 }

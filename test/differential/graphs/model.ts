@@ -16,7 +16,7 @@ export interface Reference {
 
 export interface Block {
   id: number;
-  kind: "variable" | "resource" | "local" | "module" | "output";
+  kind: "variable" | "resource" | "data" | "local" | "module" | "output";
   name: string;
   repetition: Repetition;
   references: Reference[];
@@ -26,6 +26,8 @@ export interface Block {
   createBeforeDestroy?: boolean;
   ignoreChanges?: string;
   provisioned?: boolean;
+  /** Has a postcondition, which holds. */
+  checked?: boolean;
   /** Which provisioners fail, in this step only. */
   fails?: { when: "create" | "destroy"; firstOnly: boolean; tolerated: boolean };
   body?: Body;
@@ -43,6 +45,7 @@ export interface Step {
   modules: Record<string, string>;
   edits: string[];
   destroy: boolean;
+  refresh?: "never" | "only";
   targets: string[];
   excludes: string[];
   replace: string[];
@@ -68,8 +71,10 @@ export function keysOf(body: Body, block: Block): { counted: boolean; keys: (num
   return model ? keysOf(body, model) : undefined;
 }
 
+const PREFIXES = { variable: "var", resource: "terraform_data", data: "data.terraform_remote_state" };
+
 export function nameOf({ kind, name }: Block) {
-  return `${{ variable: "var", resource: "terraform_data", local: "local", module: "module", output: "output" }[kind]}.${name}`;
+  return `${PREFIXES[kind] ?? kind}.${name}`;
 }
 
 export function instancesOf(body: Body, block: Block) {

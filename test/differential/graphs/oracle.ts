@@ -27,7 +27,7 @@ export async function askOracle(histories: History[]) {
       const past = outcomes[index];
       const step = steps[past.length];
       if (!step) continue;
-      const kind = [step.destroy, step.targets.length > 0, step.excludes.length > 0].join();
+      const kind = [step.destroy, step.refresh, step.targets.length > 0, step.excludes.length > 0].join();
       const state = withTaints(stateAfter(past.at(-1)), step.taint);
       kinds.set(kind, [...(kinds.get(kind) ?? []), { name, step, state, done: (outcome) => past.push(outcome) }]);
     }
@@ -80,7 +80,9 @@ async function planAndApply(project: Project, turns: Turn[]) {
     ...step.excludes.map((address) => `-exclude=${address}`),
     ...step.replace.map((address) => `-replace=${address}`),
   ]);
-  const planned = await tofu(["plan", "-json", "-out=plan", `-destroy=${turns[0].step.destroy}`, ...flags]);
+  const { destroy, refresh } = turns[0].step;
+  const mode = [`-destroy=${destroy}`, `-refresh=${refresh !== "never"}`, `-refresh-only=${refresh === "only"}`];
+  const planned = await tofu(["plan", "-json", "-out=plan", ...mode, ...flags]);
   if (planned.code !== 0) return { verdict: "plan failed", errors: errorsIn(planned) } as const;
   const plan = JSON.parse((await tofu(["show", "-json", "plan"])).stdout);
   const applied = await tofu(["apply", "-json", "plan"], { TF_LOG_CORE: "trace", TF_LOG_PATH: "trace.log" });
@@ -149,6 +151,8 @@ function orderOf(graph: Map<string, string[]>, owns: (text: string) => boolean):
       /^(\S+)(?: \(.*?(?:deposed (\w+))?\))? - \*tofu\.Node(Applyable|Destroy|Forget)\w*ResourceInstance/.exec(label);
     if (!found) return { after };
     const [, address, deposed, kind] = found;
+    // Dropping a data source from the state does nothing that could be out of order.
+    if (kind !== "Applyable" && address.includes("terraform_remote_state")) return { after };
     return { after, operation: { kind: kind === "Applyable" ? "write" : "delete", address, deposed } };
   });
 }

@@ -17,6 +17,7 @@ import { type OrderNode, type Outcome, type StateFile, stateText } from "./outco
 const KINDS: Record<string, "write" | "delete"> = {
   create: "write",
   update: "write",
+  read: "write",
   provision: "write",
   delete: "delete",
   forget: "delete",
@@ -35,10 +36,14 @@ export async function takeStep(name: string, step: Step, state: StateFile, saved
   const timeline: Witnessed["timeline"] = [];
   const onEvent = (event: EngineEvent) => {
     if (event.kind === "graph") {
-      graph = event.nodes.map(({ step, after }) => ({
-        after: [...after],
-        operation: step && { kind: KINDS[step.kind], address: formatAddress(step.address), deposed: step.deposed },
-      }));
+      graph = event.nodes.map(({ label, step, after }, node) => {
+        // Checking the conditions of an unchanged instance is no step, so nothing tells when it ends.
+        const confirmed = /^confirm (.*)/.exec(label)?.[1];
+        if (confirmed) timeline.push({ node, event: "end" });
+        const address = step ? formatAddress(step.address) : confirmed;
+        const operation = address && { kind: step ? KINDS[step.kind] : "write", address, deposed: step?.deposed };
+        return { after: [...after], operation };
+      });
     }
     if (event.kind === "start" && event.step.id !== undefined) timeline.push({ node: event.step.id, event: "start" });
     if (event.kind === "finish" && event.step.id !== undefined && /done|unchanged/.test(event.result)) {
@@ -47,7 +52,8 @@ export async function takeStep(name: string, step: Step, state: StateFile, saved
   };
   const { targets, excludes, replace } = step;
   const common = { directory: project.dir, environment: project.environment(), onEvent };
-  const options = { ...common, mode: step.destroy ? "destroy" : "normal", targets, excludes, replace } as const;
+  const mode = step.destroy ? "destroy" : step.refresh === "only" ? "refresh-only" : "normal";
+  const options = { ...common, mode, refresh: step.refresh !== "never", targets, excludes, replace } as const;
   const { planned, applied } = await (saved ? throughFile(options) : directly(options));
   const configuration = readConfiguration(placeOf(common), [], common);
   const shown = planned?.ok && planned.plan && JSON.parse(planJson(planned.plan, configuration, planned.schemas));

@@ -29,10 +29,10 @@ export function stateText({ resources, outputs }: StateFile) {
 }
 
 export function objectsOf({ resources }: StateFile) {
-  return resources.flatMap(({ module, type, name, instances }) =>
+  return resources.flatMap(({ module, mode, type, name, instances }) =>
     instances.map((object: Document) => {
       const key = object.index_key === undefined ? "" : `[${JSON.stringify(object.index_key)}]`;
-      return { address: `${module ? `${module}.` : ""}${type}.${name}${key}`, object };
+      return { address: `${module ? `${module}.` : ""}${mode === "data" ? "data." : ""}${type}.${name}${key}`, object };
     }),
   );
 }
@@ -60,7 +60,7 @@ export class Names {
   learn(state: StateFile, step: number) {
     for (const { address, object } of objectsOf(state)) {
       const { id } = object.attributes;
-      if (!this.names.has(id)) this.names.set(id, `${address.replaceAll('"', "")}@${step}`);
+      if (id && !this.names.has(id)) this.names.set(id, `${address.replaceAll('"', "")}@${step}`);
       if (object.deposed) this.names.set(object.deposed, this.of(id));
     }
   }

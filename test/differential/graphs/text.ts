@@ -1,6 +1,8 @@
 import { type Block, type Body, earlier, instancesOf, keysOf, nameOf, type Reference, type Step } from "./model.ts";
+import { NO_STATE, stateText } from "./outcome.ts";
 
 const ATTRIBUTES = ["id", "output", "id", "input"];
+const READABLE = { module: ["p", "q"], data: ["outputs.p", "outputs.q"] };
 
 function choose<T>(options: T[], form: number) {
   return options[form % options.length];
@@ -23,7 +25,7 @@ function counterpart(body: Body, block: Block, target: Block) {
 function readingOf(body: Body, block: Block, target: Block, form: number) {
   const name = nameOf(target);
   if (target.kind === "variable" || target.kind === "local") return name;
-  const attribute = choose(target.kind === "module" ? ["p", "q"] : ATTRIBUTES, form);
+  const attribute = choose(READABLE[target.kind] ?? ATTRIBUTES, form);
   const single = [...instancesOf(body, target).slice(0, 1), ...counterpart(body, block, target)];
   const forms = single.map((instance) => `${instance}.${attribute}`);
   const repeated = keysOf(body, target);
@@ -37,14 +39,19 @@ function readingOf(body: Body, block: Block, target: Block, form: number) {
   return choose(forms, form >> 2);
 }
 
+function holdsData({ kind, body }: Block): boolean {
+  return kind === "data" || (body?.blocks.some(holdsData) ?? false);
+}
+
 function written(body: Body, block: Block, use: Reference["use"]) {
   return block.references.flatMap(({ id, form, use: given }) => {
     const target = given === use && earlier(body, block, id);
     if (!target) return [];
     if (use === "input" || use === "trigger") return [readingOf(body, block, target, form)];
     const whole = [nameOf(target), nameOf(target), ...instancesOf(body, target).slice(0, 1)];
-    if (use === "depends_on")
-      return target.kind === "resource" || target.kind === "module" ? [choose(whole, form)] : [];
+    // OpenTofu reads a data source too early if a depends_on that should hold it back has a key.
+    if (use === "depends_on" && holdsData(block)) whole.length = 1;
+    if (use === "depends_on") return target.kind === "variable" || target.kind === "local" ? [] : [choose(whole, form)];
     if (target.kind !== "resource" || instancesOf(body, target).length === 0) return [];
     const single = [...instancesOf(body, target).slice(0, 1), ...counterpart(body, block, target)];
     const attributes = single.map((instance) => `${instance}.${choose(ATTRIBUTES, form)}`);
@@ -74,6 +81,10 @@ function repetition(body: Body, block: Block) {
 
 function nested(header: string, lines: string[]) {
   return lines.length > 0 ? [`${header} {`, ...lines.map((line) => `  ${line}`), "}"] : [];
+}
+
+function postcondition({ checked }: Block, condition: string) {
+  return nested("postcondition", checked ? [`condition = ${condition}`, 'error_message = "No."'] : []);
 }
 
 function provisioners(body: Body, block: Block, log: string) {
@@ -115,6 +126,16 @@ export function configurationOf(history: string, root: Body) {
         const inputs = [`source = "./${block.name}"`, `x = ${input}`, `y = ${trigger}`];
         return nested(`module "${block.name}"`, [...repetition(body, block), ...inputs, ...dependsOn]);
       }
+      case "data":
+        result.files[`${history}_remote.tfstate`] = stateText(NO_STATE);
+        return nested(`data "terraform_remote_state" "${block.name}"`, [
+          ...repetition(body, block),
+          'backend = "local"',
+          `config = { path = "${history}_remote.tfstate" }`,
+          `defaults = { p = ${input}, q = ${trigger} }`,
+          ...dependsOn,
+          ...nested("lifecycle", postcondition(block, 'self.backend == "local"')),
+        ]);
       case "resource":
         return nested(`resource "terraform_data" "${block.name}"`, [
           ...repetition(body, block),
@@ -125,6 +146,7 @@ export function configurationOf(history: string, root: Body) {
             ...(block.createBeforeDestroy ? ["create_before_destroy = true"] : []),
             ...(block.ignoreChanges ? [`ignore_changes = ${block.ignoreChanges}`] : []),
             ...list("replace_triggered_by", written(body, block, "replace_triggered_by")),
+            ...postcondition(block, 'self.id != ""'),
           ]),
           ...provisioners(body, block, `${history}_effects.log`),
         ]);

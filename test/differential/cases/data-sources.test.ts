@@ -1,0 +1,79 @@
+import { differential, main } from "../harness.ts";
+
+const EMPTY_STATE = '{"version":4,"terraform_version":"1.11.0","serial":1,"lineage":"x","outputs":{},"resources":[]}';
+
+function reader(name: string, rest = "") {
+  return `
+    data "terraform_remote_state" "${name}" {
+      backend = "local"
+      config  = { path = "other.tfstate" }
+      ${rest}
+    }`;
+}
+
+function call(dependsOn: string) {
+  return `
+    module "inner" {
+      source     = "./inner"
+      depends_on = [${dependsOn}]
+    }`;
+}
+
+const BESIDE = { "other.tfstate": EMPTY_STATE, "inner/main.tf": reader("late") };
+const DEFERRED = "module.inner.data.terraform_remote_state.late will be read during apply";
+
+differential("when a data source is read", {
+  "after all that lies behind its module's depends_on": [
+    {
+      files: {
+        ...BESIDE,
+        ...main(`
+          resource "terraform_data" "far" {}
+          ${reader("near", "depends_on = [terraform_data.far]")}
+          ${call("data.terraform_remote_state.near")}`),
+      },
+      says: [DEFERRED],
+    },
+  ],
+  "after a depends_on with a key, as in Terraform": {
+    oracle: "terraform",
+    steps: [
+      {
+        files: { ...BESIDE, ...main(`resource "terraform_data" "a" { count = 1 }\n${call("terraform_data.a[0]")}`) },
+        says: [DEFERRED],
+      },
+    ],
+  },
+  "after the end of a resource that a module no longer has": [
+    {
+      files: {
+        ...BESIDE,
+        "old/main.tf": 'resource "terraform_data" "gone" {}',
+        ...main(`module "old" { source = "./old" }\n${call("module.old")}`),
+      },
+    },
+    { files: { "old/main.tf": "" }, says: [DEFERRED] },
+  ],
+});
+
+const COUNTED = `
+  variable "size" {}
+  resource "terraform_data" "node" { count = var.size }
+  output "size" { value = length(terraform_data.node) }`;
+
+differential("pending edits", {
+  "a refresh counts the instances that exist": [
+    { files: main(COUNTED), vars: { size: 2 } },
+    { vars: { size: 0 }, flags: ["-refresh-only"], empty: true },
+    { vars: { size: 3 }, flags: ["-refresh-only"], empty: true },
+  ],
+  "a destroy does not stumble over an attribute that the object does not have yet": [
+    { files: main('resource "terraform_data" "a" { input = { old = 1 } }') },
+    {
+      files: main('resource "terraform_data" "a" { input = { new = 1 } }\nlocals { new = terraform_data.a.input.new }'),
+      flags: ["-destroy"],
+      mode: "direct",
+      says: ["1 destroyed"],
+    },
+  ],
+});
