@@ -122,6 +122,7 @@ function startPlanning(session: Session, { options, previousState, timestamp }: 
 /** What can only be planned once every block has been seen. */
 async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
   const { draft, evaluator, options, selection, session } = planning;
+  if (options.mode !== "destroy" && !selection.partial) checkMovedAway(evaluator, session.diagnostics);
   if (options.mode === "destroy") {
     const isDoomed = doomedByDestroy(planning);
     const doomed = [...draft.instances.values()].filter(
@@ -130,7 +131,6 @@ async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
     if (!(await session.slots.all(doomed, (instance) => planDestroy(planning, instance)))) return false;
     runs.planUndos(isDoomed);
   } else if (options.mode === "normal") {
-    if (!selection.partial) checkMovedAway(evaluator, session.diagnostics);
     runs.planUndos(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));
     checkReplaceRequests(planning);
   }

@@ -26,6 +26,7 @@ export class BlockInstance {
   private readonly source: Source;
   private readonly expansionCell: Cell<Expansion>;
   private readonly wholeCell: Cell<Value>;
+  private configured: Expansion | undefined;
 
   constructor(
     readonly module: ModuleInstance,
@@ -44,6 +45,12 @@ export class BlockInstance {
 
   expansion(): Expansion {
     return this.expansionCell.get();
+  }
+
+  /** Whether the configuration has this key, whatever the phase has made of the instances. */
+  declares(key: InstanceKey): boolean {
+    const { members } = this.expansion();
+    return (this.configured?.members ?? members).has(key);
   }
 
   /** An instance that is going away is no longer a member, but still has its key. */
@@ -89,6 +96,7 @@ export class BlockInstance {
     const { node, module } = this;
     if (node.attachment) return expandAttachment(node.attachment, module, diagnostics);
     const configured = expand(node.config.repetition, module.scope(), diagnostics);
+    this.configured = configured;
     const stored = module.evaluator.phase.keys?.(this);
     if (!stored || configured.shape === "single")
       return module.evaluator.phase.narrow?.(this, configured) ?? configured;

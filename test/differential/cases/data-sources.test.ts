@@ -66,6 +66,13 @@ differential("pending edits", {
     { files: main(COUNTED), vars: { size: 2 } },
     { vars: { size: 0 }, flags: ["-refresh-only"], empty: true },
     { vars: { size: 3 }, flags: ["-refresh-only"], empty: true },
+    {
+      files: { "moved.tf": "moved {\n  from = terraform_data.node[1]\n  to = terraform_data.node[2]\n}" },
+      vars: { size: 3 },
+      flags: ["-refresh-only"],
+      fails: "plan",
+      says: ["Moved object still exists"],
+    },
   ],
   "a destroy does not stumble over an attribute that the object does not have yet": [
     { files: main('resource "terraform_data" "a" { input = { old = 1 } }') },

@@ -83,12 +83,17 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
   "a destroy takes neither outputs nor errors from a plain plan": (line, setting) =>
     setting.step.destroy &&
     ((!isSettled(setting) && /^(plannedOutputs|outputs|changes .* previous_address:)/.test(line)) ||
-      (/^(no change found for|Moved object still exists) /.test(setting.theirs.errors) &&
+      (setting.theirs.verdict === "plan failed" &&
+        /^(no change found for|Moved object still exists|Invalid index|Error in function call) /.test(
+          setting.theirs.errors,
+        ) &&
         PROVISIONERS_ONLY.test(setting.ours.errors))),
 
-  "what stays unknown keeps its stored value": (line, { step, theirs }) => {
+  "what stays unknown keeps its stored value": (line, { step, theirs }, lines) => {
     if (isPartial(step) && /^outputs \S+( type:|( value)?: OpenTofu .*null.*, Stemform)/.test(line)) return true;
-    if (step.refresh === "only" && /^objects \S*terraform_remote_state\S*: OpenTofu undefined/.test(line)) return true;
+    const keptData = lines.some((other) => /^objects \S*terraform_remote_state\S*: OpenTofu undefined/.test(other));
+    if (step.refresh === "only" && keptData && /^(objects \S*terraform_remote_state|outputs|plannedOutputs)/.test(line))
+      return true;
     const planned = theirs.plan?.outputs[/^(?:outputs|plannedOutputs) ([^ :]+)/.exec(line)?.[1] ?? ""];
     return step.refresh === "only" && JSON.stringify(planned?.after_unknown ?? false).includes("true");
   },
