@@ -19,7 +19,7 @@ import type { Plan, PlanOptions, ResourceChange, RunChange } from "./plan/model.
 import { applyMoves, checkMovedAway } from "./plan/moves.ts";
 import { Orphans } from "./plan/orphans.ts";
 import { planOutputs } from "./plan/outputs.ts";
-import { partialExpansions } from "./plan/partial-expansion.ts";
+import { partialExpansions, type Uncreated } from "./plan/partial-expansion.ts";
 import type { Planning } from "./plan/planning.ts";
 import { relevantAttributes } from "./plan/relevance.ts";
 import { checkReplaceRequests, checkRequest } from "./plan/request.ts";
@@ -54,15 +54,33 @@ export async function plan(
     notes: [],
     errored: true,
   };
-  const work = async (session: Session): Promise<Plan | undefined> =>
-    (await validateAll(session, false)) && !session.hasUnresolvedReferences() ? makePlan(session, empty) : undefined;
+  const work = async (session: Session): Promise<Plan | undefined> => {
+    if (!(await validateAll(session, false)) || session.hasUnresolvedReferences()) return undefined;
+    return options.mode === "refresh-only" && !options.importing
+      ? makeRefresh(session, empty)
+      : makePlan(session, empty);
+  };
   const { result, diagnostics } = await withSession(context, state, work, { validating: true });
   return { plan: { ...(result ?? empty), errored: !result || hasErrors(diagnostics) }, diagnostics };
 }
 
-async function makePlan(session: Session, empty: Plan): Promise<Plan | undefined> {
+/** As in the stock tools, a refresh sees the instances that exist. Where they would fail for lack of one, it is unknown. */
+async function makeRefresh(session: Session, empty: Plan): Promise<Plan | undefined> {
+  const { context, diagnostics } = session;
+  const start = diagnostics.length;
+  const uncreated: Uncreated = { seenAs: "absent", met: false };
+  const first = await makePlan(session, empty, uncreated);
+  if (!uncreated.met || !hasErrors(diagnostics) || context.signal.aborted) return first;
+  const reported = diagnostics.splice(start);
+  const second = await makePlan(session, empty, { seenAs: "unknown", met: false });
+  // A provider that could not be configured says so only once.
+  if (hasErrors(diagnostics)) diagnostics.splice(start, diagnostics.length, ...reported);
+  return second;
+}
+
+async function makePlan(session: Session, empty: Plan, uncreated?: Uncreated): Promise<Plan | undefined> {
   const { previousState: state } = empty;
-  const planning = startPlanning(session, empty);
+  const planning = startPlanning(session, empty, uncreated);
   const { draft, evaluator } = planning;
   if (!hasErrors(session.diagnostics)) checkRequest(planning);
   const variables = await evaluator.run(session.diagnostics, () => rootVariables(evaluator));
@@ -93,7 +111,11 @@ async function makePlan(session: Session, empty: Plan): Promise<Plan | undefined
   return { ...result, rollouts, notes: [...loweringNotes(planning), ...notes] };
 }
 
-function startPlanning(session: Session, { options, previousState, timestamp }: Plan): Planning {
+function startPlanning(
+  session: Session,
+  { options, previousState, timestamp }: Plan,
+  uncreated: Uncreated | undefined,
+): Planning {
   const { context, diagnostics, graph } = session;
   const instances = new Map(previousState.instances);
   const origins = applyMoves(context.configuration.root, graph, instances, diagnostics);
@@ -105,7 +127,7 @@ function startPlanning(session: Session, { options, previousState, timestamp }: 
     lenient: options.mode !== "normal",
     diagnostics,
     value: (block, key) => session.storedValue(instances.get(block.instanceId(key))),
-    narrow: partialExpansions(selection, instances.values(), options.mode === "refresh-only"),
+    narrow: partialExpansions(selection, instances.values(), uncreated),
   });
   return {
     session,
@@ -122,7 +144,8 @@ function startPlanning(session: Session, { options, previousState, timestamp }: 
 /** What can only be planned once every block has been seen. */
 async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
   const { draft, evaluator, options, selection, session } = planning;
-  if (options.mode !== "destroy" && !selection.partial) checkMovedAway(evaluator, session.diagnostics);
+  if (options.mode !== "destroy" && !options.importing && !selection.partial)
+    checkMovedAway(evaluator, session.diagnostics);
   if (options.mode === "destroy") {
     const isDoomed = doomedByDestroy(planning);
     const doomed = [...draft.instances.values()].filter(

@@ -7,28 +7,38 @@ import { expansionOf, type Member } from "../evaluate/expansion.ts";
 import { append } from "../maps.ts";
 import type { Selection } from "./selection.ts";
 
+/** How a plan that only refreshes sees the instances that are configured but not yet created. */
+export interface Uncreated {
+  readonly seenAs: "absent" | "unknown";
+  /** Set once one of them has been taken as absent. */
+  met: boolean;
+}
+
 /**
  * Where a plan takes only some instances of a resource, expressions see the others as the state has them, or not at
- * all. A refresh neither adds nor removes any.
+ * all. A refresh, which gives `uncreated`, removes none.
  */
 export function partialExpansions(
   selection: Selection,
   instances: Iterable<StoredInstance>,
-  refreshOnly = false,
+  uncreated?: Uncreated,
 ): Phase["narrow"] {
-  if (!selection.partial && !refreshOnly) return undefined;
+  if (!selection.partial && !uncreated) return undefined;
   const storedKeys = new Map<string, InstanceKey[]>();
   for (const { address, current } of instances) if (current) append(storedKeys, formatBlock(address), address.key);
   return (block, configured) => {
     const { shape, members } = configured;
     if ((shape !== "list" && shape !== "map") || isNamed(block.node) || !selection.has(block.node)) return configured;
-    const frozen = refreshOnly && block.address.mode === "managed";
-    const taken = (key: InstanceKey): boolean => !frozen && selection.includes(block.instance(key), block.node);
+    const refreshed = block.address.mode === "managed" ? uncreated : undefined;
+    const isChosen = (key: InstanceKey): boolean => selection.includes(block.instance(key), block.node);
     const fits = (key: InstanceKey): boolean => typeof key === (shape === "list" ? "number" : "string");
-    const kept = (storedKeys.get(block.id) ?? []).filter((key) => fits(key) && !taken(key));
-    const keys = [...[...members.keys()].filter(taken), ...kept].sort(compareKeys);
-    const last = keys.at(-1);
-    const withoutGaps = typeof last === "number" ? Array.from({ length: last + 1 }, (_, index) => index) : keys;
+    const kept = (storedKeys.get(block.id) ?? []).filter((key) => fits(key) && (refreshed || !isChosen(key)));
+    const chosen = [...members.keys()].filter(isChosen);
+    const keys = new Set(refreshed?.seenAs === "absent" ? kept : [...chosen, ...kept]);
+    if (refreshed && chosen.some((key) => !keys.has(key))) refreshed.met = true;
+    const sorted = [...keys].sort(compareKeys);
+    const last = sorted.at(-1);
+    const withoutGaps = typeof last === "number" ? Array.from({ length: last + 1 }, (_, index) => index) : sorted;
     return expansionOf(
       shape,
       withoutGaps.map((key): Member => members.get(key) ?? { key, each: UNKNOWN, unwanted: true }),

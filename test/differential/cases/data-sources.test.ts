@@ -1,3 +1,5 @@
+import { expect, test } from "vitest";
+import { project } from "../../rig/project.ts";
 import { differential, main } from "../harness.ts";
 
 const EMPTY_STATE = '{"version":4,"terraform_version":"1.11.0","serial":1,"lineage":"x","outputs":{},"resources":[]}';
@@ -83,4 +85,12 @@ differential("pending edits", {
       says: ["1 destroyed"],
     },
   ],
+});
+
+test("a refresh keeps an output that needs an instance which is not yet created", async () => {
+  const nodes = await project(main(`${COUNTED}\noutput "last" { value = terraform_data.node[var.size - 1].id }`));
+  await nodes.apply({ size: 1 });
+  const { last } = await nodes.outputs();
+  expect((await nodes.apply({ size: 2 }, "-refresh-only")).created).toEqual([]);
+  expect((await nodes.outputs()).last).toBe(last);
 });

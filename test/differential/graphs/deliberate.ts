@@ -89,8 +89,12 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
         ) &&
         PROVISIONERS_ONLY.test(setting.ours.errors))),
 
-  "what stays unknown keeps its stored value": (line, { step, theirs }, lines) => {
+  "what stays unknown keeps its stored value": (line, { step, theirs, ours }, lines) => {
     if (isPartial(step) && /^outputs \S+( type:|( value)?: OpenTofu .*null.*, Stemform)/.test(line)) return true;
+    const lacksInstance = theirs.errors
+      .split("\n")
+      .every((text) => /^(Invalid index|Error in function call) /.test(text));
+    if (step.refresh === "only" && lacksInstance && ours.verdict === "ok") return true;
     const keptData = lines.some((other) => /^objects \S*terraform_remote_state\S*: OpenTofu undefined/.test(other));
     if (step.refresh === "only" && keptData && /^(objects \S*terraform_remote_state|outputs|plannedOutputs)/.test(line))
       return true;
