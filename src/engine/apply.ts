@@ -129,7 +129,7 @@ function startApplying(session: Session, plan: Plan, ledger: Ledger, files: Loca
     evaluator,
     before,
     subjects: new Subjects(session.providers, evaluator, session.diagnostics),
-    forgotten: new Orphans(
+    forgotten: Orphans.among(
       session.graph,
       plan.resources.filter(({ action }) => action === "forget"),
     ),

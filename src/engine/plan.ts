@@ -135,7 +135,7 @@ function startPlanning(
     subjects: new Subjects(session.providers, evaluator, diagnostics),
     options,
     selection,
-    orphans: new Orphans(graph, instances.values()),
+    orphans: Orphans.among(graph, instances.values()),
     draft: new PlanDraft(instances, origins, options),
     createBeforeDestroy: spreadCreateBeforeDestroy(graph, selection),
   };

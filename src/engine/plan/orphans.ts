@@ -13,7 +13,9 @@ export interface Orphan {
   readonly waitsFor: readonly Node[];
 }
 
-/** The orphans among some instances. Each is a part of its module as a whole, if that is still called. */
+type Placed = Pick<StoredInstance, "address" | "provider">;
+
+/** Objects that nothing can refer to. Each is still a part of its module as a whole, if that is called. */
 export class Orphans {
   readonly all: readonly Orphan[];
   private readonly byContents = new Map<Node, Orphan[]>();
@@ -21,10 +23,13 @@ export class Orphans {
   private readonly holders = new Map<Node, ReadonlySet<Node>>();
   private readonly labels = new Map<Node, readonly string[]>();
 
-  constructor(graph: ReferenceGraph, instances: Iterable<Pick<StoredInstance, "address" | "provider">>) {
-    const gone = [...instances].filter(
-      ({ address }) => address.mode !== "provisioner" && !graph.blocks.has(formatStatic(address)),
-    );
+  static among(graph: ReferenceGraph, instances: Iterable<Placed>): Orphans {
+    const isGone = ({ address }: Placed): boolean =>
+      address.mode !== "provisioner" && !graph.blocks.has(formatStatic(address));
+    return new Orphans(graph, [...instances].filter(isGone));
+  }
+
+  constructor(graph: ReferenceGraph, gone: readonly Placed[]) {
     const calls = gone.length > 0 ? graph.nodes.filter(({ kind }) => kind === "expand" || kind === "contents") : [];
     const modules = new Map(calls.map((node) => [node.label, node]));
     this.all = gone.map(({ address, provider }) => {

@@ -56,6 +56,7 @@ export class Selection {
   private readonly needed = new Map<Node, Map<string, Reach>>();
   private readonly dropped = new Map<Node, Reach[]>();
   private readonly orphans: Orphans;
+  private readonly excludedDeposed: Orphans;
   /** The addresses of the orphans that are in. */
   private readonly chosenOrphans = new Set<string>();
 
@@ -67,7 +68,15 @@ export class Selection {
     this.partial = isPartial(options);
     this.nodes = new Set(options.targets.length > 0 ? [] : graph.nodes);
     const instances = this.partial ? [...stored] : [];
-    this.orphans = new Orphans(graph, instances);
+    this.orphans = Orphans.among(graph, instances);
+    const isExcluded = ({ address }: StoredInstance): boolean =>
+      options.excludes.some((target) => targetContains(target, address));
+    this.excludedDeposed = new Orphans(
+      graph,
+      instances.filter(
+        (instance) => instance.address.mode === "managed" && instance.deposed.size > 0 && isExcluded(instance),
+      ),
+    );
     if (options.targets.length > 0) this.keepTargets(instances);
     if (options.excludes.length > 0) this.dropExcluded();
   }
@@ -159,7 +168,7 @@ export class Selection {
         ...Array.from(upstreamBlocks(node), (block) => nodes.has(block)),
         ...this.orphans.behind(node).map(({ id }) => this.chosenOrphans.has(id)),
       ];
-      return taken.length > 0 && taken.every(Boolean);
+      return taken.length > 0 && taken.every(Boolean) && this.excludedDeposed.behind(node).length === 0;
     });
     const forOutputs = new Set<Node>(outputs);
     for (const node of forOutputs) {

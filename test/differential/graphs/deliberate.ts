@@ -152,11 +152,13 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
   },
 
   "a partial plan deletes nothing of an instance that it leaves out": (line, { step, theirs, ours }) => {
-    if (isPartial(step) && /^changes .*: OpenTofu .*"delete_because_no_module".*, Stemform undefined$/.test(line))
-      return true;
     const taken = new Set(ours.plan?.changes.map(({ address }) => address));
-    const left = theirs.plan?.changes.filter(({ address, deposed }) => deposed && !taken.has(address)) ?? [];
-    return step.excludes.length > 0 && left.some(({ address }) => line.includes(` ${address} (deposed `));
+    const left = theirs.plan?.changes.filter(({ address }) => ours.plan && !taken.has(address)) ?? [];
+    return left.some(({ address, deposed, action_reason: reason }) =>
+      deposed
+        ? step.excludes.length > 0 && line.includes(` ${address} (deposed `)
+        : isPartial(step) && reason === "delete_because_no_module" && line.split(/:? /).includes(address),
+    );
   },
 
   // What reads the replacement is updated for the mark, and so on downstream.
