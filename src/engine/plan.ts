@@ -4,6 +4,7 @@ import type { BlockNode, ReferenceGraph } from "../config/graph/model.ts";
 import { upstreamBlocks } from "../config/graph/upstream.ts";
 import { type Diagnostic, error, hasErrors } from "../diagnostics/diagnostic.ts";
 import type { State } from "../state/model.ts";
+import { decodeRun } from "../state/run-codec.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import type { Value } from "../values/value.ts";
 import { resourceConfig } from "./block-config.ts";
@@ -19,7 +20,7 @@ import type { Plan, PlanOptions, ResourceChange, RunChange } from "./plan/model.
 import { applyMoves, checkMovedAway } from "./plan/moves.ts";
 import { Orphans } from "./plan/orphans.ts";
 import { planOutputs } from "./plan/outputs.ts";
-import { partialExpansions, type Uncreated } from "./plan/partial-expansion.ts";
+import { partialExpansions, type Unapplied } from "./plan/partial-expansion.ts";
 import type { Planning } from "./plan/planning.ts";
 import { relevantAttributes } from "./plan/relevance.ts";
 import { checkReplaceRequests, checkRequest } from "./plan/request.ts";
@@ -27,6 +28,7 @@ import { RunPlanner } from "./plan/runs.ts";
 import { Selection } from "./plan/selection.ts";
 import { PlanWalk } from "./plan/walk.ts";
 import { Subjects } from "./providers/subjects.ts";
+import { everSucceeded } from "./provision/run-value.ts";
 import { type Session, withSession } from "./session.ts";
 import { validateAll } from "./validate.ts";
 
@@ -64,13 +66,13 @@ export async function plan(
   return { plan: { ...(result ?? empty), errored: !result || hasErrors(diagnostics) }, diagnostics };
 }
 
-/** As in the stock tools, a refresh sees the instances that exist. Where they would fail for lack of one, it is unknown. */
+/** As in the stock tools, a refresh sees what exists. Where that fails for lack of something, the rest counts as unknown. */
 async function makeRefresh(session: Session, empty: Plan): Promise<Plan | undefined> {
   const { context, diagnostics } = session;
   const start = diagnostics.length;
-  const uncreated: Uncreated = { seenAs: "absent", met: false };
-  const first = await makePlan(session, empty, uncreated);
-  if (!uncreated.met || !hasErrors(diagnostics) || context.signal.aborted) return first;
+  const unapplied: Unapplied = { seenAs: "stored", met: false };
+  const first = await makePlan(session, empty, unapplied);
+  if (!unapplied.met || !hasErrors(diagnostics) || context.signal.aborted) return first;
   const reported = diagnostics.splice(start);
   const second = await makePlan(session, empty, { seenAs: "unknown", met: false });
   // A provider that could not be configured says so only once.
@@ -78,9 +80,9 @@ async function makeRefresh(session: Session, empty: Plan): Promise<Plan | undefi
   return second;
 }
 
-async function makePlan(session: Session, empty: Plan, uncreated?: Uncreated): Promise<Plan | undefined> {
+async function makePlan(session: Session, empty: Plan, unapplied?: Unapplied): Promise<Plan | undefined> {
   const { previousState: state } = empty;
-  const planning = startPlanning(session, empty, uncreated);
+  const planning = startPlanning(session, empty, unapplied);
   const { draft, evaluator } = planning;
   if (!hasErrors(session.diagnostics)) checkRequest(planning);
   const variables = await evaluator.run(session.diagnostics, () => rootVariables(evaluator));
@@ -114,7 +116,7 @@ async function makePlan(session: Session, empty: Plan, uncreated?: Uncreated): P
 function startPlanning(
   session: Session,
   { options, previousState, timestamp }: Plan,
-  uncreated: Uncreated | undefined,
+  unapplied: Unapplied | undefined,
 ): Planning {
   const { context, diagnostics, graph } = session;
   const instances = new Map(previousState.instances);
@@ -126,8 +128,16 @@ function startPlanning(
     destroying: options.mode === "destroy",
     lenient: options.mode !== "normal",
     diagnostics,
-    value: (block, key) => session.storedValue(instances.get(block.instanceId(key))),
-    narrow: partialExpansions(selection, instances.values(), uncreated),
+    value(block, key) {
+      const instance = instances.get(block.instanceId(key));
+      if (unapplied && instance?.current && instance.address.mode === "provisioner") {
+        unapplied.met = true;
+        if (unapplied.seenAs === "unknown" || !everSucceeded(decodeRun(instance.current, instance.address)))
+          return undefined;
+      }
+      return session.storedValue(instance);
+    },
+    narrow: partialExpansions(selection, instances, unapplied),
   });
   return {
     session,

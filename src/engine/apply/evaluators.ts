@@ -37,7 +37,7 @@ export function applyEvaluators(
     ...common,
     diagnostics: session.diagnostics,
     value: (block, key) => planned(block.instanceId(key)),
-    narrow: partialExpansions(selection, priorState.instances.values()),
+    narrow: partialExpansions(selection, priorState.instances),
   });
   const before = new Evaluator(session, {
     ...common,

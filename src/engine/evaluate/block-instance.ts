@@ -47,6 +47,12 @@ export class BlockInstance {
     return this.expansionCell.get();
   }
 
+  /** For when the phase would now give other instances. */
+  expandAgain(): void {
+    this.expansionCell.forget();
+    this.expansionCell.changed();
+  }
+
   /** Whether the configuration has this key, whatever the phase has made of the instances. */
   declares(key: InstanceKey): boolean {
     const { members } = this.expansion();

@@ -7,34 +7,38 @@ import { expansionOf, type Member } from "../evaluate/expansion.ts";
 import { append } from "../maps.ts";
 import type { Selection } from "./selection.ts";
 
-/** How a plan that only refreshes sees the instances that are configured but not yet created. */
-export interface Uncreated {
-  readonly seenAs: "absent" | "unknown";
-  /** Set once one of them has been taken as absent. */
+/** How a plan that only refreshes sees what the next apply would make: new instances, and the outputs of runs. */
+export interface Unapplied {
+  readonly seenAs: "stored" | "unknown";
+  /** Set once that has made a difference. */
   met: boolean;
 }
 
 /**
  * Where a plan takes only some instances of a resource, expressions see the others as the state has them, or not at
- * all. A refresh, which gives `uncreated`, removes none.
+ * all. A refresh, which gives `unapplied`, removes none.
  */
 export function partialExpansions(
   selection: Selection,
-  instances: Iterable<StoredInstance>,
-  uncreated?: Uncreated,
+  instances: ReadonlyMap<string, StoredInstance>,
+  unapplied?: Unapplied,
 ): Phase["narrow"] {
-  if (!selection.partial && !uncreated) return undefined;
+  if (!selection.partial && !unapplied) return undefined;
   const storedKeys = new Map<string, InstanceKey[]>();
-  for (const { address, current } of instances) if (current) append(storedKeys, formatBlock(address), address.key);
+  for (const { address, current } of instances.values())
+    if (current) append(storedKeys, formatBlock(address), address.key);
   return (block, configured) => {
     const { shape, members } = configured;
     if ((shape !== "list" && shape !== "map") || isNamed(block.node) || !selection.has(block.node)) return configured;
-    const refreshed = block.address.mode === "managed" ? uncreated : undefined;
+    const refreshed = block.address.mode === "managed" ? unapplied : undefined;
     const isChosen = (key: InstanceKey): boolean => selection.includes(block.instance(key), block.node);
+    const exists = (key: InstanceKey): boolean => instances.get(block.instanceId(key))?.current !== undefined;
     const fits = (key: InstanceKey): boolean => typeof key === (shape === "list" ? "number" : "string");
-    const kept = (storedKeys.get(block.id) ?? []).filter((key) => fits(key) && (refreshed || !isChosen(key)));
+    const kept = (storedKeys.get(block.id) ?? []).filter(
+      (key) => fits(key) && (refreshed ? exists(key) : !isChosen(key)),
+    );
     const chosen = [...members.keys()].filter(isChosen);
-    const keys = new Set(refreshed?.seenAs === "absent" ? kept : [...chosen, ...kept]);
+    const keys = new Set(refreshed?.seenAs === "stored" ? kept : [...chosen, ...kept]);
     if (refreshed && chosen.some((key) => !keys.has(key))) refreshed.met = true;
     const sorted = [...keys].sort(compareKeys);
     const last = sorted.at(-1);

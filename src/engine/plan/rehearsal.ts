@@ -1,5 +1,5 @@
 import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
-import { type BlockNode, isNamed } from "../../config/graph/model.ts";
+import { type BlockNode, isNamed, type Node } from "../../config/graph/model.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
 import type { Value } from "../../values/value.ts";
@@ -22,7 +22,7 @@ import type { Planning } from "./planning.ts";
 export class Rehearsal {
   private readonly plain: Planning;
   private readonly matters = new Set<BlockNode>();
-  private readonly connecting = new Set<BlockNode>();
+  private readonly connecting: Set<Node>;
   private readonly pending = new Map<string, { readonly address: InstanceAddress }[]>();
   private readonly refreshes: boolean;
 
@@ -49,14 +49,19 @@ export class Rehearsal {
       if (node.config.mode !== "data" && (isNamed(node) || !isOutdated(node))) continue;
       for (const block of [node, ...upstreamBlocks(node)]) this.matters.add(block);
     }
-    for (const node of [...graph.providers.values(), ...[...graph.blocks.values()].filter(isNamed)]) {
-      for (const block of upstreamBlocks(node)) this.connecting.add(block);
-    }
+    this.connecting = new Set([...graph.providers.values(), ...[...graph.blocks.values()].filter(isNamed)]);
+    for (const { edges } of this.connecting) for (const { to } of edges) this.connecting.add(to);
   }
 
   /** Whether a provider or an undo may need this data source, to reach what is to be destroyed. */
   connectsWith(node: BlockNode): boolean {
     return this.connecting.has(node);
+  }
+
+  /** Without a refresh the stock tools evaluate next to nothing, so a broken configuration can still be destroyed. */
+  ignores(node: Node): boolean {
+    const isRootVariable = node.kind === "variable" && !node.tree.parent;
+    return !this.plain.options.refresh && !this.connecting.has(node) && !isRootVariable;
   }
 
   async plan(block: BlockInstance, config: ResourceConfig, subject: Subject, prior?: LiveObject): Promise<void> {

@@ -61,6 +61,7 @@ export class PlanWalk {
 
   private async visit(node: Node): Promise<boolean> {
     const { evaluator, session } = this.planning;
+    if (this.rehearsal?.ignores(node)) return this.visitStored(node);
     const modules = evaluator.instancesOf(node.tree);
     if (!evaluator.phase.destroying) evaluator.checks.expanded(node.label);
     if (node.kind === "block") return this.visitBlock(node, modules);
@@ -80,6 +81,12 @@ export class PlanWalk {
       passed &&= done === true;
     }
     return passed;
+  }
+
+  /** The state alone says which instances there are. */
+  private async visitStored(node: Node): Promise<boolean> {
+    const config = node.kind === "block" ? resourceConfig(node) : undefined;
+    return node.kind !== "block" || config?.mode !== "managed" || this.visitResource(node, config, []);
   }
 
   /** A refresh has no planned values, so there an expansion that depends on something not yet created is let be. */
@@ -150,6 +157,15 @@ export class PlanWalk {
     });
     for (const [{ address }, isWanted] of leftovers) if (!isWanted) rehearsal?.noteChange(address);
     const cleared = await this.each(leftovers, ([instance, isWanted]) => planLeftovers(planning, instance, isWanted));
+    if (options.mode === "refresh-only") this.dropVanished(node);
     return planned && cleared && unplaced.length === 0;
+  }
+
+  /** What reads a block after a refresh does not see the instances that turned out to be gone. */
+  private dropVanished(node: BlockNode): void {
+    const { draft, evaluator } = this.planning;
+    for (const address of node.config.mode === "managed" ? (draft.storedByBlock.get(node.label) ?? []) : []) {
+      if (!draft.instances.get(formatInstance(address))?.current) evaluator.blockAt(address)?.expandAgain();
+    }
   }
 }

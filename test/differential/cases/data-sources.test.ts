@@ -76,6 +76,22 @@ differential("pending edits", {
       says: ["Moved object still exists"],
     },
   ],
+  "a destroy without a refresh does not need the count": [
+    { files: main(COUNTED), vars: { size: 2 } },
+    { vars: { size: -1 }, flags: ["-destroy", "-refresh=false"], mode: "direct", says: ["2 destroyed"] },
+  ],
+  "a refresh sees no instance that has vanished": [
+    {
+      files: main(`
+        resource "local_file" "note" {
+          for_each = toset(["a", "b"])
+          filename = each.key
+          content  = each.key
+        }
+        output "names" { value = keys(local_file.note) }`),
+    },
+    { files: { a: null }, flags: ["-refresh-only"], mode: "direct" },
+  ],
   "a destroy does not stumble over an attribute that the object does not have yet": [
     { files: main('resource "terraform_data" "a" { input = { old = 1 } }') },
     {
@@ -93,4 +109,19 @@ test("a refresh keeps an output that needs an instance which is not yet created"
   const { last } = await nodes.outputs();
   expect((await nodes.apply({ size: 2 }, "-refresh-only")).created).toEqual([]);
   expect((await nodes.outputs()).last).toBe(last);
+});
+
+test("a refresh keeps an output that needs a run which has failed or is edited", async () => {
+  const text = (command: string, key: string) =>
+    main(
+      `provisioner "local-exec" "init" { command = "${command}" }\noutput "token" { value = provisioner.init.output.${key} }`,
+    );
+  const cluster = await project(text("exit 1", "old"));
+  expect((await cluster.tryApply()).code).toBe(1);
+  expect((await cluster.run("refresh")).code).toBe(0);
+  cluster.write(text("echo one > $STEMFORM_OUTPUT/old", "old"));
+  await cluster.apply();
+  cluster.write(text("echo two > $STEMFORM_OUTPUT/new", "new"));
+  expect((await cluster.run("refresh")).code).toBe(0);
+  expect(await cluster.outputs()).toEqual({ token: "one" });
 });
