@@ -56,7 +56,7 @@ export async function compareHistory(history: History, expected: Outcome[], tall
       ...breachesOfOrder(required, allowed, ours, labelsOf(ours, before)),
     ];
     const previous = index > 0 ? { step: history.steps[index - 1], outcome: expected[index - 1] } : undefined;
-    const { excuses, found } = setAsideDeliberate(all, { step, previous, before, theirs, ours, required });
+    const { excuses, found } = setAsideDeliberate(all, { step, previous, before, theirs, ours, required, allowed });
     tally.count("steps");
     tally.count(`steps: ${theirs.verdict}`);
     tally.count("operations", required.size);

@@ -10,6 +10,8 @@ interface Setting {
   theirs: Outcome;
   ours: Outcome;
   required: Waits;
+  /** With the waits that tie the instances of a module together. */
+  allowed: Waits;
 }
 
 const EXTRA_WAIT = /^order: .* also waits for/;
@@ -179,6 +181,14 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
 
   "a failed update keeps its object": (line, { theirs }) =>
     theirs.errors.includes(`configuration for ${/^objects (\S+): OpenTofu undefined/.exec(line)?.[1]} still contains`),
+
+  "a failure does not hold up other instances of its module": (line, { theirs, required, allowed }) => {
+    const failed = (label: string) => theirs.errors.includes(` ${label.split(" ")[1]} `);
+    const tied = [...allowed].some(
+      ([label, waits]) => [...waits].some(failed) && ![...(required.get(label) ?? [])].some(failed),
+    );
+    return tied && AFTERMATH.test(line);
+  },
 
   "a wait that OpenTofu drops": (line, setting, lines) =>
     EXTRA_WAIT.test(line) ||
