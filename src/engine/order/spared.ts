@@ -41,7 +41,7 @@ export function spareOldObjects({ operations }: OperationGraph, { options, runs 
 }
 
 /**
- * What follows the writing of a block that is partly excluded would also have to follow the excluded part. OpenTofu
+ * What follows the writing or reading of a block that is partly excluded would also have to follow the excluded part. OpenTofu
  * sees that only outside modules with keys.
  */
 function heldByExcluded(operations: readonly Operation[], { excludes }: Plan["options"]): Set<Operation> {
@@ -53,7 +53,8 @@ function heldByExcluded(operations: readonly Operation[], { excludes }: Plan["op
     task.kind === "write" || task.kind === "delete" ? formatStatic(task.change.address) : undefined;
   const writes = new Map<string, Operation[]>();
   for (const operation of operations) {
-    const address = operation.task.kind === "write" ? operation.task.change.address : undefined;
+    const { task } = operation;
+    const address = task.kind === "write" || task.kind === "read" ? task.change.address : undefined;
     const label = address?.module.every(({ key }) => key === undefined) && formatStatic(address);
     if (label && excludes.some((target) => namesBlock(target, label))) append(writes, label, operation);
   }
