@@ -21,7 +21,7 @@ needs("tofu")("generated graph histories", () => {
     const histories = Object.entries(RARE).flatMap(([from, numbers]) =>
       numbers.map((number) => generateHistory(Number(from), number)),
     );
-    histories.push(generateHistory(179618849, 215, true));
+    histories.push(generateHistory(179618849, 215, true), generateHistory(625263616, 326));
     const expected = await askOracle(histories);
     for (const [index, history] of histories.entries()) await compareHistory(history, expected[index], tally);
     expect(tally.differences).toEqual([]);

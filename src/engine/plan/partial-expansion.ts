@@ -43,6 +43,10 @@ export function partialExpansions(
     const sorted = [...keys].sort(compareKeys);
     const last = sorted.at(-1);
     const withoutGaps = typeof last === "number" ? Array.from({ length: last + 1 }, (_, index) => index) : sorted;
+    // An instance that this plan deletes leaves a gap, where its stored value must not show.
+    for (const key of withoutGaps) {
+      if (!keys.has(key) && !members.has(key)) block.set(key, block.module.evaluator.placeholder(block.node));
+    }
     return expansionOf(
       shape,
       withoutGaps.map((key): Member => members.get(key) ?? { key, each: UNKNOWN, unwanted: true }),

@@ -104,10 +104,13 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     return step.refresh === "only" && JSON.stringify(planned?.after_unknown ?? false).includes("true");
   },
 
-  "a partial apply does what its plan shows": (line, { step, theirs, required }) => {
+  "a partial apply does what its plan shows": (line, { step, previous, theirs, required }) => {
     if (!isPartial(step) || !theirs.plan) return false;
     const output = /^outputs ([^ :]+)/.exec(line)?.[1];
     if (output && !(output in theirs.plan.outputs)) return true;
+    const unwritten =
+      output && isDeepStrictEqual(theirs.state.outputs[output], previous?.outcome.state.outputs[output]);
+    if (unwritten && theirs.verdict === "ok" && theirs.plan.outputs[output].actions[0] !== "no-op") return true;
     const confirmed = theirs.plan.changes.find(({ address }) => line === `order: an extra write ${address}`);
     if (confirmed?.change.actions[0] === "no-op") return true;
     const done = new Set([...required.keys()].map((label) => label.split(" ")[1]));
