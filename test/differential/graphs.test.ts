@@ -13,15 +13,24 @@ const RARE = {
   101: [11, 365, 392, 396],
   104: [295, 417],
   2026: [126, 180, 270],
+  625263616: [326],
 };
+/** The same for histories with data sources, conditions and refresh modes. */
+const RARE_MIXED = {
+  179618849: [215],
+  417555079: [247],
+};
+
+function historiesOf(table: Record<number, number[]>, mixed: boolean) {
+  return Object.entries(table).flatMap(([from, numbers]) =>
+    numbers.map((number) => generateHistory(Number(from), number, mixed)),
+  );
+}
 
 needs("tofu")("generated graph histories", () => {
   test("rare ones agree", { timeout: 600_000 }, async () => {
     const tally = new Tally();
-    const histories = Object.entries(RARE).flatMap(([from, numbers]) =>
-      numbers.map((number) => generateHistory(Number(from), number)),
-    );
-    histories.push(generateHistory(179618849, 215, true), generateHistory(625263616, 326));
+    const histories = [...historiesOf(RARE, false), ...historiesOf(RARE_MIXED, true)];
     const expected = await askOracle(histories);
     for (const [index, history] of histories.entries()) await compareHistory(history, expected[index], tally);
     expect(tally.differences).toEqual([]);

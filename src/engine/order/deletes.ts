@@ -73,12 +73,12 @@ export class DeleteOrder {
   }
 
   /**
-   * Those of the refreshed state and, for an instance that the configuration still has, those in the configuration.
-   * As in Terraform, a deposed object goes by those of its successor.
+   * Those of the refreshed state and, for a write, those in the configuration. As in Terraform, a deposed object goes
+   * by those of its successor.
    */
-  private dependencies(change: ResourceChange): Set<string> {
+  private dependencies(change: ResourceChange, writing = false): Set<string> {
     const label = formatStatic(change.address);
-    const node = change.action === "delete" ? undefined : this.evaluator.graph.blocks.get(label);
+    const node = writing ? this.evaluator.graph.blocks.get(label) : undefined;
     const refreshed = this.plan.priorState.instances.get(formatInstance(change.address))?.current?.dependencies ?? [];
     const all = new Set([...refreshed, ...(node ? storedDependencies(node) : [])]);
     all.delete(label);
@@ -112,7 +112,7 @@ export class DeleteOrder {
       this.aroundWrites.first(`written ${name}`, ready);
       this.formerly.first(`written ${name}`, ready);
     }
-    for (const label of this.dependencies(change)) {
+    for (const label of this.dependencies(change, true)) {
       const name = dependencyName(address, label);
       this.aroundWrites.following(`deleted ${name}`, write);
       this.dependentsReady.first(name, ready);

@@ -93,6 +93,8 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
 
   "what stays unknown keeps its stored value": (line, { step, theirs, ours }, lines) => {
     if (isPartial(step) && /^outputs \S+( type:|( value)?: OpenTofu .*null.*, Stemform)/.test(line)) return true;
+    const marked = /^outputs (\S+) sensitive:/.exec(line)?.[1];
+    if (isPartial(step) && lines.some((other) => other.startsWith(`outputs ${marked} type:`))) return true;
     const lacksInstance = theirs.errors
       .split("\n")
       .every((text) => /^(Invalid index|Error in function call) /.test(text));
