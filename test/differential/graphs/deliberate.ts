@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Document } from "../harness-normalise.ts";
 import type { Step } from "./model.ts";
 import type { Waits } from "./order.ts";
 import { NO_STATE, type Outcome, objectsOf, type StateFile } from "./outcome.ts";
@@ -32,6 +33,10 @@ function blockOf({ files }: Step, header: string) {
 
 function isPartial({ targets, excludes }: Step) {
   return targets.length + excludes.length > 0;
+}
+
+function isPartlyUnknown(change: Document) {
+  return JSON.stringify(change?.after_unknown ?? false).includes("true");
 }
 
 /** Whether a plain plan in place of this step would be empty. */
@@ -93,8 +98,8 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
 
   "what stays unknown keeps its stored value": (line, { step, theirs, ours }, lines) => {
     if (isPartial(step) && /^outputs \S+( type:|( value)?: OpenTofu .*null.*, Stemform)/.test(line)) return true;
-    const marked = /^outputs (\S+) sensitive:/.exec(line)?.[1];
-    if (isPartial(step) && lines.some((other) => other.startsWith(`outputs ${marked} type:`))) return true;
+    const marked = theirs.plan?.outputs[/^outputs (\S+) sensitive: OpenTofu undefined/.exec(line)?.[1] ?? ""];
+    if (isPartial(step) && isPartlyUnknown(marked)) return true;
     const lacksInstance = theirs.errors
       .split("\n")
       .every((text) => /^(Invalid index|Error in function call) /.test(text));
@@ -103,7 +108,7 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     if (step.refresh === "only" && keptData && /^(objects \S*terraform_remote_state|outputs|plannedOutputs)/.test(line))
       return true;
     const planned = theirs.plan?.outputs[/^(?:outputs|plannedOutputs) ([^ :]+)/.exec(line)?.[1] ?? ""];
-    return step.refresh === "only" && JSON.stringify(planned?.after_unknown ?? false).includes("true");
+    return step.refresh === "only" && isPartlyUnknown(planned);
   },
 
   "a partial apply does what its plan shows": (line, { step, previous, theirs, required }) => {
