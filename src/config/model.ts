@@ -128,6 +128,7 @@ export interface ResourceConfig extends BlockCommon {
   /** False for `lifecycle { destroy = false }`. */
   readonly destroy: boolean;
   readonly ignoreChanges: "all" | readonly Path[];
+  readonly ignoreChangesRange: Range | undefined;
   readonly replaceTriggeredBy: readonly Expression[];
   readonly preconditions: readonly Condition[];
   readonly postconditions: readonly Condition[];

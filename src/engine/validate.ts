@@ -1,6 +1,7 @@
 import { type BlockNode, type Node, type ProviderNode, usedProviders } from "../config/graph/model.ts";
 import type { ResourceConfig } from "../config/model.ts";
 import { type Diagnostic, type Diagnostics, error, hasErrors, warning } from "../diagnostics/diagnostic.ts";
+import { didYouMean } from "../diagnostics/suggestion.ts";
 import { decodeBody } from "../schema/decode.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
 import { EMPTY_STATE } from "../state/model.ts";
@@ -113,8 +114,9 @@ async function validateResource(
     const withSelf = module.scope({ anyInstance, self: block.value(undefined) });
     // Whether a condition holds is for the plan to say: the block may have no instances.
     const conditions: Diagnostic[] = [];
-    checkConditions(config.preconditions, scope, "", "warning", conditions);
-    checkConditions(config.postconditions, withSelf, "", "warning", conditions);
+    const unheard = { severity: "warning", summary: "" } as const;
+    checkConditions(config.preconditions, scope, unheard, conditions);
+    checkConditions(config.postconditions, withSelf, unheard, conditions);
     own.push(...conditions.filter((found) => found.severity === "error"));
     validateNested(config, withSelf, own);
     validateIgnored(config, schema, own);
@@ -130,15 +132,17 @@ async function validateResource(
 }
 
 function validateIgnored(config: ResourceConfig, { block }: ResourceSchema, diagnostics: Diagnostic[]): void {
+  const range = config.ignoreChangesRange;
   for (const [step, deeper] of config.ignoreChanges === "all" ? [] : config.ignoreChanges) {
     if (step?.kind !== "attribute" || block.blocks.has(step.name)) continue;
     const attribute = block.attributes.get(step.name);
     if (attribute?.computed && !attribute.optional && !deeper) {
       const detail = `The provider alone decides "${step.name}", so ignoring it has no effect. Remove it from ignore_changes.`;
-      diagnostics.push(warning("Redundant ignore_changes element", detail, config.range));
+      diagnostics.push(warning("Redundant ignore_changes element", detail, range));
     }
     if (attribute) continue;
     const detail = `ignore_changes lists "${step.name}", which ${config.type} does not have.`;
-    diagnostics.push(error("Unsupported attribute", detail, config.range));
+    const hint = didYouMean(step.name, [...block.attributes.keys(), ...block.blocks.keys()]);
+    diagnostics.push(error("Unsupported attribute", detail + hint, range));
   }
 }

@@ -1,6 +1,7 @@
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { Call, Expression } from "../syntax/tree.ts";
+import type { Type } from "../values/type.ts";
 import type { FunctionContext, FunctionDefinition } from "./function.ts";
 import { freeNames } from "./invariance.ts";
 import type { Resolved, Scope } from "./scope.ts";
@@ -43,4 +44,13 @@ export function guardedArguments({ name, args }: Call): readonly Expression[] {
 function callsOldFunction(expression: Expression): boolean {
   const { functions } = freeNames(expression);
   return OLD_FUNCTIONS.some((name) => functions.has(name));
+}
+
+/** The way forward from a name that an object of this type had in Terraform 0.11. */
+export function oldNameAdvice(type: Type, name: string): string | undefined {
+  if (type.kind !== "object") return undefined;
+  const has = (...names: string[]): boolean => names.every((each) => type.attributes.has(each));
+  if (name === "env" && has("applying", "workspace")) return " Since Terraform 0.12 it is terraform.workspace.";
+  if (has("backend", "outputs")) return ` Since Terraform 0.12, an output of a remote state is .outputs.${name}.`;
+  return name === "0" && has("id") ? " A resource without count takes no index." : undefined;
 }

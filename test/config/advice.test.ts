@@ -51,6 +51,8 @@ test("a plan reports all of a file's mistakes at once, and plans nothing beside 
   expect(await broken.tryApply()).toMatchObject({ code: 1, created: [] });
 });
 
+const REMOTE = 'data "terraform_remote_state" "s" { backend = "local" }\n';
+
 test.each([
   ['output "a" { value = "cd ${HOME}" }', "write $${HOME}"],
   ['output "a" {\nvalue = <<E\necho >${STEMFORM_OUTPUT}\nE\n}', "write $${STEMFORM_OUTPUT}"],
@@ -59,8 +61,20 @@ test.each([
   ['resource "terraform_data" "a" {\nprovisioner "remote-exec" { command = "true" }\n}', "go in inline"],
   ['provisioner "local-exec" "a" {\ncommand = "true"\nlifecycle { ignore_changes = all }\n}', "has a lifecycle block"],
   ['resource "terraform_data" "a" { count = true }', "? 1 : 0"],
+  [`${REMOTE}locals { a = terraform_remote_state.s.outputs }`, 'mean "data.terraform_remote_state.s"?'],
+  [`${REMOTE}locals { a = data.terraform_remote_state.s.vpc_id }`, "is .outputs.vpc_id."],
+  ["locals {\nname = 1\nb = locals.name\n}", 'mean "local.name"?'],
+  ['variable "region" {}\nlocals { a = vars.region }', 'mean "var.region"?'],
+  ["locals { a = terraform.env }", "is terraform.workspace"],
+  ['resource "terraform_data" "a" { count = 2 }\nlocals { n = terraform_data.a.count }', "length(terraform_data.a)"],
+  ['resource "terraform_data" "a" {\nlifecycle { ignore_changes = [inptu] }\n}', 'mean "input"?'],
 ])("%j is told the way", async (text, advice) => {
   expect((await errors({ "main.tf": text }))[0]?.detail).toContain(advice);
+});
+
+test("an index on a resource without count is told the way", async () => {
+  const site = await project({ "main.tf": 'resource "terraform_data" "a" {}\nlocals { n = terraform_data.a.0.id }' });
+  expect((await site.run("plan")).stderr).toContain("without count takes no index");
 });
 
 test("a bad value for a sensitive variable is traced to its line, which is not shown", async () => {
@@ -71,6 +85,36 @@ test("a bad value for a sensitive variable is traced to its line, which is not s
   const { stderr } = await site.run("plan -var-file=a.tfvars");
   expect(stderr).toMatch(/set at a\.tfvars\D+2/);
   expect(stderr).not.toContain("hunter2");
+});
+
+test("each caller that breaks a module's rule is shown, but not a line that holds a secret", async () => {
+  const call = (name: string, port: number) => `module "${name}" {\nsource = "./m"\nport = ${port}\n}\n`;
+  const rule = 'validation {\ncondition = var.port < 1000\nerror_message = "Too big."\n}';
+  const calls = call("web", 80) + call("db", 5432) + call("cache", 6379);
+  const found = await errors({ "main.tf": calls, "m/main.tf": `variable "port" {\n${rule}\n}` });
+  expect(found).toMatchObject([
+    { address: "module.db.var.port", range: { filename: "main.tf", start: { line: 7 } } },
+    { address: "module.cache.var.port", detail: expect.stringMatching(/^Too big\.\s+The rule is at m\/main\.tf\D+3/) },
+  ]);
+  const secret = await errors({ "main.tf": calls, "m/main.tf": `variable "port" {\nsensitive = true\n${rule}\n}` });
+  expect(secret).toMatchObject([{ address: "module.db.var.port" }, { address: "module.cache.var.port" }]);
+  expect(JSON.stringify(secret)).not.toMatch(/5432|6379/);
+});
+
+test("a failed condition names every instance that it failed for", async () => {
+  const site = await project({
+    "main.tf": `resource "terraform_data" "a" {
+      for_each = { a = 1, b = 20, c = 30 }
+      lifecycle {
+        precondition {
+          condition     = each.value < 10
+          error_message = "Too big."
+        }
+      }
+    }`,
+  });
+  const { stderr } = await site.run("plan");
+  expect(stderr.match(/terraform_data\.a\[".*"\]/g)).toEqual(['terraform_data.a["b"]', 'terraform_data.a["c"]']);
 });
 
 test("a run that waits for its own gate is shown with its place", async () => {

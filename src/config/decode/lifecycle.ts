@@ -28,6 +28,7 @@ export type Lifecycle = Pick<
   | "preventDestroy"
   | "destroy"
   | "ignoreChanges"
+  | "ignoreChangesRange"
   | "replaceTriggeredBy"
   | "preconditions"
   | "postconditions"
@@ -52,6 +53,7 @@ export function decodeLifecycle(body: Body, mode: ResourceConfig["mode"], diagno
     preventDestroy: constantBool(attributes.get("prevent_destroy"), diagnostics) ?? false,
     destroy: constantBool(attributes.get("destroy"), diagnostics) ?? true,
     ignoreChanges: decodeIgnoreChanges(attributes.get("ignore_changes"), diagnostics),
+    ignoreChangesRange: attributes.get("ignore_changes")?.expression.range,
     replaceTriggeredBy: decodeReplaceTriggers(
       listItems(attributes.get("replace_triggered_by"), diagnostics),
       diagnostics,

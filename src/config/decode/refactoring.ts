@@ -1,5 +1,6 @@
 import { formatStatic, type Target } from "../../addresses/address.ts";
 import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
+import type { Range } from "../../diagnostics/range.ts";
 import { targetOf } from "../../syntax/addresses.ts";
 import { bodyContent } from "../../syntax/content.ts";
 import { staticExpression } from "../../syntax/static.ts";
@@ -56,20 +57,24 @@ export function decodeRemoved({ body, header: range }: Block, diagnostics: Diagn
   }
   if (!from) return undefined;
   const removed = { from, destroy, ...decodeProvisioning(content, diagnostics), range };
-  const problem = removalProblem(removed);
-  if (problem) diagnostics.push(error("Invalid removed block", problem, range));
+  const problem = removalProblem(removed, content.attributes.get("from")?.expression.range ?? range);
+  if (problem) diagnostics.push(error("Invalid removed block", ...problem));
   return removed;
 }
 
-function removalProblem({ from, provisioners, connection }: RemovedConfig): string | undefined {
+function removalProblem(
+  { from, provisioners, connection, range }: RemovedConfig,
+  fromRange: Range,
+): [detail: string, range: Range] | undefined {
   if (from.module.some(({ key }) => key !== undefined) || (from.kind === "block" && from.key !== undefined)) {
-    return '"from" names a whole block or module, without instance keys.';
+    return ['"from" names a whole block or module, without instance keys.', fromRange];
   }
-  if (sortOf(from) === "data source") return "A data source needs no removed block. Just delete it.";
+  if (sortOf(from) === "data source") return ["A data source needs no removed block. Just delete it.", fromRange];
   if (from.kind === "module" && (connection || provisioners.length > 0)) {
-    return "A connection or provisioner can stand here only when a resource is removed.";
+    return ["A connection or provisioner can stand here only when a resource is removed.", range];
   }
-  return provisioners.some(({ when }) => when !== "destroy") ? "A provisioner here needs when = destroy." : undefined;
+  const creating = provisioners.find(({ when }) => when !== "destroy");
+  return creating && ["A provisioner here needs when = destroy.", creating.range];
 }
 
 export function decodeImport({ body, header: range }: Block, diagnostics: Diagnostics): ImportConfig | undefined {

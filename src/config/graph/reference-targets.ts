@@ -1,7 +1,7 @@
 import { formatName } from "../../addresses/address.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
-import type { ModuleTree, Reference } from "../model.ts";
+import type { Module, ModuleTree, Reference } from "../model.ts";
 import { modulePrefix, type Node } from "./model.ts";
 import type { NodeTable } from "./nodes.ts";
 
@@ -22,9 +22,9 @@ export function targetsOf(
   diagnostics: Diagnostics,
 ): Node[] {
   const { module } = tree;
-  const undeclared = (noun: string, name: string, declared: Iterable<string>): Node[] => {
+  const undeclared = (noun: string, name: string, declared: Iterable<string>, hint?: string): Node[] => {
     const where = tree.parent ? modulePrefix(tree).slice(0, -1) : "the root module";
-    const detail = `There is no ${noun} "${name}" in ${where}.${didYouMean(name, declared)}`;
+    const detail = `There is no ${noun} "${name}" in ${where}.${hint ?? didYouMean(name, declared)}`;
     diagnostics.push(error(`Reference to undeclared ${noun}`, detail, reference.range));
     return [];
   };
@@ -40,7 +40,10 @@ export function targetsOf(
     case "block": {
       const name = formatName(reference.block);
       const node = table.blocks.get(modulePrefix(tree) + name);
-      return node ? [node] : undeclared(NOUNS[reference.block.mode], name, module.blocks.keys());
+      if (node) return [node];
+      const unprefixed = [`data.${name}`, `ephemeral.${name}`].find((other) => module.blocks.has(other));
+      const hint = unprefixed && ` Did you mean "${unprefixed}"?`;
+      return undeclared(NOUNS[reference.block.mode], name, namesIn(module), hint);
     }
     case "module": {
       const child = tree.children.get(reference.name);
@@ -56,4 +59,12 @@ export function targetsOf(
     default:
       return [];
   }
+}
+
+/** A mistyped prefix, as in `locals.name`, reads as a resource's type. */
+function* namesIn({ blocks, locals, variables, calls }: Module): Generator<string> {
+  yield* blocks.keys();
+  for (const name of locals.keys()) yield `local.${name}`;
+  for (const name of variables.keys()) yield `var.${name}`;
+  for (const name of calls.keys()) yield `module.${name}`;
 }

@@ -53,10 +53,10 @@ export class BlockInstance {
     this.expansionCell.changed();
   }
 
-  /** Whether the configuration has this key, whatever the phase has made of the instances. */
-  declares(key: InstanceKey): boolean {
+  /** The instances in the configuration, whatever the phase has made of them. */
+  declared(): Expansion["members"] {
     const { members } = this.expansion();
-    return (this.configured?.members ?? members).has(key);
+    return this.configured?.members ?? members;
   }
 
   /** An instance that is going away is no longer a member, but still has its key. */

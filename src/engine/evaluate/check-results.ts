@@ -21,9 +21,18 @@ export class CheckResults {
     memo(this.blocks, block, () => new Map());
   }
 
-  report(subject: CheckSubject, part: Part, outcome: ConditionOutcome): void {
-    const objects = memo(this.blocks, subject.block, () => new Map<string, Map<Part, ConditionOutcome>>());
-    memo(objects, subject.address, () => new Map<Part, ConditionOutcome>()).set(part, outcome);
+  /** An instance that a partial plan leaves out is unknown, so that its block does not pass on the others alone. */
+  leftOut(block: string, address: string): void {
+    this.partsOf(block, address);
+  }
+
+  report({ block, address }: CheckSubject, part: Part, outcome: ConditionOutcome): void {
+    this.partsOf(block, address).set(part, outcome);
+  }
+
+  private partsOf(block: string, address: string): Map<Part, ConditionOutcome> {
+    const objects = memo(this.blocks, block, () => new Map<string, Map<Part, ConditionOutcome>>());
+    return memo(objects, address, () => new Map<Part, ConditionOutcome>());
   }
 
   /** What was not checked this time keeps its `earlier` result. */

@@ -20,8 +20,7 @@ export function worstStatus(statuses: readonly CheckStatus[]): CheckStatus {
 export function checkConditions(
   conditions: readonly Condition[],
   scope: Scope,
-  summary: string,
-  severity: Diagnostic["severity"],
+  failure: Pick<Diagnostic, "severity" | "summary" | "address">,
   diagnostics: Diagnostics,
 ): ConditionOutcome {
   const messages: string[] = [];
@@ -38,8 +37,8 @@ export function checkConditions(
     const detail = shown
       ? message.value.trim()
       : "The condition is false. Its message is sensitive or not known, so it is not shown.";
-    messages.push(detail);
-    diagnostics.push({ severity, summary, detail, range: condition.range, values: valuesIn(condition, scope) });
+    if (shown) messages.push(detail);
+    diagnostics.push({ ...failure, detail, range: condition.range, values: valuesIn(condition, scope) });
     return "fail";
   });
   return { status: worstStatus(statuses), messages };

@@ -9,9 +9,14 @@ export function force(node: Node, module: ModuleInstance, diagnostics: Diagnosti
   if (node.kind === "local") module.local(node.config);
   if (node.kind === "output") module.output(node.config);
   if (node.kind !== "check") return true;
-  const summary = "Check block assertion failed";
-  const outcome = checkConditions(node.config.assertions, module.scope(), summary, "warning", diagnostics);
   const address = module.qualify(`check.${node.config.name}`);
+  const failure = { severity: "warning", summary: "Check block assertion failed" } as const;
+  const outcome = checkConditions(
+    node.config.assertions,
+    module.scope(),
+    { ...failure, address: module.caller && address },
+    diagnostics,
+  );
   module.evaluator.checks.report({ kind: "check", block: node.label, address }, "assertion", outcome);
   return true;
 }

@@ -63,7 +63,10 @@ export function blockNamespace(block: BlockInstance): Resolved {
         return (first.kind === "object" && first.entries.get(name)) || UNKNOWN;
       }
       const label = formatName(config);
-      const detail = `${label} has a count, so name one instance, as in ${label}[0].${name}, or all with ${label}[*].${name}.`;
+      const detail =
+        name === "count"
+          ? `Since Terraform 0.12, the number of instances is length(${label}).`
+          : `${label} has a count, so name one instance, as in ${label}[0].${name}, or all with ${label}[*].${name}.`;
       diagnostics.push(error("Missing resource instance key", detail, range));
       return UNKNOWN;
     },

@@ -20,7 +20,8 @@ export function outputValue(module: ModuleInstance, config: OutputConfig, diagno
     const name = `output.${config.name}`;
     const subject = { kind: "output", block: modulePrefix(module.tree) + name, address: module.qualify(name) } as const;
     const summary = "Module output value precondition failed";
-    const outcome = checkConditions(config.preconditions, scope, summary, evaluator.conditionSeverity, diagnostics);
+    const failure = { severity: evaluator.conditionSeverity, summary, address: module.caller && subject.address };
+    const outcome = checkConditions(config.preconditions, scope, failure, diagnostics);
     evaluator.checks.report(subject, "precondition", outcome);
     if (hasErrors(diagnostics)) return UNKNOWN;
   }

@@ -71,12 +71,8 @@ function check(block: BlockInstance, key: InstanceKey, part: Part, scope: Scope,
   const { evaluator } = block.module;
   const conditions = conditionsOf(block, part);
   if (conditions.length === 0 || evaluator.phase.destroying) return;
-  const outcome = checkConditions(
-    conditions,
-    scope,
-    `Resource ${part} failed`,
-    evaluator.conditionSeverity,
-    diagnostics,
-  );
-  evaluator.checks.report({ kind: "resource", block: block.node.label, address: block.instanceId(key) }, part, outcome);
+  const address = block.instanceId(key);
+  const failure = { severity: evaluator.conditionSeverity, summary: `Resource ${part} failed`, address };
+  const outcome = checkConditions(conditions, scope, failure, diagnostics);
+  evaluator.checks.report({ kind: "resource", block: block.node.label, address }, part, outcome);
 }

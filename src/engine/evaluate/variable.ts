@@ -30,17 +30,33 @@ export function variableValue(module: ModuleInstance, config: VariableConfig, di
     );
   }
   const value = withMarks(finalValue(config, given, diagnostics), marks);
-  if (config.validations.length > 0 && !hasErrors(diagnostics)) {
-    const name = `var.${config.name}`;
-    const subject = { kind: "var", block: modulePrefix(module.tree) + name, address: module.qualify(name) } as const;
-    const scope = module.scope({ variable: { name: config.name, value } });
-    const outcome = checkConditions(config.validations, scope, "Invalid value for variable", "error", diagnostics);
-    evaluator.checks.report(subject, "validation", outcome);
-  }
+  if (config.validations.length > 0 && !hasErrors(diagnostics)) checkValidations(module, config, value, diagnostics);
   if (!evaluator.validating) return value;
   // A module must be valid for any input, not only for the one that this caller gives.
   const anyValue = applyConstraint(UNKNOWN, config.constraint);
   return withMarks(unknownValue("value" in anyValue ? anyValue.value.type : UNKNOWN.type), marks);
+}
+
+/** A caller's bad value is reported at the call, unless that line may hold a secret. */
+function checkValidations(
+  module: ModuleInstance,
+  config: VariableConfig,
+  value: Value,
+  diagnostics: Diagnostics,
+): void {
+  const name = `var.${config.name}`;
+  const subject = { kind: "var", block: modulePrefix(module.tree) + name, address: module.qualify(name) } as const;
+  const scope = module.scope({ variable: { name: config.name, value } });
+  const summary = "Invalid value for variable";
+  const failure = { severity: "error", summary, address: module.caller && subject.address } as const;
+  const found: Diagnostics = [];
+  module.evaluator.checks.report(subject, "validation", checkConditions(config.validations, scope, failure, found));
+  const argument = value.deepMarks === 0 ? module.tree.call?.inputs.get(config.name)?.range : undefined;
+  for (const each of found) {
+    const rule = each.summary === summary && argument ? each.range : undefined;
+    const detail = rule && `${each.detail}\n\nThe rule is at ${locationOf(rule)}.`;
+    diagnostics.push(detail ? { ...each, detail, range: argument } : each);
+  }
 }
 
 function givenValue(

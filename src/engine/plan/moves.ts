@@ -133,7 +133,7 @@ export function checkMovedAway(evaluator: Evaluator, diagnostics: Diagnostics): 
       }
       if (from.kind === "module") return true;
       const block = module.block(formatName(from));
-      return block !== undefined && (whole || block.declares(from.key));
+      return block !== undefined && (whole || block.declared().has(from.key));
     });
     if (!declared) continue;
     const detail = `${formatTarget(from)} is still declared. Rename it to ${formatTarget(to)}, or remove this block.`;

@@ -1,4 +1,4 @@
-import { formatInstance, formatTarget } from "../../addresses/address.ts";
+import { formatInstance, formatStatic, formatTarget } from "../../addresses/address.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { allModules, staticPath, within } from "../module-paths.ts";
@@ -39,8 +39,9 @@ function checkTargeting({ draft, options, session }: Planning): void {
       "Only a part of the configuration is planned. Plan again without -target or -exclude to see the rest.",
     ),
   );
+  const known = [...labels, ...draft.storedByBlock.keys(), ...Array.from(draft.origins.values(), formatStatic)];
   for (const target of [...options.targets, ...options.excludes]) {
-    if ([...labels, ...draft.storedByBlock.keys()].some((label) => namesBlock(target, label))) continue;
+    if (known.some((label) => namesBlock(target, label))) continue;
     const name = formatTarget(target);
     diagnostics.push(
       warning(

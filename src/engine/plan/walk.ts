@@ -110,6 +110,7 @@ export class PlanWalk {
     const instances = blocks
       .flatMap((block) => Array.from(block.expansion().members.keys(), (key) => ({ block, key })))
       .filter(({ block, key }) => !block.member(key).unwanted && selection.includes(block.instance(key), node));
+    if (config && selection.partial && options.mode !== "destroy") this.noteLeftOut(blocks);
     if (config) return this.visitResource(node, config, instances);
     return this.each(instances, async ({ block, key }) => {
       this.planning.draft.verifications.push(block.instance(key));
@@ -117,6 +118,16 @@ export class PlanWalk {
         (await evaluator.run(session.diagnostics, (own) => evaluateCheck(block, block.member(key), own))) !== undefined
       );
     });
+  }
+
+  private noteLeftOut(blocks: readonly BlockInstance[]): void {
+    const { evaluator, selection } = this.planning;
+    for (const block of blocks) {
+      for (const key of block.declared().keys()) {
+        if (!selection.includes(block.instance(key), block.node))
+          evaluator.checks.leftOut(block.node.label, block.instanceId(key));
+      }
+    }
   }
 
   private async visitResource(

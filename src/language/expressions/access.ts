@@ -9,6 +9,7 @@ import { quote } from "../../values/quote.ts";
 import { type CollectionType, NUMBER, type ObjectType, STRING, type TupleType } from "../../values/type.ts";
 import { isMapping, isSequence, type Value } from "../../values/value.ts";
 import type { Evaluation, Problem } from "../evaluation.ts";
+import { oldNameAdvice } from "../old-forms.ts";
 import type { Resolved } from "../scope.ts";
 
 export function resolveAttribute(expression: GetAttribute, evaluation: Evaluation): Resolved {
@@ -119,8 +120,10 @@ function positioned(source: Value, key: Value): Value | Problem {
 function suggestion(source: Value, name: string): () => string {
   const { type, marks } = source;
   if (marks) return () => "";
-  return () =>
-    didYouMean(name, isMapping(source) ? source.entries.keys() : type.kind === "object" ? type.attributes.keys() : []);
+  return () => {
+    const names = isMapping(source) ? source.entries.keys() : type.kind === "object" ? type.attributes.keys() : [];
+    return (name.length > 1 ? didYouMean(name, names) : "") + (oldNameAdvice(type, name) ?? "");
+  };
 }
 
 function invalidIndex(detail: string): Problem {

@@ -33,7 +33,8 @@ const LEGEND_ORDER = [
 /** The plan in pieces, so that a large one is never held as one string. */
 export function* renderPlan(plan: Plan, view: PlanView): Generator<string> {
   const { style, width } = view;
-  const changing = hasChanges(plan);
+  // As in the stock tools, a refresh shows its moves, though they need no approval.
+  const changing = hasChanges(plan) || (plan.options.mode === "refresh-only" && plan.drift.length > 0);
   if (changing) yield* renderOutsideChanges(plan, view);
   if (!changing && !plan.errored) yield renderNoChanges(plan, view);
   if (plan.options.mode !== "refresh-only") yield* renderActions(plan, view);

@@ -55,6 +55,40 @@ differential("conditions and checks", {
       { vars: { v: 11 }, flags: ["-destroy"] },
     ],
   },
+  "an instance that a partial plan leaves out is unchecked": [
+    {
+      files: main(`
+        variable "v" { default = 1 }
+        resource "terraform_data" "a" {
+          count = 1 + var.v
+          input = var.v
+          lifecycle {
+            precondition {
+              condition     = count.index == 0 || var.v == 1
+              error_message = "Only the first may change."
+            }
+          }
+        }`),
+    },
+    { vars: { v: 2 }, flags: ["-target=terraform_data.a[0]"] },
+    {
+      vars: { v: 3 },
+      flags: ["-exclude=terraform_data.a[1]", "-exclude=terraform_data.a[2]", "-exclude=terraform_data.a[3]"],
+    },
+  ],
+  "a sensitive message is not stored": [
+    {
+      files: main(`
+        check "c" {
+          assert {
+            condition     = terraform.workspace == "other"
+            error_message = sensitive(upper("hidden"))
+          }
+        }
+        resource "terraform_data" "a" {}`),
+      hides: ["HIDDEN"],
+    },
+  ],
   "a precondition that is unknown until apply": [
     {
       files: main(`

@@ -262,6 +262,21 @@ differential("the lifecycle of a resource", {
     allow: (observed) =>
       Object.assign(observed, { operations: [], state: undefined, plan: observed.plan?.resource_changes }),
   },
+  "a move shows in a refresh, and its old address is a fair target": [
+    { files: main(`resource "terraform_data" "a" {}`) },
+    {
+      files: main(`resource "terraform_data" "b" {}\nmoved {\nfrom = terraform_data.a\nto = terraform_data.b\n}`),
+      flags: ["-target=terraform_data.a", "-target=terraform_data.b"],
+      mode: "plan",
+      hides: ["matches nothing"],
+    },
+    {
+      flags: ["-refresh-only"],
+      empty: true,
+      says: ["terraform_data.a has moved to terraform_data.b"],
+      hides: ["No changes"],
+    },
+  ],
   "drift in the stored object": [
     { files: main(`resource "terraform_data" "a" { input = "wanted" }`) },
     {
