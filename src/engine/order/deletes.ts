@@ -22,6 +22,8 @@ export class DeleteOrder {
   private readonly dependentsFirst = new Meetings("dependents destroyed");
   private readonly likelyDependentsFirst = new Meetings("dependents destroyed");
   private readonly dependentsReady = new Meetings("dependents ready");
+  /** For replacements whose old object never used what is deleted. */
+  private readonly newDependentsReady = new Meetings("dependents ready");
   private readonly aroundWrites = new Meetings("related changes done");
   private readonly beforeUndos = new Meetings("dependents destroyed");
   /** For dependencies that only an object's past speaks for, which give way to all others. */
@@ -60,6 +62,7 @@ export class DeleteOrder {
     }
     this.dependentsFirst.connect(graph, "required");
     this.dependentsReady.connect(graph, "required");
+    this.newDependentsReady.connect(graph, "preferred");
     this.likelyDependentsFirst.connect(graph, "preferred");
     this.beforeUndos.connect(graph, "preferred");
     this.aroundWrites.connect(graph, "preferred");
@@ -115,7 +118,8 @@ export class DeleteOrder {
     for (const label of this.dependencies(change, true)) {
       const name = dependencyName(address, label);
       this.aroundWrites.following(`deleted ${name}`, write);
-      this.dependentsReady.first(name, ready);
+      const isNew = change.action === "replace" && !this.stored(change).includes(label);
+      (isNew ? this.newDependentsReady : this.dependentsReady).first(name, ready);
     }
   }
 
@@ -143,6 +147,7 @@ export class DeleteOrder {
       this.likelyDependentsFirst.following(name, operation);
       this.formerly.following(name, operation);
       if (late) this.dependentsReady.following(name, operation);
+      if (late) this.newDependentsReady.following(name, operation);
       if (late) this.aroundWrites.following(`runs on ${name}`, operation);
       else this.aroundWrites.first(`deleted ${name}`, operation);
     }
