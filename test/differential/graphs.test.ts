@@ -13,10 +13,12 @@ const RARE = {
   101: [11, 365, 392, 396],
   104: [295, 417],
   2026: [126, 180, 270],
+  777001: [350],
   625263616: [326],
 };
 /** The same for histories with data sources, conditions and refresh modes. */
 const RARE_MIXED = {
+  777001: [173],
   179618849: [215],
   417555079: [247],
 };

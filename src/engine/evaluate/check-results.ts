@@ -21,8 +21,8 @@ export class CheckResults {
     memo(this.blocks, block, () => new Map());
   }
 
-  /** An instance that a partial plan leaves out is unknown, so that its block does not pass on the others alone. */
-  leftOut(block: string, address: string): void {
+  /** The instance is unknown until reported, so that a plan which leaves it out does not pass on the others alone. */
+  expect(block: string, address: string): void {
     this.partsOf(block, address);
   }
 

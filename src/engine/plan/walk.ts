@@ -110,7 +110,8 @@ export class PlanWalk {
     const instances = blocks
       .flatMap((block) => Array.from(block.expansion().members.keys(), (key) => ({ block, key })))
       .filter(({ block, key }) => !block.member(key).unwanted && selection.includes(block.instance(key), node));
-    if (config && selection.partial && options.mode !== "destroy") this.noteLeftOut(blocks);
+    if (config && (options.mode === "normal" ? selection.partial : options.mode === "refresh-only"))
+      this.expectConditions(blocks);
     if (config) return this.visitResource(node, config, instances);
     return this.each(instances, async ({ block, key }) => {
       this.planning.draft.verifications.push(block.instance(key));
@@ -120,13 +121,10 @@ export class PlanWalk {
     });
   }
 
-  private noteLeftOut(blocks: readonly BlockInstance[]): void {
-    const { evaluator, selection } = this.planning;
+  private expectConditions(blocks: readonly BlockInstance[]): void {
+    const { checks } = this.planning.evaluator;
     for (const block of blocks) {
-      for (const key of block.declared().keys()) {
-        if (!selection.includes(block.instance(key), block.node))
-          evaluator.checks.leftOut(block.node.label, block.instanceId(key));
-      }
+      for (const key of block.declared().keys()) checks.expect(block.node.label, block.instanceId(key));
     }
   }
 

@@ -51,10 +51,15 @@ export async function compareHistory(history: History, expected: Outcome[], tall
     const theirLabels = labelsOf(theirs, expected[index - 1]?.state ?? NO_STATE);
     const required = waitsOf(theirs.graph, theirLabels, "untied");
     const allowed = waitsOf(theirs.graph, theirLabels);
-    const all = [
-      ...differencesBetween(names.comparable(theirs), names.comparable(ours), ""),
+    const [{ views: theirViews, ...theirWork }, { views: ourViews, ...ourWork }] = [theirs, ours].map((side) =>
+      names.comparable(side),
+    );
+    const inWork = [
+      ...differencesBetween(theirWork, ourWork, ""),
       ...breachesOfOrder(required, allowed, ours, labelsOf(ours, before)),
     ];
+    // Where the work differs on purpose, the views of it must too.
+    const all = inWork.length > 0 ? inWork : differencesBetween(theirViews, ourViews, "views");
     const previous = index > 0 ? { step: history.steps[index - 1], outcome: expected[index - 1] } : undefined;
     const { excuses, found } = setAsideDeliberate(all, { step, previous, before, theirs, ours, required, allowed });
     tally.count("steps");

@@ -163,14 +163,18 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     });
   },
 
-  "a partial plan deletes nothing of an instance that it leaves out": (line, { step, theirs, ours }) => {
+  "a partial plan deletes nothing of an instance that it leaves out": (line, { step, before, theirs, ours }) => {
     const taken = new Set(ours.plan?.changes.map(({ address }) => address));
     const left = theirs.plan?.changes.filter(({ address }) => ours.plan && !taken.has(address)) ?? [];
-    return left.some(({ address, deposed, action_reason: reason }) =>
-      deposed
-        ? step.excludes.length > 0 && line.includes(` ${address} (deposed `)
-        : isPartial(step) && reason === "delete_because_no_module" && line.split(/:? /).includes(address),
+    const neededByDeposed = objectsOf(before).flatMap(({ address, object }) =>
+      object.deposed && left.some((change) => change.address === address) ? (object.dependencies ?? []) : [],
     );
+    return left.some(({ address, deposed, action_reason: reason }) => {
+      if (!isPartial(step)) return false;
+      if (deposed) return line.includes(` ${address} (deposed `);
+      const needed = step.destroy && neededByDeposed.includes(address.replace(/\[.*?\]/g, ""));
+      return (needed || reason === "delete_because_no_module") && line.split(/:? /).includes(address);
+    });
   },
 
   // What reads the replacement is updated for the mark, and so on downstream.

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { Project } from "../../rig/project.ts";
 import type { Document } from "../harness-normalise.ts";
 import type { History, Step } from "./model.ts";
-import { type OrderNode, type Outcome, type StateFile, stateAfter, stateText, withTaints } from "./outcome.ts";
+import { type OrderNode, type Outcome, type StateFile, stateAfter, stateText, viewsOf, withTaints } from "./outcome.ts";
 
 /** Starting OpenTofu costs more than a small graph does, and large graphs cost it more than their share. */
 const SIDE_BY_SIDE = 10;
@@ -102,6 +102,7 @@ async function planAndApply(project: Project, turns: Turn[]) {
       plan: {
         changes: (plan.resource_changes ?? []).filter(({ address }: Document) => owns(address)),
         outputs: own(plan.output_changes),
+        views: viewsOf(plan, owns),
       },
       state: {
         resources: state.resources.filter((resource: Document) => owns(resource.module ?? resource.name)),

@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { BUILTIN_PROVIDER } from "../../../src/addresses/provider.ts";
 import { readConfiguration } from "../../../src/api/configuration.ts";
 import { placeOf } from "../../../src/api/place.ts";
 import {
@@ -9,10 +10,11 @@ import {
   type PlanResult,
   plan,
 } from "../../../src/index.ts";
+import { builtinProvider } from "../../../src/providers/builtin/catalog.ts";
 import { planJson } from "../../../src/render/json/plan.ts";
 import { Project } from "../../rig/project.ts";
 import type { Step } from "./model.ts";
-import { type OrderNode, type Outcome, type StateFile, stateText } from "./outcome.ts";
+import { type OrderNode, type Outcome, type StateFile, stateText, viewsOf } from "./outcome.ts";
 
 const KINDS: Record<string, "write" | "delete"> = {
   create: "write",
@@ -56,7 +58,8 @@ export async function takeStep(name: string, step: Step, state: StateFile, saved
   const options = { ...common, mode, refresh: step.refresh !== "never", targets, excludes, replace } as const;
   const { planned, applied } = await (saved ? throughFile(options) : directly(options));
   const configuration = readConfiguration(placeOf(common), [], common);
-  const shown = planned?.ok && planned.plan && JSON.parse(planJson(planned.plan, configuration, planned.schemas));
+  const schema = builtinProvider(BUILTIN_PROVIDER)?.schema;
+  const shown = planned?.ok && planned.plan && JSON.parse(planJson(planned.plan, configuration, () => schema));
   const errors = ((applied ?? planned)?.diagnostics ?? []).filter(({ severity }) => severity === "error");
   const { resources, outputs } = project.state();
   const effects = project.read(`${name}_effects.log`).split("\n").filter(Boolean);
@@ -64,7 +67,9 @@ export async function takeStep(name: string, step: Step, state: StateFile, saved
   return {
     verdict: !shown ? "plan failed" : applied?.ok ? "ok" : "apply failed",
     errors: errors.map(({ summary, detail }) => `${summary} ${detail}`).join("\n"),
-    plan: shown ? { changes: shown.resource_changes ?? [], outputs: shown.output_changes ?? {} } : undefined,
+    plan: shown
+      ? { changes: shown.resource_changes ?? [], outputs: shown.output_changes ?? {}, views: viewsOf(shown) }
+      : undefined,
     state: { resources, outputs },
     effects,
     graph,

@@ -15,7 +15,7 @@ export interface OrderNode {
 export interface Outcome {
   verdict: "ok" | "plan failed" | "apply failed";
   errors: string;
-  plan?: { changes: Document[]; outputs: Record<string, Document> };
+  plan?: { changes: Document[]; outputs: Record<string, Document>; views: Document };
   state: StateFile;
   effects: string[];
   graph: OrderNode[];
@@ -26,6 +26,24 @@ export const NO_STATE: StateFile = { resources: [], outputs: {} };
 export function stateText({ resources, outputs }: StateFile) {
   const head = { version: 4, terraform_version: "1.11.0", serial: 1, lineage: "generated" };
   return JSON.stringify({ ...head, outputs, resources });
+}
+
+/** The rest of what policy and cost tools read in a plan's JSON, by address. */
+export function viewsOf(plan: Document, owns = (_address: string) => true) {
+  const resourcesIn = (module: Document = {}): Document[] => [
+    ...(module.resources ?? []).filter(({ deposed_key }: Document) => !deposed_key),
+    ...(module.child_modules ?? []).flatMap(resourcesIn),
+  ];
+  const byAddress = (items: Document[] = []) =>
+    Object.fromEntries(
+      items.map((item) => [item.address.to_display ?? item.address, item]).filter(([key]) => owns(key)),
+    );
+  return {
+    checks: byAddress(plan.checks),
+    planned: byAddress(resourcesIn(plan.planned_values?.root_module)),
+    prior: byAddress(resourcesIn(plan.prior_state?.values?.root_module)),
+    drift: byAddress(plan.resource_drift),
+  };
 }
 
 export function objectsOf({ resources }: StateFile) {
@@ -86,6 +104,7 @@ export class Names {
         masked.plan?.changes.map((item: Document) => [keyed(item.address, item), item]) ?? [],
       ),
       plannedOutputs: masked.plan?.outputs,
+      views: masked.plan?.views,
       effects: masked.effects.sort(),
       objects: Object.fromEntries(objects),
       outputs: masked.state.outputs,
