@@ -22,6 +22,7 @@ import { Orphans } from "./plan/orphans.ts";
 import { planOutputs } from "./plan/outputs.ts";
 import { partialExpansions, type Unapplied } from "./plan/partial-expansion.ts";
 import type { Planning } from "./plan/planning.ts";
+import { noteUnrefreshedMoves } from "./plan/refresh.ts";
 import { relevantAttributes } from "./plan/relevance.ts";
 import { checkReplaceRequests, checkRequest } from "./plan/request.ts";
 import { RunPlanner } from "./plan/runs.ts";
@@ -167,6 +168,7 @@ async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
     runs.planUndos(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));
     checkReplaceRequests(planning);
   }
+  if (selection.partial && options.mode === "refresh-only") noteUnrefreshedMoves(planning);
   if (selection.partial) checkCollateralUndos(planning);
   return true;
 }

@@ -39,3 +39,18 @@ export async function refreshStored(
   draft.store(address, provider, toStored(subject, live, stored), deposed);
   return live;
 }
+
+/** An object moves even if a partial plan does not refresh it. */
+export function noteUnrefreshedMoves({ draft, session }: Planning): void {
+  const noted = new Set(draft.drift.map(({ address }) => formatInstance(address)));
+  for (const [id, previousAddress] of draft.origins) {
+    const instance = draft.instances.get(id);
+    if (instance?.address.mode !== "managed" || instance.address.type !== previousAddress.type || noted.has(id))
+      continue;
+    const { address, provider } = instance;
+    const before = session.storedValue(instance);
+    if (!before) continue;
+    const values = { before, after: before, replacePaths: [] };
+    draft.drift.push({ address, previousAddress, provider, action: "no-op", createBeforeDestroy: false, ...values });
+  }
+}

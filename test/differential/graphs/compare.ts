@@ -58,8 +58,10 @@ export async function compareHistory(history: History, expected: Outcome[], tall
       ...differencesBetween(theirWork, ourWork, ""),
       ...breachesOfOrder(required, allowed, ours, labelsOf(ours, before)),
     ];
+    // OpenTofu reads no data to destroy an empty state, but the histories beside this one keep its state from being so.
+    const crowded = step.destroy && before.resources.length === 0;
     // Where the work differs on purpose, the views of it must too.
-    const all = inWork.length > 0 ? inWork : differencesBetween(theirViews, ourViews, "views");
+    const all = inWork.length > 0 || crowded ? inWork : differencesBetween(theirViews, ourViews, "views");
     const previous = index > 0 ? { step: history.steps[index - 1], outcome: expected[index - 1] } : undefined;
     const { excuses, found } = setAsideDeliberate(all, { step, previous, before, theirs, ours, required, allowed });
     tally.count("steps");

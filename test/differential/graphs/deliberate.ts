@@ -134,6 +134,12 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     Object.keys(theirs.plan?.outputs ?? {}).length < rootOutputsOf(step) &&
     theirs.errors.split("\n").every((text) => MISSING_INSTANCE.test(text)),
 
+  "replace_triggered_by may name what a partial plan leaves out": (_, { step, theirs, ours }) =>
+    isPartial(step) &&
+    theirs.errors.split("\n").every((text) => text.startsWith("no change found for ")) &&
+    ours.verdict !== "plan failed" &&
+    PROVISIONERS_ONLY.test(ours.errors),
+
   "a moved block wins over a module's implied move": (_, { step, theirs, ours }) => {
     const call = /^Ambiguous move statements .* declares that \S*(module\.\w+\[0\]) moved there/.exec(
       theirs.errors,
