@@ -26,8 +26,8 @@ export const NULL_RESOURCE: BuiltinResource = {
     if (prior.kind === "null") {
       return { value: withAttributes(proposed, { id: unknownValue(STRING) }), requiresReplace: [] };
     }
-    const same = identical(attribute(prior, "triggers"), attribute(proposed, "triggers"));
-    return { value: proposed, requiresReplace: same ? [] : [[attributeStep("triggers")]] };
+    const fires = triggersFire(attribute(prior, "triggers"), attribute(proposed, "triggers"));
+    return { value: proposed, requiresReplace: fires ? [[attributeStep("triggers")]] : [] };
   },
   apply: (planned) =>
     attribute(planned, "id").kind === "unknown" ? withAttributes(planned, { id: randomNumber() }) : planned,
@@ -69,6 +69,17 @@ export const NULL_DATA_SOURCE: BuiltinData = {
     });
   },
 };
+
+/** The real provider's old releases stored no null entry, so adding one is no change, and neither is no map for an empty one. */
+function triggersFire(before: Value, after: Value): boolean {
+  if (after.kind === "unknown") return true;
+  const entriesOf = (map: Value): ReadonlyMap<string, Value> => (map.kind === "map" ? map.entries : new Map());
+  const [old, wanted] = [entriesOf(before), entriesOf(after)];
+  return (
+    [...old.keys()].some((key) => !wanted.has(key)) ||
+    [...wanted].some(([key, value]) => !identical(old.get(key) ?? nullValue(STRING), value))
+  );
+}
 
 export function decodeNullResource(raw: RawObject): Value {
   if (!raw.flat) return decodeRaw(raw, schema);
