@@ -14,7 +14,7 @@ import type { ModuleTree, MovedConfig } from "../../config/model.ts";
 import { type Diagnostics, error, hasErrors, warning } from "../../diagnostics/diagnostic.ts";
 import { locationOf } from "../../diagnostics/range.ts";
 import type { StoredInstance } from "../../state/model.ts";
-import { followObjects, type Move, moveInstances } from "../../state/move.ts";
+import { followObjects, type Move, type MoveResult, moveInstances } from "../../state/move.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { allModules, staticPath, within } from "../module-paths.ts";
 import { impliedMoves, labelOf } from "./implied-moves.ts";
@@ -44,7 +44,7 @@ export function applyMoves(
   checkStatements(statements, diagnostics);
   if (hasErrors(diagnostics)) return origins;
   const blocked = new Map<string, Move>();
-  const move = (from: Target, to: Target): boolean => {
+  const move = (from: Target, to: Target): MoveResult => {
     const result = moveInstances(instances, from, to);
     for (const entry of result.blocked) blocked.set(formatInstance(entry.from), entry);
     for (const entry of result.moved) {
@@ -53,14 +53,20 @@ export function applyMoves(
       origins.delete(id);
       blocked.delete(id);
     }
-    return result.moved.length > 0;
+    return result;
   };
   // Statements may chain or nest in any order, so they are tried until nothing more moves.
+  const active = new Set(inChainOrder(statements));
+  const passedOn = new Set(statements.map((statement) => nameIn(statement, statement.from)));
   for (let round = 0, moving = true; moving && round < statements.length; round++) {
     moving = false;
-    for (const { tree, from, to } of statements) {
-      for (const module of storedModules(tree, instances))
-        moving = move(within(module, from), within(module, to)) || moving;
+    for (const statement of active) {
+      const { tree, from, to } = statement;
+      const results = storedModules(tree, instances).map((module) => move(within(module, from), within(module, to)));
+      moving ||= results.some(({ moved }) => moved.length > 0);
+      // What is in the way moves on, and will be in the way again at the next link.
+      if (passedOn.has(nameIn(statement, to)) && results.some((result) => result.blocked.length > 0))
+        active.delete(statement);
     }
   }
   const explicit = new Set(
@@ -80,6 +86,23 @@ export function applyMoves(
   return origins;
 }
 
+function nameIn({ tree }: Statement, end: Target): string {
+  return formatTarget(within(staticPath(tree), end));
+}
+
+/** Each statement comes after the one that moves something to its origin. */
+function inChainOrder(statements: readonly Statement[]): Statement[] {
+  const byTo = new Map(statements.map((statement) => [nameIn(statement, statement.to), statement]));
+  const ordered = new Set<Statement>();
+  for (const last of statements) {
+    const chain: Statement[] = [];
+    for (let link: Statement | undefined = last; link && !ordered.has(link); link = byTo.get(nameIn(link, link.from)))
+      chain.push(link);
+    for (const link of chain.reverse()) ordered.add(link);
+  }
+  return [...ordered];
+}
+
 /** The instances of a module that the state has anything in or below. */
 function storedModules(tree: ModuleTree, instances: ReadonlyMap<string, StoredInstance>): ModulePath[] {
   if (!tree.parent) return [[]];
@@ -93,28 +116,27 @@ function storedModules(tree: ModuleTree, instances: ReadonlyMap<string, StoredIn
 }
 
 function checkStatements(statements: readonly Statement[], diagnostics: Diagnostics): void {
-  const name = ({ tree }: Statement, end: Target): string => formatTarget(within(staticPath(tree), end));
   const byFrom = new Map<string, Statement>();
   const byTo = new Map<string, Statement>();
   for (const statement of statements) {
-    const [from, to] = [name(statement, statement.from), name(statement, statement.to)];
+    const [from, to] = [nameIn(statement, statement.from), nameIn(statement, statement.to)];
     const rival = [byFrom.get(from), byTo.get(to)].find(
-      (other) => other && (name(other, other.from) !== from || name(other, other.to) !== to),
+      (other) => other && (nameIn(other, other.from) !== from || nameIn(other, other.to) !== to),
     );
     if (from === to)
       diagnostics.push(error("Redundant move statement", `It moves ${from} to where it is.`, statement.range));
     else if (rival) {
-      const detail = `The block at ${locationOf(rival.range)} moves ${name(rival, rival.from)} to ${name(rival, rival.to)}. An object has one origin and one destination.`;
+      const detail = `The block at ${locationOf(rival.range)} moves ${nameIn(rival, rival.from)} to ${nameIn(rival, rival.to)}. An object has one origin and one destination.`;
       diagnostics.push(error("Ambiguous move statements", detail, statement.range));
     }
     byFrom.set(from, statement);
     byTo.set(to, statement);
   }
   if (hasErrors(diagnostics)) return;
-  const next = (statement: Statement): Statement[] => [byFrom.get(name(statement, statement.to)) ?? []].flat();
+  const next = (statement: Statement): Statement[] => [byFrom.get(nameIn(statement, statement.to)) ?? []].flat();
   const looping = statements.find((statement) => shortestPath(statement, statement, next));
   if (looping) {
-    const detail = `These moves lead back to ${name(looping, looping.from)}, so they have no end.`;
+    const detail = `These moves lead back to ${nameIn(looping, looping.from)}, so they have no end.`;
     diagnostics.push(error("Cyclic dependency in move statements", detail, looping.range));
   }
 }

@@ -277,6 +277,22 @@ differential("the lifecycle of a resource", {
       hides: ["No changes"],
     },
   ],
+  "an object whose chain of moves is blocked stays at its own address": [
+    { files: main(`resource "terraform_data" "a" {}\nresource "terraform_data" "b" {}`) },
+    {
+      files: main(`
+        resource "terraform_data" "c" {}
+        moved {
+          from = terraform_data.b
+          to   = terraform_data.c
+        }
+        moved {
+          from = terraform_data.a
+          to   = terraform_data.b
+        }`),
+      says: ["Unresolved resource instance address changes"],
+    },
+  ],
   "drift in the stored object": [
     { files: main(`resource "terraform_data" "a" { input = "wanted" }`) },
     {
