@@ -20,7 +20,7 @@ export function mergedBody(base: Block, override: Block, diagnostics: Diagnostic
   const merged =
     base.type === "module"
       ? mergeBodies(before.rest, after.rest, diagnostics)
-      : mergeBodies(withDynamicsApart(before.rest), withDynamicsApart(after.rest), diagnostics, definedName);
+      : mergeWithBlocks(withDynamicsApart(before.rest), withDynamicsApart(after.rest), diagnostics);
   const body = withOneRepetition(merged, base, override, diagnostics);
   const [lifecycle = after.blocks[0], ...extra] = before.blocks;
   if (!lifecycle) return body;
@@ -29,6 +29,33 @@ export function mergedBody(base: Block, override: Block, diagnostics: Diagnostic
     before.blocks.length > 0 ? lifecycle.body : { ...lifecycle.body, attributes: [], blocks: [] },
   );
   return { ...body, blocks: [...body.blocks, { ...lifecycle, body: settings }, ...extra] };
+}
+
+/** A JSON property that is null or [] gives no block, and so replaces none. Only the schema tells if it is an argument. */
+function mergeWithBlocks(base: Body, override: Body, diagnostics: Diagnostics): Body {
+  const blockTypes = new Set([
+    ...base.blocks.map(generatedType),
+    ...base.attributes.filter(isJsonDynamic).map(definedName),
+  ]);
+  const doubtful = new Set(base.attributes.filter(mayBeBlocks).map(({ name }) => name));
+  const hollow = override.attributes.filter(isHollow);
+  const idle = hollow.filter((each) => isJsonDynamic(each) || blockTypes.has(each.name));
+  const undecided = hollow.filter((each) => !idle.includes(each) && doubtful.has(each.name));
+  const certain = override.attributes.filter((each) => !idle.includes(each) && !undecided.includes(each));
+  const merged = mergeBodies(base, { ...override, attributes: certain }, diagnostics, definedName);
+  return { ...merged, attributes: [...merged.attributes, ...undecided.map((each) => ({ ...each, replaces: true }))] };
+}
+
+function isHollow(attribute: Attribute): boolean {
+  const { expression, range } = attribute;
+  const given = isJsonDynamic(attribute) && expression.kind === "object" ? expression.items[0]?.value : expression;
+  const isNull = given?.kind === "literal" && given.value.kind === "null";
+  return isJsonFile(range.file) && (isNull || (given?.kind === "tuple" && given.items.length === 0));
+}
+
+function mayBeBlocks({ expression, range }: Attribute): boolean {
+  const items = expression.kind === "tuple" ? expression.items : [expression];
+  return isJsonFile(range.file) && items.every(({ kind }) => kind === "object");
 }
 
 function mergeBodies(

@@ -120,7 +120,7 @@ function addAttribute(attributes: Map<string, Attribute>, attribute: Attribute, 
   if (attribute.key) {
     const detail = `The name ${textOf(nameRange)} is computed, which only the key of a map can be.`;
     diagnostics.push(error("Invalid argument name", detail, nameRange));
-  } else if (earlier) {
+  } else if (earlier && !attribute.replaces) {
     const detail = `"${name}" was already set at ${locationOf(earlier.nameRange)}. Keep one of the two.`;
     diagnostics.push(error("Duplicate argument", detail, nameRange));
   } else attributes.set(name, attribute);

@@ -140,6 +140,8 @@ export interface Attribute {
   readonly nameRange: Range;
   /** Set for a quoted name with interpolation, which Terraform 0.11 allowed in a map written as a block. */
   readonly key?: Expression | undefined;
+  /** From an override file: as an argument it replaces an earlier one of its name, and as blocks it adds none. */
+  readonly replaces?: boolean;
   readonly expression: Expression;
   readonly range: Range;
 }

@@ -5,12 +5,13 @@ import { ANY, applyConstraint, parseTypeConstraint, type TypeConstraint } from "
 import { bodyContent } from "../../syntax/content.ts";
 import { legacyWarning } from "../../syntax/legacy.ts";
 import { keywordOf, literalString, withoutJsonTemplates } from "../../syntax/static.ts";
-import type { Block, Expression } from "../../syntax/tree.ts";
+import type { Body, Expression } from "../../syntax/tree.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import { describeFailure } from "../../values/convert.ts";
 import { DYNAMIC, listType, mapType, STRING } from "../../values/type.ts";
 import type { Value } from "../../values/value.ts";
 import type { VariableConfig } from "../model.ts";
+import type { MergedBlock } from "../overrides.ts";
 import { checkName, constantBool, constantString, shape } from "./arguments.ts";
 import { decodeConditions } from "./conditions.ts";
 
@@ -28,7 +29,10 @@ const SHORTHANDS = new Map([
   ["map", mapType(DYNAMIC)],
 ]);
 
-export function decodeVariable({ labels: [name = ""], body, header }: Block, diagnostics: Diagnostics): VariableConfig {
+export function decodeVariable(
+  { labels: [name = ""], body, header, layers = [body] }: MergedBlock,
+  diagnostics: Diagnostics,
+): VariableConfig {
   checkName("variable", name, header, diagnostics);
   if (RESERVED.includes(name)) {
     const detail = `"${name}" has its own meaning in a module block, so no variable can have that name.`;
@@ -37,9 +41,7 @@ export function decodeVariable({ labels: [name = ""], body, header }: Block, dia
   const content = bodyContent(body, VARIABLE, diagnostics);
   const { attributes } = content;
   const type = attributes.get("type");
-  const constraint = type ? decodeType(type.expression, diagnostics) : ANY;
   const nullable = constantBool(attributes.get("nullable"), diagnostics) ?? true;
-  const fallback = attributes.get("default")?.expression;
   const sensitive = constantBool(attributes.get("sensitive"), diagnostics) ?? false;
   const ephemeral = constantBool(attributes.get("ephemeral"), diagnostics) ?? false;
   const isConst = constantBool(attributes.get("const"), diagnostics) ?? false;
@@ -49,10 +51,9 @@ export function decodeVariable({ labels: [name = ""], body, header }: Block, dia
   }
   return {
     name,
-    constraint,
+    ...typeAndDefault(layers, nullable, diagnostics),
     typed: type !== undefined,
     oldList: type !== undefined && literalString(type.expression) === "list",
-    default: fallback && decodeDefault(fallback, constraint, nullable, diagnostics),
     description: constantString(attributes.get("description"), diagnostics),
     deprecated: constantString(attributes.get("deprecated"), diagnostics),
     sensitive,
@@ -73,21 +74,39 @@ export function decodeType(expression: Expression, diagnostics: Diagnostics): Ty
   return { type, defaults: undefined };
 }
 
-function decodeDefault(
-  expression: Expression,
-  constraint: TypeConstraint,
+/**
+ * As in the stock tools, the default takes on the type of each override in turn, and the defaults of optional
+ * attributes stay those of the original block.
+ */
+function typeAndDefault(
+  layers: readonly Body[],
   nullable: boolean,
   diagnostics: Diagnostics,
-): Value {
-  const converted = applyConstraint(
-    evaluate(withoutJsonTemplates(expression), constantScope(), diagnostics),
-    constraint,
-  );
-  if ("value" in converted && (nullable || converted.value.kind !== "null")) return converted.value;
-  const detail =
-    "value" in converted
-      ? "The default cannot be null when nullable = false."
-      : `The default does not fit the variable's type: ${describeFailure(converted)}.`;
-  diagnostics.push(error("Invalid default value for variable", detail, expression.range));
-  return UNKNOWN;
+): Pick<VariableConfig, "constraint" | "default"> {
+  let constraint = ANY;
+  let written: Expression | undefined;
+  let value: Value | undefined;
+  const refuse = (detail: string): Value => {
+    diagnostics.push(error("Invalid default value for variable", detail, written?.range));
+    return UNKNOWN;
+  };
+  const fit = (given: Value, wanted: TypeConstraint): Value => {
+    const converted = applyConstraint(given, wanted);
+    if ("value" in converted) return converted.value;
+    return refuse(`The default does not fit the variable's type: ${describeFailure(converted)}.`);
+  };
+  for (const [index, body] of layers.entries()) {
+    const { attributes } = bodyContent(body, VARIABLE, []);
+    const [type, fallback] = [attributes.get("type"), attributes.get("default")];
+    const own = type ? decodeType(type.expression, diagnostics) : ANY;
+    if (type) constraint = index === 0 ? own : { ...constraint, type: own.type };
+    if (fallback) {
+      written = fallback.expression;
+      value = fit(evaluate(withoutJsonTemplates(written), constantScope(), diagnostics), own);
+    }
+    if (value && index > 0) value = fit(value, { ...constraint, defaults: undefined });
+  }
+  if (value && layers.length > 1) value = fit(value, constraint);
+  if (value?.kind === "null" && !nullable) value = refuse("The default cannot be null when nullable = false.");
+  return { constraint, default: value };
 }

@@ -10,6 +10,17 @@ function lifecycles(...pairs: [base: string, override: string][]): Step[] {
   return [{ files }, { vars: { v: 2 } }, { vars: { v: 3 } }];
 }
 
+/** One variable and its output for each series of a block and its overrides. */
+function variables(...series: string[][]): Step {
+  const layer = (at: number) =>
+    series.flatMap((bodies, index) => (bodies[at] ? `variable "v${index}" {\n${bodies[at]}\n}\n` : [])).join("");
+  const outputs = series.map((_, index) => `output "v${index}" { value = var.v${index} }\n`).join("");
+  return {
+    files: { ...main(layer(0) + outputs), "a_override.tf": layer(1), "b_override.tf": layer(2) },
+    mode: "direct",
+  };
+}
+
 const REQUEST = { private_key_pem: "unread" };
 const subject = (name: string, each = [1]) => ({ subject: { for_each: each, content: { common_name: name } } });
 const asJson = (body: object) => JSON.stringify({ resource: { tls_cert_request: { a: body } } });
@@ -39,6 +50,39 @@ differential("override files", {
       },
       mode: "direct",
     },
+  ],
+  "a default takes on each type in turn": [
+    variables(
+      ['type = set(string)\ndefault = ["b", "a", "a"]', "type = list(string)"],
+      ['type = number\ndefault = "01"', "type = string"],
+      ['type = bool\ndefault = "true"', "type = any"],
+      ["type = object({ a = string })\ndefault = { a = 1, extra = 2 }", "type = map(string)"],
+      ["type = list(string)\ndefault = [1]", "default = [2]", "type = any"],
+      ['type = object({ a = optional(string, "base") })', "default = {}"],
+      [
+        'type = object({ a = optional(string, "base") })\ndefault = {}',
+        'type = object({ a = optional(string, "over"), b = optional(string, "b") })',
+      ],
+      ["default = 1", 'type = object({ a = optional(string, "over") })\ndefault = {}'],
+    ),
+  ],
+  "a null or empty property in JSON replaces an argument, but no block": [
+    only({
+      "main.tf": asNative('private_key_pem = "unread"\ndns_names = ["a"]\nsubject { common_name = "base" }'),
+      "override.tf.json": asJson({ subject: [], dns_names: null, dynamic: { subject: [] } }),
+    }),
+    only({
+      "main.tf.json": asJson({ ...REQUEST, subject: { common_name: "base" }, dns_names: ["a"] }),
+      "override.tf.json": asJson({ subject: null, dns_names: [] }),
+    }),
+    only({
+      "main.tf.json": asJson({ ...REQUEST, dynamic: subject("base") }),
+      "override.tf.json": asJson({ subject: [] }),
+    }),
+    only({
+      "main.tf.json": JSON.stringify({ resource: { terraform_data: { a: { input: { key: 1 } } } } }),
+      "override.tf.json": JSON.stringify({ resource: { terraform_data: { a: { input: null } } } }),
+    }),
   ],
   "a dynamic block in JSON replaces and is replaced": [
     only({
