@@ -35,6 +35,8 @@ export interface Backend {
   open(workspace: string, options: OpenOptions): Promise<OpenState>;
   /** The default one first. */
   workspaces(): Promise<string[]>;
+  /** Makes a workspace that has no state. False if the backend knows its workspaces by their states alone. */
+  reserveWorkspace(name: string): Promise<boolean>;
   deleteWorkspace(name: string): Promise<void>;
   forceUnlock(workspace: string, id: string): Promise<void>;
 }
@@ -83,6 +85,11 @@ export function createBackend(type: string, storage: Storage, surroundings: Surr
       explained("Failed to list workspaces", async () => {
         const others = (await storage.workspaces()).filter((name) => name !== DEFAULT_WORKSPACE);
         return [DEFAULT_WORKSPACE, ...others.sort()];
+      }),
+    reserveWorkspace: (name) =>
+      explained("Failed to create workspace", async () => {
+        storage.reserveWorkspace?.(name);
+        return storage.reserveWorkspace !== undefined;
       }),
     deleteWorkspace: (name) =>
       explained("Failed to delete workspace", async () => {

@@ -49,5 +49,7 @@ export interface Storage {
   store(workspace: string, options: StoreOptions): Store;
   /** Those other than the default one. */
   workspaces(): Promise<string[]>;
+  /** Only where a workspace can exist without a state. */
+  reserveWorkspace?(name: string): void;
   deleteWorkspace(name: string): Promise<void>;
 }

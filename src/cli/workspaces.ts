@@ -29,13 +29,16 @@ export async function createWorkspace(
   invocation: Invocation<typeof LOCK_FLAGS>,
   backend: Backend,
   workspace: string,
-  seed: State = EMPTY_STATE,
+  seed?: State,
 ): Promise<void> {
-  await withOpenState(invocation, { backend, workspace }, { operation: "workspace-new" }, async (open) => {
-    // Somebody else may have made it, and applied, since the list was read.
-    if (open.state.serial > 0) fail(`Workspace "${workspace}" already exists`, "It was made just now.");
-    await open.replace(seed);
-  });
+  // To a terraform_remote_state, an empty state says that all is gone, and a missing one is an error.
+  if (seed || !(await backend.reserveWorkspace(workspace))) {
+    await withOpenState(invocation, { backend, workspace }, { operation: "workspace-new" }, async (open) => {
+      // Somebody else may have made it, and applied, since the list was read.
+      if (open.state.serial > 0) fail(`Workspace "${workspace}" already exists`, "It was made just now.");
+      await open.replace(seed ?? EMPTY_STATE);
+    });
+  }
   selectWorkspace(invocation.dataDirectory, workspace);
   invocation.terminal.print(invocation.terminal.style.green(`Created and switched to workspace "${workspace}"!`));
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Settings } from "../settings.ts";
 import { DEFAULT_WORKSPACE, type Storage } from "../store.ts";
@@ -34,6 +34,9 @@ export function localStorage(settings: Settings, workingDirectory: string, flags
     async workspaces() {
       const entries = existsSync(workspaceFolder) ? readdirSync(workspaceFolder, { withFileTypes: true }) : [];
       return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+    },
+    reserveWorkspace(name) {
+      mkdirSync(join(workspaceFolder, name), { recursive: true });
     },
     async deleteWorkspace(name) {
       rmSync(join(workspaceFolder, name), { recursive: true, force: true });

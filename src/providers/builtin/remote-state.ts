@@ -44,7 +44,7 @@ export function remoteState(readState: ReadRemoteState | undefined): BuiltinData
       const state = await readState({
         backend: textOf(attribute(config, "backend")) ?? "",
         config: attribute(config, "config"),
-        workspace: textOf(attribute(config, "workspace")) ?? "default",
+        workspace: textOf(attribute(config, "workspace")) || "default",
       });
       const defaults = attribute(config, "defaults");
       const outputs = new Map(isMapping(defaults) ? defaults.entries : []);
