@@ -19,7 +19,7 @@ export function mergedBody(base: Block, override: Block, diagnostics: Diagnostic
   // A module takes no blocks, so there "dynamic" is an input like any other.
   const merged =
     base.type === "module"
-      ? mergeBodies(before.rest, after.rest, diagnostics)
+      ? mergeCalls(before.rest, after.rest, diagnostics)
       : mergeWithBlocks(withDynamicsApart(before.rest), withDynamicsApart(after.rest), diagnostics);
   const body = withOneRepetition(merged, base, override, diagnostics);
   const [lifecycle = after.blocks[0], ...extra] = before.blocks;
@@ -29,6 +29,13 @@ export function mergedBody(base: Block, override: Block, diagnostics: Diagnostic
     before.blocks.length > 0 ? lifecycle.body : { ...lifecycle.body, attributes: [], blocks: [] },
   );
   return { ...body, blocks: [...body.blocks, { ...lifecycle, body: settings }, ...extra] };
+}
+
+function mergeCalls(base: Body, override: Body, diagnostics: Diagnostics): Body {
+  const providers = attributeIn(override, "providers");
+  const idle = providers && isEmpty(providers) && attributeIn(base, "providers") ? providers : undefined;
+  if (idle) diagnostics.push(noEffect(idle, "An override file cannot empty providers."));
+  return mergeBodies(base, without(override, idle), diagnostics);
 }
 
 /** A JSON property that is null or [] gives no block, and so replaces none. Only the schema tells if it is an argument. */
@@ -148,5 +155,5 @@ function without(body: Body, attribute: Attribute | undefined): Body {
 }
 
 function isEmpty({ expression }: Attribute): boolean {
-  return expression.kind === "tuple" && expression.items.length === 0;
+  return (expression.kind === "tuple" || expression.kind === "object") && expression.items.length === 0;
 }

@@ -4,6 +4,7 @@ import { locationOf, type Range } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import { evaluate } from "../language/evaluate.ts";
 import { constantScope } from "../language/scopes.ts";
+import { isJsonFile } from "../syntax/json-body.ts";
 import { parseExpression, parseFile } from "../syntax/parse.ts";
 import { withoutJsonTemplates } from "../syntax/static.ts";
 import type { Attribute, Expression } from "../syntax/tree.ts";
@@ -115,7 +116,10 @@ function readFile(
   diagnostics: Diagnostics,
 ): Map<string, Attribute> {
   const problems: Diagnostics = [];
-  const body = parseFile(reader.read(path, problems), problems);
+  const file = reader.read(path, problems);
+  // As in OpenTofu, the text decides where the name does not, as with /dev/stdin.
+  const json = isJsonFile(file) || (!path.endsWith(".tfvars") && file.text.trimStart().startsWith("{"));
+  const body = parseFile(file, problems, json);
   for (const { type, labels, header } of body.blocks) {
     if (type !== "variable" || labels.length === 0) continue;
     const detail = `Variables are declared in .tf files. This file only sets them: ${labels[0]} = VALUE.`;

@@ -9,8 +9,8 @@ import { scan } from "./scanner.ts";
 import type { Body, Expression } from "./tree.ts";
 
 /** Reports every error that it can find, and returns what could be read. */
-export function parseFile(file: SourceFile, diagnostics: Diagnostics): Body {
-  if (isJsonFile(file)) return jsonBody(parseJsonFile(file, diagnostics), diagnostics);
+export function parseFile(file: SourceFile, diagnostics: Diagnostics, json = isJsonFile(file)): Body {
+  if (json) return jsonBody(parseJsonFile(file, diagnostics), diagnostics);
   return new BodyParser(new Cursor(file.text, scan(file.text), within(file), diagnostics)).readBody();
 }
 

@@ -44,7 +44,7 @@ export function reportImportWithoutTarget(address: string, range: Range, diagnos
   diagnostics.push(error("Configuration for import target does not exist", detail, range));
 }
 
-/** Unlike a resource's, an import's `for_each` also takes a list. */
+/** Unlike a resource's, an import's `for_each` also takes a list and, as in Terraform, null. */
 function scopesOf({ forEach }: ImportConfig, scope: Scope, diagnostics: Diagnostics): Scope[] {
   if (!forEach) return [scope];
   const value = evaluate(forEach, scope, diagnostics);
@@ -61,6 +61,7 @@ function scopesOf({ forEach }: ImportConfig, scope: Scope, diagnostics: Diagnost
         ],
       ]),
     );
+  if (!value.marks && value.kind === "null") return [];
   if (!value.marks && isMapping(value)) return Array.from(value.entries, ([key, item]) => each(stringValue(key), item));
   if (!value.marks && isSequence(value) && value.whollyKnown) {
     return value.items.map((item, index) => each(value.kind === "set" ? item : numberValue(index), item));

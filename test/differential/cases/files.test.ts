@@ -83,6 +83,45 @@ differential("files, flags and the environment", {
     },
     { vars: { list: [], text: "", undeclared: 1 }, fails: "plan" },
   ],
+  "a variable file in JSON under any name": [
+    {
+      files: { ...main('variable "s" {}\noutput "s" { value = var.s }'), "prod.vars": '\n{"s": {"a": "${text}"}}' },
+      flags: ["-var-file=prod.vars"],
+    },
+  ],
+  "a new workspace has no state to read, and an empty name means the default one": [
+    { files: main('output "o" { value = 1 }') },
+    { command: ["workspace", "new", "fresh"] },
+    { command: ["workspace", "select", "default"] },
+    {
+      files: main(`
+        variable "from" {}
+        data "terraform_remote_state" "s" {
+          backend   = "local"
+          workspace = var.from
+          defaults  = { o = 0 }
+        }
+        output "o" { value = data.terraform_remote_state.s.outputs.o }`),
+      vars: { from: "fresh" },
+      fails: "plan",
+      says: ["Unable to find remote state"],
+    },
+    { vars: { from: "" }, empty: true },
+  ],
+  "an import for each of null": {
+    oracle: "terraform",
+    steps: [
+      {
+        files: main(`
+          resource "terraform_data" "a" { for_each = toset(["a"]) }
+          import {
+            for_each = tomap(null)
+            to       = terraform_data.a[each.key]
+            id       = each.value
+          }`),
+      },
+    ],
+  },
   "TF_DATA_DIR, paths and workspaces": [
     {
       files: {

@@ -51,6 +51,21 @@ differential("override files", {
       mode: "direct",
     },
   ],
+  "an empty map leaves a module its providers": [
+    {
+      files: {
+        ...main(`
+          provider "null" { alias = "other" }
+          module "m" {
+            source    = "./m"
+            providers = { null = null.other }
+          }`),
+        "m/main.tf": 'resource "null_resource" "a" {}',
+        "override.tf": 'module "m" { providers = {} }',
+      },
+      mode: "direct",
+    },
+  ],
   "a default takes on each type in turn": [
     variables(
       ['type = set(string)\ndefault = ["b", "a", "a"]', "type = list(string)"],
