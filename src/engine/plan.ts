@@ -3,6 +3,7 @@ import { compareText } from "../addresses/text-order.ts";
 import type { BlockNode, ReferenceGraph } from "../config/graph/model.ts";
 import { upstreamBlocks } from "../config/graph/upstream.ts";
 import { type Diagnostic, error, hasErrors } from "../diagnostics/diagnostic.ts";
+import { draftOf } from "../state/edit.ts";
 import type { State } from "../state/model.ts";
 import { decodeRun } from "../state/run-codec.ts";
 import { unmarkDeep } from "../values/marks.ts";
@@ -43,7 +44,8 @@ export async function plan(
     options,
     timestamp: new Date().toISOString().replace(/\.\d+Z$/, "Z"),
     variables: new Map(),
-    previousState: state,
+    // A copy, since an apply may go on to edit the given one in place.
+    previousState: draftOf(state),
     priorState: state,
     resources: [],
     runs: [],
