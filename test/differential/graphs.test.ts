@@ -15,6 +15,7 @@ const RARE = {
   2026: [126, 180, 270],
   777001: [350],
   625263616: [326],
+  810807646: [340],
 };
 /** The same for histories with data sources, conditions and refresh modes. */
 const RARE_MIXED = {
@@ -22,6 +23,7 @@ const RARE_MIXED = {
   179618849: [215],
   252605587: [69],
   417555079: [247],
+  810807646: [413],
 };
 
 function historiesOf(table: Record<number, number[]>, mixed: boolean) {

@@ -1,10 +1,4 @@
-import {
-  formatInstance,
-  formatStatic,
-  formatStaticModule,
-  type InstanceAddress,
-  targetContains,
-} from "../../addresses/address.ts";
+import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { StoredInstance, StoredObject } from "../../state/model.ts";
 import { nullValue } from "../../values/construct.ts";
 import { resourceConfig } from "../block-config.ts";
@@ -17,14 +11,6 @@ import type { Planning } from "./planning.ts";
 import { refreshStored } from "./refresh.ts";
 import { removalOf } from "./removals.ts";
 
-/** As in Terraform, nothing depends on a deposed object, so `-target` takes it only by name or with its whole module. */
-function takesDeposed({ evaluator, options, selection }: Planning, address: InstanceAddress): boolean {
-  if (options.targets.length === 0 || options.targets.some((target) => targetContains(target, address))) return true;
-  const module = formatStaticModule(address.module);
-  const contents = evaluator.graph.nodes.find(({ kind, label }) => kind === "contents" && label === module);
-  return options.mode !== "destroy" && contents !== undefined && selection.has(contents);
-}
-
 function objectsOf(
   planning: Planning,
   instance: StoredInstance,
@@ -32,7 +18,7 @@ function objectsOf(
 ): [string | undefined, StoredObject][] {
   return [
     ...(withCurrent && instance.current ? [[undefined, instance.current] as [undefined, StoredObject]] : []),
-    ...(instance.deposed.size > 0 && takesDeposed(planning, instance.address) ? instance.deposed : []),
+    ...(instance.deposed.size > 0 && planning.selection.takesDeposed(instance.address) ? instance.deposed : []),
   ];
 }
 

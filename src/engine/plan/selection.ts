@@ -1,6 +1,7 @@
 import {
   formatInstance,
   formatStatic,
+  formatStaticModule,
   type InstanceAddress,
   staticPrefix,
   type Target,
@@ -56,7 +57,8 @@ export class Selection {
   private readonly needed = new Map<Node, Map<string, Reach>>();
   private readonly dropped = new Map<Node, Reach[]>();
   private readonly orphans: Orphans;
-  private readonly excludedDeposed: Orphans;
+  /** The instances with deposed objects. */
+  private readonly deposing: readonly StoredInstance[];
   /** The addresses of the orphans that are in. */
   private readonly chosenOrphans = new Set<string>();
 
@@ -69,14 +71,7 @@ export class Selection {
     this.nodes = new Set(options.targets.length > 0 ? [] : graph.nodes);
     const instances = this.partial ? [...stored] : [];
     this.orphans = Orphans.among(graph, instances);
-    const isExcluded = ({ address }: StoredInstance): boolean =>
-      options.excludes.some((target) => targetContains(target, address));
-    this.excludedDeposed = new Orphans(
-      graph,
-      instances.filter(
-        (instance) => instance.address.mode === "managed" && instance.deposed.size > 0 && isExcluded(instance),
-      ),
-    );
+    this.deposing = instances.filter(({ address, deposed }) => address.mode === "managed" && deposed.size > 0);
     if (options.targets.length > 0) this.keepTargets(instances);
     if (options.excludes.length > 0) this.dropExcluded();
   }
@@ -98,6 +93,15 @@ export class Selection {
     if (targets.length === 0 || !this.filtered.has(node)) return true;
     const needed = [...(this.needed.get(node)?.values() ?? [])];
     return targets.some((target) => targetContains(target, address)) || needed.some((reach) => reaches(reach, address));
+  }
+
+  /** As in Terraform, nothing depends on a deposed object, so `-target` takes it only by name or with its whole module. */
+  takesDeposed(address: InstanceAddress): boolean {
+    const { targets, mode } = this.options;
+    if (isCovered(this.options, address)) return true;
+    if (targets.length === 0 || mode === "destroy") return false;
+    const module = formatStaticModule(address.module);
+    return this.graph.nodes.some((node) => node.kind === "contents" && node.label === module && this.has(node));
   }
 
   private keepTargets(stored: Iterable<StoredInstance>): void {
@@ -162,13 +166,17 @@ export class Selection {
   /** A root output is planned along with the resources that it reads, if all of them are. */
   private keepOutputs(): void {
     const { graph, nodes } = this;
+    const leftDeposed = new Orphans(
+      graph,
+      this.deposing.filter(({ address }) => !this.takesDeposed(address)),
+    );
     const outputs = graph.nodes.filter((node) => {
       if (node.kind !== "output" || node.tree.parent) return false;
       const taken = [
         ...Array.from(upstreamBlocks(node), (block) => nodes.has(block)),
         ...this.orphans.behind(node).map(({ id }) => this.chosenOrphans.has(id)),
       ];
-      return taken.length > 0 && taken.every(Boolean) && this.excludedDeposed.behind(node).length === 0;
+      return taken.length > 0 && taken.every(Boolean) && leftDeposed.behind(node).length === 0;
     });
     const forOutputs = new Set<Node>(outputs);
     for (const node of forOutputs) {

@@ -91,7 +91,7 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     setting.step.destroy &&
     ((!isSettled(setting) && /^(plannedOutputs|outputs|changes .* previous_address:)/.test(line)) ||
       (setting.theirs.verdict === "plan failed" &&
-        /^(no change found for|Moved object still exists|Invalid index|Error in function call) /.test(
+        /^(no change found for|Moved object still exists|Invalid index|Error in function call|Output refers to sensitive) /.test(
           setting.theirs.errors,
         ) &&
         PROVISIONERS_ONLY.test(setting.ours.errors))),
