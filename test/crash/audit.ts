@@ -61,11 +61,12 @@ export class Audit {
     this.certain = this.checkReported(stdout, begun, record).filter((doubt) => !named.includes(doubt));
     if (resumed && stage.name === "create")
       expect(realObjects(this.here)).toEqual(expect.arrayContaining(this.halfProvisioned));
-    this.halfProvisioned = [...record.objects].flatMap(([id, { ready, current }]) => (ready || !current ? [] : id));
+    const real = realObjects(this.here);
+    // An apply without -resume may have been killed just after it deleted one.
+    this.halfProvisioned = real.filter((id) => record.objects.get(id)?.current && !record.objects.get(id)?.ready);
 
     const open = begun.filter((line) => !isOnRecord(line, record));
     for (const { key } of begun) if (!open.some((line) => line.key === key)) this.finished.add(key);
-    const real = realObjects(this.here);
     const unrecorded = real.filter((id) => !record.objects.has(id));
     this.inFlight = [
       ...open.map(doubtAbout),
