@@ -57,6 +57,7 @@ const WRITTEN = String.raw`
   toset([["é"], ["\t"], ["z"], ["\""]])
   toset(["\uffff", "😀", "a"])
   toset([sensitive("a"), "b"])
+  toset([{ b = toset(["1", "0"]) }, { b = range(1) }])
   { "e\u0301" = 1 }["é"]
   { __proto__ = 1 }.__proto__
   { for v in ["a", "b", "a"] : v => 1 }

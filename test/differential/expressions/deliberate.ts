@@ -33,6 +33,11 @@ export const DELIBERATE: { example: string; why: string; matches?(difference: Di
     matches: ({ input, stemform }) => /toset\(.*local\.u.* as .*list\(/.test(input) && stemform.includes(UNKNOWN),
   },
   {
+    example: 'toset([{ b = toset([tostring(local.u), "0"]) }, { b = range(1) }])',
+    why: "a set of unknown size can stand beside a list with other primitives",
+    matches: ({ input, tofu }) => /^to(set|list)\(\[\{.*toset\(.*local\.u/.test(input) && tofu === "error",
+  },
+  {
     example: 'join("-", toset([tobool(local.u), true]))',
     why: "a function that takes a list of strings also takes a set of unknown size with other primitives",
     matches: ({ input, tofu }) => /(join|sort|compact)\(.*(toset|setunion)\(.*local\.u/.test(input) && tofu === "error",
@@ -53,6 +58,13 @@ export const DELIBERATE: { example: string; why: string; matches?(difference: Di
     matches: ({ input, tofu, stemform }) =>
       /tomap\(.*(null|local\.u).* as .*optional\(/.test(input) &&
       tofu.split(UNKNOWN).length > stemform.split(UNKNOWN).length,
+  },
+  {
+    example: "tomap({ c = [tostring(local.u), null] }) as object({ b = optional(set(any), [1]), c = list(string) })",
+    why: "a default that is put into a map does not lend its type to an unknown beside it",
+    matches: ({ input, tofu, stemform }) =>
+      /tomap\(.*local\.u.* as .*optional\(\w+\(any\),/.test(input) &&
+      tofu.slice(0, tofu.lastIndexOf("\n]")) === stemform.slice(0, stemform.lastIndexOf("\n]")),
   },
   {
     example: "(true ? null : tomap({ a = 1 })) as object({ b = optional(object({ c = string })) })",

@@ -173,7 +173,7 @@ const DELIBERATE: Record<string, (line: string, setting: Setting, lines: string[
     const taken = new Set(ours.plan?.changes.map(({ address }) => address));
     const left = theirs.plan?.changes.filter(({ address }) => ours.plan && !taken.has(address)) ?? [];
     const neededByDeposed = objectsOf(before).flatMap(({ address, object }) =>
-      object.deposed && left.some((change) => change.address === address) ? (object.dependencies ?? []) : [],
+      object.deposed && !taken.has(address) ? (object.dependencies ?? []) : [],
     );
     return left.some(({ address, deposed, action_reason: reason }) => {
       if (!isPartial(step)) return false;
