@@ -229,6 +229,9 @@ function convertUnknown(value: Value, type: Type): Value {
 /** `wanted`, with each `any` replaced by what `given` has in its place. */
 function filledIn(wanted: Type, given: Type | undefined): Type {
   if (!given || given.kind === "dynamic" || !hasDynamicTypes(wanted)) return wanted;
+  // A map's elements need not fit an optional attribute, and then say nothing of its type.
+  const keyed = ({ kind }: Type): boolean => kind === "map" || kind === "object";
+  if (wanted.kind !== "dynamic" && keyed(wanted) !== keyed(given)) return wanted;
   if ("element" in wanted) return { kind: wanted.kind, element: filledIn(wanted.element, unify(memberTypes(given))) };
   if (wanted.kind === "tuple") {
     return tupleType(wanted.elements.map((element, index) => filledIn(element, memberTypes(given)[index])));

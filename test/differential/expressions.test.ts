@@ -57,6 +57,7 @@ const WRITTEN = String.raw`
   toset([["é"], ["\t"], ["z"], ["\""]])
   toset(["\uffff", "😀", "a"])
   toset([sensitive("a"), "b"])
+  true ? toset(["1", "2"]) : tolist([1])
   toset([{ b = toset(["1", "0"]) }, { b = range(1) }])
   { "e\u0301" = 1 }["é"]
   { __proto__ = 1 }.__proto__
@@ -71,6 +72,11 @@ needs("tofu")("expressions, against OpenTofu", () => {
   test("written expressions agree", async () => {
     const tally = await compareExpressions(WRITTEN.replaceAll("§", "$").trim().split(/\n\s*/));
     expect(tally).toMatchObject({ differences: [], crashes: 0, deliberate: 0 });
+  });
+
+  test("a null map says nothing of an optional attribute that its elements do not fit", async () => {
+    const constraint = { value: "true ? null : tomap({ c = { n = 1 } })", type: "object({ a = optional(list(any)) })" };
+    expect([answerConstraint(constraint)]).toEqual(await askConstraints([constraint]));
   });
 
   test("generated expressions agree", { timeout }, async () => {

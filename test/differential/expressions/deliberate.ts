@@ -2,6 +2,12 @@ import type { Difference } from "./compare.ts";
 
 const UNKNOWN = "(known after apply)";
 
+/** An answer is a list of views of the value, and then its type. */
+function differsOnlyInType(theirs: string, ours: string) {
+  const [left, right] = [theirs, ours].map((answer) => answer.split("\n]\n")[0]);
+  return left === right && left.includes(UNKNOWN);
+}
+
 /**
  * Where OpenTofu's answer is a mistake that Stemform does not copy. `matches` recognises generated cases; the
  * differences without one are kept out of the grammar.
@@ -38,9 +44,17 @@ export const DELIBERATE: { example: string; why: string; matches?(difference: Di
     matches: ({ input, tofu }) => /^to(set|list)\(\[\{.*toset\(.*local\.u/.test(input) && tofu === "error",
   },
   {
+    example: 'true ? toset(["1", tostring(local.u)]) : tolist([1])',
+    why: "a conditional between a set of unknown size and a list has the type that it will have at apply",
+    matches: ({ input, tofu, stemform }) =>
+      /\? toset\(.*local\.u.* : tolist\(|\? tolist\(.* : toset\(.*local\.u/.test(input) &&
+      differsOnlyInType(tofu, stemform),
+  },
+  {
     example: 'join("-", toset([tobool(local.u), true]))',
     why: "a function that takes a list of strings also takes a set of unknown size with other primitives",
-    matches: ({ input, tofu }) => /(join|sort|compact)\(.*(toset|setunion)\(.*local\.u/.test(input) && tofu === "error",
+    matches: ({ input, tofu }) =>
+      /(join|sort|compact|zipmap)\(.*(toset|setunion)\(.*local\.u/.test(input) && tofu === "error",
   },
   {
     example: 'matchkeys(["x"], ["a"], [tostring(local.u)])',
@@ -63,8 +77,7 @@ export const DELIBERATE: { example: string; why: string; matches?(difference: Di
     example: "tomap({ c = [tostring(local.u), null] }) as object({ b = optional(set(any), [1]), c = list(string) })",
     why: "a default that is put into a map does not lend its type to an unknown beside it",
     matches: ({ input, tofu, stemform }) =>
-      /tomap\(.*local\.u.* as .*optional\(\w+\(any\),/.test(input) &&
-      tofu.slice(0, tofu.lastIndexOf("\n]")) === stemform.slice(0, stemform.lastIndexOf("\n]")),
+      /tomap\(.*local\.u.* as .*optional\(\w+\(any\),/.test(input) && differsOnlyInType(tofu, stemform),
   },
   {
     example: "(true ? null : tomap({ a = 1 })) as object({ b = optional(object({ c = string })) })",
