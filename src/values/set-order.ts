@@ -23,8 +23,9 @@ export function distinctInOrder(items: readonly Value[]): readonly Value[] {
     kept.push({ item, key });
   }
   kept.sort((a, b) => {
-    if (a.item.kind === "number" && b.item.kind === "number") return compareNumbers(a.item.value, b.item.value);
-    return rank(a.item) - rank(b.item) || compareText(a.key, b.key);
+    const bySize = a.item.kind === "number" && b.item.kind === "number" && compareNumbers(a.item.value, b.item.value);
+    // The text also puts -0 before 0.
+    return bySize || rank(a.item) - rank(b.item) || compareText(a.key, b.key);
   });
   return kept.map(({ item }) => item);
 }

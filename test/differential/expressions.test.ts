@@ -57,6 +57,11 @@ const WRITTEN = String.raw`
   toset([["é"], ["\t"], ["z"], ["\""]])
   toset(["\uffff", "😀", "a"])
   toset([sensitive("a"), "b"])
+  toset([0, -0, 1])
+  false ? [for k in [1] : 1 if sensitive(k)] : []
+  false ? [for k in [1] : 1 if sensitive("x")] : []
+  false ? { for k in [1] : sensitive([k]) => 1 } : {}
+  false ? { for k in [1] : sensitive(null) => 1 } : {}
   true ? toset(["1", "2"]) : tolist([1])
   toset([{ b = toset(["1", "0"]) }, { b = range(1) }])
   { "e\u0301" = 1 }["é"]

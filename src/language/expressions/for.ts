@@ -95,8 +95,10 @@ function partAs(part: Expression, type: Type, body: Evaluation, lenient: boolean
   if (value.kind === "unknown" && anyUnknown) return value;
   const converted = convert(value, type);
   if ("value" in converted && value.kind !== "null") return converted.value;
-  if (lenient) return withMarks(UNKNOWN, value.kind === "null" ? 0 : value.marks);
+  // These count even after an error, if it is in a branch that is not taken.
+  const marks = value.kind === "null" ? 0 : value.marks;
+  if (lenient) return withMarks(UNKNOWN, marks);
   const [summary, role] = type === BOOL ? ["Invalid 'for' condition", "a condition"] : ["Invalid object key", "a key"];
   const detail = `This cannot be used as ${role}: ${"error" in converted ? converted.error : "it is null"}.`;
-  return body.fail({ summary, detail }, part);
+  return withMarks(body.fail({ summary, detail }, part), marks);
 }

@@ -63,14 +63,14 @@ export const DELIBERATE: { example: string; why: string; matches?(difference: Di
   },
   {
     example: "setunion([[1]], [local.u])",
-    why: "an untyped unknown or null can join a set of collections",
-    matches: ({ input, tofu }) => /setunion\(.*(local\.u|null)/.test(input) && tofu === "error",
+    why: "an untyped unknown, null or empty product can join a set of collections",
+    matches: ({ input, tofu }) => /setunion\(.*(local\.u|null|setproduct\(\[\])/.test(input) && tofu === "error",
   },
   {
     example: 'tomap({ a = null }) as object({ a = optional(string), b = optional(list(string), ["x"]) })',
     why: "defaults that are put into a map of untyped nulls do not make its elements unknown",
     matches: ({ input, tofu, stemform }) =>
-      /tomap\(.*(null|local\.u).* as .*optional\(/.test(input) &&
+      /tomap\(.*((null|local\.u).* as .*optional\(| as .*optional\(any, null)/.test(input) &&
       tofu.split(UNKNOWN).length > stemform.split(UNKNOWN).length,
   },
   {
@@ -82,7 +82,8 @@ export const DELIBERATE: { example: string; why: string; matches?(difference: Di
   {
     example: "(true ? null : tomap({ a = 1 })) as object({ b = optional(object({ c = string })) })",
     why: "a null or unknown map that becomes an object has the whole of the wanted type",
-    matches: ({ input, tofu }) => /\? null : tomap\(.* as .*optional\(/.test(input) && tofu.includes("object({})"),
+    matches: ({ input, tofu }) =>
+      /(\? null :|local\.u.*) tomap\(.* as .*optional\(/.test(input) && tofu.includes("object({})"),
   },
 ];
 
