@@ -111,7 +111,7 @@ export class PlanWalk {
       .flatMap((block) => Array.from(block.expansion().members.keys(), (key) => ({ block, key })))
       .filter(({ block, key }) => !block.member(key).unwanted && selection.includes(block.instance(key), node));
     if (config && (options.mode === "normal" ? selection.partial : options.mode === "refresh-only"))
-      this.expectConditions(blocks);
+      this.expectConditions(config, blocks);
     if (config) return this.visitResource(node, config, instances);
     return this.each(instances, async ({ block, key }) => {
       this.planning.draft.verifications.push(block.instance(key));
@@ -121,7 +121,8 @@ export class PlanWalk {
     });
   }
 
-  private expectConditions(blocks: readonly BlockInstance[]): void {
+  private expectConditions(config: ResourceConfig, blocks: readonly BlockInstance[]): void {
+    if (config.preconditions.length + config.postconditions.length === 0) return;
     const { checks } = this.planning.evaluator;
     for (const block of blocks) {
       for (const key of block.declared().keys()) checks.expect(block.node.label, block.instanceId(key));
