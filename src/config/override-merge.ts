@@ -1,5 +1,5 @@
 import { type Diagnostic, type Diagnostics, error, warning } from "../diagnostics/diagnostic.ts";
-import { bodyContent } from "../syntax/content.ts";
+import { attributeIn, bodyContent } from "../syntax/content.ts";
 import { isJsonFile } from "../syntax/json-body.ts";
 import { keywordOf } from "../syntax/static.ts";
 import type { Attribute, Block, Body } from "../syntax/tree.ts";
@@ -144,10 +144,6 @@ function definedName(attribute: Attribute): string {
 
 function generatedType({ type, labels }: Block): string {
   return type === "dynamic" ? (labels[0] ?? type) : type;
-}
-
-function attributeIn({ attributes }: Body, wanted: string): Attribute | undefined {
-  return attributes.find(({ name }) => name === wanted);
 }
 
 function without(body: Body, attribute: Attribute | undefined): Body {

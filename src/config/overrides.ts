@@ -1,4 +1,5 @@
 import { type Diagnostics, error } from "../diagnostics/diagnostic.ts";
+import { attributeIn } from "../syntax/content.ts";
 import type { Block, Body } from "../syntax/tree.ts";
 import { constantString } from "./decode/arguments.ts";
 import { mergedBody } from "./override-merge.ts";
@@ -40,10 +41,7 @@ export function applyOverrides(
 }
 
 function aliasOf({ body }: Block): string | undefined {
-  return constantString(
-    body.attributes.find(({ name }) => name === "alias"),
-    [],
-  );
+  return constantString(attributeIn(body, "alias"), []);
 }
 
 function identityOf(block: Block): string {

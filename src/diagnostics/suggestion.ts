@@ -10,7 +10,12 @@ export function didYouMean(given: string, candidates: Iterable<string>): string 
       bestDistance = distance;
     }
   }
-  return best === undefined ? "" : ` Did you mean ${JSON.stringify(best)}?`;
+  return best === undefined ? "" : suggest(best);
+}
+
+/** The same question, about a name that was found in another way. */
+export function suggest(name: string): string {
+  return ` Did you mean ${JSON.stringify(name)}?`;
 }
 
 function editDistance(from: string, to: string): number {

@@ -114,6 +114,11 @@ function blocksIn(attribute: Attribute, labels: number | undefined, diagnostics:
   return blocks;
 }
 
+/** The first argument of this name, with no check of the body's shape. */
+export function attributeIn({ attributes }: Body, wanted: string): Attribute | undefined {
+  return attributes.find(({ name }) => name === wanted);
+}
+
 function addAttribute(attributes: Map<string, Attribute>, attribute: Attribute, diagnostics: Diagnostics): void {
   const { name, nameRange } = attribute;
   const earlier = attributes.get(name);

@@ -18,7 +18,14 @@ import { formatPath } from "./path.ts";
 import { quote } from "./quote.ts";
 import { isNeverNull, lengthBounds, lengthRefinements } from "./refinements.ts";
 import { type CollectionType, DYNAMIC, type ObjectType, objectType, type Type, tupleType } from "./type.ts";
-import { conforms, hasDynamicTypes, memberTypes, typesEqual, withoutOptional } from "./type-relations.ts";
+import {
+  conforms,
+  hasDynamicTypes,
+  isMappingType,
+  memberTypes,
+  typesEqual,
+  withoutOptional,
+} from "./type-relations.ts";
 import { canConvert, elementTypeFor, type Mismatch, mismatch, unify } from "./unify.ts";
 import {
   isMapping,
@@ -230,8 +237,7 @@ function convertUnknown(value: Value, type: Type): Value {
 function filledIn(wanted: Type, given: Type | undefined): Type {
   if (!given || given.kind === "dynamic" || !hasDynamicTypes(wanted)) return wanted;
   // A map's elements need not fit an optional attribute, and then say nothing of its type.
-  const keyed = ({ kind }: Type): boolean => kind === "map" || kind === "object";
-  if (wanted.kind !== "dynamic" && keyed(wanted) !== keyed(given)) return wanted;
+  if (wanted.kind !== "dynamic" && isMappingType(wanted) !== isMappingType(given)) return wanted;
   if ("element" in wanted) return { kind: wanted.kind, element: filledIn(wanted.element, unify(memberTypes(given))) };
   if (wanted.kind === "tuple") {
     return tupleType(wanted.elements.map((element, index) => filledIn(element, memberTypes(given)[index])));

@@ -8,6 +8,10 @@ export function isSequenceType(type: Type): boolean {
   return type.kind === "list" || type.kind === "set" || type.kind === "tuple";
 }
 
+export function isMappingType(type: Type): boolean {
+  return type.kind === "map" || type.kind === "object";
+}
+
 export function typesEqual(a: Type, b: Type): boolean {
   return matches(a, b, false);
 }

@@ -1,5 +1,5 @@
 import { DYNAMIC, listType, mapType, type ObjectType, type TupleType, type Type } from "./type.ts";
-import { isPrimitiveType, memberTypes, typesEqual } from "./type-relations.ts";
+import { isMappingType, isPrimitiveType, memberTypes, typesEqual } from "./type-relations.ts";
 
 /** The one type that values of all these types can be converted to, chosen as Terraform chooses it. */
 export function unify(types: readonly Type[]): Type | undefined {
@@ -137,7 +137,7 @@ export function mismatch(from: Type, to: Type): Mismatch | undefined {
     if (from.kind !== "tuple" || from.elements.length !== to.elements.length) return here;
     return firstMismatch(from.elements.entries(), (index) => to.elements[index], false);
   }
-  if (!("element" in to) || (to.kind === "map") !== (from.kind === "map" || from.kind === "object")) return here;
+  if (!("element" in to) || (to.kind === "map") !== isMappingType(from)) return here;
   if ("element" in from) return canConvert(from.element, to.element) ? undefined : here;
   const element = elementTypeFor(from, to.element);
   if (!element) return { ...here, mixed: true };

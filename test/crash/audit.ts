@@ -59,9 +59,8 @@ export class Audit {
       "all on record really ended",
     ).toEqual([]);
     this.certain = this.checkReported(stdout, begun, record).filter((doubt) => !named.includes(doubt));
-    if (resumed && stage.name === "create")
-      expect(realObjects(this.here)).toEqual(expect.arrayContaining(this.halfProvisioned));
     const real = realObjects(this.here);
+    if (resumed && stage.name === "create") expect(real).toEqual(expect.arrayContaining(this.halfProvisioned));
     // An apply without -resume may have been killed just after it deleted one.
     this.halfProvisioned = real.filter((id) => record.objects.get(id)?.current && !record.objects.get(id)?.ready);
 

@@ -1,6 +1,6 @@
 import { formatName } from "../../addresses/address.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
-import { didYouMean } from "../../diagnostics/suggestion.ts";
+import { didYouMean, suggest } from "../../diagnostics/suggestion.ts";
 import type { Module, ModuleTree, Reference } from "../model.ts";
 import { modulePrefix, type Node } from "./model.ts";
 import type { NodeTable } from "./nodes.ts";
@@ -42,7 +42,7 @@ export function targetsOf(
       const node = table.blocks.get(modulePrefix(tree) + name);
       if (node) return [node];
       const unprefixed = [`data.${name}`, `ephemeral.${name}`].find((other) => module.blocks.has(other));
-      const hint = unprefixed && ` Did you mean "${unprefixed}"?`;
+      const hint = unprefixed && suggest(unprefixed);
       return undeclared(NOUNS[reference.block.mode], name, namesIn(module), hint);
     }
     case "module": {

@@ -1,4 +1,5 @@
 import { textOf } from "../../diagnostics/range.ts";
+import { attributeIn } from "../../syntax/content.ts";
 import type { Edits } from "../../syntax/edits.ts";
 import { interpolatedVariable, isOldSwitch } from "../../syntax/legacy.ts";
 import { literalString, staticList, unquote } from "../../syntax/static.ts";
@@ -54,7 +55,7 @@ function dropQuotes(expression: Expression, edits: Edits): void {
 function upgradeType(expression: Expression, variable: Body, edits: Edits): void {
   const kind = /^"(list|map)"$/.exec(textOf(expression.range))?.[1];
   if (!kind) return;
-  const fallback = variable.attributes.find(({ name }) => name === "default")?.expression;
+  const fallback = attributeIn(variable, "default")?.expression;
   const items =
     fallback?.kind === "object" ? fallback.items.map(({ value }) => value) : fallback && staticList(fallback);
   edits.replace(expression.range, `${kind}(${items?.length && items.every(isText) ? "string" : "any"})`);
@@ -96,7 +97,7 @@ function upgradeValueDependency({ expression, range }: Attribute, resource: Body
   }
   const alone = edits.text[range.end] === "\n";
   edits.replace({ start: range.start, end: range.end + (alone ? 1 : 0) }, "");
-  const existing = lifecycle.attributes.find(({ name }) => name === "replace_triggered_by")?.expression;
+  const existing = attributeIn(lifecycle, "replace_triggered_by")?.expression;
   if (existing?.kind === "tuple") edits.insert(existing.range.start + 1, `${values.join(", ")}, `);
   else {
     spreadOut(lifecycle, edits);

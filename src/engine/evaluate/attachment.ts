@@ -6,6 +6,7 @@ import { evaluate } from "../../language/evaluate.ts";
 import { describeType } from "../../values/describe.ts";
 import { withMarks } from "../../values/marks.ts";
 import type { Type } from "../../values/type.ts";
+import { isMappingType } from "../../values/type-relations.ts";
 import { isMapping, isSequence } from "../../values/value.ts";
 import { type Expansion, expansionOf, type Member, UNKNOWN_EXPANSION } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
@@ -58,7 +59,7 @@ function overObjects(
   if (value.kind === "null") return call ? expansionOf("optional", []) : refuse("This is null.");
   let members: Member[];
   if (isSequence(value)) members = value.items.map((item, key) => ({ key, object: withMarks(item, value.marks) }));
-  else if (holdsObjects(value.type) || value.type.kind === "dynamic") {
+  else if (isMappingType(value.type) || value.type.kind === "dynamic") {
     const keyed = call ? call.repetition?.kind === "for_each" : expression.kind === "for" || isMapOfObjects(value.type);
     if (keyed === false) return expansionOf("single", [{ key: undefined, object: value }]);
     if (keyed === undefined || !isMapping(value)) return UNKNOWN_EXPANSION;
@@ -72,12 +73,8 @@ function overObjects(
   return expansionOf(isSequence(value) ? "list" : "map", members);
 }
 
-function holdsObjects(type: Type): boolean {
-  return type.kind === "object" || type.kind === "map";
-}
-
 function mayBeObject(type: Type): boolean {
-  return holdsObjects(type) || type.kind === "dynamic";
+  return isMappingType(type) || type.kind === "dynamic";
 }
 
 /** `{ a = {...}, b = {...} }` is a map of objects, and `{ host = "a" }` is one object. Undefined if it is too soon to say. */
@@ -86,6 +83,6 @@ function isMapOfObjects(type: Type): boolean | undefined {
   if (type.kind !== "object") return undefined;
   const types = [...type.attributes.values()];
   if (!types.every(mayBeObject)) return false;
-  if (types.length === 0 || types.some(holdsObjects)) return true;
+  if (types.length === 0 || types.some(isMappingType)) return true;
   return type.attributes.has("id") ? false : undefined;
 }

@@ -146,10 +146,11 @@ export class DeleteOrder {
       this.dependentsFirst.following(name, operation);
       this.likelyDependentsFirst.following(name, operation);
       this.formerly.following(name, operation);
-      if (late) this.dependentsReady.following(name, operation);
-      if (late) this.newDependentsReady.following(name, operation);
-      if (late) this.aroundWrites.following(`runs on ${name}`, operation);
-      else this.aroundWrites.first(`deleted ${name}`, operation);
+      if (late) {
+        this.dependentsReady.following(name, operation);
+        this.newDependentsReady.following(name, operation);
+        this.aroundWrites.following(`runs on ${name}`, operation);
+      } else this.aroundWrites.first(`deleted ${name}`, operation);
     }
     const stored = new Set(this.stored(change).filter((label) => !entangled(formatStatic(address), label)));
     const present = this.dependencies(change);
