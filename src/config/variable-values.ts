@@ -88,7 +88,8 @@ function evaluateFor(
   for (const problem of problems) {
     const where = problem.range ? ` at ${locationOf(problem.range)}` : "";
     const detail = `The value given${where} is not valid. It is not shown, because the variable is secret.`;
-    diagnostics.push(isSecret(variable) ? error(problem.summary, detail, variable.range) : problem);
+    const hidden = isSecret(variable) && problem.severity === "error";
+    diagnostics.push(hidden ? error(problem.summary, detail, variable.range) : problem);
   }
   return value;
 }

@@ -172,3 +172,24 @@ test.each([
   expect([code, stderr]).toEqual([1, expect.stringContaining(cause)]);
   expect(stdout + stderr).not.toMatch(/hunter2|sensitive = true/);
 });
+
+test("a key that a JSON object repeats takes its last value, with a warning that shows no secret", async () => {
+  const site = await project({
+    "main.tf.json": `{
+      "locals": { "ports": {
+        "web": 80,
+        "web": 443 } },
+      "output": { "ports": { "value": "\${local.ports}" } } }`,
+    "more.tf": `variable "keys" { sensitive = true }
+      output "native" { value = { a = 1, a = nonsensitive(length(var.keys.db)) } }`,
+    "terraform.tfvars.json": '{ "keys": { "db": "hunter2", "db": "swordfish" } }',
+  });
+  const { stdout, stderr } = await site.ok("apply -auto-approve");
+  const printed = (stdout + stderr).replace(/\s+/g, " ");
+  expect(printed.match(/The key at .*?, whose/g)?.sort()).toEqual([
+    "The key at main.tf.json:4 repeats one at main.tf.json:3, whose",
+    "The key at terraform.tfvars.json:1 repeats one at terraform.tfvars.json:1, whose",
+  ]);
+  expect(printed).not.toMatch(/hunter2|swordfish/);
+  expect(await site.outputs()).toEqual({ ports: { web: 443 }, native: { a: 9 } });
+});
