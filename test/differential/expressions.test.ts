@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { needs } from "../rig/tools.ts";
 import { compareExpressions, fuzzConstraints, fuzzExpressions, type Tally } from "./expressions/compare.ts";
-import { DELIBERATE } from "./expressions/deliberate.ts";
-import { askConstraints, askExpressions, CRASH } from "./expressions/oracle.ts";
+import { DELIBERATE, isDeliberate } from "./expressions/deliberate.ts";
+import { askConstraints, askExpressions, CRASH, ERROR } from "./expressions/oracle.ts";
 import { answerConstraint, answerExpression } from "./expressions/ours.ts";
 
 const seed = Number(process.env.FUZZ_SEED ?? 1);
@@ -92,10 +92,20 @@ needs("tofu")("expressions, against OpenTofu", () => {
     expectAgreement("type constraints", await fuzzConstraints(seed, Math.ceil(count / 8)));
   });
 
-  test.each(DELIBERATE)("on purpose, $why", async ({ example }) => {
-    const [value, type] = example.split(" as ");
-    const [theirs] = await (type ? askConstraints([{ type, value }]) : askExpressions([value]));
-    expect(theirs).not.toBe(CRASH);
-    expect(type ? answerConstraint({ type, value }) : answerExpression(value)).not.toBe(theirs);
+  test.each(DELIBERATE)("on purpose, $why", async ({ examples, matches }) => {
+    for (const input of examples) {
+      const [value, type] = input.split(" as ");
+      const [tofu] = await (type ? askConstraints([{ type, value }]) : askExpressions([value]));
+      const stemform = type ? answerConstraint({ type, value }) : answerExpression(value);
+      expect([CRASH, stemform], input).not.toContain(tofu);
+      if (matches) expect(matches({ input, tofu, stemform }), input).toBe(true);
+    }
+  });
+
+  test("the cause of a deliberate difference excuses neither a wrong value nor a refusal", async () => {
+    const input = 'length(toset([tostring(local.u), "a"])) > 0';
+    const [tofu] = await askExpressions([input]);
+    for (const stemform of [answerExpression("false"), ERROR])
+      expect(isDeliberate({ input, tofu, stemform })).toBe(false);
   });
 });
