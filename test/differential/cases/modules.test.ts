@@ -17,6 +17,24 @@ const OTHER_STATE = JSON.stringify({
 });
 
 differential("modules", {
+  "a module without outputs still has its instances": {
+    // OpenTofu gives an empty collection.
+    oracle: "terraform",
+    steps: [
+      {
+        files: {
+          "quiet/main.tf": 'resource "terraform_data" "a" {}',
+          ...main(`
+          module "m" {
+            source   = "./quiet"
+            for_each = toset(["a", "b"])
+          }
+          resource "terraform_data" "b" { for_each = module.m }
+          output "keys" { value = keys(terraform_data.b) }`),
+        },
+      },
+    ],
+  },
   "count, for_each and nesting": {
     allow({ plan }) {
       // OpenTofu also lists what feeds the outputs of module instances that are not targeted.

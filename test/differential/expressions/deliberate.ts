@@ -1,4 +1,5 @@
-import { branchesIn, isSetOfUnknownSize, isUntypedCollection, standsForMap, valuesIn } from "./causes.ts";
+import { isMapping } from "../../../src/values/value.ts";
+import { argumentsOf, branchesIn, isSetOfUnknownSize, isUntypedCollection, standsForMap, valuesIn } from "./causes.ts";
 import type { Difference } from "./compare.ts";
 import { ERROR } from "./oracle.ts";
 
@@ -12,11 +13,17 @@ function differsOnlyInType(theirs: string, ours: string) {
   return viewsOf(theirs) === viewsOf(ours) && theirs.includes(UNKNOWN);
 }
 
-/**
- * Where OpenTofu's answer is a mistake that Stemform does not copy. `matches` recognises generated cases; the
- * differences without one are kept out of the grammar.
- */
-export const DELIBERATE: { examples: string[]; why: string; matches?(difference: Difference): boolean }[] = [
+interface Deliberate {
+  examples: string[];
+  why: string;
+  /** Stemform gives an error. No other entry excuses one. */
+  refuses?: boolean;
+  /** Recognises generated cases. A difference without it is kept out of the grammar. */
+  matches?(difference: Difference): boolean;
+}
+
+/** Where OpenTofu's answer is a mistake that Stemform does not copy. */
+export const DELIBERATE: Deliberate[] = [
   {
     examples: ["length([1]) / length([1, 2, 3])"],
     why: "arithmetic between two counts has 512 bits like any other, not 64",
@@ -30,6 +37,12 @@ export const DELIBERATE: { examples: string[]; why: string; matches?(difference:
     why: "a sensitive unknown of unknown type may be a list, so the result is unknown",
     matches: ({ input, stemform }) =>
       /flatten\(.*(sensitive.*local\.u|local\.u.*sensitive)/.test(input) && stemform.includes(UNKNOWN),
+  },
+  {
+    examples: ["flatten({ a = tostring(local.u) })"],
+    why: "flatten refuses a map at once, also while it holds an unknown",
+    refuses: true,
+    matches: ({ input }) => argumentsOf("flatten", input).some((value) => isMapping(value) && !value.whollyKnown),
   },
   {
     examples: ['formatlist("%s=%s", [tostring(local.u), "b"], ["x", "y"])'],
@@ -81,6 +94,7 @@ export const DELIBERATE: { examples: string[]; why: string; matches?(difference:
   {
     examples: [
       "(true ? null : tomap({ a = 1 })) as object({ b = optional(object({ c = string })) })",
+      "(true ? null : [{ a = 1 }, {}]) as list(object({ a = optional(number), b = optional(object({ c = any })) }))",
       "[(true ? null : tomap({ a = 1 })), {}] as set(object({ b = optional(object({ c = string })) }))",
     ],
     why: "a null or unknown map that becomes an object has the whole of the wanted type",
@@ -93,5 +107,6 @@ export const DELIBERATE: { examples: string[]; why: string; matches?(difference:
 
 export function isDeliberate(difference: Difference): boolean {
   const { stemform } = difference;
-  return stemform !== ERROR && !stemform.startsWith("threw") && DELIBERATE.some(({ matches }) => matches?.(difference));
+  if (stemform.startsWith("threw")) return false;
+  return DELIBERATE.some(({ refuses = false, matches }) => refuses === (stemform === ERROR) && matches?.(difference));
 }
