@@ -173,8 +173,8 @@ export function divide(a: Num, b: Num): Num {
 
 /** Has the sign of `a`. Modulo zero gives `a`. */
 export function modulo(a: Num, b: Num): Num {
-  if (isInfinite(a)) throw new NumberError("infinity has no remainder");
   if (b === 0) return a;
+  if (isInfinite(a)) throw new NumberError("infinity has no remainder");
   if (typeof a === "number" && typeof b === "number" && a !== 0) return (a % b) + 0;
   if (isInfinite(b)) throw new NumberError("there is no remainder of a division by infinity");
   if (a === 0) return signOf(b) < 0 ? 0 : a;

@@ -31,6 +31,8 @@ const WRITTEN = String.raw`
   0 / 0
   -7.5 % 2
   5 % 0
+  (-1 / 0) % 0
+  (1 / 0) % 2
   tonumber("1p4") + tonumber(".5") + tonumber("+1.")
   tonumber("0x10")
   pow(2, 0.5)
