@@ -12,14 +12,14 @@ export function tool(name: string): string | undefined {
   return found.get(name);
 }
 
-/** `needs("tofu")("title", () => ...)`: a `describe` that is skipped without those tools, and fails in CI. */
+/** `needs("tofu")("title", () => ...)`: a `describe` that is skipped without those tools, and fails in CI or a fuzz run. */
 export function needs(...names: string[]) {
   const missing = names.filter((name) => !tool(name));
   if (missing.length === 0) return describe;
   const advice = `needs ${missing.join(", ")}: ${[...new Set(missing.map(enablingCommand))].join("; ")}`;
   return ((title: string) =>
     describe(title, () => {
-      (process.env.CI ? test : test.skip)(advice, () => {
+      (process.env.CI || process.env.REQUIRE_TOOLS ? test : test.skip)(advice, () => {
         throw new Error(`"${title}" ${advice}`);
       });
     })) as typeof describe;
