@@ -29,7 +29,6 @@ export function decodeMoved({ body, header: range }: Block, diagnostics: Diagnos
 
 function sortOf(target: Target): string {
   if (target.kind === "module") return "module";
-  if (target.mode === "data") return "data source";
   return target.mode === "provisioner" ? "provisioner" : "resource";
 }
 
@@ -69,7 +68,9 @@ function removalProblem(
   if (from.module.some(({ key }) => key !== undefined) || (from.kind === "block" && from.key !== undefined)) {
     return ['"from" names a whole block or module, without instance keys.', fromRange];
   }
-  if (sortOf(from) === "data source") return ["A data source needs no removed block. Just delete it.", fromRange];
+  if (from.kind === "block" && from.mode === "data") {
+    return ["A data source needs no removed block. Just delete it.", fromRange];
+  }
   if (from.kind === "module" && (connection || provisioners.length > 0)) {
     return ["A connection or provisioner can stand here only when a resource is removed.", range];
   }

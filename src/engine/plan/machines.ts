@@ -5,6 +5,7 @@ import { append } from "../maps.ts";
 import { idOf } from "../object-id.ts";
 import type { PlanDraft } from "./draft.ts";
 import type { ResourceChange } from "./model.ts";
+import { isReleased } from "./released.ts";
 
 export type Fate = "stays" | "deleted" | "forgotten" | "gone";
 
@@ -35,6 +36,7 @@ export class Machines {
 
   fate(machine: string | undefined): Fate {
     if (machine === undefined) return "stays";
+    if (isReleased(machine, this.draft.origins.get(machine))) return "forgotten";
     return fateOf(this.draft.changes.get(machine), this.draft.instances.get(machine)?.current !== undefined);
   }
 

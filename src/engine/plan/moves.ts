@@ -18,6 +18,7 @@ import { followObjects, type Move, type MoveResult, moveInstances } from "../../
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { allModules, staticPath, within } from "../module-paths.ts";
 import { impliedMoves, labelOf } from "./implied-moves.ts";
+import { reportReleased } from "./released.ts";
 
 interface Statement extends MovedConfig {
   readonly tree: ModuleTree;
@@ -78,6 +79,7 @@ export function applyMoves(
   );
   for (const [from, to] of impliedMoves({ root, graph, instances, origins, explicit })) move(from, to);
   followObjects(instances, new Map(Array.from(origins, ([id, origin]) => [formatInstance(origin), id])));
+  reportReleased(instances, origins, diagnostics);
   if (blocked.size > 0) {
     const lines = Array.from(blocked, ([id, { to }]) => `  ${id} could not move to ${formatInstance(to)}`);
     const detail = `Something is already at the new address:\n${lines.join("\n")}\nWhat could not move is destroyed. To keep it, use "stemform state" commands first.`;
