@@ -7,7 +7,7 @@ import { needs } from "../rig/tools.ts";
 import { AMI, ec2, projectOn } from "./cloud.ts";
 
 async function tofu(estate: Project, args: string) {
-  const { code, stdout, stderr } = await estate.stock("tofu", args, { env: { GOGC: "400" } });
+  const { code, stdout, stderr } = await estate.stock("tofu", args);
   expect(code, stdout + stderr).toBe(0);
   return stdout;
 }

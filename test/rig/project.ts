@@ -9,6 +9,9 @@ const folder = process.env.STEMFORM_TEST_FOLDER ?? "";
 export const DIST = join(folder, "dist");
 export const STEMFORM = join(DIST, "stemform.js");
 
+/** A stock tool spends much of a short run on collecting garbage and on making keys for each local plugin's socket. */
+const QUICK_STOCK = { GOGC: "400", TF_DISABLE_PLUGIN_TLS: "1" };
+
 /** `null` deletes a file. Text that starts with `#!` is made executable. */
 export type Files = Record<string, string | Uint8Array | null>;
 export type Environment = Record<string, string | undefined>;
@@ -189,7 +192,7 @@ export class Project {
     if (all.includes("init") && !all.some((word) => word.startsWith("-plugin-dir"))) {
       all.splice(all.indexOf("init") + 1, 0, `-plugin-dir=${tool("plugins") ?? join(folder, "bin")}`);
     }
-    return this.start(program, all, { input: "", ...options }).result;
+    return this.start(program, all, { input: "", ...options, env: { ...QUICK_STOCK, ...options.env } }).result;
   }
 
   /** Starts any program here. */

@@ -1,6 +1,6 @@
-// The fake plugin's process: the handshake, and a gRPC server with mutual TLS.
+// The fake plugin's process: the handshake, and a gRPC server with mutual TLS if the client asks for it.
 import { randomBytes, X509Certificate } from "node:crypto";
-import { createSecureServer, type ServerHttp2Stream } from "node:http2";
+import { createSecureServer, createServer, type ServerHttp2Stream } from "node:http2";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { selfSignedCredentials } from "../../../src/providers/process/certificate.ts";
@@ -17,7 +17,8 @@ if (settings().start === "chatter") console.log("Usage: something else");
 
 const version = settings().protocol ?? 6;
 const credentials = selfSignedCredentials();
-const server = createSecureServer({ ...credentials, ca: process.env.PLUGIN_CLIENT_CERT, requestCert: true });
+const ca = process.env.PLUGIN_CLIENT_CERT;
+const server = ca ? createSecureServer({ ...credentials, ca, requestCert: true }) : createServer();
 
 function answer(stream: ServerHttp2Stream, body: Uint8Array | undefined) {
   if (stream.destroyed) return;
@@ -52,5 +53,5 @@ server.listen(socket, () => {
   record("start");
   const announced = settings().start === "wrong certificate" ? selfSignedCredentials() : credentials;
   const certificate = new X509Certificate(announced.cert).raw.toString("base64").replace(/=+$/, "");
-  console.log(`1|${version}|unix|${socket}|grpc|${certificate}`);
+  console.log(`1|${version}|unix|${socket}|grpc|${ca ? certificate : ""}`);
 });
