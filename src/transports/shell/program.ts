@@ -22,7 +22,7 @@ const SHELL_SHEBANG = /^#!.*\b(?:ba|da|a|k|z)?sh\b/;
 /** Within a longer text these keep the meaning that `sh -e` gives them: `[ -f x ] && y` is a condition, no failure. */
 const MAY_BE_FALSE = /^(?:\[|\{|(?:test|if|for|while|until|case)\s)/;
 const TRACKER =
-  'sf_log=${0%/*}/at; sf_at() { set -- $? "$@"; case $1$4:$- in 0* | *may:*) ;; *e*) return $1 ;; esac; ' +
+  'sf_log=${0%/*}/at; sf_at() { set -- $? "$@"; case $1${4-}:$- in 0* | *may:*) ;; *e*) return $1 ;; esac; ' +
   'echo $2 $3 >>"$sf_log" || :; return $1; }; set -e; ';
 
 // Scripts are handled as Latin-1 text, which keeps every byte whatever their encoding is.
