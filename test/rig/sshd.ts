@@ -236,7 +236,7 @@ process.once("exit", () => {
   for (const user of users) removeUser(user);
 });
 
-async function freePort(address: string) {
+export async function freePort(address: string) {
   const server = createServer().listen(0, address);
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
