@@ -1,13 +1,11 @@
 import type { Failure, Host, Job } from "../../engine/ports/transport.ts";
-import type { FileFacts } from "../../state/run-record.ts";
-import { FactReader } from "./facts.ts";
-import { complaint, shellFailure } from "./failures.ts";
+import { inspectFiles, removeFiles } from "../files/requests.ts";
+import { uploadStock } from "../files/stock-upload.ts";
 import { failed, runJob } from "./job.ts";
 import type { Machine } from "./machine.ts";
 import { prepareProgram } from "./program.ts";
-import { isShellName, pathWord } from "./quote.ts";
-import type { Listener } from "./shell.ts";
-import { runStockScript, uploadStock } from "./stock.ts";
+import { isShellName } from "./quote.ts";
+import { runStockScript } from "./stock.ts";
 
 /** Everything that the engine asks of a host, done with a POSIX shell. */
 export function shellHost(machine: Machine): Host {
@@ -20,25 +18,8 @@ export function shellHost(machine: Machine): Host {
     },
     runStock: (script, execution) => runStockScript(machine, script, execution),
     uploadStock: (from, destination, signal) => uploadStock(machine, from, destination, signal),
-    async inspect(files) {
-      const [plain, privileged] = await Promise.all(
-        [false, true].map((sudo) =>
-          inspect(
-            machine,
-            files.filter((file) => file.sudo === sudo).map(({ path }) => path),
-            sudo,
-          ),
-        ),
-      );
-      return files.map(({ path, sudo }) => (sudo ? privileged : plain)?.next().value ?? { path });
-    },
-    async remove(paths, sudo) {
-      if (paths.length === 0) return;
-      let refused = false;
-      const script = paths.map((path) => `rm -f ${pathWord(path)} || sf_say refused`).join("\n");
-      const errors = await ask(machine, sudo, script, { note: () => (refused = true) });
-      if (refused) throw new Error(complaint(errors));
-    },
+    inspect: (files) => inspectFiles(machine, files),
+    remove: (paths, sudo) => removeFiles(machine, paths, sudo),
   };
 }
 
@@ -60,30 +41,4 @@ function unexportable(environment: Job["environment"]): Failure | undefined {
   if (name === undefined) return undefined;
   const rule = "use letters, digits and underscores, and do not start with a digit";
   return { kind: "setup", message: `a shell cannot set the environment variable ${JSON.stringify(name)}: ${rule}` };
-}
-
-async function inspect(
-  machine: Machine,
-  paths: readonly string[],
-  sudo: boolean,
-): Promise<Iterator<FileFacts, undefined>> {
-  if (paths.length === 0) return [].values();
-  const reader = new FactReader(paths);
-  const errors = await ask(machine, sudo, reader.script, {
-    data: (stream, chunk) => void (stream === "stdout" && reader.data(chunk)),
-    note: (name, text) => reader.note(name, text),
-  });
-  const facts = reader.result();
-  if (!facts) throw new Error(`could not read the files: ${complaint(errors)}`);
-  return facts.values();
-}
-
-/** Resolves to what the script printed on standard error. */
-async function ask(machine: Machine, sudo: boolean, script: string, listener: Listener): Promise<string> {
-  const lease = await machine.lease({ sudo, fresh: false });
-  const reply = await lease.shell.request(script, listener);
-  lease.release();
-  const failure = shellFailure(reply);
-  if (failure) throw new Error(failure.message);
-  return reply.errors;
 }

@@ -1,13 +1,13 @@
 import { messageOf } from "../../diagnostics/diagnostic.ts";
-import type { Failure, Job, Outcome, Upload } from "../../engine/ports/transport.ts";
+import type { Failure, Job, Outcome } from "../../engine/ports/transport.ts";
 import { atMost, stopped, withDeadline } from "../deadline.ts";
+import { JobUploads } from "../files/uploads.ts";
 import { Batch, type Blame } from "./batch.ts";
-import { FactReader } from "./facts.ts";
 import { endingFailure, shellFailure } from "./failures.ts";
 import type { Lease, Machine } from "./machine.ts";
 import { OutputReader } from "./outputs.ts";
 import type { Program } from "./program.ts";
-import { execWith, pathWord, quote } from "./quote.ts";
+import { execWith, pathWord } from "./quote.ts";
 import { awaitReturn, expectDrop } from "./reboot.ts";
 import { type Listener, randomName, type StreamName } from "./shell.ts";
 import { runOnTerminal } from "./terminal.ts";
@@ -44,7 +44,7 @@ class JobRun {
   readonly #lease: Lease;
   readonly #work: Work;
   readonly #stop: AbortSignal;
-  readonly #uploaded: { path: string; existed: boolean }[] = [];
+  readonly #uploads: JobUploads;
   #folder = "";
   #started = false;
   #position: string;
@@ -54,13 +54,14 @@ class JobRun {
     this.#lease = lease;
     this.#work = work;
     this.#stop = stop;
+    this.#uploads = new JobUploads(machine, work);
     this.#position = work.program?.start ?? "";
   }
 
   async perform(): Promise<Outcome> {
-    const { uploads, program, reboot } = this.#work;
+    const { program, reboot } = this.#work;
     const batch = new Batch(this.#lease.shell, this.#stop, (name, text) => this.#note(name, text));
-    for (const [index, upload] of uploads.entries()) await this.#upload(batch, upload, index);
+    await this.#uploads.send(batch);
     if (!program) await batch.flush();
     const failure = program ? await this.#execute(batch, program) : batch.failure;
     const outcome = await this.#collect(failure);
@@ -71,32 +72,7 @@ class JobRun {
     if (name === "folder") this.#folder = text;
     else if (name === "at") this.#position = text;
     else if (name === "login") this.loginChanged = true;
-    else if (name === "uploaded") {
-      const [index, existed] = text.split(" ");
-      const upload = this.#work.uploads[Number(index)];
-      if (upload) this.#uploaded.push({ path: upload.destination, existed: existed !== undefined });
-    }
-  }
-
-  async #upload(batch: Batch, upload: Upload, index: number): Promise<void> {
-    const { destination, content, mode = "", owner = "", group = "" } = upload;
-    const blame: Blame = (reason) => {
-      const cause = reason.replace(/\.stemform-[0-9a-f]+/g, () => destination.split("/").at(-1) ?? "");
-      return { kind: "upload", index, message: `could not write ${destination}: ${cause}` };
-    };
-    const settings = [mode, owner, group].map(quote).join(" ");
-    if ("folder" in content) return batch.add(`sf_folder ${pathWord(destination)} ${settings}`, blame);
-    if (destination.endsWith("/")) return batch.add("echo 'it names a folder, not a file' >&2; false", blame);
-    const steps = {
-      open: `sf_open ${pathWord(destination)} ${quote(mode)}`,
-      file: '"$sf_tmp"',
-      close: `sf_close ${index} ${settings}`,
-    };
-    await batch.write(
-      "bytes" in content ? content : { localPath: this.#machine.localPath(content.localPath) },
-      steps,
-      blame,
-    );
+    else this.#uploads.note(name, text);
   }
 
   async #execute(batch: Batch, program: Program): Promise<Failure | undefined> {
@@ -146,7 +122,7 @@ class JobRun {
   }
 
   async #collect(failure: Failure | undefined): Promise<Outcome> {
-    const facts = new FactReader(this.#uploaded.map(({ path }) => path));
+    const facts = this.#uploads.reader();
     const outputs = new OutputReader();
     const listener: Listener = {
       data: (stream, chunk) => {
@@ -165,16 +141,13 @@ class JobRun {
       before: "sf_unrelay",
     });
     const output = outputs.result();
-    const known = facts.result();
+    const { files, unread } = this.#uploads.result(facts);
     const lost = this.#started || reply.ending !== "unstarted" ? shellFailure({ ...reply, errors: "" }) : undefined;
-    const unknown: Failure | undefined = known
-      ? undefined
-      : { kind: "upload", message: "could not read the uploaded files back: the host needs stat and sha256sum" };
-    const problem = failure ? this.#located(failure) : (lost ?? (output instanceof Map ? unknown : output));
+    const problem = failure ? this.#located(failure) : (lost ?? (output instanceof Map ? unread : output));
     return {
       failure: problem,
       output: !problem && output instanceof Map ? output : new Map(),
-      files: this.#uploaded.map((file, at) => ({ ...known?.[at], ...file })),
+      files,
     };
   }
 
@@ -195,17 +168,14 @@ class JobRun {
       const dropped = await expectDrop(this.#lease.shell, timeoutMs, this.#stop);
       if (!dropped) return { ...outcome, failure: failure ?? stopped(this.#stop) };
     }
-    const facts = new FactReader(this.#uploaded.map(({ path }) => path));
+    const facts = this.#uploads.reader();
     await atMost(500, this.#stop);
     const absent = await awaitReturn(
       this.#machine,
       { sudo: this.#work.sudo, leftover: this.#folder, facts },
       this.#stop,
     );
-    const known = facts.result();
-    const files = outcome.files.map((file, at) =>
-      known ? { ...known[at], path: file.path, existed: file.existed } : file,
-    );
-    return { failure: absent, output: outcome.output, files };
+    const { files, unread } = this.#uploads.result(facts);
+    return { failure: absent, output: outcome.output, files: unread ? outcome.files : files };
   }
 }

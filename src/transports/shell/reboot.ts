@@ -1,7 +1,7 @@
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Failure } from "../../engine/ports/transport.ts";
 import { atMost, stopped } from "../deadline.ts";
-import type { FactReader } from "./facts.ts";
+import type { FactReader } from "../files/facts.ts";
 import type { Machine } from "./machine.ts";
 import { quote } from "./quote.ts";
 import type { Shell } from "./shell.ts";

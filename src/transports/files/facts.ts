@@ -1,5 +1,5 @@
 import type { FileFacts } from "../../state/run-record.ts";
-import { pathWord } from "./quote.ts";
+import { pathWord } from "../shell/quote.ts";
 
 /** Keeps a command line well within every system's limit. */
 const PATHS_PER_CALL = 200;

@@ -1,0 +1,54 @@
+import type { Host } from "../../engine/ports/transport.ts";
+import type { FileFacts } from "../../state/run-record.ts";
+import { complaint, shellFailure } from "../shell/failures.ts";
+import type { Machine } from "../shell/machine.ts";
+import { pathWord } from "../shell/quote.ts";
+import type { Listener } from "../shell/shell.ts";
+import { FactReader } from "./facts.ts";
+
+export async function inspectFiles(machine: Machine, files: Parameters<Host["inspect"]>[0]): Promise<FileFacts[]> {
+  const [plain, privileged] = await Promise.all(
+    [false, true].map((sudo) =>
+      inspect(
+        machine,
+        files.filter((file) => file.sudo === sudo).map(({ path }) => path),
+        sudo,
+      ),
+    ),
+  );
+  return files.map(({ path, sudo }) => (sudo ? privileged : plain)?.next().value ?? { path });
+}
+
+export async function removeFiles(machine: Machine, paths: readonly string[], sudo: boolean): Promise<void> {
+  if (paths.length === 0) return;
+  let refused = false;
+  const script = paths.map((path) => `rm -f ${pathWord(path)} || sf_say refused`).join("\n");
+  const errors = await ask(machine, sudo, script, { note: () => (refused = true) });
+  if (refused) throw new Error(complaint(errors));
+}
+
+async function inspect(
+  machine: Machine,
+  paths: readonly string[],
+  sudo: boolean,
+): Promise<Iterator<FileFacts, undefined>> {
+  if (paths.length === 0) return [].values();
+  const reader = new FactReader(paths);
+  const errors = await ask(machine, sudo, reader.script, {
+    data: (stream, chunk) => void (stream === "stdout" && reader.data(chunk)),
+    note: (name, text) => reader.note(name, text),
+  });
+  const facts = reader.result();
+  if (!facts) throw new Error(`could not read the files: ${complaint(errors)}`);
+  return facts.values();
+}
+
+/** Resolves to what the script printed on standard error. */
+async function ask(machine: Machine, sudo: boolean, script: string, listener: Listener): Promise<string> {
+  const lease = await machine.lease({ sudo, fresh: false });
+  const reply = await lease.shell.request(script, listener);
+  lease.release();
+  const failure = shellFailure(reply);
+  if (failure) throw new Error(failure.message);
+  return reply.errors;
+}
