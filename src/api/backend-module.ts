@@ -7,9 +7,6 @@ import { referencesInBody } from "../config/references.ts";
 import { type Diagnostics, hasErrors, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import type { Place } from "./place.ts";
 
-/** These say where or how the state is kept, so going on without them would use the wrong one, or expose it. */
-const STATE_REFUSALS = /^Unsupported feature: the (cloud|state_store|encryption) block$/;
-
 /**
  * The root module, for a command that needs only its backend and takes no variables. Undefined means "trust what
  * init recorded": the configuration is too broken to tell, or the backend's settings come from variables.
@@ -17,7 +14,7 @@ const STATE_REFUSALS = /^Unsupported feature: the (cloud|state_store|encryption)
 export function backendModule({ workingDirectory, dataDirectory }: Place): Module | undefined {
   const problems: Diagnostics = [];
   const module = loadModule(".", diskReader(workingDirectory), problems);
-  throwIfErrors(problems.filter(({ summary }) => STATE_REFUSALS.test(summary)));
+  throwIfErrors(problems.filter(({ code }) => code === "unsupported-state-storage"));
   if (!module.backend) return hasErrors(problems) ? undefined : module;
   const computed = referencesInBody(module.backend.body).length > 0;
   return computed && existsSync(join(dataDirectory, "terraform.tfstate")) ? undefined : module;

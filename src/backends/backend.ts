@@ -1,14 +1,14 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DiagnosticError, fail } from "../diagnostics/diagnostic.ts";
+import type { DiagnosticCode } from "../diagnostics/code.ts";
+import { DiagnosticError, fail, hasCode } from "../diagnostics/diagnostic.ts";
 import type { StateWriter } from "../engine/ports/state-store.ts";
-import { DAMAGED_STATE } from "../state/format.ts";
 import type { State } from "../state/model.ts";
 import { digest } from "./digest.ts";
 import { acquireLock, LOCK_FAILED, type LockOptions } from "./lock.ts";
 import { reasonOf } from "./reason.ts";
-import { CHANGED_STATE, MISSING_STATE, recover, recoverOnto } from "./recovery.ts";
+import { recover, recoverOnto } from "./recovery.ts";
 import { DEFAULT_WORKSPACE, type Storage, type Store, type StoreOptions, type Surroundings } from "./store.ts";
 import { JournaledWriter } from "./writer.ts";
 
@@ -42,7 +42,7 @@ export interface Backend {
 }
 
 /** What a reader without the lock can also meet when a writer is just then at work. */
-const PASSING_PROBLEMS: readonly string[] = [DAMAGED_STATE, MISSING_STATE, CHANGED_STATE];
+const PASSING_PROBLEMS: readonly DiagnosticCode[] = ["damaged-state", "missing-state", "changed-state"];
 const SECOND_LOOK_MS = 100;
 
 export function createBackend(type: string, storage: Storage, surroundings: Surroundings): Backend {
@@ -65,7 +65,7 @@ export function createBackend(type: string, storage: Storage, surroundings: Surr
         const store = storeOf(workspace);
         const { journalPath } = localFiles(store, surroundings);
         const { state } = await recover(store, journalPath).catch(async (cause) => {
-          if (!hasSummary(cause, PASSING_PROBLEMS)) throw cause;
+          if (!hasCode(cause, PASSING_PROBLEMS)) throw cause;
           await sleep(SECOND_LOOK_MS);
           return recover(store, journalPath);
         });
@@ -105,8 +105,8 @@ async function openWriter(store: Store, options: OpenOptions, surroundings: Surr
   const files = localFiles(store, surroundings);
   const recovered = await recover(store, files.journalPath).catch((cause) => {
     const { restoring } = options;
-    const losses = restoring?.overDamage ? [MISSING_STATE, DAMAGED_STATE] : [MISSING_STATE];
-    if (!restoring || !hasSummary(cause, losses)) throw cause;
+    const losses: DiagnosticCode[] = restoring?.overDamage ? ["missing-state", "damaged-state"] : ["missing-state"];
+    if (!restoring || !hasCode(cause, losses)) throw cause;
     return recoverOnto(restoring.state, store, files.journalPath);
   });
   const settlesDoubts = options.operation === "apply" || options.operation === "destroy";
@@ -121,8 +121,4 @@ function localFiles(store: Store, { dataDirectory }: Surroundings): { journalPat
   const name = (): string => digest("sha256", store.name, "hex").slice(0, 16);
   const publishedPath = store.file ?? join(dataDirectory, "stemform", "state", `${name()}.tfstate`);
   return { journalPath: `${publishedPath}.journal`, publishedPath };
-}
-
-export function hasSummary(cause: unknown, summaries: readonly string[]): boolean {
-  return cause instanceof DiagnosticError && summaries.includes(cause.diagnostics[0]?.summary ?? "");
 }

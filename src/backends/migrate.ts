@@ -1,12 +1,11 @@
 import { join } from "node:path";
-import { fail } from "../diagnostics/diagnostic.ts";
+import { fail, hasCode } from "../diagnostics/diagnostic.ts";
 import { isBlank, sameContent } from "../state/edit.ts";
 import { serialiseState } from "../state/format.ts";
 import { EMPTY_STATE, type State } from "../state/model.ts";
-import { type Backend, hasSummary } from "./backend.ts";
+import type { Backend } from "./backend.ts";
 import { replaceFile } from "./durable-file.ts";
 import { inDoubtWarning } from "./in-doubt.ts";
-import { MISSING_STATE } from "./recovery.ts";
 import { DEFAULT_WORKSPACE, type Surroundings } from "./store.ts";
 import { currentWorkspace, selectWorkspace } from "./workspace.ts";
 
@@ -65,7 +64,7 @@ async function readUnlessLost(backend: Backend, workspace: string, told: Migrati
   try {
     return await backend.read(workspace);
   } catch (cause) {
-    if (!hasSummary(cause, [MISSING_STATE])) throw cause;
+    if (!hasCode(cause, ["missing-state"])) throw cause;
     told?.report(`${backend.placeOf(workspace)} is missing or empty. Its backup is not copied.`);
     return EMPTY_STATE;
   }

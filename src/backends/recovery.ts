@@ -1,13 +1,10 @@
-import { DiagnosticError, fail } from "../diagnostics/diagnostic.ts";
-import { DAMAGED_STATE, parseState } from "../state/format.ts";
+import { DiagnosticError, failWithCode, hasCode } from "../diagnostics/diagnostic.ts";
+import { parseState } from "../state/format.ts";
 import { EMPTY_STATE, type State } from "../state/model.ts";
 import { readText } from "./durable-file.ts";
 import { type Journal, parseJournal } from "./journal/format.ts";
 import { missingFrom, type Replayed, replay } from "./journal/replay.ts";
 import type { Store } from "./store.ts";
-
-export const MISSING_STATE = "Missing state";
-export const CHANGED_STATE = "State changed since an interrupted apply";
 
 const MOST_LISTED = 20;
 
@@ -56,9 +53,11 @@ async function readSnapshot(store: Store): Promise<State | undefined> {
   try {
     return parseState(text, store.name);
   } catch (cause) {
-    const [problem] = cause instanceof DiagnosticError ? cause.diagnostics : [];
-    if (problem?.summary !== DAMAGED_STATE) throw cause;
-    return fail(DAMAGED_STATE, `${problem.detail} ${restoreAdvice(store)}`);
+    if (!hasCode(cause, ["damaged-state"])) throw cause;
+    const advice = restoreAdvice(store);
+    throw new DiagnosticError(
+      cause.diagnostics.map((problem) => ({ ...problem, detail: `${problem.detail} ${advice}` })),
+    );
   }
 }
 
@@ -71,8 +70,9 @@ function restoreAdvice(store: Store): string {
 
 function refuseIfBackedUp(store: Store): void {
   if (store.usableBackup?.() === undefined) return;
-  fail(
-    MISSING_STATE,
+  failWithCode(
+    "missing-state",
+    "Missing state",
     `${store.name} is missing or empty, and going on would create everything a second time. ${restoreAdvice(store)} To start from nothing, delete the backup.`,
   );
 }
@@ -81,8 +81,9 @@ function refuseMismatch(store: Store, snapshot: State | undefined, journal: Jour
   const { lineage, serial } = journal.header;
   const origin = `${path} holds the work of an interrupted apply, which started from serial ${serial} of lineage ${lineage}.`;
   if (!snapshot) {
-    fail(
-      MISSING_STATE,
+    failWithCode(
+      "missing-state",
+      "Missing state",
       `${store.name} is missing or empty, but ${origin} ${restoreAdvice(store)} To start from nothing, delete the journal and any backup.`,
     );
   }
@@ -91,8 +92,9 @@ function refuseMismatch(store: Store, snapshot: State | undefined, journal: Jour
   const listed = missing.slice(0, MOST_LISTED).map((address) => `\n  ${address}`);
   const losses =
     missing.length > 0 ? ` Then import or delete these, which only it knows of:${listed.join("")}${more}` : "";
-  return fail(
-    CHANGED_STATE,
+  return failWithCode(
+    "changed-state",
+    "State changed since an interrupted apply",
     `${origin} Something else has written ${store.name} since: it has serial ${snapshot.serial} of lineage ${snapshot.lineage}. The two cannot be merged safely. To go on from the state as it is now, move the journal away.${losses}`,
   );
 }

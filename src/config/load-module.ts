@@ -55,7 +55,7 @@ export function loadModule(directory: string, reader: ConfigReader, diagnostics:
   if (broken.size === 0) checkModule(module, problems);
   for (const problem of problems) {
     // An argument that could not be parsed is not missing as well.
-    const echo = problem.summary === "Missing required argument" && problem.range && broken.has(problem.range.file);
+    const echo = problem.code === "missing-argument" && problem.range && broken.has(problem.range.file);
     if (!echo) diagnostics.push(problem);
   }
   return module;

@@ -1,5 +1,5 @@
 import type { BlockName } from "../addresses/address.ts";
-import { type Diagnostics, error } from "../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, withCode } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import { literalKey, nameOf, type Step, type Traversal } from "../syntax/traversal.ts";
 import type { Expression } from "../syntax/tree.ts";
@@ -20,7 +20,8 @@ export function readReference(
   const { root, steps } = traversal;
   const name = nameOf(steps[0]);
   const range = (steps[0] ?? root).range;
-  const invalid = (detail: string): undefined => void diagnostics.push(error("Invalid reference", detail, range));
+  const invalid = (detail: string): undefined =>
+    void diagnostics.push(withCode("unresolved-reference", error("Invalid reference", detail, range)));
   const simple = (reference: Reference): ReadReference => ({ reference, rest: steps.slice(1) });
   const mode = root.name;
   if (mode === "self") return simple({ kind: "self", name, range });

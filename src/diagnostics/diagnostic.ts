@@ -1,3 +1,4 @@
+import type { DiagnosticCode } from "./code.ts";
 import type { Range } from "./range.ts";
 
 /** A value that took part in a failed expression, such as `var.port` and `is "http"`. Never holds a secret. */
@@ -8,6 +9,7 @@ export interface InvolvedValue {
 
 export interface Diagnostic {
   readonly severity: "error" | "warning";
+  readonly code?: DiagnosticCode | undefined;
   readonly summary: string;
   readonly detail: string;
   readonly range?: Range | undefined;
@@ -27,6 +29,10 @@ export function warning(summary: string, detail: string, range?: Range): Diagnos
   return { severity: "warning", summary, detail, range };
 }
 
+export function withCode(code: DiagnosticCode, diagnostic: Diagnostic): Diagnostic {
+  return { ...diagnostic, code };
+}
+
 export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
   return diagnostics.some((diagnostic) => diagnostic.severity === "error");
 }
@@ -44,6 +50,15 @@ export class DiagnosticError extends Error {
 
 export function fail(summary: string, detail: string, range?: Range): never {
   throw new DiagnosticError([error(summary, detail, range)]);
+}
+
+export function failWithCode(code: DiagnosticCode, summary: string, detail: string): never {
+  throw new DiagnosticError([withCode(code, error(summary, detail))]);
+}
+
+/** Whether a caught error is a diagnostic with one of these codes. */
+export function hasCode(cause: unknown, codes: readonly DiagnosticCode[]): cause is DiagnosticError {
+  return cause instanceof DiagnosticError && codes.some((code) => code === cause.diagnostics[0]?.code);
 }
 
 export function throwIfErrors(diagnostics: readonly Diagnostic[]): void {

@@ -20,8 +20,6 @@ import { pendingRunValue, runValue } from "./provision/run-value.ts";
 import { Slots } from "./schedule/slots.ts";
 import { Secrets } from "./secrets/secrets.ts";
 
-const UNRESOLVED = /^(?:Reference to undeclared |Invalid reference$)/;
-
 /** What one validate, plan or apply holds from start to end. */
 export class Session implements EvaluationSetting {
   readonly diagnostics: Diagnostics = [];
@@ -124,7 +122,7 @@ export class Session implements EvaluationSetting {
    */
   deferUnresolvedReferences(): void {
     const errors = this.diagnostics.filter(({ severity }) => severity === "error");
-    if (errors.length === 0 || !errors.every(({ summary }) => UNRESOLVED.test(summary))) return;
+    if (errors.length === 0 || !errors.every(({ code }) => code === "unresolved-reference")) return;
     this.unresolved = this.diagnostics.splice(0);
   }
 
@@ -159,7 +157,7 @@ export class Session implements EvaluationSetting {
     const distinct = new Map<string, Diagnostic>();
     // The evaluation stumbles again over each reference that was reported already.
     const fresh = this.diagnostics.filter(
-      ({ summary, range }) => !(UNRESOLVED.test(summary) && this.holdsUnresolvedReference(range)),
+      ({ code, range }) => !(code === "unresolved-reference" && this.holdsUnresolvedReference(range)),
     );
     for (const found of [...this.unresolved, ...fresh]) {
       const { severity, summary, detail, range, address } = found;

@@ -1,4 +1,4 @@
-import { type Diagnostics, error, type InvolvedValue } from "../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, type InvolvedValue, withCode } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import type { Expression, Variable } from "../syntax/tree.ts";
 import { tupleValue, UNKNOWN, unknownValue } from "../values/construct.ts";
@@ -58,7 +58,7 @@ export function resolve(expression: Expression, scope: Scope, diagnostics: Diagn
     if (!(cause instanceof RangeError) || !/call stack|Invalid (?:string|array) length/.test(cause.message))
       throw cause;
     const detail = "This expression, or a value that it uses, is nested too deeply or is too large. Split it up.";
-    diagnostics.push(error("Expression too complex", detail, expression.range));
+    diagnostics.push(withCode("expression-too-complex", error("Expression too complex", detail, expression.range)));
     return UNKNOWN;
   }
 }

@@ -29,9 +29,9 @@ export function distinctDiagnostics(diagnostics: readonly Diagnostic[]): Diagnos
 export function foldDiagnostics(diagnostics: readonly Diagnostic[]): FoldedDiagnostic[] {
   const groups = new Map<string, Diagnostic & { others: Diagnostic[] }>();
   for (const diagnostic of distinctDiagnostics(diagnostics)) {
-    const { severity, summary, range, address } = diagnostic;
+    const { severity, code, summary, range, address } = diagnostic;
     // Each failed assertion is news of its own, in the words of its author.
-    const ofAKind = severity === "warning" && range && summary !== "Check block assertion failed";
+    const ofAKind = severity === "warning" && range && code !== "failed-assertion";
     const key = ofAKind ? summary : `${messageKey(diagnostic)}\0${address === undefined}`;
     const group = groups.get(key);
     if (group) group.others.push(diagnostic);

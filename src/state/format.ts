@@ -1,7 +1,7 @@
 import { compareKeys, formatModule, type InstanceKey } from "../addresses/address.ts";
 import { compareText } from "../addresses/text-order.ts";
 import { TERRAFORM_VERSION } from "../config/version.ts";
-import { fail } from "../diagnostics/diagnostic.ts";
+import { fail, failWithCode } from "../diagnostics/diagnostic.ts";
 import { positionAt } from "../diagnostics/range.ts";
 import { type Json, JsonError, parseJson, stringifyJson } from "../values/json.ts";
 import { Fields, ShapeError } from "./fields.ts";
@@ -10,8 +10,6 @@ import type { State, StoredInstance } from "./model.ts";
 import { objectEntries, readResource, resourceMembers } from "./resource-codec.ts";
 import { checksText, outputsText, readChecks, readOutputs } from "./results-codec.ts";
 import { storedName } from "./run-names.ts";
-
-export const DAMAGED_STATE = "Damaged state";
 
 const VERSION = 4;
 const STATE_KEYS = new Set([
@@ -42,8 +40,12 @@ export function parseState(text: string, name: string): State {
     };
   } catch (cause) {
     if (!(cause instanceof ShapeError || cause instanceof JsonError)) throw cause;
-    return fail(DAMAGED_STATE, `${name} is not a valid state: ${cause.message}.`);
+    return failAsDamaged(`${name} is not a valid state: ${cause.message}.`);
   }
+}
+
+function failAsDamaged(detail: string): never {
+  return failWithCode("damaged-state", "Damaged state", detail);
 }
 
 function parseDocument(text: string, name: string): Json {
@@ -52,7 +54,7 @@ function parseDocument(text: string, name: string): Json {
   } catch (cause) {
     if (!(cause instanceof JsonError)) throw cause;
     const { line, column } = positionAt({ name, text }, cause.offset);
-    return fail(DAMAGED_STATE, `${name} stops being valid JSON at line ${line}, column ${column}.`);
+    return failAsDamaged(`${name} stops being valid JSON at line ${line}, column ${column}.`);
   }
 }
 

@@ -1,4 +1,4 @@
-import { type Diagnostic, type Diagnostics, error } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, type Diagnostics, error, withCode } from "../diagnostics/diagnostic.ts";
 import { locationOf, spanning, textOf } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import { stringValue } from "../values/construct.ts";
@@ -52,7 +52,8 @@ export function bodyContent(body: Body, shape: BodyShape, diagnostics: Diagnosti
   for (const name of shape.required ?? []) {
     if (attributes.has(name)) continue;
     const opening = { ...body.range, end: Math.min(body.range.start + 1, body.range.end) };
-    diagnostics.push(error("Missing required argument", `The argument "${name}" is required here.`, opening));
+    const detail = `The argument "${name}" is required here.`;
+    diagnostics.push(withCode("missing-argument", error("Missing required argument", detail, opening)));
   }
   if (shape.partial) return { attributes, blocks, rest: { ...body, attributes: otherAttributes, blocks: otherBlocks } };
   for (const attribute of otherAttributes) diagnostics.push(unsupportedArgument(attribute, names, shape));

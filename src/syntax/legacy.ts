@@ -1,18 +1,17 @@
-import { type Diagnostic, warning } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, warning, withCode } from "../diagnostics/diagnostic.ts";
 import { locationOf, type Range } from "../diagnostics/range.ts";
 import type { Value } from "../values/value.ts";
 import type { Expression } from "./tree.ts";
 
-const SUMMARY = "Terraform 0.11 syntax";
 const PLACES_SHOWN = 3;
 
 /** `form` names the old form in a few words, such as "a map written as a block". */
 export function legacyWarning(form: string, range: Range | undefined): Diagnostic {
-  return warning(SUMMARY, form, range);
+  return withCode("legacy-syntax", warning("Terraform 0.11 syntax", form, range));
 }
 
-export function isLegacyWarning({ severity, summary }: Diagnostic): boolean {
-  return severity === "warning" && summary === SUMMARY;
+export function isLegacyWarning({ code }: Diagnostic): boolean {
+  return code === "legacy-syntax";
 }
 
 /** Replaces all the warnings about old forms with one, where the first stood. */

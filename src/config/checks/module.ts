@@ -1,6 +1,6 @@
 import { formatTarget } from "../../addresses/address.ts";
 import { providerId } from "../../addresses/provider.ts";
-import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, warning, withCode } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { targetOf } from "../../syntax/addresses.ts";
@@ -24,7 +24,9 @@ function checkGates({ blocks }: Module, diagnostics: Diagnostics): void {
     const gate = block.mode === "verify" ? undefined : block.rollout?.gate;
     if (!gate || blocks.has(`verify.${gate.name}`)) continue;
     const detail = `This module has no verify block "${gate.name}".${didYouMean(`verify.${gate.name}`, blocks.keys())}`;
-    diagnostics.push(error("Reference to undeclared verify block", detail, gate.range));
+    diagnostics.push(
+      withCode("unresolved-reference", error("Reference to undeclared verify block", detail, gate.range)),
+    );
   }
 }
 

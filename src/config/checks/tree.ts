@@ -1,5 +1,5 @@
 import { formatName, formatTarget } from "../../addresses/address.ts";
-import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, warning, withCode } from "../../diagnostics/diagnostic.ts";
 import { locationOf, type Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import type { Module, ModuleCall, ModuleTree, RemovedConfig } from "../model.ts";
@@ -31,7 +31,7 @@ function checkInputs({ name, inputs, range }: ModuleCall, { variables }: Module,
   for (const variable of variables.values()) {
     if (variable.default !== undefined || inputs.has(variable.name)) continue;
     const detail = `The argument "${variable.name}" is required: the variable at ${locationOf(variable.range)} has no default.`;
-    diagnostics.push(error("Missing required argument", detail, range));
+    diagnostics.push(withCode("missing-argument", error("Missing required argument", detail, range)));
   }
 }
 

@@ -1,4 +1,4 @@
-import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, warning, withCode } from "../../diagnostics/diagnostic.ts";
 import { type BodyContent, bodyContent, justAttributes } from "../../syntax/content.ts";
 import type { Attribute, Block, Body } from "../../syntax/tree.ts";
 import type { BackendConfig, ProviderRequirement } from "../model.ts";
@@ -76,7 +76,7 @@ function readSettings(body: Body, diagnostics: Diagnostics): BodyContent {
 
 function refuse({ type, header }: Block, diagnostics: Diagnostics): void {
   const advice = REFUSED.get(type);
-  if (advice) diagnostics.push(refusal(`the ${type} block`, advice, header));
+  if (advice) diagnostics.push(withCode("unsupported-state-storage", refusal(`the ${type} block`, advice, header)));
 }
 
 function single([first, second]: readonly Block[], what: string, diagnostics: Diagnostics): Block | undefined {

@@ -1,5 +1,5 @@
 import { formatName } from "../../addresses/address.ts";
-import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, withCode } from "../../diagnostics/diagnostic.ts";
 import { didYouMean, suggest } from "../../diagnostics/suggestion.ts";
 import type { Module, ModuleTree, Reference } from "../model.ts";
 import { modulePrefix, type Node } from "./model.ts";
@@ -25,7 +25,9 @@ export function targetsOf(
   const undeclared = (noun: string, name: string, declared: Iterable<string>, hint?: string): Node[] => {
     const where = tree.parent ? modulePrefix(tree).slice(0, -1) : "the root module";
     const detail = `There is no ${noun} "${name}" in ${where}.${hint ?? didYouMean(name, declared)}`;
-    diagnostics.push(error(`Reference to undeclared ${noun}`, detail, reference.range));
+    diagnostics.push(
+      withCode("unresolved-reference", error(`Reference to undeclared ${noun}`, detail, reference.range)),
+    );
     return [];
   };
   switch (reference.kind) {

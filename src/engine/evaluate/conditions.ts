@@ -20,7 +20,7 @@ export function worstStatus(statuses: readonly CheckStatus[]): CheckStatus {
 export function checkConditions(
   conditions: readonly Condition[],
   scope: Scope,
-  failure: Pick<Diagnostic, "severity" | "summary" | "address">,
+  failure: Pick<Diagnostic, "severity" | "code" | "summary" | "address">,
   diagnostics: Diagnostics,
 ): ConditionOutcome {
   const messages: string[] = [];

@@ -10,7 +10,7 @@ export function force(node: Node, module: ModuleInstance, diagnostics: Diagnosti
   if (node.kind === "output") module.output(node.config);
   if (node.kind !== "check") return true;
   const address = module.qualify(`check.${node.config.name}`);
-  const failure = { severity: "warning", summary: "Check block assertion failed" } as const;
+  const failure = { severity: "warning", code: "failed-assertion", summary: "Check block assertion failed" } as const;
   const outcome = checkConditions(
     node.config.assertions,
     module.scope(),

@@ -1,5 +1,5 @@
 import { formatName } from "../../addresses/address.ts";
-import { error, warning } from "../../diagnostics/diagnostic.ts";
+import { error, warning, withCode } from "../../diagnostics/diagnostic.ts";
 import type { Namespace, Resolved } from "../../language/scope.ts";
 import { legacyWarning } from "../../syntax/legacy.ts";
 import { objectValue, UNKNOWN } from "../../values/construct.ts";
@@ -13,17 +13,18 @@ import type { ModuleCallInstance, ModuleInstance } from "./module-instance.ts";
 export function names(prefix: string, find: (name: string) => Resolved | undefined): Namespace {
   const attribute: Namespace["attribute"] = (name, range, diagnostics) => {
     const found = find(name);
-    if (!found) diagnostics.push(error("Reference to undeclared object", `${prefix}.${name} is not declared.`, range));
-    return found ?? UNKNOWN;
+    if (found) return found;
+    const detail = `${prefix}.${name} is not declared.`;
+    diagnostics.push(withCode("unresolved-reference", error("Reference to undeclared object", detail, range)));
+    return UNKNOWN;
   };
   return {
     kind: "namespace",
     attribute,
     index: (key, range, diagnostics) => (key.kind === "string" ? attribute(key.value, range, diagnostics) : undefined),
     whole(range, diagnostics) {
-      diagnostics.push(
-        error("Invalid reference", `"${prefix}" must be followed by a name. If it is text, quote it.`, range),
-      );
+      const detail = `"${prefix}" must be followed by a name. If it is text, quote it.`;
+      diagnostics.push(withCode("unresolved-reference", error("Invalid reference", detail, range)));
       return UNKNOWN;
     },
   };

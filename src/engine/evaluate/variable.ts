@@ -48,12 +48,17 @@ function checkValidations(
   const subject = { kind: "var", block: modulePrefix(module.tree) + name, address: module.qualify(name) } as const;
   const scope = module.scope({ variable: { name: config.name, value } });
   const summary = "Invalid value for variable";
-  const failure = { severity: "error", summary, address: module.caller && subject.address } as const;
+  const failure = {
+    severity: "error",
+    code: "failed-validation",
+    summary,
+    address: module.caller && subject.address,
+  } as const;
   const found: Diagnostics = [];
   module.evaluator.checks.report(subject, "validation", checkConditions(config.validations, scope, failure, found));
   const argument = value.deepMarks === 0 ? module.tree.call?.inputs.get(config.name)?.range : undefined;
   for (const each of found) {
-    const rule = each.summary === summary && argument ? each.range : undefined;
+    const rule = each.code === failure.code && argument ? each.range : undefined;
     const detail = rule && `${each.detail}\n\nThe rule is at ${locationOf(rule)}.`;
     diagnostics.push(detail ? { ...each, detail, range: argument } : each);
   }

@@ -71,7 +71,7 @@ function render(file: SourceFile, args: readonly Value[], context: FunctionConte
   const result = nested(() => {
     const value = evaluate(expression, scope, diagnostics);
     // The stack may run out before the limit is reached.
-    if (depth > 1 && diagnostics.some(({ summary }) => summary === "Expression too complex")) throw new TooDeep();
+    if (depth > 1 && diagnostics.some(({ code }) => code === "expression-too-complex")) throw new TooDeep();
     return value;
   });
   failOnErrors(diagnostics, secret);
