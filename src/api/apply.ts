@@ -8,7 +8,7 @@ import { guardListener } from "./guard-listener.ts";
 import { Recorder } from "./history/recorder.ts";
 import type { PlanningOptions } from "./options.ts";
 import { placeOf } from "./place.ts";
-import { type PlanResult, planIn, requireConfiguration } from "./plan.ts";
+import { type PlanResult, type PlanSource, planIn, requireConfiguration, sourceOf } from "./plan.ts";
 import { planOptionsFrom } from "./plan-options.ts";
 import { collecting, type Project, withProject } from "./project.ts";
 import { variablesForSavedPlan } from "./variables.ts";
@@ -27,6 +27,7 @@ export interface ApplyResult {
   /** From planning and applying. */
   readonly diagnostics: readonly Diagnostic[];
   readonly plan: Plan | undefined;
+  readonly source: PlanSource | undefined;
   readonly outputs: ReadonlyMap<string, StoredOutput>;
   /** The folder with this apply's timings and logs. */
   readonly record: string | undefined;
@@ -48,6 +49,7 @@ async function applyGuarded(options: ApplyOptions): Promise<ApplyResult> {
   const status = reached === "applied" && hasErrors(diagnostics) ? "failed" : reached;
   return {
     plan: undefined,
+    source: undefined,
     outputs: new Map(),
     record: undefined,
     ...outcome,
@@ -65,9 +67,10 @@ function planAndApply(options: ApplyOptions, diagnostics: Diagnostics): Promise<
     const writer = await project.openState(planOptions.mode === "destroy" ? "destroy" : "apply");
     const planned = await planIn(project, project.context(variables), writer.state, planOptions);
     const approved = (await options.approve?.(planned)) ?? true;
-    if (!planned.ok || !planned.plan) return { status: "not-started", plan: planned.plan };
-    if (!approved) return { status: "declined", plan: planned.plan };
-    return execute(project, variables, planned.plan, writer);
+    const { plan, source } = planned;
+    if (!planned.ok || !plan) return { status: "not-started", plan, source };
+    if (!approved) return { status: "declined", plan, source };
+    return execute(project, variables, plan, writer);
   });
 }
 
@@ -115,5 +118,5 @@ async function execute(
   }
   const outputs = new Map(writer.state.outputs);
   await project.close();
-  return { status: "applied", plan, outputs, record: recorder.close(diagnostics) };
+  return { status: "applied", plan, source: sourceOf(project), outputs, record: recorder.close(diagnostics) };
 }

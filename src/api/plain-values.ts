@@ -1,5 +1,6 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { boolValue, NULL, numberValue, objectValue, stringValue, tupleValue } from "../values/construct.ts";
+import { type Json, JsonNumber } from "../values/json.ts";
 import { parseNumber, toBigInt, toDouble, toSafeInteger } from "../values/number.ts";
 import { isMapping, isSequence, type Value } from "../values/value.ts";
 import type { PlainValue } from "./options.ts";
@@ -19,4 +20,13 @@ export function toPlain(value: Value): PlainValue {
   if (isMapping(value)) return Object.fromEntries([...value.entries].map(([key, item]) => [key, toPlain(item)]));
   if (value.kind === "number") return toSafeInteger(value.value) ?? toBigInt(value.value) ?? toDouble(value.value);
   return value.kind === "string" || value.kind === "bool" ? value.value : null;
+}
+
+/** Numbers come out as from `toPlain`. */
+export function jsonToPlain(json: Json): PlainValue {
+  if (Array.isArray(json)) return json.map(jsonToPlain);
+  if (json instanceof Map) return Object.fromEntries([...json].map(([key, item]) => [key, jsonToPlain(item)]));
+  if (!(json instanceof JsonNumber)) return json;
+  const number = parseNumber(json.text);
+  return number === undefined ? Number(json.text) : toPlain(numberValue(number));
 }

@@ -1,3 +1,4 @@
+import type { Configuration } from "../config/model.ts";
 import { type Diagnostic, type Diagnostics, error, fail, hasErrors } from "../diagnostics/diagnostic.ts";
 import type { EngineContext } from "../engine/context.ts";
 import { hasChanges, type Plan, type PlanOptions } from "../engine/plan/model.ts";
@@ -6,15 +7,27 @@ import type { SchemaLookup } from "../render/object-diff.ts";
 import type { State } from "../state/model.ts";
 import { guardListener } from "./guard-listener.ts";
 import type { PlanningOptions } from "./options.ts";
+import type { Place } from "./place.ts";
 import { planOptionsFrom } from "./plan-options.ts";
 import { type Project, withProject } from "./project.ts";
 import { loadSchemas } from "./schemas.ts";
+
+/** What a plan was made from. */
+export interface PlanSource {
+  readonly configuration: Configuration;
+  readonly place: Place;
+}
+
+export function sourceOf({ configuration, place }: Project): PlanSource {
+  return { configuration, place };
+}
 
 export interface PlanResult {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
   /** Undefined if planning could not begin; partial, and marked `errored`, if it failed on the way. */
   readonly plan: Plan | undefined;
+  readonly source: PlanSource | undefined;
   readonly hasChanges: boolean;
   /** The schemas of the providers that the plan changes something with. */
   readonly schemas: SchemaLookup;
@@ -42,6 +55,7 @@ async function planGuarded(options: SavingOptions): Promise<PlanResult> {
   });
   return {
     plan: undefined,
+    source: undefined,
     hasChanges: false,
     schemas: () => undefined,
     ...result,
@@ -72,5 +86,5 @@ export async function planIn(
   const plan = ok ? result.plan : { ...result.plan, errored: true };
   const sources = [...plan.resources, ...plan.drift].map((change) => change.provider.source);
   const schemas = await loadSchemas(project.providers, sources, "optional");
-  return { ok, diagnostics: [...diagnostics], plan, hasChanges: hasChanges(plan), schemas };
+  return { ok, diagnostics: [...diagnostics], plan, source: sourceOf(project), hasChanges: hasChanges(plan), schemas };
 }

@@ -1,7 +1,17 @@
 import { type ProviderSource, providerId } from "../addresses/provider.ts";
 import { DiagnosticError } from "../diagnostics/diagnostic.ts";
+import type { Plan } from "../engine/plan/model.ts";
 import type { ProviderCatalog, ProviderSchema } from "../engine/ports/provider.ts";
 import type { SchemaLookup } from "../render/object-diff.ts";
+import type { State } from "../state/model.ts";
+
+export function sourcesInState(state: State): ProviderSource[] {
+  return [...state.instances.values()].map((instance) => instance.provider.source);
+}
+
+export function sourcesInPlan({ resources, drift, priorState }: Plan): ProviderSource[] {
+  return [...[...resources, ...drift].map((change) => change.provider.source), ...sourcesInState(priorState)];
+}
 
 /** With "optional", a provider that cannot be loaded is left out instead of being an error. */
 export async function loadSchemas(

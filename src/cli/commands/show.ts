@@ -1,17 +1,14 @@
-import type { ProviderSource } from "../../addresses/provider.ts";
+import { planJsonText } from "../../api/plan-json.ts";
 import { openProviders } from "../../api/providers.ts";
 import { loadPlan, readGivenFile } from "../../api/saved-plan.ts";
-import { loadSchemas } from "../../api/schemas.ts";
+import { loadSchemas, sourcesInPlan, sourcesInState } from "../../api/schemas.ts";
 import { decodeText } from "../../backends/durable-file.ts";
-import type { ModuleTree } from "../../config/model.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { isPlanFile } from "../../engine/plan/file.ts";
-import { planJson } from "../../render/json/plan.ts";
 import { stateJson } from "../../render/json/state.ts";
 import { renderPlan } from "../../render/plan/plan.ts";
 import { renderState } from "../../render/state.ts";
 import { parseState } from "../../state/format.ts";
-import type { State } from "../../state/model.ts";
 import { defineCommand } from "../command.ts";
 import { NO_VARIABLE_FLAGS } from "../shared-flags.ts";
 import { readCurrentState } from "../state-access.ts";
@@ -50,15 +47,15 @@ export const command = defineCommand({
       if (path !== undefined && bytes && isPlanFile(bytes)) {
         const { saved, configuration } = loadPlan(bytes, path, invocation, []);
         const { plan } = saved;
-        const changed = [...plan.resources, ...plan.drift].map((change) => change.provider.source);
-        const configured = flags.json ? requiredSources(configuration.root) : [];
-        const schemas = await loadSchemas(providers, [...changed, ...sourcesIn(plan.priorState), ...configured]);
-        if (flags.json) terminal.print(planJson(plan, configuration, schemas));
-        else for (const text of renderPlan(plan, { schemas, style, width, showSensitive })) terminal.write(text);
+        if (flags.json) terminal.print(await planJsonText(plan, configuration, providers));
+        else {
+          const schemas = await loadSchemas(providers, sourcesInPlan(plan));
+          for (const text of renderPlan(plan, { schemas, style, width, showSensitive })) terminal.write(text);
+        }
         return 0;
       }
       const state = bytes ? parseState(decodeText(Buffer.from(bytes)), path ?? "") : await readCurrentState(invocation);
-      const schemas = await loadSchemas(providers, sourcesIn(state));
+      const schemas = await loadSchemas(providers, sourcesInState(state));
       if (flags.json) terminal.print(stateJson(state, schemas));
       else
         terminal.write(
@@ -70,12 +67,3 @@ export const command = defineCommand({
     }
   },
 });
-
-function sourcesIn(state: State): ProviderSource[] {
-  return [...state.instances.values()].map((instance) => instance.provider.source);
-}
-
-function requiredSources({ module, children }: ModuleTree): ProviderSource[] {
-  const own = [...module.requirements.values()].map(({ source }) => source);
-  return [...own, ...[...children.values()].flatMap(requiredSources)];
-}

@@ -1,7 +1,4 @@
 import { rmSync } from "node:fs";
-import { BUILTIN_PROVIDER } from "../../../src/addresses/provider.ts";
-import { readConfiguration } from "../../../src/api/configuration.ts";
-import { placeOf } from "../../../src/api/place.ts";
 import {
   type ApplyOptions,
   apply,
@@ -9,9 +6,8 @@ import {
   formatAddress,
   type PlanResult,
   plan,
+  planJson,
 } from "../../../src/index.ts";
-import { builtinProvider } from "../../../src/providers/builtin/catalog.ts";
-import { planJson } from "../../../src/render/json/plan.ts";
 import { Project } from "../../rig/project.ts";
 import type { Step } from "./model.ts";
 import { type OrderNode, type Outcome, type StateFile, stateText, viewsOf } from "./outcome.ts";
@@ -57,9 +53,7 @@ export async function takeStep(name: string, step: Step, state: StateFile, saved
   const mode = step.destroy ? "destroy" : step.refresh === "only" ? "refresh-only" : "normal";
   const options = { ...common, mode, refresh: step.refresh !== "never", targets, excludes, replace } as const;
   const { planned, applied } = await (saved ? throughFile(options) : directly(options));
-  const configuration = readConfiguration(placeOf(common), [], common);
-  const schema = builtinProvider(BUILTIN_PROVIDER)?.schema;
-  const shown = planned?.ok && planned.plan && JSON.parse(planJson(planned.plan, configuration, () => schema));
+  const shown = planned?.ok && planned.plan && (await planJson(planned.plan));
   const errors = ((applied ?? planned)?.diagnostics ?? []).filter(({ severity }) => severity === "error");
   const { resources, outputs } = project.state();
   const effects = project.read(`${name}_effects.log`).split("\n").filter(Boolean);
