@@ -22,7 +22,7 @@ import { checkSources } from "./plan/sources.ts";
 import type { StateWriter } from "./ports/state-store.ts";
 import { Openings } from "./providers/ephemerals.ts";
 import { Subjects } from "./providers/subjects.ts";
-import { Hosts } from "./provision/hosts.ts";
+import { Hosts, madeBy } from "./provision/hosts.ts";
 import { LocalFiles } from "./provision/local-files.ts";
 import { runSchedule } from "./schedule/scheduler.ts";
 import { type Session, withSession } from "./session.ts";
@@ -139,6 +139,7 @@ function startApplying(session: Session, plan: Plan, ledger: Ledger, files: Loca
       session,
       ledger.writer.state,
       (machine, host) => void session.guard(() => ledger.record(records.repin(machine, host)).then(() => true)),
+      madeBy(changes),
     ),
     files,
     deposedKeys: new Map(),

@@ -132,6 +132,7 @@ function hostJson(host: RecordedHost): Json {
     bastion_host: host.bastionHost,
     bastion_port: host.bastionPort,
     bastion_user: host.bastionUser,
+    proxy_command: host.proxyCommand,
     key: host.key,
   });
 }
@@ -145,6 +146,7 @@ function readHost(fields: Fields): RecordedHost {
     bastionHost: fields.optionalText("bastion_host"),
     bastionPort: fields.optionalNumber("bastion_port"),
     bastionUser: fields.optionalText("bastion_user"),
+    proxyCommand: fields.optionalText("proxy_command"),
     key: fields.optionalText("key"),
   };
 }

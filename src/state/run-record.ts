@@ -10,6 +10,8 @@ export interface RecordedHost {
   readonly bastionHost?: string | undefined;
   readonly bastionPort?: number | undefined;
   readonly bastionUser?: string | undefined;
+  /** Left out if it is sensitive or ephemeral. */
+  readonly proxyCommand?: string | undefined;
   /** The host's public key as first seen, in `authorized_keys` form. */
   readonly key?: string | undefined;
 }

@@ -5,7 +5,7 @@ import { traversalOf } from "../../syntax/traversal.ts";
 import type { Attribute, Block, Expression } from "../../syntax/tree.ts";
 import type { ProvisionerConfig, VerifyConfig } from "../model.ts";
 import { bare, blocksOf, checkName, keyword, onlyBlock, repetitionOf, shape } from "./arguments.ts";
-import { decodeConnection } from "./connection.ts";
+import { contentWithConnection, decodeConnection } from "./connection.ts";
 import { decodeRunDependsOn } from "./dependencies.ts";
 import { decodeOnFailure, decodeProvisionerType } from "./nested-provisioner.ts";
 import { decodeRollout } from "./rollout.ts";
@@ -22,7 +22,7 @@ const DESTROY = shape(["on_failure"], {}, { partial: true });
 export function decodeNamedProvisioner(block: Block, diagnostics: Diagnostics): ProvisionerConfig {
   const [type = "", name = ""] = block.labels;
   checkName("provisioner", name, block.header, diagnostics);
-  const content = bodyContent(block.body, PROVISIONER, diagnostics);
+  const content = contentWithConnection(block.body, PROVISIONER, diagnostics);
   const destroy = onlyBlock(content, "destroy", diagnostics);
   return {
     mode: "provisioner",
@@ -40,7 +40,7 @@ export function decodeNamedProvisioner(block: Block, diagnostics: Diagnostics): 
 
 export function decodeVerify({ labels: [name = ""], body, header }: Block, diagnostics: Diagnostics): VerifyConfig {
   checkName("verify", name, header, diagnostics);
-  const placement = decodePlacement(bodyContent(body, VERIFY, diagnostics), diagnostics);
+  const placement = decodePlacement(contentWithConnection(body, VERIFY, diagnostics), diagnostics);
   return { mode: "verify", type: "verify", name, ...placement, range: header };
 }
 

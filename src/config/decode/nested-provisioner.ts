@@ -1,7 +1,7 @@
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
-import { type BodyContent, bodyContent } from "../../syntax/content.ts";
+import type { BodyContent } from "../../syntax/content.ts";
 import { legacyWarning } from "../../syntax/legacy.ts";
 import { literalString } from "../../syntax/static.ts";
 import type { Attribute, Block, Body, Expression } from "../../syntax/tree.ts";
@@ -9,7 +9,7 @@ import type { NestedProvisioner, ProvisionerType } from "../model.ts";
 import { isInstanceKey } from "../read-reference.ts";
 import { referencesInBody } from "../references.ts";
 import { blocksOf, keyword, ownBody, refusal, rejectReserved, shape } from "./arguments.ts";
-import { decodeConnection } from "./connection.ts";
+import { contentWithConnection, decodeConnection } from "./connection.ts";
 
 const TYPES = ["local-exec", "remote-exec", "file"] as const;
 const REMOVED_TYPES = ["chef", "habitat", "puppet", "salt-masterless"];
@@ -50,7 +50,7 @@ export function decodeProvisioning(
 
 function decodeProvisioner({ labels: [label = ""], body, header }: Block, diagnostics: Diagnostics): NestedProvisioner {
   const type = decodeProvisionerType(label, header, diagnostics);
-  const content = bodyContent(body, PROVISIONER, diagnostics);
+  const content = contentWithConnection(body, PROVISIONER, diagnostics);
   rejectReserved(content, ["lifecycle"], diagnostics);
   const own = ownBody(content, diagnostics);
   return {

@@ -8,6 +8,7 @@ import type { Attribute, Block } from "../../syntax/tree.ts";
 import type { ImportConfig, MovedConfig, RemovedConfig } from "../model.ts";
 import { isTofuFile } from "../module-files.ts";
 import { constantBool, onlyBlock, shape } from "./arguments.ts";
+import { contentWithConnection } from "./connection.ts";
 import { decodeProvisioning } from "./nested-provisioner.ts";
 import { decodeProviderReference } from "./provider.ts";
 
@@ -44,7 +45,7 @@ function decodeAddress(attribute: Attribute | undefined, diagnostics: Diagnostic
 }
 
 export function decodeRemoved({ body, header: range }: Block, diagnostics: Diagnostics): RemovedConfig | undefined {
-  const content = bodyContent(body, REMOVED, diagnostics);
+  const content = contentWithConnection(body, REMOVED, diagnostics);
   const from = decodeAddress(content.attributes.get("from"), diagnostics);
   const lifecycle = onlyBlock(content, "lifecycle", diagnostics);
   const setting = lifecycle && bodyContent(lifecycle.body, REMOVED_LIFECYCLE, diagnostics).attributes.get("destroy");

@@ -1,11 +1,11 @@
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { isProviderName } from "../../syntax/addresses.ts";
-import { bodyContent } from "../../syntax/content.ts";
 import { legacyWarning } from "../../syntax/legacy.ts";
 import type { Block } from "../../syntax/tree.ts";
 import type { ProviderReference, ResourceConfig } from "../model.ts";
 import { checkName, onlyBlock, ownBody, rejectReserved, repetitionOf, shape } from "./arguments.ts";
+import { contentWithConnection } from "./connection.ts";
 import { decodeDependsOn, decodeReplaceTriggers, interpolatedDependencies } from "./dependencies.ts";
 import { decodeLifecycle } from "./lifecycle.ts";
 import { decodeProvisioning } from "./nested-provisioner.ts";
@@ -27,7 +27,7 @@ export function decodeResource(block: Block, diagnostics: Diagnostics): Resource
     const detail = `${type}.${name} would be the address of a ${type} block, so no resource can have this type.`;
     diagnostics.push(error("Invalid resource type name", detail, range));
   }
-  const content = bodyContent(block.body, mode === "managed" ? MANAGED : UNMANAGED, diagnostics);
+  const content = contentWithConnection(block.body, mode === "managed" ? MANAGED : UNMANAGED, diagnostics);
   const { attributes } = content;
   rejectReserved(content, ["locals"], diagnostics);
   const lifecycleBody = onlyBlock(content, "lifecycle", diagnostics)?.body;

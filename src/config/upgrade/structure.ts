@@ -52,6 +52,8 @@ function meansMap(site: Site, { type, labels, body }: Block): boolean {
 }
 
 function meansBlock(site: Site, name: string): boolean {
+  // Beside the block it is a value, which the block overrides.
+  if (name === "connection" && site.body.blocks.some(({ type }) => type === name)) return false;
   if (!site.providerDefined) return LANGUAGE_BLOCKS.get(site.place)?.includes(name) ?? false;
   const meta = name === "lifecycle" ? isResource(site) : name === "connection" && site.place === "resource";
   return meta || (site.schema?.blocks.has(name) ?? false);

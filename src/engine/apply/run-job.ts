@@ -88,5 +88,8 @@ async function tryOnce(
   const host = await hosts.connect(turn.step, remote, { machine });
   if (host instanceof ConnectError) return host;
   const [sudo = false, pty = false, reboot = false] = ["sudo", "pty", "reboot"].map((name) => given.flag(name));
-  return host.run({ ...common, uploads, commands, sudo, pty, reboot });
+  const newHostKey = given.flag("new_host_key");
+  const outcome = await host.run({ ...common, uploads, commands, sudo, pty, reboot, newHostKey });
+  if (newHostKey) hosts.accept(machine, remote, host);
+  return outcome;
 }

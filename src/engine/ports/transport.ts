@@ -21,6 +21,8 @@ export interface Connection extends Endpoint {
   readonly timeoutMs: number;
   readonly scriptPath?: string | undefined;
   readonly bastion?: Endpoint | undefined;
+  /** Its input and output are the way to the first hop. `%h`, `%p` and `%r` stand for that hop. */
+  readonly proxyCommand?: { readonly text: string; readonly secret: boolean } | undefined;
   readonly proxy?:
     | {
         readonly scheme: string;
@@ -39,6 +41,8 @@ export interface ConnectOptions {
   readonly knownKey?: string | undefined;
   /** Names the machine, such as by its object's `id`. A pooled connection to another one is not trusted for this. */
   readonly machine?: string | undefined;
+  /** The machine may still be setting itself up, so a refused login is tried again until the timeout. */
+  readonly isNew?: boolean | undefined;
   /** One short attempt, with no retries. */
   readonly once?: boolean | undefined;
   readonly signal: AbortSignal;
@@ -90,6 +94,8 @@ export interface Job extends Execution {
   readonly pty: boolean;
   /** The connection may drop; then wait until the host is back, and succeed. */
   readonly reboot: boolean;
+  /** After the reboot the host may have another key, which `Host.key` then gives. */
+  readonly newHostKey?: boolean | undefined;
 }
 
 export interface LocalCommand extends Execution {

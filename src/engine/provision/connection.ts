@@ -1,8 +1,11 @@
+import { CONNECTION_VALUE } from "../../config/decode/connection.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { parseDuration } from "../../language/duration.ts";
+import { evaluate } from "../../language/evaluate.ts";
 import type { Scope } from "../../language/scope.ts";
 import type { RecordedHost } from "../../state/run-record.ts";
+import { attributeIn } from "../../syntax/content.ts";
 import type { Body } from "../../syntax/tree.ts";
 import type { Value } from "../../values/value.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
@@ -10,6 +13,7 @@ import type { Member } from "../evaluate/expansion.ts";
 import type { Connection, Endpoint } from "../ports/transport.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { Arguments } from "./arguments.ts";
+import { connectionValue } from "./connection-value.ts";
 import { CONNECTION_SCHEMA } from "./schemas.ts";
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
@@ -20,7 +24,12 @@ export function decodeConnection(
   scope: Scope,
   diagnostics: Diagnostics,
 ): Arguments | undefined {
-  return body && Arguments.decode(body, CONNECTION_SCHEMA, header, scope, diagnostics);
+  const value = body && attributeIn(body, CONNECTION_VALUE);
+  if (!body || !value) return body && Arguments.decode(body, CONNECTION_SCHEMA, header, scope, diagnostics);
+  const base = connectionValue(evaluate(value.expression, scope, diagnostics), value.expression.range, diagnostics);
+  const attributes = body.attributes.filter((attribute) => attribute !== value);
+  if (attributes.length + body.blocks.length === 0) return base;
+  return Arguments.decode({ ...body, attributes }, CONNECTION_SCHEMA, header, scope, diagnostics).over(base);
 }
 
 /** A named block's own `connection` over that of its resource. `self` stands in for the object's present value. */
@@ -63,6 +72,9 @@ export function checkConnection(given: Arguments): void {
     const detail = "A connection needs the address to connect to. Add a line such as:\n\n  host = self.public_ip";
     given.refuse(given.has("host") ? "host" : undefined, detail, "Missing connection host");
   }
+  if (given.text("proxy_command") && given.text("proxy_host")) {
+    given.refuse("proxy_command", 'Only one of "proxy_command" and "proxy_host" may be set.', "Conflicting arguments");
+  }
   for (const name of ["port", "bastion_port", "proxy_port"]) given.whole(name, 65535);
 }
 
@@ -89,6 +101,7 @@ export function connectionFrom(given: Arguments | undefined, secrets: Secrets, r
   const bastion = recorded ? recorded.bastionHost : text("bastion_host");
   const proxy = text("proxy_host");
   const timeout = text("timeout");
+  const proxyCommand = recorded?.proxyCommand ?? text("proxy_command");
   return {
     ...endpoint("", recorded?.host ?? text("host") ?? "local", recorded?.port, recorded?.user),
     type,
@@ -100,6 +113,13 @@ export function connectionFrom(given: Arguments | undefined, secrets: Secrets, r
     scriptPath: text("script_path"),
     bastion:
       bastion === undefined ? undefined : endpoint("bastion_", bastion, recorded?.bastionPort, recorded?.bastionUser),
+    proxyCommand:
+      proxyCommand === undefined
+        ? undefined
+        : {
+            text: proxyCommand,
+            secret: !recorded?.proxyCommand && (given?.get("proxy_command").marks ?? 0) !== 0,
+          },
     proxy:
       proxy === undefined
         ? undefined
@@ -113,7 +133,8 @@ export function connectionFrom(given: Arguments | undefined, secrets: Secrets, r
   };
 }
 
-export function recordedHost({ type, host, port, user, bastion }: Connection, key: string | undefined): RecordedHost {
+export function recordedHost(connection: Connection, key: string | undefined): RecordedHost {
+  const { type, host, port, user, bastion, proxyCommand } = connection;
   return {
     type,
     host,
@@ -122,6 +143,7 @@ export function recordedHost({ type, host, port, user, bastion }: Connection, ke
     bastionHost: bastion?.host,
     bastionPort: bastion?.port,
     bastionUser: bastion?.user,
+    proxyCommand: proxyCommand?.secret ? undefined : proxyCommand?.text,
     key,
   };
 }

@@ -32,7 +32,7 @@ function difference(recorded: FileFacts, found: FileFacts): string | undefined {
   return changes.filter(Boolean).join(", ") || undefined;
 }
 
-const loginOf = (host: RecordedHost): string => `${host.user ?? ""}@${hostId(host)} ${host.key ?? ""}`;
+const loginOf = (host: RecordedHost): string => JSON.stringify([host.user, hostId(host), host.key, host.proxyCommand]);
 const questionOf = (path: string, sudo: boolean): string => `${sudo} ${path}`;
 
 interface Uploaded {

@@ -3,6 +3,7 @@ import { decodeRun } from "../../state/run-codec.ts";
 import type { RecordedHost, RunRecord } from "../../state/run-record.ts";
 import type { Step } from "../events.ts";
 import { memo } from "../maps.ts";
+import type { ResourceChange } from "../plan/model.ts";
 import { ConnectError, type Connection, type Host } from "../ports/transport.ts";
 import type { Session } from "../session.ts";
 import { hostId, hostLabel, recordedHost } from "./connection.ts";
@@ -18,16 +19,24 @@ export interface Reach {
   readonly provisioner?: "remote-exec" | "file";
 }
 
+interface Pin {
+  readonly machine: Machine;
+  readonly host: RecordedHost;
+  readonly key: string;
+}
+
 /** Connects, holding each machine to the host key that it showed first. */
 export class Hosts {
   /** By machine, then by its identity and address. A machine's successor starts afresh. */
-  private readonly keys = new Map<string, Map<string, string>>();
+  private readonly keys = new Map<string, Map<string, Pin>>();
 
   constructor(
     private readonly session: Session,
     state: State,
     /** Told when a machine's key is accepted in place of another. */
     private readonly onNewKey?: (machine: Machine, host: RecordedHost) => void,
+    /** Whether this apply may have made the machine. */
+    private readonly mayBeNew?: (machine: Machine) => boolean,
   ) {
     for (const { address, current } of state.instances.values()) {
       const record = address.mode === "provisioner" && current ? decodeRun(current, address) : undefined;
@@ -36,7 +45,7 @@ export class Hosts {
   }
 
   keyOf(machine: Machine, host: RecordedHost): string | undefined {
-    return this.keys.get(machine.object ?? "")?.get(placeOf(machine, host));
+    return this.keys.get(machine.object ?? "")?.get(placeOf(machine, host))?.key;
   }
 
   forget(object: string): void {
@@ -58,14 +67,12 @@ export class Hosts {
         stock: !machine,
         knownKey: accepting ? undefined : pinned,
         machine: machine && `${machine.object} ${machine.identity}`,
+        isNew: machine && pinned === undefined && this.mayBeNew?.(machine),
         once: reach.once,
         signal,
         onWait: (reason) => session.emit({ kind: "status", step, text: session.secrets.mask(reason) }),
       });
-      if (machine && host.key && reach.knownKey === undefined) {
-        this.pin(machine, place, host.key);
-        if (pinned !== undefined && pinned !== host.key) this.onNewKey?.(machine, { ...place, key: host.key });
-      }
+      if (machine && reach.knownKey === undefined) this.accept(machine, connection, host);
       return host;
     } catch (cause) {
       if (!(cause instanceof ConnectError)) throw cause;
@@ -75,13 +82,41 @@ export class Hosts {
     }
   }
 
+  /** Holds the machine to the key that `host` has now. */
+  accept(machine: Machine, connection: Connection, { key }: Host): void {
+    if (!key) return;
+    const place = recordedHost(connection, key);
+    const before = this.keyOf(machine, place);
+    this.pin(machine, place, key);
+    if (before === undefined || before === key) return;
+    this.onNewKey?.(machine, place);
+    // Other blocks may know this machine by another name, such as a module's output.
+    for (const pin of [...this.keys.values()].flatMap((pins) => [...pins.values()])) {
+      if (pin.key !== before || hostId(pin.host) !== hostId(place)) continue;
+      this.pin(pin.machine, pin.host, key);
+      this.onNewKey?.(pin.machine, place);
+    }
+  }
+
   private pin(machine: Machine, host: RecordedHost, key: string): void {
-    memo(this.keys, machine.object ?? "", () => new Map()).set(placeOf(machine, host), key);
+    memo(this.keys, machine.object ?? "", () => new Map()).set(placeOf(machine, host), {
+      machine: { object: machine.object, identity: machine.identity },
+      host,
+      key,
+    });
   }
 }
 
 function placeOf({ identity }: Machine, host: RecordedHost): string {
   return `${identity} ${hostId(host)}`;
+}
+
+/** A machine that is no resource, such as a module's output, may be any of those that the plan creates. */
+export function madeBy(changes: ReadonlyMap<string, ResourceChange>): (machine: Machine) => boolean {
+  const creates = (change: ResourceChange | undefined): boolean =>
+    change?.action === "create" || change?.action === "replace";
+  const createsAny = [...changes.values()].some(creates);
+  return ({ object }) => (object === undefined ? createsAny : creates(changes.get(object)));
 }
 
 export function isWorthRetrying(failure: ConnectError): boolean {

@@ -52,6 +52,9 @@ export function checkRun(type: ProvisionerType, given: Arguments): void {
   if (type === "local-exec" && given.flag("sudo")) {
     given.refuse("sudo", 'To run as root on this machine, use "remote-exec" with connection { type = "local" }.');
   }
+  if (given.flag("new_host_key") && (!given.has("reboot") || given.flag("reboot") === false)) {
+    given.refuse("new_host_key", "A new key is accepted only when the host comes back. Set reboot = true as well.");
+  }
   given.strings("inline");
   given.duration("timeout");
   given.duration("retry_delay");

@@ -27,7 +27,7 @@ export const NESTED_SCHEMAS: Readonly<Record<ProvisionerType, BlockSchema>> = {
 export const NAMED_SCHEMAS: Readonly<Record<ProvisionerType, BlockSchema>> = {
   "local-exec": blockSchema({ ...RUN, ...LOCAL, sudo: FLAG }),
   "remote-exec": blockSchema(
-    { ...RUN, ...REMOTE, ...PLACE, sudo: FLAG, pty: FLAG, reboot: FLAG },
+    { ...RUN, ...REMOTE, ...PLACE, sudo: FLAG, pty: FLAG, reboot: FLAG, new_host_key: FLAG },
     { file: { nesting: "list", block: blockSchema(FILE) } },
   ),
   file: blockSchema({ ...RUN, ...FILE, sudo: FLAG }),
@@ -80,6 +80,7 @@ export const CONNECTION_SCHEMA: BlockSchema = blockSchema({
   agent: FLAG,
   agent_identity: TEXT,
   known_hosts_file: TEXT,
+  proxy_command: TEXT,
   proxy_scheme: TEXT,
   proxy_host: TEXT,
   proxy_port: WHOLE,

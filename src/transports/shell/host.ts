@@ -10,7 +10,9 @@ import { runStockScript } from "./stock.ts";
 /** Everything that the engine asks of a host, done with a POSIX shell. */
 export function shellHost(machine: Machine): Host {
   return {
-    key: machine.key,
+    get key() {
+      return machine.key;
+    },
     async run(job) {
       const problem = unsendable(job) ?? unexportable(job.environment);
       if (problem) return failed(problem);

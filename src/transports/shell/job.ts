@@ -170,6 +170,7 @@ class JobRun {
     }
     const facts = this.#uploads.reader();
     await atMost(500, this.#stop);
+    if (this.#work.newHostKey) this.#machine.forgetKey?.();
     const absent = await awaitReturn(
       this.#machine,
       { sudo: this.#work.sudo, leftover: this.#folder, facts },

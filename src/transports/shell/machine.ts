@@ -26,6 +26,8 @@ export interface Machine {
   terminal(argv: readonly string[], signal: AbortSignal): Promise<Channel>;
   /** Makes the next lease log in again. */
   disconnect(): void;
+  /** From now on the host may show any key, and `key` follows it. */
+  forgetKey?(): void;
   /** Where a file that the configuration names is on this machine. */
   localPath(path: string): string;
 }

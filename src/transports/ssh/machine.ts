@@ -34,12 +34,13 @@ export async function connectMachine(pool: Pool, connection: Connection, options
 }
 
 class SshMachine implements Machine {
-  readonly key: string | undefined;
+  key: string | undefined;
   readonly scriptPath: string | undefined;
   readonly rebootTimeoutMs: number;
   readonly #pool: Pool;
   readonly #site: Site;
   readonly #options: ConnectOptions;
+  #pinned: boolean;
   #checkedAt = Date.now();
 
   constructor(pool: Pool, site: Site, key: string | undefined, connection: Connection, options: ConnectOptions) {
@@ -49,6 +50,7 @@ class SshMachine implements Machine {
     this.#pool = pool;
     this.#site = site;
     this.#options = options;
+    this.#pinned = !options.stock;
   }
 
   lease(needs: ShellNeeds): Promise<Lease> {
@@ -75,6 +77,10 @@ class SshMachine implements Machine {
     for (const login of this.#site.logins) login.retire();
   }
 
+  forgetKey(): void {
+    this.#pinned = false;
+  }
+
   localPath(path: string): string {
     return localPath(this.#pool.surroundings, path);
   }
@@ -86,7 +92,7 @@ class SshMachine implements Machine {
     use: (login: Login) => Promise<T>,
   ): Promise<T> {
     const options = { ...this.#options, signal: signal ?? this.#options.signal };
-    const key = options.stock ? undefined : this.key;
+    const key = this.#pinned ? this.key : undefined;
     for (let refusals = 0, hangUps = 0; ; ) {
       const logins = this.#pool.usable(this.#site, { key, attemptMs: 0 });
       const login = logins.find(isReady) ?? logins.find((each) => each.hasRoom);
@@ -97,6 +103,7 @@ class SshMachine implements Machine {
         if (await this.#pool.answers(login)) this.#checkedAt = Date.now();
       } else {
         try {
+          this.key = login.link.key;
           return await use(login);
         } catch (error) {
           if (error instanceof SessionRefused) {

@@ -7,14 +7,14 @@ const ATTEMPT_MS = 30_000;
 const SHORT_ATTEMPT_MS = 5000;
 const LONGEST_PAUSE_MS = 2000;
 const THROTTLED_RETRIES = 4;
-/** A new machine may accept connections a little before it has its keys. More so one that was seen to boot. */
+/** A machine that is not known to be new gets this long to accept a login; longer if it was seen to boot. */
 const KEY_GRACE_MS = 2000;
 const BOOTING_KEY_GRACE_MS = 60_000;
 
 /** Repeats `attempt` for as long as its failure may pass. Rejects with a ConnectError. */
 export async function keepTrying<T>(
   timeoutMs: number,
-  { stock, once, signal, onWait }: ConnectOptions,
+  { stock, isNew, once, signal, onWait }: ConnectOptions,
   attempt: (attemptMs: number) => Promise<T>,
 ): Promise<T> {
   const deadline = Date.now() + timeoutMs;
@@ -35,7 +35,7 @@ export async function keepTrying<T>(
     const final = new ConnectError(error.reason, error.message);
     if (error.reason !== "unreachable" && error.reason !== "authentication") throw final;
     if (once && !(throttled && tries < THROTTLED_RETRIES)) throw final;
-    if (error.reason === "authentication" && !stock) {
+    if (error.reason === "authentication" && !stock && !isNew) {
       keyDeadline ??= Date.now() + (sawBoot ? BOOTING_KEY_GRACE_MS : KEY_GRACE_MS);
       if (Date.now() >= keyDeadline) throw final;
     }

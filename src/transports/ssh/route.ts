@@ -118,13 +118,15 @@ async function resolveHop(
     ["certificatefile", "pkcs11provider"].some(option) || identityFiles.some((file) => existsSync(`${file}-cert.pub`));
 
   let via = given;
-  const command = option("proxycommand");
+  // The connection's own command leads to its first hop, and "none" turns off that of ssh_config.
+  const own = role === "jump" ? undefined : connection.proxyCommand?.text;
+  const command = own === "none" ? undefined : (own ?? option("proxycommand"));
   if (!via && command)
     via = {
       kind: "command",
       command: expand(command, tokens, (value) => (/^[\w.:@/-]+$/.test(value) ? value : quote(value))),
     };
-  for (const jump of via ? [] : (option("proxyjump")?.split(",") ?? [])) {
+  for (const jump of via || own ? [] : (option("proxyjump")?.split(",") ?? [])) {
     via = {
       kind: "jump",
       hop: await resolveHop(context, parseJump(expand(jump, tokens, (value) => value)), "jump", via, depth + 1),
