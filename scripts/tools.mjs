@@ -16,6 +16,8 @@ export const TOOLS = {
   moto_server: { environment: "py", conda: ["moto=5", "flask", "flask-cors"] },
   "ansible-playbook": { environment: "py", conda: ["ansible-core"] },
   postgres: { environment: "py", conda: ["postgresql"] },
+  terragrunt: { environment: "drivers", conda: ["terragrunt=1.0", "terraform=1.15"] },
+  conftest: { environment: "drivers", conda: ["conftest"] },
   sshd: { debian: "openssh-server", places: ["/usr/sbin"] },
   zookeeper: { debian: "zookeeper", program: "zkServer.sh", places: ["/usr/share/zookeeper/bin"] },
   chromium: { debian: "chromium" },

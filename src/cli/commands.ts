@@ -19,6 +19,8 @@ export const COMMANDS: readonly CommandEntry[] = [
   entry("init", "Install modules and providers, and set up the backend", () => import("./commands/init.ts")),
   entry("get", "Install or update modules", () => import("./commands/get.ts")),
   entry("providers", "Show the providers that the configuration needs", () => import("./commands/providers.ts")),
+  entry("providers lock", "Record checksums for other platforms", () => import("./commands/providers-lock.ts")),
+  entry("providers mirror", "Copy the providers into a mirror", () => import("./commands/providers-mirror.ts")),
   entry("providers schema", "Print the providers' schemas as JSON", () => import("./commands/providers-schema.ts")),
   entry("validate", "Check the configuration", () => import("./commands/validate.ts")),
   entry("plan", "Show what an apply would do", () => import("./commands/plan.ts")),
@@ -58,6 +60,12 @@ export const COMMANDS: readonly CommandEntry[] = [
   entry("graph", "Print the order of the blocks, as DOT or Mermaid", () => import("./commands/graph.ts")),
   entry("ssh", "Open a shell on an instance", () => import("./commands/ssh.ts")),
   entry("exec", "Run a command on a group of instances", () => import("./commands/exec.ts")),
+  entry("metadata", "Describe the language, for editors and other tools"),
+  entry(
+    "metadata functions",
+    "Print the functions' signatures as JSON",
+    () => import("./commands/metadata-functions.ts"),
+  ),
   entry("completion", "Print a script for shell completion", () => import("./commands/completion.ts")),
   entry("version", "Show the version", () => import("./commands/version.ts")),
 ];
@@ -70,8 +78,6 @@ export const REFUSED_COMMANDS: ReadonlyMap<string, string> = new Map([
   ["test", "Run .tftest.hcl files with Terraform or OpenTofu. To check what is deployed, use verify blocks."],
   ["login", `${NO_CLOUD} ${USE_TOKEN}`],
   ["logout", `${NO_CLOUD} Stemform stores no credentials.`],
-  ["providers mirror", "Fill a mirror with Terraform or OpenTofu. Stemform can install from it."],
-  ["providers lock", '"stemform init" records the checksums of every platform that a registry has signed.'],
   ["state identities", '"stemform state pull" prints the state, with the identities that it holds.'],
   ["state ls", 'Use "stemform state list".'],
   ["state move", 'Use "stemform state mv".'],
@@ -80,7 +86,6 @@ export const REFUSED_COMMANDS: ReadonlyMap<string, string> = new Map([
   ["push", NO_CLOUD],
   ["query", "Run .tfquery.hcl files with Terraform, and add the import blocks that it finds."],
   ["modules", 'The installed modules are listed in .terraform/modules/modules.json, which "stemform init" writes.'],
-  ["metadata", "Stemform has the functions of both Terraform and OpenTofu; ask either for their signatures."],
   ["env", 'Use "stemform workspace".'],
   ["0.12upgrade", 'Use "stemform fmt -upgrade".'],
 ]);

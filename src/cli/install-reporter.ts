@@ -1,10 +1,31 @@
 import type { Reporter } from "../install/place.ts";
 import type { Terminal } from "./terminal.ts";
 
+export const INIT_SUCCESS = "output_init_success_message";
+
 const megabytes = (bytes: number): string => (bytes / 1e6).toFixed(1);
 
+export interface InstallReporter extends Reporter {
+  /** A stage of init. `code` is the `message_code` that Terraform gives it in a `-json` stream. */
+  stage(code: string, text: string): void;
+  /** Takes the progress of downloads off the screen. */
+  clear(): void;
+}
+
+/** Under `-json` it also takes over the terminal's diagnostics. */
+export async function installReporter(terminal: Terminal, json = false): Promise<InstallReporter> {
+  if (!json) return textReporter(terminal);
+  const view = new (await import("./views/json-view.ts")).JsonView(terminal, false);
+  return {
+    stage: (code, text) => view.send({ type: "init_output", text: text.trim(), fields: { message_code: code } }),
+    line: (text) => view.send({ type: "log", text: text.trim() }),
+    progress() {},
+    clear() {},
+  };
+}
+
 /** On a terminal, downloads share one line that is redrawn. In a log, a slow one gets a line now and then. */
-export function installReporter(terminal: Terminal): Reporter & { clear(): void } {
+function textReporter(terminal: Terminal): InstallReporter {
   const intervalMs = terminal.interactive ? 100 : 10_000;
   const downloads = new Map<string, string>();
   let shownAt = Date.now();
@@ -15,12 +36,15 @@ export function installReporter(terminal: Terminal): Reporter & { clear(): void 
     drawn = false;
   }
 
+  function line(text: string): void {
+    clear();
+    terminal.print(text);
+  }
+
   return {
     clear,
-    line(text) {
-      clear();
-      terminal.print(text);
-    },
+    line,
+    stage: (code, text) => line(code === INIT_SUCCESS ? terminal.style.green(text) : terminal.style.bold(text)),
     progress(what, received, total) {
       if (received === total) downloads.delete(what);
       else downloads.set(what, `${what} ${megabytes(received)}${total ? ` of ${megabytes(total)}` : ""} MB`);

@@ -1,4 +1,7 @@
-/** The releases whose language Stemform speaks, and against which `required_version` is judged. */
+/**
+ * The releases whose language Stemform speaks. The package's own major and minor version are those of
+ * TERRAFORM_VERSION, because drivers such as Terragrunt take the first number of the version line for Terraform's.
+ */
 export const TERRAFORM_VERSION = "1.15.5";
 export const OPENTOFU_VERSION = "1.11.5";
 
@@ -49,6 +52,23 @@ export function compareVersions(left: Version, right: Version): number {
 export function satisfies(version: Version, constraints: readonly Constraint[]): boolean {
   if (version.prerelease !== "" && !constraints.some(({ operator }) => operator === "=")) return false;
   return constraints.every((constraint) => meets(version, constraint));
+}
+
+/** In `required_version` and a module's `version`, "~> 5" has no upper bound. In a provider's it stops before 6. */
+export function withOpenMajor(constraints: readonly Constraint[]): Constraint[] {
+  return constraints.map((each) =>
+    each.operator === "~>" && each.version.numbers.length === 1 ? { ...each, operator: ">=" } : each,
+  );
+}
+
+/** Whether any release from `first` to `last` satisfies the constraints. */
+export function satisfiedBetween(first: string, last: string, constraints: readonly Constraint[]): boolean {
+  const bounded = [...constraints, ...(parseConstraints(`>= ${first}, <= ${last}`) ?? [])];
+  // The lowest version that satisfies them is one of the bounds, or the release after one.
+  return bounded.some(({ version }) => {
+    const [major = 0, minor = 0, patch = 0] = version.numbers;
+    return [patch, patch + 1].some((each) => satisfies({ numbers: [major, minor, each], prerelease: "" }, bounded));
+  });
 }
 
 function meets(version: Version, { operator, version: bound }: Constraint): boolean {

@@ -2,16 +2,12 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { providerId } from "../addresses/provider.ts";
-import { type Diagnostic, type Diagnostics, error, throwIfErrors } from "../diagnostics/diagnostic.ts";
-import { locationOf } from "../diagnostics/range.ts";
+import { type Diagnostics, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import { parseProviderSource } from "../syntax/addresses.ts";
-import { bodyContent } from "../syntax/content.ts";
-import { parseFile } from "../syntax/parse.ts";
 import { decodeSource } from "../syntax/source.ts";
-import type { Block, Body } from "../syntax/tree.ts";
 import { namesIn, readIfPresent } from "./files.ts";
+import { parseSettings, type Section } from "./hcl1.ts";
 import type { Environment, Place } from "./place.ts";
-import { listSetting, mapSetting, textSetting } from "./settings-body.ts";
 
 export interface InstallationMethod {
   readonly kind: "direct" | "filesystem_mirror" | "network_mirror";
@@ -63,100 +59,76 @@ export function readCliConfig(place: Place): CliConfig {
     pluginCache: undefined,
     cacheMayBreakLockFile: false,
   };
-  const diagnostics: Diagnostics = [];
   for (const path of configFiles(place)) {
     const bytes = readIfPresent(path);
     if (!bytes) continue;
-    const text = asCurrentSyntax(decodeSource(path, bytes, diagnostics).text);
-    const name = text.trimStart().startsWith("{") && !path.endsWith(".json") ? `${path} as .json` : path;
-    readBody(parseFile({ name, text }, diagnostics), config, place, diagnostics);
+    const diagnostics: Diagnostics = [];
+    const file = decodeSource(path, bytes, diagnostics);
+    throwIfErrors(
+      diagnostics.map(({ severity, summary, detail }) => ({ severity, summary, detail: `${path}: ${detail}` })),
+    );
+    readFile(parseSettings(file), config, place);
   }
-  throwIfErrors(diagnostics.map(withoutSource));
   const { TF_PLUGIN_CACHE_DIR: cache, TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE: mayBreak } = place.environment;
   if (cache) config.pluginCache = resolve(place.workingDirectory, cache);
   if (mayBreak && mayBreak !== "0") config.cacheMayBreakLockFile = true;
   return config;
 }
 
-/** These files hold tokens, so a message names the line and does not show it. */
-function withoutSource({ severity, summary, detail, range }: Diagnostic): Diagnostic {
-  return { severity, summary, detail: range ? `${locationOf(range)}: ${detail}` : detail };
-}
-
-/** The file is in the first HCL, which has no templates and allows quoted argument names. */
-function asCurrentSyntax(text: string): string {
-  return text.replace(/[$%]\{/g, (start) => start[0] + start).replace(/^(\s*dev_overrides\s*)\{/gm, "$1= {");
-}
-
-function readBody(body: Body, config: CliConfig, place: Place, diagnostics: Diagnostics): void {
-  const { attributes, blocks } = bodyContent(
-    body,
-    {
-      attributes: ["plugin_cache_dir", "plugin_cache_may_break_dependency_lock_file"],
-      blocks: new Map([
-        ["credentials", 1],
-        ["credentials_helper", 1],
-        ["host", 1],
-        ["provider_installation", 0],
-      ]),
-      partial: true,
-    },
-    diagnostics,
-  );
-  const cache = textSetting(attributes.get("plugin_cache_dir"), diagnostics)?.replace(
-    /\$(?:\{(\w+)\}|(\w+))/g,
-    (_, braced, bare) => place.environment[braced ?? bare] ?? "",
-  );
+function readFile(file: Section, config: CliConfig, place: Place): void {
+  const cache = file
+    .text("plugin_cache_dir")
+    ?.replace(/\$(?:\{(\w+)\}|(\w+))/g, (_, braced, bare) => place.environment[braced ?? bare] ?? "");
   if (cache) config.pluginCache ??= resolve(place.workingDirectory, cache);
-  if (textSetting(attributes.get("plugin_cache_may_break_dependency_lock_file"), diagnostics) === "true") {
-    config.cacheMayBreakLockFile = true;
+  if (file.text("plugin_cache_may_break_dependency_lock_file") === "true") config.cacheMayBreakLockFile = true;
+  for (const [host, block] of file.labelled("credentials")) {
+    const token = block.text("token");
+    if (token) config.tokens.set(host.toLowerCase(), token);
   }
-  for (const block of blocks) {
-    if (block.type === "provider_installation") readInstallation(block, config, place, diagnostics);
-    else readLabelled(block, config, diagnostics);
+  for (const [name, block] of file.labelled("credentials_helper")) {
+    config.credentialsHelper = { name, args: block.list("args") };
+  }
+  for (const [host, block] of file.labelled("host")) {
+    config.hosts.set(host.toLowerCase(), new Map(block.sections("services").flatMap((services) => services.texts())));
+  }
+  for (const installation of file.sections("provider_installation")) {
+    config.methods ??= [];
+    for (const [kind, block] of installation.blocks()) {
+      if (kind === "dev_overrides") readOverrides(block, config, place);
+      else config.methods.push(readMethod(kind, block, place));
+    }
   }
 }
 
-function readLabelled({ type, labels: [label = ""], body }: Block, config: CliConfig, diagnostics: Diagnostics): void {
-  const wanted = { attributes: ["token", "args", "services"], blocks: new Map(), partial: true };
-  const { attributes } = bodyContent(body, wanted, diagnostics);
-  if (type === "host") config.hosts.set(label.toLowerCase(), mapSetting(attributes.get("services"), diagnostics));
-  if (type === "credentials_helper") {
-    config.credentialsHelper = { name: label, args: listSetting(attributes.get("args"), diagnostics) };
+function readOverrides(block: Section, config: CliConfig, place: Place): void {
+  for (const [address, directory] of block.texts()) {
+    const source =
+      parseProviderSource(address) ??
+      block.refuse("Invalid dev_overrides", `"${address}" is not a provider's address.`);
+    config.overrides.set(providerId(source), resolve(place.workingDirectory, directory));
   }
-  const token = type === "credentials" ? textSetting(attributes.get("token"), diagnostics) : undefined;
-  if (token) config.tokens.set(label.toLowerCase(), token);
 }
 
-const LOCATION_ARGUMENTS = { direct: [], filesystem_mirror: ["path"], network_mirror: ["url"] };
-
-function readInstallation(block: Block, config: CliConfig, place: Place, diagnostics: Diagnostics): void {
-  const kinds = new Map([...Object.keys(LOCATION_ARGUMENTS), "oci_mirror"].map((kind) => [kind, 0]));
-  const { attributes, blocks } = bodyContent(block.body, { attributes: ["dev_overrides"], blocks: kinds }, diagnostics);
-  for (const [address, directory] of mapSetting(attributes.get("dev_overrides"), diagnostics)) {
-    const source = parseProviderSource(address);
-    if (source) config.overrides.set(providerId(source), resolve(place.workingDirectory, directory));
-    else diagnostics.push(error("Invalid dev_overrides", `"${address}" is not a provider's address.`, block.header));
-  }
-  config.methods ??= [];
-  for (const { type, body, header } of blocks) {
-    if (type === "oci_mirror") {
-      diagnostics.push(error("Unsupported oci_mirror", "Use a filesystem_mirror or a network_mirror instead.", header));
-      continue;
+function readMethod(kind: string, block: Section, place: Place): InstallationMethod {
+  const patterns = { include: block.list("include"), exclude: block.list("exclude") };
+  switch (kind) {
+    case "direct":
+      return { kind, location: "", ...patterns };
+    case "filesystem_mirror": {
+      const path = block.text("path") || block.refuse("Invalid filesystem mirror", 'It needs a "path".');
+      return { kind, location: resolve(place.workingDirectory, path), ...patterns };
     }
-    const kind = type as InstallationMethod["kind"];
-    const required: string[] = LOCATION_ARGUMENTS[kind];
-    const wanted = { attributes: [...required, "include", "exclude", "download_retry_count"], blocks: new Map() };
-    const settings = bodyContent(body, { ...wanted, required }, diagnostics).attributes;
-    const location = textSetting(settings.get(required[0] ?? ""), diagnostics) ?? "";
-    if (kind === "network_mirror" && !(location.startsWith("https://") && URL.canParse(location))) {
-      diagnostics.push(error("Invalid network mirror", "Its url must be an https:// address.", header));
+    case "network_mirror": {
+      const url = block.text("url") ?? "";
+      if (url.startsWith("https://") && URL.canParse(url)) return { kind, location: url, ...patterns };
+      return block.refuse("Invalid network mirror", "Its url must be an https:// address.");
     }
-    config.methods.push({
-      kind,
-      location: kind === "filesystem_mirror" ? resolve(place.workingDirectory, location) : location,
-      include: listSetting(settings.get("include"), diagnostics),
-      exclude: listSetting(settings.get("exclude"), diagnostics),
-    });
+    case "oci_mirror":
+      return block.refuse("Unsupported oci_mirror", "Use a filesystem_mirror or a network_mirror instead.");
+    default:
+      return block.refuse(
+        "Unknown provider installation method",
+        `Write direct, filesystem_mirror, network_mirror or dev_overrides in place of "${kind}".`,
+      );
   }
 }

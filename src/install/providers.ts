@@ -1,19 +1,23 @@
 import { BUILTIN_PROVIDER, formatSource, providerId } from "../addresses/provider.ts";
-import { DiagnosticError, type Diagnostics, error, fail, messageOf, warning } from "../diagnostics/diagnostic.ts";
+import { type Diagnostics, fail, warning } from "../diagnostics/diagnostic.ts";
 import { isBuiltin } from "../providers/builtin/catalog.ts";
 import type { Installer } from "./installer.ts";
+import { PLATFORM } from "./place.ts";
+import { chooseOffer, forEachProvider, lockedSource } from "./providers/choose.ts";
 import { acceptedHash, installPackage, type Selection } from "./providers/fetch-package.ts";
 import { installedDirectory, lockFor, packageDirectory } from "./providers/layout.ts";
 import { LOCK_FILE, type Lock, readLocks, sameLocks, writeLocks } from "./providers/lock-file.ts";
-import type { Offer } from "./providers/offer.ts";
+import { movedToOpenTofu } from "./providers/registry-move.ts";
 import { checkLockedVersion, type Requirement } from "./providers/requirements.ts";
-import { findOffers, type Search } from "./providers/suppliers.ts";
+import type { Search } from "./providers/suppliers.ts";
 import { linkIntoPlace } from "./staging.ts";
-import { canonicalConstraints, newestAllowed, normalVersion } from "./versions.ts";
+import { canonicalConstraints, normalVersion } from "./versions.ts";
 
 export interface ProviderOptions {
   readonly upgrade: boolean;
   readonly readonlyLockFile: boolean;
+  /** Lock under OpenTofu's registry what is locked under HashiCorp's. */
+  readonly moveToOpenTofu: boolean;
   /** For when the state was not read, so that an entry may be needed without our knowing. */
   readonly keepUnrequired: boolean;
   /** Absolute. */
@@ -30,8 +34,9 @@ export async function installProviders(
   diagnostics: Diagnostics,
 ): Promise<"created" | "changed" | "untouched"> {
   const { place, reporter, config } = installer;
-  const job: Job = { ...installer, ...options, diagnostics };
-  const before = readLocks(place.workingDirectory);
+  const job: Job = { ...installer, ...options, platform: PLATFORM, diagnostics };
+  const written = readLocks(place.workingDirectory);
+  const before = options.moveToOpenTofu ? movedToOpenTofu(written, requirements, reporter, diagnostics) : written;
   const needed = requirements.filter(({ source }) => {
     const override = config.overrides.get(providerId(source));
     if (override !== undefined) {
@@ -47,23 +52,14 @@ export async function installProviders(
     const problem = `${LOCK_FILE} has no entry for ${formatSource(unlocked.source)}.`;
     fail("Provider dependency changes detected", `${problem} Run init without -lockfile=readonly.`, unlocked.range);
   }
-  const failures: Diagnostics = [];
-  const installed = await Promise.all(
-    needed.map((requirement) =>
-      installOne(requirement, lockFor(before, requirement.source, place.dataDirectory), job).catch((cause) => {
-        const detail = `${formatSource(requirement.source)}: ${messageOf(cause)}.`;
-        if (cause instanceof DiagnosticError) failures.push(...cause.diagnostics);
-        else failures.push(error("Failed to install provider", detail, requirement.range));
-        return [];
-      }),
-    ),
+  const installed = await forEachProvider(needed, "Failed to install provider", (requirement) =>
+    installOne(requirement, lockFor(before, requirement.source, place.dataDirectory), job),
   );
-  if (failures.length > 0) throw new DiagnosticError(failures);
   // The entries of built-in and overridden providers are the stock tools' business.
   const required = new Set(requirements.map(({ source }) => providerId(source)));
   const kept = before.filter(({ source }) => options.keepUnrequired || required.has(providerId(source)));
-  const after = [...new Map([...kept, ...installed.flat()].map((lock) => [formatSource(lock.source), lock])).values()];
-  if (sameLocks(before, after)) return "untouched";
+  const after = [...new Map([...kept, ...installed].map((lock) => [formatSource(lock.source), lock])).values()];
+  if (sameLocks(written, after)) return "untouched";
   if (options.readonlyLockFile) {
     if (kept.length < before.length) {
       const problem = `${LOCK_FILE} lists providers that are no longer required.`;
@@ -96,9 +92,9 @@ async function installOne(requirement: Requirement, lock: Lock | undefined, job:
       `- Finding ${constraints ? `${name} versions matching "${constraints}"` : `latest version of ${name}`}...`,
     );
   }
-  const offer = await choose(requirement, lock, pinned?.version, job);
+  const offer = await chooseOffer(requirement, lock, pinned?.version, job);
   const version = normalVersion(offer.version) ?? offer.version;
-  const source = lock?.source ?? (requirement.explicitHost ? requirement.source : offer.source);
+  const source = lockedSource(requirement, lock, offer);
   const selection = { source, version, lockedHashes: lock?.version === version ? lock.hashes : [] };
   const hash = pinned ? undefined : await reuse(selection, lock?.version === version, job);
   if (hash) return finish(selection, [hash]);
@@ -126,40 +122,4 @@ async function reuse(selection: Selection, locked: boolean, job: Job): Promise<s
   if (directory !== target) linkIntoPlace(directory, target);
   job.reporter.line(`- Using ${label} from the shared cache directory`);
   return cached;
-}
-
-async function choose(
-  requirement: Requirement,
-  lock: Lock | undefined,
-  exactly: string | undefined,
-  job: Job,
-): Promise<Offer> {
-  const wanted = { source: lock?.source ?? requirement.source, hostSettled: Boolean(lock) || requirement.explicitHost };
-  const refuse = (problem: string): never =>
-    fail(
-      "Failed to query available provider packages",
-      `${formatSource(wanted.source)}: ${problem}`,
-      requirement.range,
-    );
-  if (wanted.source.namespace === "-") {
-    const { type } = wanted.source;
-    refuse(
-      `the state names it as Terraform 0.12 did. Run "stemform state replace-provider -- -/${type} hashicorp/${type}", with its real source.`,
-    );
-  }
-  const { offers, searched } = await findOffers(wanted, job).catch((cause) => refuse(`${messageOf(cause)}.`));
-  const constraints = exactly === undefined ? requirement.constraints : [exactly];
-  const offer = newestAllowed(offers, constraints);
-  if (offer) return offer;
-  if (searched.length === 0) return refuse("no method in the CLI configuration's provider_installation covers it.");
-  const places = searched.join(", ");
-  if (offers.length === 0) {
-    return refuse(
-      `it was not found in ${places}. Check its source in required_providers, in every module that uses it.`,
-    );
-  }
-  const newest = newestAllowed(offers, [])?.version;
-  const problem = `no version in ${places} matches "${canonicalConstraints(constraints)}".`;
-  const advice = exactly === undefined ? "" : ` That version is from ${LOCK_FILE}; -upgrade chooses again.`;
-  return refuse(`${problem}${newest ? ` The newest is ${newest}.` : ""}${advice}`);
 }

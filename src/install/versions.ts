@@ -5,14 +5,18 @@ import {
   parseVersion,
   satisfies,
   type Version,
+  withOpenMajor,
 } from "../config/version.ts";
 
 /** In the order that the lock file lists constraints on one version. */
 const OPERATORS = [">", ">=", "=", "~>", "<=", "<", "!="];
 
+type Subject = "provider" | "module";
+
 /** The loader has already reported any that is invalid. */
-function parseAll(constraints: readonly string[]): Constraint[] {
-  return constraints.flatMap((text) => parseConstraints(text) ?? []);
+function parseAll(constraints: readonly string[], subject: Subject = "provider"): Constraint[] {
+  const parsed = constraints.flatMap((text) => parseConstraints(text) ?? []);
+  return subject === "module" ? withOpenMajor(parsed) : parsed;
 }
 
 function format({ numbers, prerelease }: Version, length = Math.max(3, numbers.length)): string {
@@ -25,9 +29,9 @@ export function normalVersion(text: string): string | undefined {
   return version && format(version) + (/\+.*/.exec(text)?.[0] ?? "");
 }
 
-export function allowsVersion(constraints: readonly string[], text: string): boolean {
+export function allowsVersion(constraints: readonly string[], text: string, subject?: Subject): boolean {
   const version = parseVersion(text);
-  const parsed = parseAll(constraints);
+  const parsed = parseAll(constraints, subject);
   return version !== undefined && (parsed.length === 0 || satisfies(version, parsed));
 }
 
@@ -35,8 +39,9 @@ export function allowsVersion(constraints: readonly string[], text: string): boo
 export function newestAllowed<T extends { readonly version: string }>(
   candidates: readonly T[],
   constraints: readonly string[],
+  subject?: Subject,
 ): T | undefined {
-  const parsed = parseAll(constraints);
+  const parsed = parseAll(constraints, subject);
   let best: { candidate: T; version: Version } | undefined;
   for (const candidate of candidates) {
     const version = parseVersion(candidate.version);

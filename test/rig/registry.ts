@@ -122,6 +122,33 @@ export async function startRegistry() {
       pages.set(paths.download, details);
       return { ...paths, zip, details };
     },
+    /** One release with a package for each of `platforms`, all under one signed list. */
+    async publishForPlatforms(name: string, version: string, platforms: string[]) {
+      const stem = `terraform-provider-${name.split("/")[1]}`;
+      const base = `/files/${name}/${version}`;
+      let sums = "";
+      for (const platform of platforms) {
+        const zip = await zipOf({ [`${stem}_v${version}`]: `#!/bin/sh\necho ${platform}\n` });
+        const filename = `${stem}_${version}_${platform}.zip`;
+        const [os, arch] = platform.split("_");
+        sums += `${sha256(zip)}  ${filename}\n`;
+        pages.set(`${base}/${filename}`, zip).set(`/v1/providers/${name}/${version}/download/${os}/${arch}`, {
+          os,
+          arch,
+          protocols: ["5.0"],
+          filename,
+          download_url: `${url}${base}/${filename}`,
+          shasums_url: `${url}${base}/sums`,
+          shasums_signature_url: `${url}${base}/sums.sig`,
+          shasum: sha256(zip),
+          signing_keys: { gpg_public_keys: [{ key_id: key.id, ascii_armor: key.armor }] },
+        });
+      }
+      pages.set(`${base}/sums`, sums).set(`${base}/sums.sig`, await key.sign(sums));
+      const listed = platforms.map((platform) => platform.split("_")).map(([os, arch]) => ({ os, arch }));
+      const entry = { version, protocols: ["5.0"], platforms: listed };
+      addVersion(`/v1/providers/${name}/versions`, entry, (versions) => ({ versions }));
+    },
     /** `name` is "namespace/name/system". */
     publishModule(name: string, version: string, location: string) {
       addVersion(`/v1/modules/${name}/versions`, { version }, (versions) => ({ modules: [{ versions }] }));
@@ -150,6 +177,7 @@ export async function startGitServer() {
   return {
     url,
     served,
+    directory: root.dir,
     /** Gives the commit's id. */
     commit(repository: string, files: Files, tag?: string) {
       root.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [`${repository}/${name}`, text])));

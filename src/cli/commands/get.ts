@@ -11,12 +11,12 @@ export const command = defineCommand({
     update: { kind: "boolean", help: "Download modules again, at the newest allowed versions." },
     ...VARIABLE_FLAGS,
     ...TEST_FLAGS,
-    json: { kind: "refused", reason: "The exit code says whether get worked." },
+    json: { kind: "boolean", help: "Print one JSON object a line." },
   },
   examples: [["stemform get -update", "Fetch the newest modules, and leave providers alone"]],
   async run(invocation) {
     const diagnostics: Diagnostics = [];
-    const reporter = installReporter(invocation.terminal);
+    const reporter = await installReporter(invocation.terminal, invocation.flags.json);
     const mode = invocation.flags.update ? "all" : "missing";
     await loadInstalling(invocation, createInstaller(invocation, reporter), mode, diagnostics).finally(reporter.clear);
     invocation.terminal.diagnostics(diagnostics);

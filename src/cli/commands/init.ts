@@ -5,13 +5,14 @@ import type { Module } from "../../config/model.ts";
 import { type Diagnostics, fail, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { isDirectory, namesIn } from "../../install/files.ts";
 import { createInstaller } from "../../install/installer.ts";
+import { redactAddresses } from "../../install/modules/source.ts";
 import { LOCK_FILE } from "../../install/providers/lock-file.ts";
 import { collectRequirements } from "../../install/providers/requirements.ts";
 import { installProviders } from "../../install/providers.ts";
 import type { State } from "../../state/model.ts";
 import { defineCommand, type Invocation } from "../command.ts";
 import type { FlagSet } from "../flags.ts";
-import { installReporter } from "../install-reporter.ts";
+import { INIT_SUCCESS, type InstallReporter, installReporter } from "../install-reporter.ts";
 import { loadInstalling } from "../module-installation.ts";
 import {
   FOLDING_FLAGS,
@@ -29,6 +30,10 @@ const FLAGS = {
   upgrade: { kind: "boolean", help: "Choose the newest allowed modules and providers again." },
   "plugin-dir": { kind: "list", value: "DIR", help: "Take providers only from this folder. May be repeated." },
   lockfile: { kind: "string", value: "readonly", help: "Check providers against the lock file, and never change it." },
+  "migrate-registry": {
+    kind: "boolean",
+    help: "Move the lock file from HashiCorp's registry to OpenTofu's, keeping its versions.",
+  },
   get: { kind: "boolean", default: true, help: "Do not install modules." },
   backend: { kind: "boolean", default: true, help: "Leave the backend as it is, and do not read the state." },
   "backend-config": { kind: "list", value: "FILE|NAME=VALUE", help: "Add to the backend's settings. May be repeated." },
@@ -38,8 +43,12 @@ const FLAGS = {
   ...LOCK_FLAGS,
   ...INPUT_FLAGS,
   ...VARIABLE_FLAGS,
-  "from-module": { kind: "refused", reason: "Copy or clone the module into this folder, then run init." },
-  json: { kind: "refused", reason: "The exit code says whether init worked." },
+  "from-module": {
+    kind: "string",
+    value: "SOURCE",
+    help: "First copy this module into the folder, which must be empty.",
+  },
+  json: { kind: "boolean", help: "Print one JSON object a line, and ask nothing." },
   ...FOLDING_FLAGS,
   ...TEST_FLAGS,
   ...REMOTE_VERSION_FLAGS,
@@ -56,14 +65,21 @@ export const command = defineCommand({
     ["stemform init -plugin-dir=/opt/plugins", "Install providers without a network"],
   ],
   async run(invocation) {
-    const { terminal, workingDirectory } = invocation;
+    const { flags, terminal, workingDirectory } = invocation;
+    const reporter = await installReporter(terminal, flags.json);
     checkFlags(invocation);
+    const source = flags["from-module"];
+    if (source) {
+      reporter.stage("copying_configuration_message", `Copying configuration from "${redactAddresses(source)}"...`);
+      const { copyModule } = await import("../../install/modules/copy.ts");
+      await copyModule(source, createInstaller(invocation, reporter)).finally(reporter.clear);
+    }
     if (!namesIn(workingDirectory).some((name) => /^[^.#].*\.(tf|tofu)(\.json)?$/.test(name))) {
-      terminal.print("Stemform initialized in an empty directory! Write a .tf file here, then run init again.");
+      const text = "Stemform initialized in an empty directory! Write a .tf file here, then run init again.";
+      reporter.stage("output_init_empty_message", text);
       return 0;
     }
     const diagnostics: Diagnostics = [];
-    const reporter = installReporter(terminal);
     try {
       await initialise(invocation, reporter, diagnostics);
     } finally {
@@ -71,8 +87,8 @@ export const command = defineCommand({
       terminal.diagnostics(diagnostics);
     }
     if (hasErrors(diagnostics)) return 1;
-    terminal.print(`\n${terminal.style.green("Stemform has been successfully initialized!")}`);
-    if (!invocation.automated) terminal.print('Run "stemform plan" to see what would change.');
+    reporter.stage(INIT_SUCCESS, "\nStemform has been successfully initialized!");
+    if (!invocation.automated && !flags.json) terminal.print('Run "stemform plan" to see what would change.');
     return 0;
   },
 });
@@ -82,6 +98,9 @@ function checkFlags({ flags, workingDirectory }: Invocation<typeof FLAGS>): void
     fail("Invalid option value", `-lockfile takes only "readonly", not "${flags.lockfile}".`);
   }
   if (flags.lockfile && flags.upgrade) fail("Conflicting options", "-upgrade cannot be used with -lockfile=readonly.");
+  if (flags.lockfile && flags["migrate-registry"]) {
+    fail("Conflicting options", "-migrate-registry cannot be used with -lockfile=readonly.");
+  }
   if (flags.reconfigure && (flags["migrate-state"] || flags["force-copy"])) {
     fail("Conflicting options", "-reconfigure cannot be used with -migrate-state or -force-copy.");
   }
@@ -91,22 +110,23 @@ function checkFlags({ flags, workingDirectory }: Invocation<typeof FLAGS>): void
 
 async function initialise(
   invocation: Invocation<typeof FLAGS>,
-  reporter: ReturnType<typeof installReporter>,
+  reporter: InstallReporter,
   diagnostics: Diagnostics,
 ): Promise<void> {
-  const { flags, terminal, workingDirectory } = invocation;
-  const heading = (text: string): void => reporter.line(terminal.style.bold(text));
+  const { flags, workingDirectory } = invocation;
   const installer = createInstaller(invocation, reporter);
-  if (flags.get) heading(flags.upgrade ? "Upgrading modules..." : "Initializing modules...");
+  if (flags.get && flags.upgrade) reporter.stage("upgrading_modules_message", "Upgrading modules...");
+  else if (flags.get) reporter.stage("initializing_modules_message", "Initializing modules...");
   const mode = flags.get ? (flags.upgrade ? "all" : "missing") : "none";
   const { root } = await loadInstalling(invocation, installer, mode, diagnostics);
   if (hasErrors(diagnostics)) return;
-  if (flags.backend) heading("Initializing the backend...");
-  const state = flags.backend ? await setUpBackend(invocation, root.module) : undefined;
-  heading("Initializing provider plugins...");
+  if (flags.backend) reporter.stage("initializing_backend_message", "Initializing the backend...");
+  const state = flags.backend ? await setUpBackend(invocation, root.module, reporter) : undefined;
+  reporter.stage("initializing_provider_plugin_message", "Initializing provider plugins...");
   const options = {
     upgrade: flags.upgrade,
     readonlyLockFile: flags.lockfile === "readonly",
+    moveToOpenTofu: flags["migrate-registry"],
     keepUnrequired: !state,
     pluginDirectories: flags["plugin-dir"].map((directory) => resolve(workingDirectory, directory)),
   };
@@ -115,7 +135,11 @@ async function initialise(
   if (lockFile === "changed") reporter.line(`\n${LOCK_FILE} has changed. Review it, and commit it.`);
 }
 
-async function setUpBackend(invocation: Invocation<typeof FLAGS>, module: Module): Promise<State> {
+async function setUpBackend(
+  invocation: Invocation<typeof FLAGS>,
+  module: Module,
+  reporter: InstallReporter,
+): Promise<State> {
   const { flags, terminal, workingDirectory, dataDirectory, environment } = invocation;
   const confirm = async (question: string, choices: string): Promise<boolean | undefined> => {
     const answer = await terminal.ask(question, choices);
@@ -132,8 +156,8 @@ async function setUpBackend(invocation: Invocation<typeof FLAGS>, module: Module
     forceCopy: flags["force-copy"],
     lock: flags.lock,
     lockTimeoutMs: lockTimeoutMs(flags),
-    confirm: invocation.input ? confirm : undefined,
-    report: (line) => terminal.print(line),
+    confirm: invocation.input && !flags.json ? confirm : undefined,
+    report: reporter.line,
   });
   return backend.read(currentWorkspace(dataDirectory, environment));
 }

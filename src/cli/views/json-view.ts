@@ -104,7 +104,7 @@ export class JsonView implements View {
 
   remark(): void {}
 
-  private send(message: Message): void {
+  send(message: Message): void {
     this.terminal.write(messageLine(message, new Date()));
   }
 }

@@ -3,7 +3,7 @@ import { type BodyContent, bodyContent, justAttributes } from "../../syntax/cont
 import type { Attribute, Block, Body } from "../../syntax/tree.ts";
 import type { BackendConfig, ProviderRequirement } from "../model.ts";
 import { isTofuFile } from "../module-files.ts";
-import { OPENTOFU_VERSION, parseConstraints, parseVersion, satisfies, TERRAFORM_VERSION } from "../version.ts";
+import { OPENTOFU_VERSION, parseConstraints, satisfiedBetween, TERRAFORM_VERSION, withOpenMajor } from "../version.ts";
 import { blocksOf, duplicate, keyword, refusal, shape } from "./arguments.ts";
 import { checkLocalName } from "./provider.ts";
 import { decodeRequirement } from "./requirements.ts";
@@ -98,21 +98,18 @@ function decodeProviderMeta(blocks: readonly Block[], diagnostics: Diagnostics):
 
 function checkRequiredVersion(attribute: Attribute, diagnostics: Diagnostics): void {
   const text = decodeConstraint(attribute, diagnostics);
-  const [tool, ours] = isTofuFile(attribute.range.file.name)
-    ? ["OpenTofu", OPENTOFU_VERSION]
-    : ["Terraform", TERRAFORM_VERSION];
-  const version = parseVersion(ours);
-  if (text === undefined || !version) return;
-  // Unlike for a provider, "~> 1" sets no upper bound here.
-  const constraints = (parseConstraints(text) ?? []).map((each) =>
-    each.operator === "~>" && each.version.numbers.length === 1 ? { ...each, operator: ">=" as const } : each,
-  );
-  if (satisfies(version, constraints)) {
+  if (text === undefined) return;
+  // Stemform stands in for every stable release, so that a project pinned to an older one can be tried unedited.
+  const [tool, first, last] = isTofuFile(attribute.range.file.name)
+    ? ["OpenTofu", "1.6.0", OPENTOFU_VERSION]
+    : ["Terraform", "1.0.0", TERRAFORM_VERSION];
+  const constraints = withOpenMajor(parseConstraints(text) ?? []);
+  if (satisfiedBetween(first, last, constraints)) {
     if (constraints.every((each) => each.version.prerelease === "")) return;
     const advice = 'Terraform and OpenTofu refuse it. Write the version without its suffix, such as "-beta1".';
     diagnostics.push(warning("Prerelease in required_version", advice, attribute.expression.range));
     return;
   }
-  const detail = `Stemform counts as ${tool} ${ours}, which ${JSON.stringify(text)} rules out. If the module is not tied to that range, widen the constraint.`;
+  const detail = `Stemform counts as any ${tool} from ${first} to ${last}, and ${JSON.stringify(text)} rules them all out. If the module is not tied to that range, widen the constraint.`;
   diagnostics.push(error(`Unsupported ${tool} Core version`, detail, attribute.expression.range));
 }

@@ -16,13 +16,25 @@ function git(args: readonly string[], cwd: string, env: Environment): Promise<vo
   });
 }
 
-/** Clones into `directory`. The query may have `ref`, `depth` and `sshkey`. */
-export async function cloneRepository(
+let latestClone: Promise<unknown> = Promise.resolve();
+
+/**
+ * Clones into `directory`, one repository at a time as the stock tools do. Any clone may ask on the terminal for a
+ * passphrase or a password, and an sshd drops connections when more than ten are logging in.
+ */
+export function cloneRepository(
   address: string,
   directory: string,
   staging: string,
   environment: Environment,
 ): Promise<void> {
+  const cloning = latestClone.then(() => clone(address, directory, staging, environment));
+  latestClone = cloning.catch(() => {});
+  return cloning;
+}
+
+/** The address's query may have `ref`, `depth` and `sshkey`. */
+async function clone(address: string, directory: string, staging: string, environment: Environment): Promise<void> {
   const [url = "", query = ""] = address.split("?");
   const parameters = new URLSearchParams(query.replaceAll("+", "%2B"));
   const ref = parameters.get("ref");

@@ -64,7 +64,7 @@ function identity(text: string): string {
 export function recordFits(record: ModuleRecord, call: ModuleCall): boolean {
   try {
     if (identity(record.source) !== identity(call.source)) return false;
-    return call.version === undefined || allowsVersion([call.version], record.version ?? "");
+    return call.version === undefined || allowsVersion([call.version], record.version ?? "", "module");
   } catch {
     return false;
   }

@@ -15,7 +15,7 @@ export async function resolveInRegistry(
   if (!listing) throw new Error(`${host} has no such module. If you meant a folder, start its path with "./"`);
   const [module] = itemsOf(member(jsonOf(listing), "modules"));
   const releases = itemsOf(member(module, "versions")).map((entry) => ({ version: textOf(member(entry, "version")) }));
-  const version = newestAllowed(releases, constraint === undefined ? [] : [constraint])?.version;
+  const version = newestAllowed(releases, constraint === undefined ? [] : [constraint], "module")?.version;
   if (version === undefined) {
     const newest = newestAllowed(releases, [])?.version;
     throw new Error(newest ? `no version matches "${constraint}". The newest is ${newest}` : "it has no releases");

@@ -57,7 +57,9 @@ export function parseModuleSource(text: string): ModuleSource {
   const scp = user === "git" || (user && forced === "git") ? `ssh://${user}@${host}/${path}` : undefined;
   const url = scp ?? (address.startsWith("/") ? `file://${address}` : address);
   const kind = (scp ? "git" : (forced ?? /^(\w+):\/\//.exec(url)?.[1]))?.replace(/^https$/, "http");
-  if ((kind === "git" || kind === "http" || kind === "file") && /^(https?|ssh|git|file):\/\//.test(url)) {
+  // Git hands a scheme that it does not know, as in codecommit::eu-west-1://repo, to the helper git-remote-SCHEME.
+  const schemes = forced === "git" ? /^[a-z][a-z\d+.-]*:/i : /^(https?|ssh|git|file):\/\//;
+  if ((kind === "git" || kind === "http" || kind === "file") && schemes.test(url)) {
     return { kind, address: url + query, subdirectory };
   }
   if (kind && kind !== "git") throw new Error(`"${kind}" is not a supported kind of module source`);

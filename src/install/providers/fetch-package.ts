@@ -41,7 +41,8 @@ function checkAgainstLock({ lockedHashes }: Selection, actual: readonly string[]
   if (allows(lockedHashes, actual)) return;
   throw new Error(
     `the package matches none of the checksums in ${LOCK_FILE}. If they were recorded for other platforms than ` +
-      `${PLATFORM}, or for another build, and you trust this one, delete the provider's block there and run init again`,
+      `${PLATFORM}, run "stemform providers lock". If they are of another build and you trust this one, delete the ` +
+      "provider's block there and run init again",
   );
 }
 
@@ -72,18 +73,9 @@ export async function installPackage(
   const root = search.config.pluginCache ?? join(dataDirectory, "providers");
   const home = packageDirectory(root, source, version);
   return withStaging(root, async (staging) => {
-    const unpacked = join(staging, "package");
-    const { archive, checksum } = await obtainArchive(found, staging, search, (received, total) =>
-      reporter.progress(`${formatSource(source)} v${version}`, received, total),
-    );
-    const expected = found.kind === "download" ? found.expected : [];
-    const damaged = new Error("the download does not match the checksum that was published for it");
-    if (expected.every((hash) => hash.startsWith("zh:")) && !allows(expected, [checksum])) throw damaged;
-    await (await import("../archive.ts")).unpackArchive(archive, "zip", unpacked);
+    const { unpacked, hash, checksum } = await fetchArchive(found, selection, staging, search, reporter);
     const executable = requireExecutable(unpacked, source);
     if ((statSync(executable).mode & 0o100) === 0) chmodSync(executable, 0o755);
-    const hash = await hashPackage(unpacked, environment);
-    if (!allows(expected, [hash, checksum])) throw damaged;
     checkAgainstLock(selection, [hash, checksum]);
     // Another project may be running the cached copy.
     const present = isDirectory(home) && (await hashPackage(home, environment).catch(() => undefined)) === hash;
@@ -92,6 +84,36 @@ export async function installPackage(
     if (found.kind !== "download") return { hashes: [hash], assurance: "unauthenticated" };
     return { hashes: [hash, ...found.vouched], assurance: found.assurance };
   });
+}
+
+export interface FetchedArchive {
+  readonly archive: string;
+  readonly unpacked: string;
+  /** The `h1:` hash of the files. */
+  readonly hash: string;
+  /** The `zh:` hash of the archive. */
+  readonly checksum: string;
+}
+
+/** Unpacks a download or a local archive in `staging`, and checks it against the checksums published for it. */
+export async function fetchArchive(
+  found: Package,
+  { source, version }: Pick<Selection, "source" | "version">,
+  staging: string,
+  search: Search,
+  reporter: Reporter,
+): Promise<FetchedArchive> {
+  const unpacked = join(staging, "package");
+  const { archive, checksum } = await obtainArchive(found, staging, search, (received, total) =>
+    reporter.progress(`${formatSource(source)} v${version}`, received, total),
+  );
+  const expected = found.kind === "download" ? found.expected : [];
+  const damaged = new Error("the download does not match the checksum that was published for it");
+  if (expected.every((hash) => hash.startsWith("zh:")) && !allows(expected, [checksum])) throw damaged;
+  await (await import("../archive.ts")).unpackArchive(archive, "zip", unpacked);
+  const hash = await hashPackage(unpacked, search.place.environment);
+  if (!allows(expected, [hash, checksum])) throw damaged;
+  return { archive, unpacked, hash, checksum };
 }
 
 async function obtainArchive(

@@ -5,8 +5,13 @@ import { isDirectory, namesIn } from "../files.ts";
 import { PLATFORM } from "../place.ts";
 import type { Lock } from "./lock-file.ts";
 
-export function packageDirectory(root: string, { host, namespace, type }: ProviderSource, version: string): string {
-  return join(root, host, namespace, type, version, PLATFORM);
+export function packageDirectory(
+  root: string,
+  { host, namespace, type }: ProviderSource,
+  version: string,
+  platform = PLATFORM,
+): string {
+  return join(root, host, namespace, type, version, platform);
 }
 
 export function installedDirectory(dataDirectory: string, source: ProviderSource, version: string): string {

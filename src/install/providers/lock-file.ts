@@ -8,7 +8,7 @@ import { parseFile } from "../../syntax/parse.ts";
 import { decodeSource } from "../../syntax/source.ts";
 import type { Block } from "../../syntax/tree.ts";
 import { readIfPresent, writeAtomically } from "../files.ts";
-import { listSetting, textSetting } from "../settings-body.ts";
+import { listSetting, textSetting } from "./lock-arguments.ts";
 
 export const LOCK_FILE = ".terraform.lock.hcl";
 

@@ -2,10 +2,9 @@ import type { ProviderSource } from "../../addresses/provider.ts";
 import { itemsOf, keysOf, member, textOf } from "../network/documents.ts";
 import type { Document } from "../network/http.ts";
 import { jsonOf, type Services } from "../network/services.ts";
-import { PLATFORM } from "../place.ts";
 import type { Package, Supplier } from "./offer.ts";
 
-export function networkMirror(address: string, services: Services): Supplier {
+export function networkMirror(address: string, services: Services, platform: string): Supplier {
   const base = new URL(address.endsWith("/") ? address : `${address}/`);
 
   async function read({ host, namespace, type }: ProviderSource, name: string): Promise<Document | undefined> {
@@ -14,9 +13,9 @@ export function networkMirror(address: string, services: Services): Supplier {
 
   async function describePackage(source: ProviderSource, version: string): Promise<Package> {
     const document = await read(source, version);
-    const archive = document && member(jsonOf(document), "archives", PLATFORM);
+    const archive = document && member(jsonOf(document), "archives", platform);
     const link = textOf(member(archive, "url"));
-    if (!document || !link) throw new Error(`the mirror has no package of it for ${PLATFORM}`);
+    if (!document || !link) throw new Error(`the mirror has no package of it for ${platform}`);
     const url = new URL(link, document.url);
     const expected = itemsOf(member(archive, "hashes")).map(textOf);
     return {

@@ -1,6 +1,6 @@
 import type { ProviderSource } from "../../addresses/provider.ts";
 
-/** Where one version's package for this platform is, and what vouches for it. */
+/** Where one version's package for one platform is, and what vouches for it. */
 export type Package =
   | { readonly kind: "directory" | "archive"; readonly path: string }
   | {

@@ -2,12 +2,17 @@ import { formatSource, OPENTOFU_REGISTRY, type ProviderSource } from "../../addr
 import { type Diagnostics, warning } from "../../diagnostics/diagnostic.ts";
 import { itemsOf, member, textOf } from "../network/documents.ts";
 import { jsonOf, type Services } from "../network/services.ts";
-import { ARCHITECTURE, type Environment, OS, PLATFORM } from "../place.ts";
+import type { Environment } from "../place.ts";
 import type { Package, Supplier } from "./offer.ts";
 import { verifySignature } from "./signature.ts";
 
 /** The registry that a provider's address names. */
-export function originRegistry(services: Services, environment: Environment, diagnostics: Diagnostics): Supplier {
+export function originRegistry(
+  services: Services,
+  environment: Environment,
+  platform: string,
+  diagnostics: Diagnostics,
+): Supplier {
   return {
     describe: ({ host }) => host,
     async offers(source) {
@@ -21,7 +26,7 @@ export function originRegistry(services: Services, environment: Environment, dia
         .map((version) => ({
           source,
           version,
-          package: () => describePackage(services, environment, source, version),
+          package: () => describePackage(services, environment, source, version, platform),
         }));
     },
   };
@@ -32,9 +37,16 @@ async function describePackage(
   environment: Environment,
   { host, namespace, type }: ProviderSource,
   version: string,
+  platform: string,
 ): Promise<Package> {
-  const document = await services.ask(host, "providers.v1", [namespace, type, version, "download", OS, ARCHITECTURE]);
-  if (!document) throw new Error(`it has no package for ${PLATFORM}. Another version may have one`);
+  const document = await services.ask(host, "providers.v1", [
+    namespace,
+    type,
+    version,
+    "download",
+    ...platform.split("_"),
+  ]);
+  if (!document) throw new Error(`it has no package for ${platform}. Another version may have one`);
   const json = jsonOf(document);
   const link = (name: string): URL => {
     const text = textOf(member(json, name));
@@ -55,7 +67,8 @@ async function describePackage(
     services.http.read(link("shasums_url")),
     unsigned ? undefined : services.http.read(link("shasums_signature_url")),
   ]);
-  const key = signature && (await verifySignature(sums.body, signature.body, keys));
+  const refuseExpired = environment.OPENTOFU_ENFORCE_GPG_EXPIRATION === "true";
+  const key = signature && (await verifySignature(sums.body, signature.body, keys, { refuseExpired }));
   const listed = [...sums.body.toString().matchAll(/^([0-9a-f]{64}) [ *]?(\S+)/gm)];
   const checksum = textOf(member(json, "shasum")).toLowerCase();
   if (!listed.some(([, sum, name]) => sum === checksum && name === member(json, "filename"))) {

@@ -13,6 +13,8 @@ export interface Search {
   readonly config: CliConfig;
   /** Absolute. With any, nothing else is searched. */
   readonly pluginDirectories: readonly string[];
+  /** Such as "linux_amd64". */
+  readonly platform: string;
   readonly diagnostics: Diagnostics;
   services(): Promise<Services>;
 }
@@ -25,7 +27,7 @@ export interface Wanted {
 
 const PUBLIC_HOSTS = [TERRAFORM_REGISTRY, OPENTOFU_REGISTRY];
 
-function everything(kind: InstallationMethod["kind"], location: string): InstallationMethod {
+export function everything(kind: InstallationMethod["kind"], location: string): InstallationMethod {
   return { kind, location, include: [], exclude: [] };
 }
 
@@ -56,10 +58,16 @@ function spellings({ source, hostSettled }: Wanted): { all: ProviderSource[]; or
 }
 
 async function supplierFor({ kind, location }: InstallationMethod, search: Search): Promise<Supplier> {
-  if (kind === "filesystem_mirror") return filesystemMirror(location);
+  if (kind === "filesystem_mirror") return filesystemMirror(location, search.platform);
   const services = await search.services();
-  if (kind === "network_mirror") return (await import("./network-mirror.ts")).networkMirror(location, services);
-  return (await import("./registry.ts")).originRegistry(services, search.place.environment, search.diagnostics);
+  if (kind === "network_mirror")
+    return (await import("./network-mirror.ts")).networkMirror(location, services, search.platform);
+  return (await import("./registry.ts")).originRegistry(
+    services,
+    search.place.environment,
+    search.platform,
+    search.diagnostics,
+  );
 }
 
 /** Every version on offer, from the most preferred place first, and the places that were searched. */

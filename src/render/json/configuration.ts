@@ -10,13 +10,12 @@ import type {
   ResourceConfig,
   VariableConfig,
 } from "../../config/model.ts";
-import type { BlockSchema } from "../../schema/schema.ts";
-import type { Body } from "../../syntax/tree.ts";
 import { typeToJson } from "../../values/json-codec.ts";
 import type { SchemaLookup } from "../object-diff.ts";
 import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
-import { bodyJson, expressionJson } from "./expressions.ts";
+import { expressionJson, expressionsOf } from "./expressions.ts";
 import { providerConfigs, providerKey } from "./provider-configs.ts";
+import { nestedProvisioner, runProvisioners } from "./provisioners.ts";
 import { knownJson } from "./values.ts";
 
 /** The `configuration` of a JSON plan: what is written, before anything is expanded or evaluated. */
@@ -48,6 +47,7 @@ function blockJson(tree: ModuleTree, block: BlockConfig, schemas: SchemaLookup):
       ? {
           type: block.mode === "provisioner" ? block.provisionerType : undefined,
           name: block.name,
+          provisioners: listOrNothing(runProvisioners(block, tree.module)),
           expressions: expressionsOf(block.body, undefined),
         }
       : resourceJson(tree, block, schemas);
@@ -69,17 +69,10 @@ function resourceJson(tree: ModuleTree, { mode, type, name, ...block }: Resource
     type,
     name,
     provider_config_key: providerKey(tree, local),
-    provisioners: listOrNothing(
-      block.provisioners.map((each) => ({ type: each.type, expressions: expressionsOf(each.body, undefined) })),
-    ),
+    provisioners: listOrNothing(block.provisioners.map((each) => nestedProvisioner(each, block.connection))),
     expressions: expressionsOf(block.body, schema?.block),
     schema_version: schema?.version ?? 0,
   };
-}
-
-function expressionsOf(body: Body, block: BlockSchema | undefined): object | undefined {
-  const expressions = bodyJson(body, block);
-  return expressions.size > 0 ? expressions : undefined;
 }
 
 function callJson(call: ModuleCall, child: ModuleTree | undefined, schemas: SchemaLookup): object {

@@ -31,6 +31,12 @@ export function bodyJson(body: Body, block: BlockSchema | undefined): ReadonlyMa
   return members;
 }
 
+/** As `bodyJson`, or nothing for an empty body. */
+export function expressionsOf(body: Body, block: BlockSchema | undefined): object | undefined {
+  const expressions = bodyJson(body, block);
+  return expressions.size > 0 ? expressions : undefined;
+}
+
 function blocksJson({ nested, sources, forAttribute }: BlocksMember): unknown {
   const blocks = sources.flatMap((source) => (source.kind === "static" ? [source.block] : []));
   if (blocks.length === 0) return undefined;
@@ -53,7 +59,7 @@ function asOneExpression(bodies: readonly Body[]): object {
 }
 
 /** In a JSON file Terraform takes strings as they stand here, templates included. */
-function constantOf(expression: Expression): Json | undefined {
+export function constantOf(expression: Expression): Json | undefined {
   if (expression.kind === "jsonString") return expression.text;
   if (expression.range.file.name.endsWith(".json")) {
     if (expression.kind === "tuple") return expression.items.map((item) => constantOf(item) ?? null);

@@ -88,7 +88,7 @@ function identityJson({ version, attributes }: IdentitySchema): object {
   };
 }
 
-function functionJson({ returns, parameters, variadic, ...prose }: ProviderFunction): object {
+export function functionJson({ returns, parameters, variadic, ...prose }: ProviderFunction): object {
   return {
     description: prose.description || undefined,
     summary: prose.summary || undefined,

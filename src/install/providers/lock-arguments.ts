@@ -1,10 +1,10 @@
-// Reads the constant arguments of the lock file and of the CLI configuration.
-import { type Diagnostics, error } from "../diagnostics/diagnostic.ts";
-import { evaluateAs } from "../language/evaluate.ts";
-import { constantScope } from "../language/scopes.ts";
-import type { Attribute } from "../syntax/tree.ts";
-import { listType, mapType, STRING, type Type } from "../values/type.ts";
-import { isMapping, isSequence, type Value } from "../values/value.ts";
+// Reads the constant arguments of the lock file.
+import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { evaluateAs } from "../../language/evaluate.ts";
+import { constantScope } from "../../language/scopes.ts";
+import type { Attribute } from "../../syntax/tree.ts";
+import { listType, STRING, type Type } from "../../values/type.ts";
+import { isSequence, type Value } from "../../values/value.ts";
 
 function constant(attribute: Attribute | undefined, type: Type, diagnostics: Diagnostics): Value | undefined {
   return attribute && evaluateAs(attribute.expression, type, constantScope(), diagnostics);
@@ -21,10 +21,4 @@ export function textSetting(attribute: Attribute | undefined, diagnostics: Diagn
 export function listSetting(attribute: Attribute | undefined, diagnostics: Diagnostics): string[] {
   const value = constant(attribute, listType(STRING), diagnostics);
   return value && isSequence(value) ? value.items.flatMap((item) => (item.kind === "string" ? [item.value] : [])) : [];
-}
-
-export function mapSetting(attribute: Attribute | undefined, diagnostics: Diagnostics): Map<string, string> {
-  const value = constant(attribute, mapType(STRING), diagnostics);
-  const entries = value && isMapping(value) ? [...value.entries] : [];
-  return new Map(entries.flatMap(([key, item]) => (item.kind === "string" ? [[key, item.value]] : [])));
 }
