@@ -1,7 +1,7 @@
 import { type Diagnostic, type Diagnostics, error, hasErrors, warning } from "../diagnostics/diagnostic.ts";
-import { apply as applyPlan } from "../engine/apply.ts";
-import type { GivenVariable } from "../engine/context.ts";
-import { isPartial, type Plan } from "../engine/plan/model.ts";
+import { apply as applyPlan } from "../engine/commands/apply.ts";
+import type { GivenVariable } from "../engine/model/context.ts";
+import { isPartial, type Plan } from "../engine/model/plan.ts";
 import type { StateWriter } from "../engine/ports/state-store.ts";
 import type { StoredOutput } from "../state/model.ts";
 import { guardListener } from "./guard-listener.ts";

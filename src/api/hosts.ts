@@ -1,6 +1,6 @@
 import { formatInstance } from "../addresses/address.ts";
 import { fail, throwIfErrors } from "../diagnostics/diagnostic.ts";
-import { connections } from "../engine/inspect/hosts.ts";
+import { connections } from "../engine/commands/inventory.ts";
 import type { Connection } from "../engine/ports/transport.ts";
 import type { Secrets } from "../engine/secrets/secrets.ts";
 import { targetFrom } from "./plan-options.ts";

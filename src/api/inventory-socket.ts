@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
-import type { InventoryHost } from "../engine/context.ts";
+import type { InventoryHost } from "../engine/model/context.ts";
 
 type Answer = { readonly hosts: readonly InventoryHost[] } | { readonly error: string };
 

@@ -1,5 +1,5 @@
 import type { VariableConfig } from "../config/model.ts";
-import type { EngineEvent } from "../engine/events.ts";
+import type { EngineEvent } from "../engine/model/events.ts";
 
 export type PlainValue = null | boolean | number | bigint | string | readonly PlainValue[] | PlainObject;
 export interface PlainObject {

@@ -1,6 +1,6 @@
 import type { ProviderSource } from "../addresses/provider.ts";
 import type { Configuration, ModuleTree } from "../config/model.ts";
-import type { Plan } from "../engine/plan/model.ts";
+import type { Plan } from "../engine/model/plan.ts";
 import type { ProviderCatalog } from "../engine/ports/provider.ts";
 import { planJson } from "../render/json/plan.ts";
 import { loadSchemas, sourcesInPlan } from "./schemas.ts";

@@ -1,6 +1,6 @@
 import type { InstanceAddress, Target } from "../addresses/address.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
-import type { PlanOptions } from "../engine/plan/model.ts";
+import type { PlanOptions } from "../engine/model/plan.ts";
 import { parseInstanceAddress, parseTarget } from "../syntax/addresses.ts";
 import type { PlanningOptions } from "./options.ts";
 

@@ -1,8 +1,8 @@
 import type { Configuration } from "../config/model.ts";
 import { type Diagnostic, type Diagnostics, error, fail, hasErrors } from "../diagnostics/diagnostic.ts";
-import type { EngineContext } from "../engine/context.ts";
-import { hasChanges, type Plan, type PlanOptions } from "../engine/plan/model.ts";
-import { plan as planChanges } from "../engine/plan.ts";
+import { plan as planChanges } from "../engine/commands/plan.ts";
+import type { EngineContext } from "../engine/model/context.ts";
+import { hasChanges, type Plan, type PlanOptions } from "../engine/model/plan.ts";
 import type { SchemaLookup } from "../render/object-diff.ts";
 import type { State } from "../state/model.ts";
 import { guardListener } from "./guard-listener.ts";

@@ -1,6 +1,6 @@
 import { type ProviderSource, providerId } from "../addresses/provider.ts";
 import { DiagnosticError } from "../diagnostics/diagnostic.ts";
-import type { Plan } from "../engine/plan/model.ts";
+import type { Plan } from "../engine/model/plan.ts";
 import type { ProviderCatalog, ProviderSchema } from "../engine/ports/provider.ts";
 import type { SchemaLookup } from "../render/object-diff.ts";
 import type { State } from "../state/model.ts";

@@ -1,5 +1,5 @@
 import { type Diagnostic, type Diagnostics, hasErrors } from "../diagnostics/diagnostic.ts";
-import { validate as validateConfiguration } from "../engine/validate.ts";
+import { validate as validateConfiguration } from "../engine/commands/validate.ts";
 import type { Options } from "./options.ts";
 import { withProject } from "./project.ts";
 

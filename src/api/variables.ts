@@ -3,7 +3,7 @@ import type { Module, VariableConfig } from "../config/model.ts";
 import { collectVariables, parseVariableText } from "../config/variable-values.ts";
 import { type Diagnostics, error, throwIfErrors, warning } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
-import type { GivenVariable } from "../engine/context.ts";
+import type { GivenVariable } from "../engine/model/context.ts";
 import { applyConstraint } from "../language/type-constraint.ts";
 import { identical } from "../values/equality.ts";
 import type { Value } from "../values/value.ts";

@@ -1,7 +1,7 @@
 import { compareInstances, formatInstance, formatStatic } from "../addresses/address.ts";
 import { type Diagnostic, type Diagnostics, hasErrors } from "../diagnostics/diagnostic.ts";
-import type { Listener, Step } from "../engine/events.ts";
-import { verify as runChecks } from "../engine/inspect/verify.ts";
+import { verify as runChecks } from "../engine/commands/verify.ts";
+import type { Listener, Step } from "../engine/model/events.ts";
 import type { CheckOutcome } from "../render/junit.ts";
 import { StepTracker } from "../render/progress/steps.ts";
 import { guardListener } from "./guard-listener.ts";

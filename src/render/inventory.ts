@@ -1,4 +1,4 @@
-import type { InventoryHost } from "../engine/context.ts";
+import type { InventoryHost } from "../engine/model/context.ts";
 import { groupBy } from "./group-by.ts";
 import { shellWord } from "./text.ts";
 

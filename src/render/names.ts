@@ -1,5 +1,5 @@
 import { formatInstance, type InstanceAddress } from "../addresses/address.ts";
-import type { StepKind } from "../engine/events.ts";
+import type { StepKind } from "../engine/model/events.ts";
 
 export function objectName({
   address,

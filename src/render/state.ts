@@ -1,5 +1,5 @@
 import { compareInstances, formatInstance } from "../addresses/address.ts";
-import { readStored } from "../engine/lifecycle/stored.ts";
+import { readStored } from "../engine/providers/stored.ts";
 import type { State, StoredInstance, StoredObject } from "../state/model.ts";
 import { decodeRun } from "../state/run-codec.ts";
 import { objectValue, stringValue, tupleValue } from "../values/construct.ts";

@@ -1,12 +1,12 @@
 import { expect, test, vi } from "vitest";
 import { textOf } from "../../src/diagnostics/range.ts";
-import { applyObject, deleteObject, replanObject } from "../../src/engine/lifecycle/apply.ts";
-import { openEphemeral } from "../../src/engine/lifecycle/ephemeral.ts";
-import { type PlanInput, planDelete, planObject } from "../../src/engine/lifecycle/plan.ts";
-import { refreshObject } from "../../src/engine/lifecycle/refresh.ts";
-import { readStored, storeObject } from "../../src/engine/lifecycle/stored.ts";
-import type { Subject } from "../../src/engine/lifecycle/subject.ts";
 import type { PlanRequest } from "../../src/engine/ports/provider.ts";
+import { openEphemeral } from "../../src/engine/providers/ephemeral.ts";
+import { readStored, storeObject } from "../../src/engine/providers/stored.ts";
+import type { Subject } from "../../src/engine/providers/subject.ts";
+import { applyObject, deleteObject, replanObject } from "../../src/engine/resources/calls/apply.ts";
+import { type PlanInput, planDelete, planObject } from "../../src/engine/resources/calls/plan.ts";
+import { refreshObject } from "../../src/engine/resources/calls/refresh.ts";
 import { withAttributes } from "../../src/providers/builtin/attributes.ts";
 import { NULL, stringValue, unknownValue } from "../../src/values/construct.ts";
 import { unmarkDeep } from "../../src/values/marks.ts";

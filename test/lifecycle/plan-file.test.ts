@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { decodePlanFile, encodePlanFile, isPlanFile } from "../../src/engine/plan/file.ts";
-import type { Plan } from "../../src/engine/plan/model.ts";
+import type { Plan } from "../../src/engine/model/plan.ts";
+import { decodePlanFile, encodePlanFile, isPlanFile } from "../../src/engine/model/plan-file.ts";
 import { EMPTY_STATE } from "../../src/state/model.ts";
 import { objectValue, unknownValue } from "../../src/values/construct.ts";
 import { withMarks } from "../../src/values/marks.ts";

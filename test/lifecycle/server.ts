@@ -1,6 +1,6 @@
 import type { Diagnostics } from "../../src/diagnostics/diagnostic.ts";
-import type { Subject } from "../../src/engine/lifecycle/subject.ts";
 import type { Provider } from "../../src/engine/ports/provider.ts";
+import type { Subject } from "../../src/engine/providers/subject.ts";
 import { constantScope, withVariables } from "../../src/language/scopes.ts";
 import { assembleProvider } from "../../src/providers/builtin/provider.ts";
 import { knownJson } from "../../src/render/json/values.ts";

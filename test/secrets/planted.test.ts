@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { decodePlanFile } from "../../src/engine/plan/file.ts";
+import { decodePlanFile } from "../../src/engine/model/plan-file.ts";
 import { withFakeProvider } from "../rig/fake-provider.ts";
 import { type Files, project } from "../rig/project.ts";
 import { CAN_ADD_USERS, makeKey, startHosts } from "../rig/sshd.ts";

@@ -1,4 +1,4 @@
-import type * as engine from "../../engine/events.ts";
+import type * as engine from "../../engine/model/events.ts";
 import type { EngineEvent, Step } from "./events.ts";
 import { adaptRollout, type EveryField } from "./plan-adapter.ts";
 

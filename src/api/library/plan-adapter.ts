@@ -1,5 +1,5 @@
 // Fields are copied one by one, so that the type checker notices a lost one and a new one stays inside.
-import type * as engine from "../../engine/plan/model.ts";
+import type * as engine from "../../engine/model/plan.ts";
 import type { Plan, ResourceChange, RolloutSummary, RunChange } from "./plan.ts";
 
 /** Makes every optional field compulsory to write, though it may still be undefined. */

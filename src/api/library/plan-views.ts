@@ -1,5 +1,5 @@
 // A plan as text and as JSON. Both are made from the engine's plan, which stays behind the one that a program holds.
-import type * as engine from "../../engine/plan/model.ts";
+import type * as engine from "../../engine/model/plan.ts";
 import type { SchemaLookup } from "../../render/object-diff.ts";
 import { renderPlan } from "../../render/plan/plan.ts";
 import { PLAIN } from "../../render/style.ts";

@@ -1,6 +1,6 @@
 import { withProject } from "../../api/project.ts";
 import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
-import { openConsole } from "../../engine/inspect/console.ts";
+import { openConsole } from "../../engine/commands/console.ts";
 import { freeNames } from "../../language/invariance.ts";
 import { parseExpression } from "../../syntax/parse.ts";
 import { UNKNOWN } from "../../values/construct.ts";

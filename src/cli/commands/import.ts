@@ -1,7 +1,7 @@
 import { instanceFrom } from "../../api/plan-options.ts";
 import { withProject } from "../../api/project.ts";
 import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
-import { importInstance } from "../../engine/import.ts";
+import { importInstance } from "../../engine/commands/import.ts";
 import { defineCommand } from "../command.ts";
 import { openView, projectOptions } from "../operation.ts";
 import { READING_FLAGS, WORK_FLAGS } from "../operation-flags.ts";

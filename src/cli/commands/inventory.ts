@@ -1,5 +1,5 @@
 import { type Diagnostics, fail, throwIfErrors } from "../../diagnostics/diagnostic.ts";
-import type { InventoryHost } from "../../engine/context.ts";
+import type { InventoryHost } from "../../engine/model/context.ts";
 import { hostVariables, inventoryJson } from "../../render/inventory.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { defineCommand } from "../command.ts";
@@ -44,7 +44,7 @@ async function fromRunningApply(invocation: OperationInvocation): Promise<readon
 
 async function fromState(invocation: OperationInvocation): Promise<readonly InventoryHost[]> {
   const { withProject } = await import("../../api/project.ts");
-  const { inventory } = await import("../../engine/inspect/hosts.ts");
+  const { inventory } = await import("../../engine/commands/inventory.ts");
   const diagnostics: Diagnostics = [];
   const options = { ...projectOptions(invocation), askVariable: undefined };
   const hosts = await withProject(options, diagnostics, async (project) => {

@@ -4,7 +4,7 @@ import { loadPlan, readGivenFile } from "../../api/saved-plan.ts";
 import { loadSchemas, sourcesInPlan, sourcesInState } from "../../api/schemas.ts";
 import { decodeText } from "../../backends/durable-file.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import { isPlanFile } from "../../engine/plan/file.ts";
+import { isPlanFile } from "../../engine/model/plan-file.ts";
 import { stateJson } from "../../render/json/state.ts";
 import { renderPlan } from "../../render/plan/plan.ts";
 import { renderState } from "../../render/state.ts";

@@ -4,7 +4,7 @@ import type { VerifyResult } from "../../api/verify.ts";
 import { VERSION } from "../../api/version.ts";
 import { TERRAFORM_VERSION } from "../../config/version.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import type { Listener, StepKind } from "../../engine/events.ts";
+import type { Listener, StepKind } from "../../engine/model/events.ts";
 import { distinctDiagnostics } from "../../render/fold-diagnostics.ts";
 import { countChanges } from "../../render/plan/counts.ts";
 import { batchMessage } from "../../render/progress/lines.ts";

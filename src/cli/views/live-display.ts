@@ -1,4 +1,4 @@
-import type { GraphNode } from "../../engine/events.ts";
+import type { GraphNode } from "../../engine/model/events.ts";
 import { Board, type Screen } from "../../render/progress/board.ts";
 import { stepLines } from "../../render/progress/lines.ts";
 import type { StepEvent, StepTracker, TrackedStep } from "../../render/progress/steps.ts";

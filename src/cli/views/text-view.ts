@@ -2,7 +2,7 @@ import type { ApplyResult } from "../../api/apply.ts";
 import type { PlanResult } from "../../api/plan.ts";
 import type { VerifyResult } from "../../api/verify.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import type { EngineEvent, GraphNode, Listener, Step } from "../../engine/events.ts";
+import type { EngineEvent, GraphNode, Listener, Step } from "../../engine/model/events.ts";
 import { renderOutputs } from "../../render/outputs.ts";
 import { countChanges } from "../../render/plan/counts.ts";
 import { renderPlan } from "../../render/plan/plan.ts";

@@ -2,7 +2,7 @@ import type { ApplyResult } from "../../api/apply.ts";
 import type { PlanResult } from "../../api/plan.ts";
 import type { VerifyResult } from "../../api/verify.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import type { Listener } from "../../engine/events.ts";
+import type { Listener } from "../../engine/model/events.ts";
 
 /** How an operation is shown: as text, or as a `-json` stream. A diagnostic is shown once, however often it is given. */
 export interface View {

@@ -11,7 +11,7 @@ import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Scope } from "../../language/scope.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import type { Value } from "../../values/value.ts";
-import { memo } from "../maps.ts";
+import { memo } from "../model/maps.ts";
 import { expandAttachment } from "./attachment.ts";
 import { Cell, Source } from "./cell.ts";
 import { assemble, type Expansion, expand, expansionOf, type Member, objectValueOf } from "./expansion.ts";

@@ -1,6 +1,6 @@
 import type { Node, ReferenceGraph } from "../../config/graph/model.ts";
 import type { CheckResult } from "../../state/model.ts";
-import { memo } from "../maps.ts";
+import { memo } from "../model/maps.ts";
 import { type ConditionOutcome, worstStatus } from "./conditions.ts";
 
 export interface CheckSubject {

@@ -4,7 +4,7 @@ import type { ModuleTree } from "../../config/model.ts";
 import { type Diagnostic, type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { FunctionContext } from "../../language/function.ts";
 import type { Value } from "../../values/value.ts";
-import type { EngineContext } from "../context.ts";
+import type { EngineContext } from "../model/context.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { BlockInstance } from "./block-instance.ts";
 import { Cell, type Reader, type Tracker } from "./cell.ts";

@@ -7,7 +7,7 @@ import type { Scope } from "../../language/scope.ts";
 import type { Expression } from "../../syntax/tree.ts";
 import { objectValue, UNKNOWN } from "../../values/construct.ts";
 import type { Value } from "../../values/value.ts";
-import { memo } from "../maps.ts";
+import { memo } from "../model/maps.ts";
 import { BlockInstance } from "./block-instance.ts";
 import { Cell } from "./cell.ts";
 import type { Evaluator } from "./evaluator.ts";

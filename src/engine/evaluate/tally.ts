@@ -2,7 +2,7 @@ import type { BlockNode } from "../../config/graph/model.ts";
 import type { ModuleTree } from "../../config/model.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import { MAX_INSTANCES } from "../../diagnostics/limits.ts";
-import { memo } from "../maps.ts";
+import { memo } from "../model/maps.ts";
 import { type Expansion, UNKNOWN_EXPANSION } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 

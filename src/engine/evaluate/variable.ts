@@ -11,7 +11,7 @@ import { UNKNOWN, unknownValue } from "../../values/construct.ts";
 import { withMarks } from "../../values/marks.ts";
 import { formatPath } from "../../values/path.ts";
 import { EPHEMERAL, SENSITIVE, type Value } from "../../values/value.ts";
-import type { GivenVariable } from "../context.ts";
+import type { GivenVariable } from "../model/context.ts";
 import { checkConditions } from "./conditions.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 

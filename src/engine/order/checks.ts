@@ -3,7 +3,7 @@ import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { objectAddressOf } from "../evaluate/expansion.ts";
-import { append, memo } from "../maps.ts";
+import { append, memo } from "../model/maps.ts";
 import { type Operation, type OperationGraph, runChangeOf } from "./operations.ts";
 import type { InstanceWork, Work } from "./work.ts";
 

@@ -2,13 +2,13 @@ import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import { components } from "../../config/graph/components.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
+import { wholeDependencies } from "../dependencies/run-dependencies.ts";
+import { dependencyName, ownNames } from "../dependencies/stored-names.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { memo } from "../maps.ts";
-import type { Plan, ResourceChange } from "../plan/model.ts";
-import { dependencyName, ownNames } from "./dependency-names.ts";
-import { Meetings } from "./meetings.ts";
+import { memo } from "../model/maps.ts";
+import type { Plan, ResourceChange } from "../model/plan.ts";
+import { Barriers } from "./barriers.ts";
 import { type Operation, type OperationGraph, runChangeOf } from "./operations.ts";
-import { wholeDependencies } from "./run-dependencies.ts";
 import { viewOf, type Waits } from "./waits.ts";
 import type { Work } from "./work.ts";
 
@@ -19,15 +19,15 @@ export function deletesLate(change: ResourceChange): boolean {
 
 /** The order of deletes among themselves and against writes, where B depends on A. */
 export class DeleteOrder {
-  private readonly dependentsFirst = new Meetings("dependents destroyed");
-  private readonly likelyDependentsFirst = new Meetings("dependents destroyed");
-  private readonly dependentsReady = new Meetings("dependents ready");
+  private readonly dependentsFirst = new Barriers("dependents destroyed");
+  private readonly likelyDependentsFirst = new Barriers("dependents destroyed");
+  private readonly dependentsReady = new Barriers("dependents ready");
   /** For replacements whose old object never used what is deleted. */
-  private readonly newDependentsReady = new Meetings("dependents ready");
-  private readonly aroundWrites = new Meetings("related changes done");
-  private readonly beforeUndos = new Meetings("dependents destroyed");
+  private readonly newDependentsReady = new Barriers("dependents ready");
+  private readonly aroundWrites = new Barriers("related changes done");
+  private readonly beforeUndos = new Barriers("dependents destroyed");
   /** For dependencies that only an object's past speaks for, which give way to all others. */
-  private readonly formerly = new Meetings("former dependents done");
+  private readonly formerly = new Barriers("former dependents done");
   private readonly written = new Set<string>();
 
   constructor(

@@ -1,11 +1,11 @@
 import { isNamed } from "../../config/graph/model.ts";
 import type { Scope } from "../../language/scope.ts";
+import { isTerraformOrder, ownReferences } from "../dependencies/own-instances.ts";
+import { concerns, isNarrow, narrowKey } from "../dependencies/written-keys.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { isPartial, type Plan } from "../plan/model.ts";
-import { concerns, isNarrow, narrowKey } from "./narrowing.ts";
+import { isPartial, type Plan } from "../model/plan.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
-import { isTerraformOrder, ownReferences } from "./own-instances.ts";
 import { viewOf, type Waits } from "./waits.ts";
 import type { InstanceWork, Work } from "./work.ts";
 

@@ -2,8 +2,8 @@ import type { InstanceKey } from "../../addresses/address.ts";
 import type { Node } from "../../config/graph/model.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { ModuleInstance } from "../evaluate/module-instance.ts";
-import type { ResourceChange, RunChange } from "../plan/model.ts";
-import type { Sequence, Unit } from "./rollout/model.ts";
+import type { ResourceChange, RunChange } from "../model/plan.ts";
+import type { Sequence, Unit } from "../rollouts/model.ts";
 
 export type Task =
   | { readonly kind: "join" }

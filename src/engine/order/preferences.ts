@@ -1,5 +1,5 @@
 import { components, shortestPath } from "../../config/graph/components.ts";
-import { append } from "../maps.ts";
+import { append } from "../model/maps.ts";
 import { waitsOf } from "./acyclic.ts";
 import type { OperationGraph, Preference } from "./operations.ts";
 

@@ -1,7 +1,7 @@
 import { formatInstance, formatStatic, targetContains } from "../../addresses/address.ts";
-import { append } from "../maps.ts";
-import type { Plan, ResourceChange } from "../plan/model.ts";
-import { namesBlock } from "../plan/selection.ts";
+import { namesBlock } from "../dependencies/selection.ts";
+import { append } from "../model/maps.ts";
+import type { Plan, ResourceChange } from "../model/plan.ts";
 import { waitsOf } from "./acyclic.ts";
 import { deletesLate } from "./deletes.ts";
 import type { Operation, OperationGraph } from "./operations.ts";

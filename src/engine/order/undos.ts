@@ -1,14 +1,14 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { RunRecord } from "../../state/run-record.ts";
-import { append, memo } from "../maps.ts";
-import type { Plan, RunChange } from "../plan/model.ts";
-import { hostLabel } from "../provision/connection.ts";
+import { dependencyName, ownNames } from "../dependencies/stored-names.ts";
+import { hostLabel } from "../hosts/connection.ts";
+import { append, memo } from "../model/maps.ts";
+import type { Plan, RunChange } from "../model/plan.ts";
+import type { Sequence } from "../rollouts/model.ts";
+import { Barriers } from "./barriers.ts";
 import { deletesLate } from "./deletes.ts";
-import { dependencyName, ownNames } from "./dependency-names.ts";
-import { Meetings } from "./meetings.ts";
 import { type Operation, type OperationGraph, type Placement, runChangeOf } from "./operations.ts";
-import type { Sequence } from "./rollout/model.ts";
 import type { Work } from "./work.ts";
 
 /** Undoing goes in reverse dependency order, by the edges that each record kept. */
@@ -135,7 +135,7 @@ export class UndoOrder {
 
   /** On one host, undos come before new runs. A run whose host is not known yet could be on any. */
   private orderOnHosts(undos: readonly Operation[]): void {
-    const meetings = new Meetings("undos on the host done");
+    const barriers = new Barriers("undos on the host done");
     const place = ({ placement }: Operation): string =>
       placement && placement.batch >= 0 ? `${placement.sequence.name} ${placement.batch}` : "";
     const hostOf = (change: RunChange): string => {
@@ -144,13 +144,13 @@ export class UndoOrder {
     };
     for (const undo of undos) {
       if (undo.task.kind !== "undo" || !undo.task.change.undoes || undo.task.late) continue;
-      for (const host of [hostOf(undo.task.change), "?"]) meetings.first(`${host} ${place(undo)}`, undo);
+      for (const host of [hostOf(undo.task.change), "?"]) barriers.first(`${host} ${place(undo)}`, undo);
     }
     for (const { created: run } of this.work.byInstance.values()) {
       const change = runChangeOf(run);
       if (!change || change.action === "no-op") continue;
-      for (const at of new Set(["", place(run)])) meetings.following(`${change.host ?? "?"} ${at}`, run);
+      for (const at of new Set(["", place(run)])) barriers.following(`${change.host ?? "?"} ${at}`, run);
     }
-    meetings.connect(this.graph, "preferred", "afterAny");
+    barriers.connect(this.graph, "preferred", "afterAny");
   }
 }

@@ -3,9 +3,9 @@ import { type BlockNode, type Edge, modulePrefix, type Node } from "../../config
 import type { Scope } from "../../language/scope.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { ModuleCallInstance, ModuleInstance } from "../evaluate/module-instance.ts";
-import { append, memo } from "../maps.ts";
+import { append, memo } from "../model/maps.ts";
+import type { Sequence } from "../rollouts/model.ts";
 import type { Operation, OperationGraph, Placement } from "./operations.ts";
-import type { Sequence } from "./rollout/model.ts";
 import { isSettled } from "./settled.ts";
 import type { InstanceWork, Work } from "./work.ts";
 

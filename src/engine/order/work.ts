@@ -1,10 +1,10 @@
 import { formatInstance, type InstanceKey, staticPrefix } from "../../addresses/address.ts";
-import { provisionsOnCreate, resourceConfig } from "../block-config.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { append, memo } from "../maps.ts";
-import type { Plan, ResourceChange, RunChange } from "../plan/model.ts";
-import { hasValueTriggers } from "../plan/triggers.ts";
+import { provisionsOnCreate, resourceConfig } from "../model/block-config.ts";
+import { append, memo } from "../model/maps.ts";
+import type { Plan, ResourceChange, RunChange } from "../model/plan.ts";
+import { hasValueTriggers } from "../resources/triggers.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
 
 /** The two milestones of an instance. They are one operation unless it has provisioners inside it. */

@@ -1,12 +1,12 @@
 import type { InstanceKey } from "../../addresses/address.ts";
 import type { BlockNode, Node } from "../../config/graph/model.ts";
 import { blocksBehind } from "../../config/graph/upstream.ts";
+import type { Session } from "../commands/session.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { checkPostconditions, evaluateResource } from "../evaluate/resource.ts";
-import { openEphemeral } from "../lifecycle/ephemeral.ts";
-import { memo } from "../maps.ts";
-import type { Session } from "../session.ts";
+import { memo } from "../model/maps.ts";
+import { checkPostconditions, evaluateResource } from "./configuration.ts";
+import { openEphemeral } from "./ephemeral.ts";
 import type { Subjects } from "./subjects.ts";
 
 /** Opens an ephemeral resource until the session ends, and gives the block its value. */

@@ -18,10 +18,10 @@ import { unmarkDeep } from "../../values/marks.ts";
 import type { Value } from "../../values/value.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { expand } from "../evaluate/expansion.ts";
-import { reportProblems } from "../lifecycle/subject.ts";
-import { memo } from "../maps.ts";
-import { allModules } from "../module-paths.ts";
+import { memo } from "../model/maps.ts";
+import { allModules } from "../model/module-paths.ts";
 import type { Provider, ProviderCatalog, ProviderSchema } from "../ports/provider.ts";
+import { reportProblems } from "./subject.ts";
 
 const NO_BODY: Body = {
   syntax: "native",

@@ -13,10 +13,10 @@ import { STRING } from "../../values/type.ts";
 import type { Value } from "../../values/value.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import type { Subject } from "../lifecycle/subject.ts";
-import { memo } from "../maps.ts";
+import { memo } from "../model/maps.ts";
 import type { ProviderSchema } from "../ports/provider.ts";
 import type { ProviderPool } from "./pool.ts";
+import type { Subject } from "./subject.ts";
 
 export function typeSchema(
   schema: ProviderSchema | undefined,

@@ -1,5 +1,5 @@
 import { formatInstance, formatModule, type InstanceAddress } from "../../addresses/address.ts";
-import type { InputText, OutputChange, ResourceChange, RunChange } from "../../engine/plan/model.ts";
+import type { InputText, OutputChange, ResourceChange, RunChange } from "../../engine/model/plan.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
 import { listOrNothing } from "./collections.ts";
 import { resourceNames } from "./state.ts";

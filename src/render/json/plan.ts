@@ -8,7 +8,7 @@ import {
   type Plan,
   type ResourceChange,
   reportedDrift,
-} from "../../engine/plan/model.ts";
+} from "../../engine/model/plan.ts";
 import type { State } from "../../state/model.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { typeToJson } from "../../values/json-codec.ts";

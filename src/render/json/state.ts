@@ -1,7 +1,7 @@
 import { compareInstances, formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { formatSource, type ProviderSource } from "../../addresses/provider.ts";
 import { TERRAFORM_VERSION } from "../../config/version.ts";
-import { readIdentity, readStored } from "../../engine/lifecycle/stored.ts";
+import { readIdentity, readStored } from "../../engine/providers/stored.ts";
 import type { State, StoredInstance, StoredObject } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { stringifyJson } from "../../values/json.ts";

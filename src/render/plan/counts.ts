@@ -1,4 +1,4 @@
-import type { Plan } from "../../engine/plan/model.ts";
+import type { Plan } from "../../engine/model/plan.ts";
 
 export interface ChangeCounts {
   import: number;

@@ -1,5 +1,5 @@
 import { formatInstance } from "../../addresses/address.ts";
-import type { Plan, ResourceChange } from "../../engine/plan/model.ts";
+import type { Plan, ResourceChange } from "../../engine/model/plan.ts";
 import { objectValue } from "../../values/construct.ts";
 import type { Path } from "../../values/value.ts";
 import { groupBy } from "../group-by.ts";

@@ -1,5 +1,5 @@
 import { formatBlock } from "../../addresses/address.ts";
-import { hasChanges, type Plan, type ResourceChange, type RolloutSummary } from "../../engine/plan/model.ts";
+import { hasChanges, type Plan, type ResourceChange, type RolloutSummary } from "../../engine/model/plan.ts";
 import { symbol } from "../diff/layout.ts";
 import type { Diff } from "../diff/model.ts";
 import { printDiff } from "../diff/print.ts";

@@ -1,5 +1,5 @@
 import { formatInstance, formatKey, formatModule, formatName } from "../../addresses/address.ts";
-import type { ResourceChange } from "../../engine/plan/model.ts";
+import type { ResourceChange } from "../../engine/model/plan.ts";
 import { quote } from "../../values/quote.ts";
 import type { Diff } from "../diff/model.ts";
 import { printDiff } from "../diff/print.ts";

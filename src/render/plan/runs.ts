@@ -1,5 +1,5 @@
 import { formatBlock, formatInstance } from "../../addresses/address.ts";
-import type { InputChange, InputText, RunChange, RunReason } from "../../engine/plan/model.ts";
+import type { InputChange, InputText, RunChange, RunReason } from "../../engine/model/plan.ts";
 import { quote } from "../../values/quote.ts";
 import { arrow, type Layout, margin } from "../diff/layout.ts";
 import { printLines } from "../diff/print-primitive.ts";

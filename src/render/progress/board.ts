@@ -1,5 +1,5 @@
 import { formatStatic } from "../../addresses/address.ts";
-import type { EngineEvent, GraphNode, Step, StepKind } from "../../engine/events.ts";
+import type { EngineEvent, GraphNode, Step, StepKind } from "../../engine/model/events.ts";
 import { onHost, withKind } from "../names.ts";
 import type { Paint, Style } from "../style.ts";
 import { formatSeconds, printable } from "../text.ts";

@@ -1,4 +1,4 @@
-import type { EngineEvent, StepKind } from "../../engine/events.ts";
+import type { EngineEvent, StepKind } from "../../engine/model/events.ts";
 import { remoteHost } from "../names.ts";
 import type { Style } from "../style.ts";
 import { formatSeconds, listSome, printable, withRanges } from "../text.ts";

@@ -1,4 +1,4 @@
-import type { EngineEvent, Step, StepKind, StepResult } from "../../engine/events.ts";
+import type { EngineEvent, Step, StepKind, StepResult } from "../../engine/model/events.ts";
 import { objectName } from "../names.ts";
 
 /** What is known of a step so far. */

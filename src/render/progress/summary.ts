@@ -1,6 +1,6 @@
 import { compareInstances, formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import type { StepKind } from "../../engine/events.ts";
+import type { StepKind } from "../../engine/model/events.ts";
 import { groupBy } from "../group-by.ts";
 import { onHost } from "../names.ts";
 import type { Style } from "../style.ts";

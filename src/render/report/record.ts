@@ -1,4 +1,4 @@
-import type { StepKind, StepResult } from "../../engine/events.ts";
+import type { StepKind, StepResult } from "../../engine/model/events.ts";
 
 export const RECORD_FORMAT = 1;
 

@@ -5,7 +5,7 @@ import {
   type ResourceChange,
   type RunChange,
   reportedDrift,
-} from "../../engine/plan/model.ts";
+} from "../../engine/model/plan.ts";
 import type { StoredOutput } from "../../state/model.ts";
 import { typeToJson, valueToJson } from "../../values/json-codec.ts";
 import { sortedMap } from "../../values/type.ts";

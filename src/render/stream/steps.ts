@@ -1,4 +1,4 @@
-import type { StepKind } from "../../engine/events.ts";
+import type { StepKind } from "../../engine/model/events.ts";
 import { outputPrefix, stepMessage, stillMessage } from "../progress/lines.ts";
 import type { StepEvent, TrackedStep } from "../progress/steps.ts";
 import { type Message, resourceJson } from "./message.ts";

@@ -1,0 +1,189 @@
+import { formatInstance, formatStatic } from "../../addresses/address.ts";
+import { isNamed } from "../../config/graph/model.ts";
+import { upstreamBlocks } from "../../config/graph/upstream.ts";
+import { type Diagnostic, error, fail, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { Orphans } from "../dependencies/orphans.ts";
+import { isCovered } from "../dependencies/selection.ts";
+import { dependencyName, ownNames } from "../dependencies/stored-names.ts";
+import { Hosts, madeBy } from "../hosts/hosts.ts";
+import { LocalFiles } from "../hosts/local-files.ts";
+import type { EngineContext } from "../model/context.ts";
+import type { Plan } from "../model/plan.ts";
+import { StateRecorder } from "../model/state-recorder.ts";
+import type { StateWriter } from "../ports/state-store.ts";
+import { Openings } from "../providers/ephemerals.ts";
+import { Subjects } from "../providers/subjects.ts";
+import type { Applying } from "../resources/applying.ts";
+import { summarise } from "../rollouts/batches.ts";
+import { tryGates } from "../rollouts/gates.ts";
+import { HEALTHY, type Health } from "../rollouts/model.ts";
+import { Records } from "../runs/records.ts";
+import { checkSources } from "../runs/sources.ts";
+import { runSchedule } from "../schedule/scheduler.ts";
+import { applyEvaluators } from "./apply/evaluators.ts";
+import { Executor } from "./apply/executor.ts";
+import { LocalEnvironment } from "./apply/local-environment.ts";
+import { outputsBehindRuns, storeOutputs } from "./apply/outputs.ts";
+import { type Order, orderOf } from "./order.ts";
+import { type Session, withSession } from "./session.ts";
+
+const STALL_MS = 10_000;
+
+/** Carries out a plan and runs its checks. Whatever happens, the writer holds all that was done. */
+export async function apply(
+  context: EngineContext,
+  plan: Plan,
+  writer: StateWriter,
+): Promise<{ readonly diagnostics: Diagnostic[]; readonly failed: boolean }> {
+  if (plan.errored) fail("Cannot apply an incomplete plan", "Planning failed. Mend the errors, and plan again.");
+  const { result, diagnostics } = await withSession(context, plan.priorState, (session) =>
+    carryOut(session, plan, new StateRecorder(writer)),
+  );
+  return { diagnostics, failed: result !== true || hasErrors(diagnostics) };
+}
+
+async function carryOut(session: Session, plan: Plan, recorder: StateRecorder): Promise<boolean> {
+  const { diagnostics, context } = session;
+  const { mode } = plan.options;
+  const files = new LocalFiles(context.files);
+  diagnostics.push(...checkSources(plan.sources, files));
+  if (hasErrors(diagnostics)) return false;
+  await recorder.adopt(plan.priorState);
+  // As in Terraform, an output that is known already is stored at once, unless a run or a check has to vouch for it.
+  const guarded = outputsBehindRuns(session.graph);
+  const settledOutputs = plan.outputs.filter(
+    ({ name, action }) => mode === "refresh-only" || action === "delete" || !guarded.has(`output.${name}`),
+  );
+  await storeOutputs(
+    recorder,
+    settledOutputs.map(({ name, after }) => [name, after]),
+  );
+  if (mode === "refresh-only") {
+    await recorder.record([{ kind: "checks", checks: plan.checks }]);
+    return true;
+  }
+  const applying = startApplying(session, plan, recorder, files);
+  const { evaluator } = applying;
+  const openings = new Openings(session, evaluator, applying.subjects);
+  const local = new LocalEnvironment(applying);
+  const { order, health } = await checkedOrder(applying, openings, local);
+  diagnostics.push(...order.diagnostics.filter(({ severity }) => severity === "error"));
+  if (hasErrors(order.diagnostics)) return false;
+
+  applying.records.expect(order.operations);
+  const executor = new Executor(applying, order.operations, health, openings, local);
+  const nodes = order.operations.map(({ id, label, after, afterAny }) => ({
+    label,
+    step: executor.steps[id],
+    after: [...after, ...afterAny],
+  }));
+  session.emit({
+    kind: "graph",
+    nodes,
+    rollouts: order.rollouts.map(summarise).filter(({ batches }) => batches.length > 0),
+  });
+  watchForStall(session);
+  await runSchedule(executor);
+  if (mode === "destroy") await dropData(recorder, plan);
+  await recorder.record([
+    { kind: "checks", checks: mode === "destroy" ? plan.checks : evaluator.checks.results(session.graph, plan.checks) },
+  ]);
+  if (context.signal.aborted && executor.failed) {
+    const command = mode === "destroy" ? "Destroy" : "Apply";
+    diagnostics.push(error("Operation interrupted", `What had finished is recorded. ${command} again to go on.`));
+  }
+  return !executor.failed;
+}
+
+/** Data sources are read again by the next plan, so a destroy leaves only those that something left depends on. */
+async function dropData(recorder: StateRecorder, { options }: Plan): Promise<void> {
+  const instances = [...recorder.writer.state.instances.values()];
+  const used = new Set(
+    instances.flatMap(
+      ({ address, current }) => current?.dependencies.map((label) => dependencyName(address, label)) ?? [],
+    ),
+  );
+  const edits = instances
+    .filter(({ address }) => address.mode === "data" && isCovered(options, address))
+    .filter(({ address }) => !ownNames(address).some((name) => used.has(name)))
+    .map(({ address }) => ({ kind: "remove", address }) as const);
+  if (edits.length > 0) await recorder.record(edits);
+}
+
+function startApplying(session: Session, plan: Plan, recorder: StateRecorder, files: LocalFiles): Applying {
+  const changes = new Map(
+    plan.resources
+      .filter(({ deposed }) => deposed === undefined)
+      .map((change) => [formatInstance(change.address), change]),
+  );
+  const { evaluator, before } = applyEvaluators(session, plan, changes);
+  // A command may print a secret that none of its own arguments holds.
+  session.noteVariables();
+  session.noteStored(plan.priorState);
+  for (const change of [...plan.resources, ...plan.runs]) evaluator.noteSecrets(change.before);
+  const records = new Records(recorder);
+  return {
+    session,
+    plan,
+    changes,
+    evaluator,
+    before,
+    subjects: new Subjects(session.providers, evaluator, session.diagnostics),
+    forgotten: Orphans.among(
+      session.graph,
+      plan.resources.filter(({ action }) => action === "forget"),
+    ),
+    recorder,
+    records,
+    hosts: new Hosts(
+      session,
+      recorder.writer.state,
+      (machine, host) => void session.guard(() => recorder.record(records.repin(machine, host)).then(() => true)),
+      madeBy(changes),
+    ),
+    files,
+    deposedKeys: new Map(),
+  };
+}
+
+/** The order of the operations, built again if the gates show that some members should go first. */
+async function checkedOrder(
+  applying: Applying,
+  openings: Openings,
+  local: LocalEnvironment,
+): Promise<{ order: Order; health: Health }> {
+  const { evaluator, hosts, recorder, plan, session } = applying;
+  const build = (health: Health): Promise<Order> => evaluator.attempt(() => orderOf(evaluator, plan, health));
+  const order = await build(HEALTHY);
+  const gated = order.rollouts.filter(({ sequence, batches }) => sequence.gates.length > 0 && batches.length > 0);
+  if (hasErrors(order.diagnostics)) return { order, health: HEALTHY };
+  if (gated.length > 0 || plan.runs.some((change) => change.undoes)) {
+    const changing = new Set(
+      plan.resources
+        .filter(({ action }) => action !== "no-op" && action !== "delete")
+        .map(({ address }) => formatStatic(address)),
+    );
+    const connecting = [...session.graph.blocks.values()].filter((node) => isNamed(node) || node.config.connection);
+    await openings.openFor(connecting, (node) => ![...upstreamBlocks(node)].some((block) => changing.has(block.label)));
+  }
+  const health = await tryGates(
+    applying,
+    { session, hosts, localEnvironment: () => local.at(recorder.writer.position) },
+    gated,
+  );
+  return { order: health.down.size > 0 ? await build(health) : order, health };
+}
+
+function watchForStall(session: Session): void {
+  const { runSlots, context } = session;
+  let released = -1;
+  const timer = setInterval(() => {
+    if (runSlots.queued > 0 && runSlots.released === released) {
+      const text = `All ${context.runParallelism} run slots are in use, ${runSlots.queued} more runs wait, and none is finishing. If they wait for one another, raise -run-parallelism.`;
+      session.emit({ kind: "notice", text });
+      clearInterval(timer);
+    }
+    released = runSlots.queued > 0 ? runSlots.released : -1;
+  }, STALL_MS).unref();
+  session.onClose(async () => clearInterval(timer));
+}

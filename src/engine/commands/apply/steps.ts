@@ -1,0 +1,50 @@
+import type { Step } from "../../model/events.ts";
+import type { RunReason } from "../../model/plan.ts";
+import type { Operation } from "../../order/operations.ts";
+
+const RUN_REASONS: Readonly<Record<RunReason["kind"], string>> = {
+  first: "first run",
+  "object-replaced": "its object was replaced",
+  failed: "it failed last time",
+  interrupted: "it was interrupted last time",
+  tainted: "it is tainted",
+  requested: "named by -replace",
+  always: "when = always",
+  "inputs-changed": "its inputs changed",
+  "inputs-unknown": "its inputs were not known while planning",
+  drift: "an uploaded file drifted",
+  "object-deleted": "its object is going away",
+  "key-gone": "its key is gone",
+  "block-gone": "its block is gone",
+  destroy: "destroy",
+};
+
+/** What the user sees of an operation. Undefined for one that only keeps the books. */
+export function stepOf({ id, task, placement, after }: Operation, all: readonly Operation[]): Step | undefined {
+  // Other work on a batch's machines is placed there too, but does not wait for its turn.
+  const held = placement && placement.batch >= 0 && after.some((other) => all[other]?.task.kind === "batch");
+  const batch = held ? { rollout: placement.sequence.name, index: placement.batch } : undefined;
+  switch (task.kind) {
+    case "verify":
+      return { id, batch, kind: "verify", address: task.block.instance(task.key) };
+    case "read":
+    case "write":
+    case "provision":
+    case "delete": {
+      const { address, action, deposed, keepOld, reason } = task.change;
+      const writes = action === "update" ? "update" : "create";
+      const removes = action === "forget" || keepOld ? "forget" : "delete";
+      const kind = task.kind === "write" ? writes : task.kind === "delete" ? removes : task.kind;
+      return { id, batch, kind, address, deposed, why: reason?.replaceAll("_", " ") };
+    }
+    case "run":
+    case "undo": {
+      const { address, action, inputs, reason, undoes } = task.change;
+      if (task.kind === "undo" ? !undoes : action === "no-op") return undefined;
+      const changed = reason?.kind === "inputs-changed" ? `: ${inputs.map(({ name }) => name).join(", ")}` : "";
+      return { id, batch, kind: task.kind, address, why: reason && RUN_REASONS[reason.kind] + changed };
+    }
+    default:
+      return undefined;
+  }
+}

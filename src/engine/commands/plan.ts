@@ -1,0 +1,201 @@
+import { compareInstances, formatStatic } from "../../addresses/address.ts";
+import { compareText } from "../../addresses/text-order.ts";
+import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
+import { upstreamBlocks } from "../../config/graph/upstream.ts";
+import { type Diagnostic, error, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { draftOf } from "../../state/edit.ts";
+import type { State } from "../../state/model.ts";
+import { decodeRun } from "../../state/run-codec.ts";
+import { unmarkDeep } from "../../values/marks.ts";
+import type { Value } from "../../values/value.ts";
+import { destroySelection } from "../dependencies/destroy-selection.ts";
+import { Orphans } from "../dependencies/orphans.ts";
+import { partialExpansions, type Unapplied } from "../dependencies/partial-expansion.ts";
+import type { Planning } from "../dependencies/planning.ts";
+import { Selection } from "../dependencies/selection.ts";
+import { Evaluator } from "../evaluate/evaluator.ts";
+import { resourceConfig } from "../model/block-config.ts";
+import type { EngineContext } from "../model/context.ts";
+import { PlanDraft } from "../model/draft.ts";
+import type { Plan, PlanOptions, ResourceChange, RunChange } from "../model/plan.ts";
+import { Subjects } from "../providers/subjects.ts";
+import { planDestroy } from "../resources/deletions.ts";
+import { applyMoves, checkMovedAway } from "../resources/moves.ts";
+import { noteUnrefreshedMoves } from "../resources/refresh.ts";
+import { checkCollateralUndos } from "../runs/collateral.ts";
+import { RunPlanner } from "../runs/plan.ts";
+import { everSucceeded } from "../runs/run-value.ts";
+import { loweringNotes } from "./plan/lowering-notes.ts";
+import { previewOrder } from "./plan/order-preview.ts";
+import { planOutputs } from "./plan/outputs.ts";
+import { relevantAttributes } from "./plan/relevance.ts";
+import { checkReplaceRequests, checkRequest } from "./plan/request.ts";
+import { PlanWalk } from "./plan/walk.ts";
+import { type Session, withSession } from "./session.ts";
+import { validateAll } from "./validate.ts";
+
+/** Validates, refreshes and plans. It changes nothing. */
+export async function plan(
+  context: EngineContext,
+  state: State,
+  options: PlanOptions,
+): Promise<{ readonly plan: Plan; readonly diagnostics: Diagnostic[] }> {
+  const empty: Plan = {
+    options,
+    timestamp: new Date().toISOString().replace(/\.\d+Z$/, "Z"),
+    variables: new Map(),
+    // A copy, since an apply may go on to edit the given one in place.
+    previousState: draftOf(state),
+    priorState: state,
+    resources: [],
+    runs: [],
+    sources: new Map(),
+    verifications: [],
+    outputs: [],
+    drift: [],
+    relevantAttributes: [],
+    checks: [],
+    rollouts: [],
+    notes: [],
+    errored: true,
+  };
+  const work = async (session: Session): Promise<Plan | undefined> => {
+    if (!(await validateAll(session, false)) || session.hasUnresolvedReferences()) return undefined;
+    return options.mode === "refresh-only" && !options.importing
+      ? makeRefresh(session, empty)
+      : makePlan(session, empty);
+  };
+  const { result, diagnostics } = await withSession(context, state, work, { validating: true });
+  return { plan: { ...(result ?? empty), errored: !result || hasErrors(diagnostics) }, diagnostics };
+}
+
+/** As in the stock tools, a refresh sees what exists. Where that fails for lack of something, the rest counts as unknown. */
+async function makeRefresh(session: Session, empty: Plan): Promise<Plan | undefined> {
+  const { context, diagnostics } = session;
+  const start = diagnostics.length;
+  const unapplied: Unapplied = { seenAs: "stored", met: false };
+  const first = await makePlan(session, empty, unapplied);
+  if (!unapplied.met || !hasErrors(diagnostics) || context.signal.aborted) return first;
+  const reported = diagnostics.splice(start);
+  const second = await makePlan(session, empty, { seenAs: "unknown", met: false });
+  // A provider that could not be configured says so only once.
+  if (hasErrors(diagnostics)) diagnostics.splice(start, diagnostics.length, ...reported);
+  return second;
+}
+
+async function makePlan(session: Session, empty: Plan, unapplied?: Unapplied): Promise<Plan | undefined> {
+  const { previousState: state } = empty;
+  const planning = startPlanning(session, empty, unapplied);
+  const { draft, evaluator } = planning;
+  if (!hasErrors(session.diagnostics)) checkRequest(planning);
+  const variables = await evaluator.run(session.diagnostics, () => rootVariables(evaluator));
+  if (!variables || hasErrors(session.diagnostics)) return undefined;
+  const runs = new RunPlanner(planning);
+  const walk = new PlanWalk(planning, runs);
+  const passed = (await walk.run()) && (await finish(planning, runs));
+  if (!passed && !hasErrors(session.diagnostics))
+    session.diagnostics.push(
+      error("Operation cancelled", "The plan is not complete, and nothing was changed. Plan again."),
+    );
+  const outputs = passed ? planOutputs(planning, state, walk.outputs) : [];
+  const result: Plan = {
+    ...empty,
+    variables,
+    priorState: { ...state, instances: draft.instances },
+    resources: draft.resources.sort(byAddress),
+    runs: draft.runs.sort(byAddress),
+    sources: runs.sources.digests,
+    verifications: draft.verifications.sort(compareInstances),
+    outputs,
+    drift: draft.drift.sort(byAddress),
+    relevantAttributes: relevantAttributes(planning, outputs, walk.moduleOutputs),
+    checks: evaluator.checks.results(session.graph),
+  };
+  if (hasErrors(session.diagnostics)) return result;
+  const { rollouts, notes } = await previewOrder(session, evaluator, result, planning.selection);
+  return { ...result, rollouts, notes: [...loweringNotes(planning), ...notes] };
+}
+
+function startPlanning(
+  session: Session,
+  { options, previousState, timestamp }: Plan,
+  unapplied: Unapplied | undefined,
+): Planning {
+  const { context, diagnostics, graph } = session;
+  const instances = new Map(previousState.instances);
+  const origins = applyMoves(context.configuration.root, graph, instances, diagnostics);
+  const selection = new Selection(graph, options, instances.values());
+  const evaluator = new Evaluator(session, {
+    kind: "plan",
+    timestamp,
+    destroying: options.mode === "destroy",
+    lenient: options.mode !== "normal",
+    diagnostics,
+    value(block, key) {
+      const instance = instances.get(block.instanceId(key));
+      if (unapplied && instance?.current && instance.address.mode === "provisioner") {
+        unapplied.met = true;
+        if (unapplied.seenAs === "unknown" || !everSucceeded(decodeRun(instance.current, instance.address)))
+          return undefined;
+      }
+      return session.storedValue(instance);
+    },
+    narrow: partialExpansions(selection, instances, unapplied),
+  });
+  return {
+    session,
+    evaluator,
+    subjects: new Subjects(session.providers, evaluator, diagnostics),
+    options,
+    selection,
+    orphans: Orphans.among(graph, instances.values()),
+    draft: new PlanDraft(instances, origins, options),
+    createBeforeDestroy: spreadCreateBeforeDestroy(graph, selection),
+  };
+}
+
+/** What can only be planned once every block has been seen. */
+async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
+  const { draft, evaluator, options, selection, session } = planning;
+  if (options.mode !== "destroy" && !options.importing && !selection.partial)
+    checkMovedAway(evaluator, session.diagnostics);
+  if (options.mode === "destroy") {
+    const isDestroyed = destroySelection(planning);
+    const destroyed = [...draft.instances.values()].filter(
+      (instance) => instance.address.mode === "managed" && isDestroyed(instance),
+    );
+    if (!(await session.slots.all(destroyed, (instance) => planDestroy(planning, instance)))) return false;
+    runs.planUndos(isDestroyed);
+  } else if (options.mode === "normal") {
+    runs.planUndos(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));
+    checkReplaceRequests(planning);
+  }
+  if (selection.partial && options.mode === "refresh-only") noteUnrefreshedMoves(planning);
+  if (selection.partial) checkCollateralUndos(planning);
+  return true;
+}
+
+/** Evaluating them all first reports every bad one at once, and makes every secret among them known. */
+function rootVariables({ root, context }: Evaluator): Map<string, Value> {
+  const values = new Map<string, Value>();
+  for (const config of root.tree.module.variables.values()) {
+    const readsOthers = config.validations.length > 0;
+    const given = context.variables.get(config.name)?.value ?? config.default;
+    if (!readsOthers || !given) root.variable(config);
+    if (given && !config.ephemeral) values.set(config.name, unmarkDeep(given));
+  }
+  return values;
+}
+
+function spreadCreateBeforeDestroy(graph: ReferenceGraph, selection: Selection): Set<BlockNode> {
+  const spread = new Set<BlockNode>();
+  for (const node of graph.blocks.values()) {
+    if (!resourceConfig(node)?.createBeforeDestroy || !selection.has(node)) continue;
+    for (const block of [node, ...upstreamBlocks(node)]) if (block.config.mode === "managed") spread.add(block);
+  }
+  return spread;
+}
+
+function byAddress(left: ResourceChange | RunChange, right: ResourceChange | RunChange): number {
+  return compareInstances(left.address, right.address) || compareText(left.deposed ?? "", right.deposed ?? "");
+}

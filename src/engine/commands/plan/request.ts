@@ -1,0 +1,74 @@
+import { formatInstance, formatStatic, formatTarget } from "../../../addresses/address.ts";
+import { error, warning } from "../../../diagnostics/diagnostic.ts";
+import { didYouMean } from "../../../diagnostics/suggestion.ts";
+import type { Planning } from "../../dependencies/planning.ts";
+import { isCovered, namesBlock } from "../../dependencies/selection.ts";
+import { allModules, staticPath, within } from "../../model/module-paths.ts";
+import { reportImportWithoutTarget } from "../../resources/imports.ts";
+
+/** What can be said against the options and the refactoring blocks before anything is read. */
+export function checkRequest(planning: Planning): void {
+  checkRefactoringBlocks(planning);
+  if (planning.selection.partial) checkTargeting(planning);
+}
+
+function checkRefactoringBlocks({ options, session }: Planning): void {
+  const { diagnostics, graph, context } = session;
+  const { root } = context.configuration;
+  const labels = [...graph.blocks.keys()];
+  for (const { block, range } of options.mode === "normal" ? root.module.imports : []) {
+    if (!graph.blocks.has(block)) reportImportWithoutTarget(block, range, diagnostics);
+  }
+  for (const tree of allModules(root)) {
+    for (const { from, range } of tree.module.removed) {
+      if (!labels.some((label) => namesBlock(within(staticPath(tree), from), label))) continue;
+      const summary = `Removed ${from.kind === "block" ? "resource" : "module"} still exists`;
+      diagnostics.push(
+        error(summary, `${formatTarget(from)} is still declared. Delete its block, or this one.`, range),
+      );
+    }
+  }
+}
+
+function checkTargeting({ draft, options, session }: Planning): void {
+  const { diagnostics, graph } = session;
+  const labels = [...graph.blocks.keys()];
+  diagnostics.push(
+    warning(
+      "Resource targeting is in effect",
+      "Only a part of the configuration is planned. Plan again without -target or -exclude to see the rest.",
+    ),
+  );
+  const known = [...labels, ...draft.storedByBlock.keys(), ...Array.from(draft.origins.values(), formatStatic)];
+  for (const target of [...options.targets, ...options.excludes]) {
+    if (known.some((label) => namesBlock(target, label))) continue;
+    const name = formatTarget(target);
+    diagnostics.push(
+      warning(
+        "Address matches nothing",
+        `Neither the configuration nor the state has ${name}.${didYouMean(name, labels)}`,
+      ),
+    );
+  }
+  const left = [...draft.origins].flatMap(([id, origin]) => {
+    const address = draft.instances.get(id)?.address;
+    const covered = address && isCovered(options, origin) && isCovered(options, address);
+    return covered ? [] : [`  ${formatInstance(origin)} to ${id}`];
+  });
+  if (left.length === 0) return;
+  const detail = `These have moved, and a partial plan must include both addresses of each:\n${left.sort().join("\n")}`;
+  diagnostics.push(error("Moved resource instances excluded by targeting", detail));
+}
+
+export function checkReplaceRequests({ draft, session }: Planning): void {
+  if (draft.requested.size === 0) return;
+  const runs = new Set(
+    draft.runs.flatMap(({ address }) => [formatInstance(address), formatInstance({ ...address, key: undefined })]),
+  );
+  for (const id of draft.requested) {
+    if (draft.changes.has(id) || runs.has(id)) continue;
+    const keyed = [...draft.changes.keys()].find((other) => other.startsWith(`${id}[`));
+    const hint = keyed ? ` Name one instance, such as ${keyed}.` : didYouMean(id, [...draft.changes.keys(), ...runs]);
+    session.diagnostics.push(warning("Nothing to replace", `-replace=${id} matches no instance in this plan.${hint}`));
+  }
+}

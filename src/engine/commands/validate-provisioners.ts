@@ -1,0 +1,52 @@
+import { formatName } from "../../addresses/address.ts";
+import { attachedResources } from "../../config/graph/attachment.ts";
+import type { ResourceConfig } from "../../config/model.ts";
+import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
+import type { Scope } from "../../language/scope.ts";
+import { UNKNOWN } from "../../values/construct.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { Arguments } from "../hosts/arguments.ts";
+import { checkConnection, decodeConnection } from "../hosts/connection.ts";
+import { NAMED_SCHEMAS, UNDO_SCHEMA, VERIFY_SCHEMA } from "../hosts/schemas.ts";
+import { decodeNested } from "../resources/nested-spec.ts";
+import { checkRun, reportNoConnection } from "../runs/spec.ts";
+import { checkUndo } from "../runs/undo-spec.ts";
+import { checkVerify } from "../verify/spec.ts";
+
+export function validateNested(config: ResourceConfig, scope: Scope, diagnostics: Diagnostics): void {
+  for (const provisioner of config.provisioners) {
+    const own: Diagnostics = [];
+    decodeNested(provisioner, config, scope, own);
+    diagnostics.push(...own);
+  }
+}
+
+/** Checks a named provisioner or a check, for any instance of it. */
+export function validateNamed(block: BlockInstance, diagnostics: Diagnostics): void {
+  const { module, node } = block;
+  const { config, attachment } = node;
+  const parts = attachedResources(attachment);
+  const objects = parts.map((part) => module.block(formatName(part.config))?.value(undefined) ?? UNKNOWN);
+  const self = attachment && (objects.length === 1 ? objects[0] : UNKNOWN);
+  const scope = module.scope({ anyInstance: config.repetition?.kind, self });
+  block.expansion();
+  const schema = config.mode === "provisioner" ? NAMED_SCHEMAS[config.provisionerType] : VERIFY_SCHEMA;
+  const given = Arguments.decode(config.body, schema, config.range, scope, diagnostics);
+  const own = decodeConnection(config.connection, config.range, scope, diagnostics);
+  const destroy = config.mode === "provisioner" ? config.destroy : undefined;
+  const undo = destroy && Arguments.decode(destroy.body, UNDO_SCHEMA, destroy.range, scope, diagnostics);
+  if (hasErrors(diagnostics)) return;
+  if (config.mode === "provisioner") checkRun(config.provisionerType, given);
+  else checkVerify(given);
+  if (undo) checkUndo(undo, given);
+  const needsHost =
+    config.mode === "provisioner" ? config.provisionerType !== "local-exec" : given.given(["inline"]).length > 0;
+  if (!needsHost) return;
+  for (const [index, part] of (parts.length > 0 ? parts : [undefined]).entries()) {
+    const partScope = module.scope({ anyInstance: part?.config.repetition?.kind, self: objects[index] });
+    const inherited = part && decodeConnection(part.config.connection, part.config.range, partScope, diagnostics);
+    const connection = own?.over(inherited) ?? inherited;
+    if (connection) checkConnection(connection);
+    else reportNoConnection(block, diagnostics);
+  }
+}

@@ -1,0 +1,21 @@
+import type { BlockNode } from "../../config/graph/model.ts";
+import type { Session } from "../commands/session.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import type { PlanDraft } from "../model/draft.ts";
+import type { PlanOptions } from "../model/plan.ts";
+import type { Subjects } from "../providers/subjects.ts";
+import type { Orphans } from "./orphans.ts";
+import type { Selection } from "./selection.ts";
+
+/** What every part of planning works with. */
+export interface Planning {
+  readonly session: Session;
+  readonly evaluator: Evaluator;
+  readonly subjects: Subjects;
+  readonly options: PlanOptions;
+  readonly selection: Selection;
+  readonly orphans: Orphans;
+  readonly draft: PlanDraft;
+  /** Configured so, or waited for by a resource that is. */
+  readonly createBeforeDestroy: ReadonlySet<BlockNode>;
+}

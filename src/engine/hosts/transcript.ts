@@ -1,0 +1,50 @@
+import type { Session } from "../commands/session.ts";
+import type { Step } from "../model/events.ts";
+import type { OutputSink } from "../ports/transport.ts";
+import { LineCleaner } from "../secrets/lines.ts";
+import { Secrets } from "../secrets/secrets.ts";
+
+const KEPT_LINES = 20;
+const KEPT_WIDTH = 500;
+
+/** "kept" is for a check, whose output matters only when its last try fails. */
+export type Showing = "shown" | "kept" | "hidden";
+
+/** What one command prints, masked and in lines. Only the end is held in memory. */
+export class Transcript {
+  private readonly cleaners: Record<"stdout" | "stderr", LineCleaner>;
+  private recent: string[] = [];
+
+  constructor(
+    private readonly session: Session,
+    private readonly step: Step,
+    private readonly showing: Showing,
+  ) {
+    const secrets = session.context.showSensitive ? new Secrets() : session.secrets;
+    this.cleaners = { stdout: new LineCleaner(secrets), stderr: new LineCleaner(secrets) };
+  }
+
+  readonly sink: OutputSink = (stream, chunk) =>
+    this.showing === "hidden" ? undefined : this.take(stream, this.cleaners[stream].push(chunk));
+
+  /** Gives the last lines. */
+  end(): string[] {
+    for (const stream of ["stdout", "stderr"] as const) void this.take(stream, this.cleaners[stream].end());
+    return this.recent;
+  }
+
+  private take(stream: "stdout" | "stderr", lines: readonly string[]): Promise<void> | undefined {
+    if (lines.length === 0) return undefined;
+    const last = lines.slice(-KEPT_LINES).map((line) => line.slice(0, KEPT_WIDTH));
+    this.recent = [...this.recent, ...last].slice(-KEPT_LINES);
+    return this.showing === "shown"
+      ? this.session.context.listener({ kind: "output", step: this.step, stream, lines })
+      : undefined;
+  }
+}
+
+/** "exit status 7: connection refused" */
+export function withLastLine(message: string, lines: readonly string[]): string {
+  const last = lines.findLast((line) => line.trim() !== "");
+  return last === undefined ? message : `${message}: ${last.trim()}`;
+}

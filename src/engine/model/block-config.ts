@@ -1,0 +1,18 @@
+import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
+import type { ResourceConfig, RolloutConfig } from "../../config/model.ts";
+
+export function resourceConfig(node: BlockNode | undefined): ResourceConfig | undefined {
+  return node?.config.mode === "provisioner" || node?.config.mode === "verify" ? undefined : node?.config;
+}
+
+export function rolloutOf({ config }: BlockNode): RolloutConfig | undefined {
+  return config.mode === "verify" ? undefined : config.rollout;
+}
+
+export function hasRollouts({ blocks }: ReferenceGraph): boolean {
+  return [...blocks.values()].some(rolloutOf);
+}
+
+export function provisionsOnCreate(config: ResourceConfig | undefined): boolean {
+  return config?.provisioners.some(({ when }) => when === "create") ?? false;
+}

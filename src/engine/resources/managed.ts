@@ -1,0 +1,80 @@
+import { formatInstance, type InstanceKey } from "../../addresses/address.ts";
+import { storedDependencies } from "../../config/graph/upstream.ts";
+import type { ResourceConfig } from "../../config/model.ts";
+import { error } from "../../diagnostics/diagnostic.ts";
+import type { Planning } from "../dependencies/planning.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { checkPostconditions, checkPreconditions } from "../providers/configuration.ts";
+import { toStored } from "../providers/stored.ts";
+import type { Subject } from "../providers/subject.ts";
+import { importObject } from "./calls/import.ts";
+import type { WantedImport } from "./imports.ts";
+import { planChange } from "./object-change.ts";
+import type { PreDestroyPlan } from "./pre-destroy-plan.ts";
+import { refreshStored } from "./refresh.ts";
+
+/** Refreshes, or imports, and plans one instance that the configuration wants. */
+export async function planManaged(
+  planning: Planning,
+  block: BlockInstance,
+  config: ResourceConfig,
+  key: InstanceKey,
+  wanted: WantedImport | undefined,
+  preDestroy: PreDestroyPlan | undefined,
+): Promise<boolean> {
+  const { draft, options, session } = planning;
+  const id = block.instanceId(key);
+  const subject = await planning.subjects.configured(block, key);
+  if (!subject) return false;
+  const stored = draft.instances.get(id)?.current;
+  const commanded = options.importing?.name === id ? { id: options.importing.id } : undefined;
+  const importing = stored ? undefined : (commanded ?? wanted?.by);
+  let live = stored && (await refreshStored(planning, subject, stored));
+  if (importing) {
+    const step = { id: undefined, kind: "import", address: subject.address } as const;
+    live = await session.watch(step, () => importObject(subject, importing), commanded?.id);
+    const facts = { tainted: false, dependencies: storedDependencies(block.node), createBeforeDestroy: false };
+    if (live) draft.store(subject.address, subject.providerAddress, toStored(subject, live, facts));
+  }
+  if ((stored || importing) && !live) return false;
+  const prior = live?.value.kind === "null" ? undefined : live;
+  if (stored && (options.refresh || options.mode !== "destroy")) noteOrder(planning, block, subject);
+  if (options.mode !== "normal") {
+    if (prior) block.set(key, prior.value);
+    await preDestroy?.plan(block, config, subject, prior);
+    return (
+      (await checkPreconditions(block, key, session.diagnostics)) &&
+      checkPostconditions(block, key, session.diagnostics)
+    );
+  }
+  const change = await planChange(planning, block, config, subject, prior);
+  if (!change) return false;
+  draft.addResource({ ...change, previousAddress: draft.origins.get(id), importing });
+  if (change.action === "replace" && refusesDestroy(planning, config, id)) return false;
+  block.set(key, change.after);
+  return checkPostconditions(block, key, session.diagnostics);
+}
+
+/** Until its change has been made, an object counts as depending on what it did and on what it will. */
+function noteOrder(
+  { draft, createBeforeDestroy, options, orphans }: Planning,
+  { node }: BlockInstance,
+  subject: Subject,
+): void {
+  const stored = draft.instances.get(formatInstance(subject.address))?.current;
+  if (!stored) return;
+  draft.store(subject.address, subject.providerAddress, {
+    ...stored,
+    dependencies: options.refresh
+      ? [...new Set([...stored.dependencies, ...orphans.dependenciesOf(node)])].sort()
+      : stored.dependencies,
+    createBeforeDestroy: createBeforeDestroy.has(node),
+  });
+}
+
+export function refusesDestroy({ session }: Planning, config: ResourceConfig | undefined, id: string): boolean {
+  if (!config?.preventDestroy || !config.destroy) return false;
+  const detail = `The plan would destroy ${id}, which has prevent_destroy set. Unset that, or narrow the plan with -target or -exclude.`;
+  session.diagnostics.push(error("Instance cannot be destroyed", detail, config.range));
+  return true;
+}

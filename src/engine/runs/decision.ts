@@ -1,0 +1,36 @@
+import type { RunRecord } from "../../state/run-record.ts";
+import type { RunChange, RunReason } from "../model/plan.ts";
+import type { InputComparison } from "./inputs.ts";
+
+export interface RunFacts {
+  readonly record: RunRecord | undefined;
+  readonly tainted: boolean;
+  readonly requested: boolean;
+  readonly always: boolean;
+  /** Whether the record is of the object that the run now has. "maybe" while that is unknown. */
+  readonly sameObject: boolean | "maybe";
+  readonly differs: InputComparison["differs"];
+}
+
+export type RunDecision = Pick<RunChange, "action" | "reason">;
+
+/** Whether a run is due, leaving drift aside. */
+export function decideRun({ record, tainted, requested, always, sameObject, differs }: RunFacts): RunDecision {
+  const run = (reason: RunReason): RunDecision => ({ action: "run", reason });
+  if (!record) return run({ kind: "first" });
+  if (sameObject === false) return { action: "replace", reason: { kind: "object-replaced" } };
+  if (requested) return run({ kind: "requested" });
+  if (tainted) return run({ kind: "tainted" });
+  if (record.status !== "done") return run({ kind: record.status === "failed" ? "failed" : "interrupted" });
+  if (differs === true) return run({ kind: "inputs-changed" });
+  if (always) return run({ kind: "always" });
+  if (differs === "maybe" || sameObject === "maybe") return { action: "may-run", reason: { kind: "inputs-unknown" } };
+  return { action: "no-op", reason: undefined };
+}
+
+/** Whether undoing a run does more than drop its record. */
+export function hasUndoWork(record: RunRecord, hostStays: boolean): boolean {
+  return (
+    record.undo !== undefined || (hostStays && record.type === "file" && record.files.some((file) => file.created))
+  );
+}

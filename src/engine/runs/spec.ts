@@ -1,0 +1,149 @@
+import type { ProvisionerConfig, ProvisionerType } from "../../config/model.ts";
+import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { SENSITIVE } from "../../values/value.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { type Member, objectAddressOf, objectValueOf } from "../evaluate/expansion.ts";
+import { Arguments } from "../hosts/arguments.ts";
+import { checkEnvironment, inlineCommands, scriptPaths } from "../hosts/commands.ts";
+import { checkConnection, namedConnection } from "../hosts/connection.ts";
+import { cleanScript, digestOf, type LocalFiles } from "../hosts/local-files.ts";
+import { NAMED_SCHEMAS, UNDO_SCHEMA } from "../hosts/schemas.ts";
+import { type Identity, idOf } from "../model/object-id.ts";
+import type { Commands } from "../ports/transport.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import { fileInput, type Input, type Inputs, linesInput, UNKNOWN_INPUT, valueInput } from "./inputs.ts";
+import { checkUndo } from "./undo-spec.ts";
+import { checkUpload, readUploads, type WantedUpload } from "./uploads.ts";
+
+export interface SpecSetting {
+  readonly files: LocalFiles;
+  /** While planning: something that the run waits for has yet to happen, and may create a missing file. */
+  readonly mayAppear: boolean;
+  /** While planning: something that the run waits for is likely to write this file. */
+  mayChange(path: string): boolean;
+  looksSecret(text: string | undefined): boolean;
+}
+
+/** One run as the configuration wants it. While planning, parts of it may be unknown. */
+export interface RunSpec {
+  readonly config: ProvisionerConfig;
+  readonly given: Arguments;
+  readonly undo: Arguments | undefined;
+  readonly connection: Arguments | undefined;
+  /** The address of its object, when that is a resource instance. */
+  readonly object: string | undefined;
+  readonly identity: Identity;
+  readonly inputs: Inputs;
+  readonly uploads: readonly WantedUpload[];
+  readonly commands: Commands | undefined;
+  readonly sensitive: boolean;
+}
+
+/** The arguments of each upload: a `file` provisioner's own, or those of its `file` blocks. */
+export function uploadArguments(type: ProvisionerType, given: Arguments): Arguments[] {
+  return type === "file" ? [given] : given.blocks("file");
+}
+
+export function checkRun(type: ProvisionerType, given: Arguments): void {
+  const uploads = uploadArguments(type, given);
+  for (const upload of uploads) checkUpload(upload);
+  const mayUpload = uploads.length > 0 || given.get("file").kind === "unknown";
+  if (type === "remote-exec") given.requireOne(["inline", "script", "scripts"], mayUpload);
+  if (type === "local-exec" && given.flag("sudo")) {
+    given.refuse("sudo", 'To run as root on this machine, use "remote-exec" with connection { type = "local" }.');
+  }
+  if (given.flag("new_host_key") && (!given.has("reboot") || given.flag("reboot") === false)) {
+    given.refuse("new_host_key", "A new key is accepted only when the host comes back. Set reboot = true as well.");
+  }
+  given.strings("inline");
+  given.duration("timeout");
+  given.duration("retry_delay");
+  given.whole("retries");
+  checkEnvironment(given);
+}
+
+export function evaluateRun(
+  block: BlockInstance,
+  member: Member,
+  setting: SpecSetting,
+  diagnostics: Diagnostics,
+): RunSpec | undefined {
+  const { config } = block.node;
+  if (config.mode !== "provisioner") return undefined;
+  const type = config.provisionerType;
+  const scope = block.scope(member);
+  const given = Arguments.decode(config.body, NAMED_SCHEMAS[type], config.range, scope, diagnostics);
+  const undo =
+    config.destroy && Arguments.decode(config.destroy.body, UNDO_SCHEMA, config.destroy.range, scope, diagnostics);
+  const needsHost = type !== "local-exec" || (undo !== undefined && !undo.has("command"));
+  const connection = needsHost || config.connection ? namedConnection(block, member, diagnostics) : undefined;
+  if (hasErrors(diagnostics)) return undefined;
+  checkRun(type, given);
+  if (undo) checkUndo(undo, given);
+  if (connection) checkConnection(connection);
+  else if (needsHost) reportNoConnection(block, diagnostics);
+  if (hasErrors(diagnostics)) return undefined;
+  block.module.evaluator.noteSecrets(given.value);
+
+  const inputs = new Map<string, Input>();
+  if (given.get("file").kind === "unknown") inputs.set("file", UNKNOWN_INPUT);
+  const uploads = uploadArguments(type, given).flatMap((upload) => readUploads(upload, setting, inputs));
+  const commands = readCommands(given, setting, inputs);
+  if (given.get("environment").kind === "unknown") inputs.set("environment", UNKNOWN_INPUT);
+  for (const [name, value] of given.entries("environment")) inputs.set(`environment.${name}`, valueInput(value));
+  for (const name of ["command", "interpreter", "working_dir", "sudo", "triggers"]) {
+    if (given.has(name) && (name !== "sudo" || given.flag(name) !== false))
+      inputs.set(name, valueInput(given.get(name)));
+  }
+  return {
+    config,
+    given,
+    undo,
+    connection,
+    object: objectAddressOf(member),
+    identity: idOf(objectValueOf(member)) ?? (member.source ? undefined : hostOf(connection)),
+    inputs,
+    uploads,
+    commands,
+    sensitive: given.has("sensitive") && given.flag("sensitive") !== false,
+  };
+}
+
+export function reportNoConnection(block: BlockInstance, diagnostics: Diagnostics): void {
+  const advice =
+    block.node.attachment?.kind === "objects"
+      ? "Only a resource that is named as it is lends its connection, and not a value made from one. Give this block its own"
+      : "Give it or its resource a block";
+  const detail = `${block.node.label} has no host to run on. ${advice}, such as:\n\n  connection {\n    host = self.public_ip\n  }`;
+  diagnostics.push(error("Missing connection", detail, block.node.range));
+}
+
+function readCommands(given: Arguments, setting: SpecSetting, inputs: Map<string, Input>): Commands | undefined {
+  if (given.has("inline")) {
+    inputs.set("inline", linesInput(given.strings("inline")));
+    return inlineCommands(given);
+  }
+  const scripts = scriptPaths(given).flatMap((path, index) => {
+    const name = index === 0 ? "script" : `script ${index + 1}`;
+    const found = path.kind === "string" && !setting.mayChange(path.value) ? setting.files.read(path.value) : undefined;
+    if (found && "bytes" in found) {
+      const bytes = cleanScript(found.bytes);
+      const digest = digestOf(bytes);
+      inputs.set(name, fileInput(digest, (path.marks & SENSITIVE) !== 0 || setting.looksSecret(digest.text)));
+      return [bytes];
+    }
+    if (found && !setting.mayAppear) given.refuse(given.has("script") ? "script" : "scripts", found.missing);
+    inputs.set(name, UNKNOWN_INPUT);
+    return [];
+  });
+  return scripts.length > 0 ? { kind: "scripts", scripts } : undefined;
+}
+
+function hostOf(connection: Arguments | undefined): Identity {
+  if (!connection) return undefined;
+  return connection.get("host").kind === "unknown" ? { unknown: true } : (connection.text("host") ?? "local");
+}
+
+export function looksSecret(text: string | undefined, secrets: Secrets): boolean {
+  return text !== undefined && (text.includes("PRIVATE KEY") || secrets.within(text).length > 0);
+}

@@ -1,0 +1,166 @@
+import type { InstanceKey } from "../../addresses/address.ts";
+import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import type { Session } from "../commands/session.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { environmentOf, inlineCommands, interpreterOf } from "../hosts/commands.ts";
+import { connectionFrom, hostLabel } from "../hosts/connection.ts";
+import { failedCommand } from "../hosts/failed-command.ts";
+import { type Hosts, isWorthRetrying } from "../hosts/hosts.ts";
+import { pause } from "../hosts/pause.ts";
+import { Transcript, withLastLine } from "../hosts/transcript.ts";
+import type { Step } from "../model/events.ts";
+import { ConnectError, type Failure } from "../ports/transport.ts";
+import { type CheckSpec, evaluateCheck } from "./spec.ts";
+
+export interface CheckSetting {
+  readonly session: Session;
+  readonly hosts: Hosts;
+  /** The variables that a command on this machine gets. */
+  localEnvironment(): Promise<ReadonlyMap<string, string>>;
+}
+
+export interface CheckFailure {
+  readonly message: string;
+  readonly lines: readonly string[];
+  readonly final?: boolean;
+  /** Set when a command failed. */
+  readonly cause?: Failure;
+}
+
+/** However little time is left, a try gets this long, so that the last one fails for its real reason. */
+const SHORTEST_TRY_MS = 5_000;
+const LONGEST_PROBE_MS = 30_000;
+
+/** A single try as a step of its own, whose failure is no error. Undefined means that it passed. */
+export async function tryCheck(
+  setting: CheckSetting,
+  given: Step,
+  spec: CheckSpec,
+  timeoutMs: number,
+): Promise<CheckFailure | undefined> {
+  const { session } = setting;
+  const step = { ...given, quiet: true };
+  session.emit({ kind: "start", step });
+  const failure = await attempt(setting, step, spec, timeoutMs);
+  const problem = failure && session.secrets.mask(withLastLine(failure.message, failure.lines));
+  session.emit({ kind: "finish", step, result: failure ? "tolerated" : "done", problem });
+  return failure;
+}
+
+/** One try, which holds a run slot. Undefined means that it passed. */
+function attempt(
+  setting: CheckSetting,
+  step: Step,
+  spec: CheckSpec,
+  timeoutMs: number,
+): Promise<CheckFailure | undefined> {
+  const { session, hosts } = setting;
+  const { transport, signal, showSensitive } = session.context;
+  const { given, probe } = spec;
+  return session.runSlots.hold(async () => {
+    if (probe) {
+      const problem = await transport.probe(probe, Math.min(timeoutMs, LONGEST_PROBE_MS), signal);
+      return problem === undefined ? undefined : { message: problem, lines: [] };
+    }
+    const transcript = new Transcript(session, step, given.flag("sensitive") && !showSensitive ? "hidden" : "kept");
+    const connection = spec.connection && connectionFrom(spec.connection, session.secrets);
+    const local = connection?.type === "ssh" ? [] : await setting.localEnvironment();
+    const environment = new Map([...local, ...environmentOf(given)]);
+    const common = {
+      onOutput: transcript.sink,
+      signal,
+      timeoutMs,
+      environment,
+      workingDirectory: given.text("working_dir"),
+    };
+    const host = connection && (await hosts.connect(step, connection, { machine: spec, once: true }));
+    if (host instanceof ConnectError) return { message: host.message, lines: [], final: !isWorthRetrying(host) };
+    const { failure } = await (host
+      ? host.run({
+          ...common,
+          uploads: [],
+          commands: inlineCommands(given),
+          sudo: given.flag("sudo") ?? false,
+          pty: false,
+          reboot: false,
+        })
+      : transport.runLocal({
+          ...common,
+          command: given.text("command") ?? "",
+          interpreter: interpreterOf(given),
+          named: true,
+        }));
+    const lines = transcript.end();
+    return failure && { message: failure.message, lines, cause: failure };
+  });
+}
+
+/** Tries a check until it passes or its time is up. Gives the cause of a failure, which it has also reported. */
+export async function runCheck(
+  setting: CheckSetting,
+  step: Step,
+  block: BlockInstance,
+  key: InstanceKey,
+  diagnostics: Diagnostics,
+): Promise<string | undefined> {
+  const { session } = setting;
+  const { signal } = session.context;
+  const id = block.instanceId(key);
+  const spec = await block.module.evaluator.run(diagnostics, (own) => evaluateCheck(block, block.member(key), own));
+  if (!spec) return "its arguments have errors";
+  if (!spec.known) {
+    diagnostics.push(
+      error(`${id} cannot run`, "It refers to something that does not exist yet. Apply first.", block.node.range),
+    );
+    return "it refers to something that does not exist yet";
+  }
+  const deadline = Date.now() + spec.timeoutMs;
+  let tries = 0;
+  let said = "";
+  for (;;) {
+    const failure = await attempt(setting, step, spec, Math.max(deadline - Date.now(), SHORTEST_TRY_MS));
+    if (!failure) return undefined;
+    tries++;
+    const problem = session.secrets.mask(withLastLine(failure.message, failure.lines));
+    const left = deadline - Date.now();
+    if (left <= 0 || failure.final || signal.aborted) {
+      if (failure.lines.length > 0) session.emit({ kind: "output", step, stream: "stdout", lines: failure.lines });
+      const output =
+        failure.lines.length > 0
+          ? `\nThe last try printed:\n${failure.lines.map((line) => `  ${line}`).join("\n")}`
+          : "";
+      const checked = {
+        config: block.node.config,
+        given: spec.given,
+        uploads: [],
+        sensitive: spec.given.flag("sensitive") ?? false,
+      };
+      const command = failure.cause && failedCommand(checked, failure.cause).name;
+      const at = command === undefined ? "" : `\nFailed at: ${command}`;
+      const detail = `${failure.message} (${tries === 1 ? "1 try" : `${tries} tries`})${at}${output}`;
+      diagnostics.push({
+        ...error(`${id} failed${session.secrets.mask(placeOf(spec, session))}`, detail, block.node.range),
+        address: id,
+      });
+      return problem;
+    }
+    if (problem !== said) session.emit({ kind: "status", step, text: `not yet: ${problem}` });
+    said = problem;
+    await pause(Math.min(spec.intervalMs, left), signal);
+  }
+}
+
+/** Runs a check that is no operation of an apply, and shows it as a step. True if it passes. */
+export async function watchCheck(setting: CheckSetting, step: Step, block: BlockInstance): Promise<boolean> {
+  const { session } = setting;
+  session.emit({ kind: "start", step });
+  const problem = await runCheck(setting, step, block, step.address.key, session.diagnostics);
+  session.emit({ kind: "finish", step, result: problem === undefined ? "done" : "failed", problem });
+  return problem === undefined;
+}
+
+function placeOf({ connection, probe, object }: CheckSpec, session: Session): string {
+  if (connection) return ` on ${hostLabel(connectionFrom(connection, session.secrets))}`;
+  if (probe) return ` on ${probe.kind === "tcp" ? hostLabel(probe) : new URL(probe.url).host}`;
+  return object === undefined ? "" : ` for ${object}`;
+}

@@ -1,0 +1,81 @@
+import { type Diagnostics, hasErrors, messageOf } from "../../diagnostics/diagnostic.ts";
+import { compileRegex } from "../../language/functions/regex-syntax.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { type Member, objectAddressOf, objectValueOf } from "../evaluate/expansion.ts";
+import { Arguments } from "../hosts/arguments.ts";
+import { checkEnvironment } from "../hosts/commands.ts";
+import { checkConnection, namedConnection } from "../hosts/connection.ts";
+import { VERIFY_SCHEMA } from "../hosts/schemas.ts";
+import { idOf } from "../model/object-id.ts";
+import type { Probe } from "../ports/transport.ts";
+import { reportNoConnection } from "../runs/spec.ts";
+
+/** One instance of a `verify` block. */
+export interface CheckSpec {
+  readonly given: Arguments;
+  /** Set for `inline`. */
+  readonly connection: Arguments | undefined;
+  readonly probe: Probe | undefined;
+  readonly object: string | undefined;
+  readonly identity: string | undefined;
+  readonly known: boolean;
+  readonly timeoutMs: number;
+  readonly intervalMs: number;
+}
+
+export function checkVerify(given: Arguments): void {
+  given.requireOne(["inline", "command", "http", "tcp"]);
+  given.strings("inline");
+  given.duration("timeout");
+  given.duration("interval");
+  checkEnvironment(given);
+  given.block("tcp")?.whole("port", 65535);
+  const http = given.block("http");
+  http?.whole("status", 999);
+  const url = http?.text("url");
+  if (url !== undefined && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
+    http?.refuse("url", 'It must be a URL that starts with "http://" or "https://".');
+  }
+  const pattern = http?.text("body_matches");
+  try {
+    if (pattern !== undefined) compileRegex(pattern);
+  } catch (cause) {
+    http?.refuse("body_matches", messageOf(cause));
+  }
+}
+
+export function evaluateCheck(block: BlockInstance, member: Member, diagnostics: Diagnostics): CheckSpec | undefined {
+  const { config } = block.node;
+  const given = Arguments.decode(config.body, VERIFY_SCHEMA, config.range, block.scope(member), diagnostics);
+  const connection = given.has("inline") ? namedConnection(block, member, diagnostics) : undefined;
+  if (hasErrors(diagnostics)) return undefined;
+  checkVerify(given);
+  if (connection) checkConnection(connection);
+  else if (given.given(["inline"]).length > 0) reportNoConnection(block, diagnostics);
+  block.module.evaluator.noteSecrets(given.value);
+  const identity = idOf(objectValueOf(member)) ?? (member.source ? undefined : connection?.text("host"));
+  return {
+    given,
+    connection,
+    probe: probeOf(given),
+    object: objectAddressOf(member),
+    identity: typeof identity === "string" ? identity : undefined,
+    known: given.value.whollyKnown && (connection?.value.whollyKnown ?? true),
+    timeoutMs: given.duration("timeout") ?? 5 * 60_000,
+    intervalMs: given.duration("interval") ?? 2_000,
+  };
+}
+
+function probeOf(given: Arguments): Probe | undefined {
+  const http = given.block("http");
+  const tcp = given.block("tcp");
+  if (tcp) return { kind: "tcp", host: tcp.text("host") ?? "", port: tcp.whole("port") ?? 0 };
+  return (
+    http && {
+      kind: "http",
+      url: http.text("url") ?? "",
+      status: http.whole("status") ?? 200,
+      bodyMatches: http.text("body_matches"),
+    }
+  );
+}
