@@ -27,6 +27,7 @@ export const TOOLS = {
   fish: { debian: "fish" },
   tmux: { debian: "tmux" },
   git: { debian: "git" },
+  openssl: { debian: "openssl" },
   gpg: { debian: "gnupg" },
   zip: { debian: "zip" },
 };

@@ -15,6 +15,7 @@ const ROWS = [
   ["config"],
   ["state"],
   ["engine"],
+  ["network"],
   ["providers", "transports", "backends"],
   ["install"],
   ["render"],

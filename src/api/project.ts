@@ -30,6 +30,7 @@ export class Project {
   readonly diagnostics: Diagnostics;
   private readonly options: Options;
   private readonly closers: (() => Promise<void>)[] = [];
+  private readonly notice = (text: string): void => void this.options.onEvent?.({ kind: "notice", text });
   private selected: Promise<Backend> | undefined;
 
   constructor(options: Options, diagnostics: Diagnostics, configuration?: Configuration) {
@@ -44,7 +45,7 @@ export class Project {
     this.signal = options.signal ?? new AbortController().signal;
     // Every step in flight listens to it.
     setMaxListeners(Number.MAX_SAFE_INTEGER, this.signal);
-    this.providers = openProviders(this.place);
+    this.providers = openProviders(this.place, this.notice);
     this.transport = createTransport(this.place);
     this.closers.push(
       () => this.providers.close(),
@@ -63,8 +64,8 @@ export class Project {
 
   /** It stays locked until the project is closed. */
   async openState(operation: string): Promise<OpenState> {
-    const { lock = true, lockTimeoutMs = 0, onEvent } = this.options;
-    const onWait = (holder: string): void => void onEvent?.({ kind: "notice", text: waitingForLock(holder) });
+    const { lock = true, lockTimeoutMs = 0 } = this.options;
+    const onWait = (holder: string): void => this.notice(waitingForLock(holder));
     const backend = await this.backend();
     const writer = await backend.open(this.workspace, { lock, lockTimeoutMs, operation, signal: this.signal, onWait });
     this.closers.unshift(() => writer.close());
@@ -116,7 +117,14 @@ export class Project {
   private backend(): Promise<Backend> {
     const { statePath, stateOutPath, backupPath } = this.options;
     const { module } = this.configuration.root;
-    this.selected ??= selectBackend({ module, ...this.place, statePath, stateOutPath, backupPath });
+    this.selected ??= selectBackend({
+      module,
+      ...this.place,
+      notice: this.notice,
+      statePath,
+      stateOutPath,
+      backupPath,
+    });
     return this.selected;
   }
 }

@@ -4,7 +4,10 @@ import { openCatalog } from "../providers/catalog.ts";
 import type { Place } from "./place.ts";
 
 /** The built-in providers and the installed plugins. The caller closes it. */
-export function openProviders(place: Place): ProviderCatalog & { close(): Promise<void> } {
+export function openProviders(
+  place: Place,
+  notice?: (text: string) => void,
+): ProviderCatalog & { close(): Promise<void> } {
   const { workingDirectory, dataDirectory, environment } = place;
   return openCatalog({
     workingDirectory,
@@ -12,7 +15,7 @@ export function openProviders(place: Place): ProviderCatalog & { close(): Promis
     ...installedProviders(place),
     async readRemoteState(request) {
       const { readRemoteState } = await import("../backends/remote-state.ts");
-      return readRemoteState(request, { workingDirectory, dataDirectory, environment });
+      return readRemoteState(request, { workingDirectory, dataDirectory, environment, notice });
     },
   });
 }

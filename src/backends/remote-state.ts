@@ -19,9 +19,9 @@ export async function readRemoteState(request: RemoteStateRequest, surroundings:
   if (config.kind !== "null" && !isMapping(config)) {
     fail("Invalid backend configuration", '"config" must be an object of the backend\'s arguments.');
   }
-  const { workingDirectory, dataDirectory, environment } = surroundings;
+  const { workingDirectory, dataDirectory, environment, notice } = surroundings;
   const choice = chooseBackend(request.backend, givenIn(config));
-  const backend = await connectBackend(choice, { workingDirectory, dataDirectory, environment });
+  const backend = await connectBackend(choice, { workingDirectory, dataDirectory, environment, notice });
   const state = await backend.read(checkedWorkspace(workspace));
   if (state.lineage === "" && isBlank(state)) {
     fail("Unable to find remote state", `There is no state at ${backend.placeOf(workspace)}.`);

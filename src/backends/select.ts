@@ -8,6 +8,7 @@ import { localStorage, type PathFlags } from "./local/storage.ts";
 import { blockUnchanged, readSavedBackend, sameChoice, savedChoice } from "./saved.ts";
 import { type BackendChoice, IMPLICIT_LOCAL, Settings } from "./settings.ts";
 import type { Storage, Surroundings } from "./store.ts";
+import { announcingWaits } from "./waiting.ts";
 
 export { currentWorkspace } from "./workspace.ts";
 
@@ -30,7 +31,13 @@ export async function selectBackend(options: SelectOptions): Promise<Backend> {
 
 export async function connectBackend(choice: BackendChoice, options: Surroundings & PathFlags): Promise<Backend> {
   refuseEncryption(options.environment);
-  return createBackend(choice.type, await storageFor(choice, options), options);
+  const storage = await storageFor(choice, options);
+  const { notice } = options;
+  return createBackend(
+    choice.type,
+    notice && choice.type !== "local" ? announcingWaits(storage, notice) : storage,
+    options,
+  );
 }
 
 async function storageFor(choice: BackendChoice, options: Surroundings & PathFlags): Promise<Storage> {

@@ -61,11 +61,11 @@ function checked(given: readonly GivenArgument[], known: Arguments, type: string
 /** Reads arguments, falling back on the named environment variables. An empty string counts as not set. */
 export class Settings {
   readonly #choice: BackendChoice;
-  readonly #environment: Environment;
+  readonly environment: Environment;
 
   constructor(choice: BackendChoice, environment: Environment) {
     this.#choice = choice;
-    this.#environment = environment;
+    this.environment = environment;
   }
 
   text(name: string, ...variables: string[]): string | undefined {
@@ -79,7 +79,7 @@ export class Settings {
   }
 
   variable(...variables: string[]): string | undefined {
-    return variables.map((variable) => this.#environment[variable]).find(Boolean);
+    return variables.map((variable) => this.environment[variable]).find(Boolean);
   }
 
   required(name: string, ...variables: string[]): string {
@@ -120,7 +120,7 @@ export class Settings {
   nested(name: string): Settings | undefined {
     const value = this.#choice.values.get(name);
     if (!value || !isMapping(value)) return undefined;
-    return new Settings({ type: this.#choice.type, values: value.entries }, this.#environment);
+    return new Settings({ type: this.#choice.type, values: value.entries }, this.environment);
   }
 
   invalid(name: string, problem: string): never {

@@ -9,6 +9,8 @@ export interface Surroundings {
   readonly workingDirectory: string;
   readonly dataDirectory: string;
   readonly environment: Environment;
+  /** Tells the user something at once, such as what the command is waiting for. */
+  readonly notice?: ((text: string) => void) | undefined;
 }
 
 /** Why a lock was not granted. `holder` is undefined where the backend keeps no such details. */

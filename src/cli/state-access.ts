@@ -24,7 +24,8 @@ export const EDIT_FLAGS = {
   ...NO_VARIABLE_FLAGS,
 } as const satisfies FlagSet;
 
-type Place = Pick<Invocation, "workingDirectory" | "dataDirectory" | "environment">;
+type Place = Pick<Invocation, "workingDirectory" | "dataDirectory" | "environment"> &
+  Partial<Pick<Invocation, "terminal">>;
 type Locking = Pick<Invocation<typeof LOCK_FLAGS>, "flags" | "terminal" | "interruption">;
 
 interface PathFlags {
@@ -42,7 +43,8 @@ export interface StateLocation {
 export function configuredBackend(place: Place, flags: PathFlags = {}): Promise<Backend> {
   const { workingDirectory, dataDirectory, environment } = place;
   const paths = { statePath: flags.state, stateOutPath: flags["state-out"], backupPath: flags.backup };
-  const options = { workingDirectory, dataDirectory, environment, ...paths };
+  const notice = (text: string): void => place.terminal?.notice(text);
+  const options = { workingDirectory, dataDirectory, environment, notice, ...paths };
   const module = backendModule(place);
   if (flags.state) return connectBackend(IMPLICIT_LOCAL, options);
   return selectBackend({ ...options, module });

@@ -25,7 +25,7 @@ export function createTransport(surroundings: Surroundings): Transport {
     },
     async probe(probe, timeoutMs, signal) {
       const { tryProbe } = await import("./probe.ts");
-      return tryProbe(probe, timeoutMs, signal);
+      return tryProbe(probe, timeoutMs, signal, surroundings.environment);
     },
     async close() {
       (await local)?.disconnect();

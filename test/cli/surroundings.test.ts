@@ -30,7 +30,7 @@ test("a yes with a space after it confirms a state edit, as it does an apply", a
 
 test("a state server in a subnet of NO_PROXY is reached without the proxy", async () => {
   const server = await startStateServer();
-  const proxy = createServer().on("connect", (_, socket) => socket.end("HTTP/1.1 403 Forbidden\r\n\r\n"));
+  const proxy = createServer((_, response) => response.writeHead(403).end());
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
     server.stop();

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { formatModuleSource, parseModuleSource, redactAddresses } from "../../src/install/modules/source.ts";
-import { proxyFor } from "../../src/install/network/proxy.ts";
 import { canonicalConstraints, newestAllowed } from "../../src/install/versions.ts";
+import { proxyFor } from "../../src/network/proxy.ts";
 
 test.each([
   ["github.com/acme/net", "git::https://github.com/acme/net.git"],

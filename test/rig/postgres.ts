@@ -1,6 +1,6 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, mkdtempSync, rmSync } from "node:fs";
+import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -17,8 +17,8 @@ async function freePort() {
   return port;
 }
 
-/** A real PostgreSQL on loopback that trusts the user "postgres". */
-export async function startPostgres() {
+/** A real PostgreSQL on loopback that trusts the user "postgres". With a certificate, it also speaks TLS. */
+export async function startPostgres(tls?: { key: string; cert: string }) {
   const postgres = tool("postgres") ?? "postgres";
   const folder = mkdtempSync(join(tmpdir(), "stemform-postgres-"));
   // PostgreSQL does not run as root.
@@ -30,6 +30,11 @@ export async function startPostgres() {
 
   const port = await freePort();
   const flags = ["-D", folder, "-h", "127.0.0.1", "-p", String(port), "-k", "", "-F"];
+  for (const [name, text] of Object.entries(tls ? { "server.key": tls.key, "server.crt": tls.cert } : {})) {
+    writeFileSync(join(folder, name), text, { mode: 0o600 });
+    if (account) chownSync(join(folder, name), account.uid, account.gid);
+  }
+  if (tls) flags.push("-l");
   const server = spawn(postgres, flags, { ...options, stdio: ["ignore", "ignore", "pipe"] });
   const ended = once(server, "close");
   await new Promise<void>((resolve, reject) => {

@@ -95,8 +95,8 @@ test("a proxy's refusal is told as the proxy's", async () => {
   onTestFinished(() => void proxy.close());
   const host = `127.0.0.1:${(proxy.address() as AddressInfo).port}`;
   const folder = await project({
-    "main.tf": backendBlock("http", 'address = "http://state.invalid/a"\nretry_max = 0'),
+    "main.tf": backendBlock("http", 'address = "https://state.invalid/a"\nretry_max = 0'),
   });
-  const { stderr } = await folder.run("init", { env: { HTTP_PROXY: host, NO_PROXY: "", no_proxy: "" } });
+  const { stderr } = await folder.run("init", { env: { HTTPS_PROXY: host, NO_PROXY: "", no_proxy: "" } });
   expect(stderr).toContain(`the proxy ${host} refused to connect to state.invalid, with status 403`);
 });

@@ -1,14 +1,9 @@
-import { type Agent, type IncomingMessage, request as plainRequest } from "node:http";
-import { type AgentOptions, request as secureRequest } from "node:https";
 import { buffer } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
+import { HttpClient, type Retries } from "../../network/http.ts";
+import type { TlsSettings } from "../../network/trust.ts";
 import { digest } from "../digest.ts";
 import { decodeText } from "../durable-file.ts";
-import { agentFor } from "../proxy.ts";
 import type { Settings } from "../settings.ts";
-
-const SILENCE_MS = 120_000;
-const MOST_REDIRECTS = 10;
 
 export interface Reply {
   readonly status: number;
@@ -16,71 +11,32 @@ export interface Reply {
 }
 
 /** Requests with the backend's credentials, TLS settings and retries. */
-export class HttpClient {
-  readonly #settings: Settings;
-  readonly #headers: Record<string, string>;
-  readonly #tls: AgentOptions;
-  readonly #retries: { readonly most: number; readonly shortestMs: number; readonly longestMs: number };
-  readonly #agents = new Map<string, Promise<Agent>>();
+export class StateServer {
+  readonly #http: HttpClient;
+  readonly #credentials: Record<string, string>;
 
   constructor(settings: Settings) {
-    this.#settings = settings;
-    this.#headers = headersFrom(settings);
-    this.#tls = tlsFrom(settings);
-    this.#retries = {
-      most: settings.count("retry_max", 2, "TF_HTTP_RETRY_MAX"),
-      shortestMs: settings.count("retry_wait_min", 1, "TF_HTTP_RETRY_WAIT_MIN") * 1000,
-      longestMs: settings.count("retry_wait_max", 30, "TF_HTTP_RETRY_WAIT_MAX") * 1000,
-    };
+    this.#credentials = headersFrom(settings);
+    this.#http = new HttpClient(settings.environment, { tls: tlsFrom(settings), retries: retriesFrom(settings) });
   }
 
-  async send(method: string, url: URL, body?: string): Promise<Reply> {
-    const { most, shortestMs, longestMs } = this.#retries;
-    for (let attempt = 0; ; attempt++) {
-      try {
-        const reply = await this.#follow(method, url, body);
-        const passing = reply.status === 429 || (reply.status >= 500 && reply.status !== 501);
-        if (!passing || attempt === most) return reply;
-      } catch (cause) {
-        if (attempt === most) throw cause;
-      }
-      await sleep(Math.min(longestMs, shortestMs * 2 ** attempt));
-    }
+  send(method: string, url: URL, body?: string): Promise<Reply> {
+    const headers: Record<string, string> = body
+      ? { "content-type": "application/json", "content-md5": digest("md5", body, "base64") }
+      : {};
+    return this.#http.send({ method, url, headers, credentials: this.#credentials, body }, async (response) => ({
+      status: response.status,
+      text: decodeText(await buffer(response.body)),
+    }));
   }
+}
 
-  /** A write is redirected only where the server asks for the same request again, never turned into a GET. */
-  async #follow(method: string, start: URL, body: string | undefined): Promise<Reply> {
-    const redirects = method === "GET" ? [301, 302, 303, 307, 308] : [307, 308];
-    let url = start;
-    for (let step = 0; ; step++) {
-      const response = await this.#exchange(method, url, url.origin === start.origin ? this.#headers : {}, body);
-      const reply = { status: response.statusCode ?? 0, text: decodeText(await buffer(response)) };
-      const { location } = response.headers;
-      if (location === undefined || !redirects.includes(reply.status) || step === MOST_REDIRECTS) return reply;
-      url = new URL(location, url);
-    }
-  }
-
-  async #exchange(
-    method: string,
-    url: URL,
-    credentials: Record<string, string>,
-    body: string | undefined,
-  ): Promise<IncomingMessage> {
-    const pending = this.#agents.get(url.origin) ?? agentFor(url, this.#tls, this.#settings);
-    this.#agents.set(url.origin, pending);
-    const content = body && {
-      "content-type": "application/json",
-      "content-length": Buffer.byteLength(body),
-      "content-md5": digest("md5", body, "base64"),
-    };
-    const options = { method, agent: await pending, headers: { ...credentials, ...content }, timeout: SILENCE_MS };
-    return new Promise((resolve, reject) => {
-      const request = (url.protocol === "https:" ? secureRequest : plainRequest)(url, options, resolve);
-      request.on("timeout", () => request.destroy(new Error(`${url.host} stopped answering`)));
-      request.on("error", reject).end(body);
-    });
-  }
+function retriesFrom(settings: Settings): Retries {
+  return {
+    most: settings.count("retry_max", 2, "TF_HTTP_RETRY_MAX"),
+    shortestMs: settings.count("retry_wait_min", 1, "TF_HTTP_RETRY_WAIT_MIN") * 1000,
+    longestMs: settings.count("retry_wait_max", 30, "TF_HTTP_RETRY_WAIT_MAX") * 1000,
+  };
 }
 
 function headersFrom(settings: Settings): Record<string, string> {
@@ -98,10 +54,10 @@ function headersFrom(settings: Settings): Record<string, string> {
   return Object.fromEntries(headers);
 }
 
-function tlsFrom(settings: Settings): AgentOptions {
+function tlsFrom(settings: Settings): TlsSettings {
   const cert = settings.text("client_certificate_pem", "TF_HTTP_CLIENT_CERTIFICATE_PEM");
   const key = settings.text("client_private_key_pem", "TF_HTTP_CLIENT_PRIVATE_KEY_PEM");
   if (!cert !== !key) settings.invalid("client_certificate_pem", 'it goes together with "client_private_key_pem"');
   const ca = settings.text("client_ca_certificate_pem", "TF_HTTP_CLIENT_CA_CERTIFICATE_PEM");
-  return { cert, key, ca, rejectUnauthorized: !settings.flag("skip_cert_verification") };
+  return { cert, key, ca, insecure: settings.flag("skip_cert_verification") };
 }

@@ -3,7 +3,7 @@ import { digest } from "../digest.ts";
 import { failToUnlock, type LockInfo, newLockInfo, parseLockInfo } from "../lock-info.ts";
 import type { Settings } from "../settings.ts";
 import type { Storage, Store } from "../store.ts";
-import { HttpClient, type Reply } from "./client.ts";
+import { type Reply, StateServer } from "./client.ts";
 
 interface Endpoint {
   readonly method: string;
@@ -11,7 +11,7 @@ interface Endpoint {
 }
 
 export function httpStorage(settings: Settings): Storage {
-  const client = new HttpClient(settings);
+  const client = new StateServer(settings);
   const address = urlOf(settings, "address", settings.required("address", "TF_HTTP_ADDRESS"));
   const update = { method: settings.text("update_method", "TF_HTTP_UPDATE_METHOD") ?? "POST", url: address };
   const endpoints = { update, lock: lockEndpoint(settings, "lock"), unlock: lockEndpoint(settings, "unlock") };
@@ -24,7 +24,7 @@ export function httpStorage(settings: Settings): Storage {
 }
 
 function httpStore(
-  client: HttpClient,
+  client: StateServer,
   { update, lock, unlock }: { update: Endpoint; lock: Endpoint | undefined; unlock: Endpoint | undefined },
 ): Store {
   let held: LockInfo | undefined;

@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import type { ConnectionOptions } from "node:tls";
 import type { ClientConfig } from "pg";
+import { allowSlowConnections } from "../../network/dual-stack.ts";
+import { trustedAuthorities } from "../../network/trust.ts";
 import type { Settings } from "../settings.ts";
 
 /** libpq's parameters, and the environment variable behind each. */
@@ -34,6 +36,7 @@ export function connectionConfig(settings: Settings): ClientConfig {
   const parameter: Lookup = (name) => given.get(name) || settings.variable(PARAMETERS.get(name) ?? "");
   const host = parameter("host") ?? "localhost";
   const user = parameter("user") ?? userInfo().username;
+  allowSlowConnections();
   return {
     host,
     port: Number(parameter("port") ?? 5432),
@@ -89,5 +92,6 @@ function tlsOptions(parameter: Lookup, settings: Settings): ConnectionOptions | 
     }
   });
   const anyName = mode === "verify-full" ? {} : { checkServerIdentity: () => undefined };
-  return { cert, key, ca, rejectUnauthorized: mode !== "require" || ca !== undefined, ...anyName };
+  if (mode === "require" && !ca) return { cert, key, rejectUnauthorized: false };
+  return { cert, key, ca: ca ?? trustedAuthorities(settings.environment), ...anyName };
 }

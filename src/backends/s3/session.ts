@@ -1,11 +1,10 @@
-import { readFileSync } from "node:fs";
 import type { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { S3, type S3ClientConfig } from "@aws-sdk/client-s3";
-import { DiagnosticError, fail, messageOf } from "../../diagnostics/diagnostic.ts";
-import { agentFor } from "../proxy.ts";
-import { reasonOf } from "../reason.ts";
+import { DiagnosticError, fail } from "../../diagnostics/diagnostic.ts";
+import { reasonOf } from "../../network/reason.ts";
 import type { Settings } from "../settings.ts";
-import { type Credentials, credentialsFrom, expandHome } from "./credentials.ts";
+import { type Credentials, credentialsFrom } from "./credentials.ts";
+import { requestHandler } from "./request-handler.ts";
 
 type Service = "s3" | "dynamodb" | "sts";
 
@@ -47,6 +46,8 @@ export async function openSession(settings: Settings): Promise<AwsSession> {
     ...(await serviceConfig(settings, "s3")),
     credentials,
     forcePathStyle: settings.flag("use_path_style") || settings.flag("force_path_style"),
+    // The request handler sends the body at once.
+    expectContinueHeader: false,
     requestChecksumCalculation: "WHEN_REQUIRED",
     responseChecksumValidation: settings.flag("skip_s3_checksum") ? "WHEN_REQUIRED" : "WHEN_SUPPORTED",
   });
@@ -73,9 +74,6 @@ async function serviceConfig(settings: Settings, service: Service): Promise<Serv
   const usual = settings.required("region", "AWS_REGION", "AWS_DEFAULT_REGION");
   const region = (service === "sts" && settings.text("sts_region")) || usual;
   const endpoint = endpointOf(settings, service);
-  const tls = { ca: caBundle(settings), rejectUnauthorized: !settings.flag("insecure") };
-  const url = new URL(endpoint ?? `https://${service}.${region}.amazonaws.com`);
-  const agent = { [url.protocol === "https:" ? "httpsAgent" : "httpAgent"]: await agentFor(url, tls, settings) };
   return {
     region,
     endpoint,
@@ -83,17 +81,8 @@ async function serviceConfig(settings: Settings, service: Service): Promise<Serv
     retryMode: settings.text("retry_mode", "AWS_RETRY_MODE") ?? "standard",
     useFipsEndpoint: settings.flag("use_fips_endpoint", "AWS_USE_FIPS_ENDPOINT"),
     useDualstackEndpoint: settings.flag("use_dualstack_endpoint", "AWS_USE_DUALSTACK_ENDPOINT"),
-    requestHandler: { ...agent, connectionTimeout: 30_000, socketTimeout: 120_000 },
+    requestHandler: requestHandler(settings),
   };
-}
-
-function caBundle(settings: Settings): Buffer | undefined {
-  const path = settings.text("custom_ca_bundle", "AWS_CA_BUNDLE");
-  try {
-    return path === undefined ? undefined : readFileSync(expandHome(path));
-  } catch (cause) {
-    return settings.invalid("custom_ca_bundle", messageOf(cause));
-  }
 }
 
 async function checkAccount(settings: Settings, sts: ServiceConfig, credentials: Credentials): Promise<void> {

@@ -158,6 +158,7 @@ async function setUpBackend(
     lockTimeoutMs: lockTimeoutMs(flags),
     confirm: invocation.input && !flags.json ? confirm : undefined,
     report: reporter.line,
+    notice: (text) => terminal.notice(text),
   });
   return backend.read(currentWorkspace(dataDirectory, environment));
 }

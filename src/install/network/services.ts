@@ -2,7 +2,7 @@ import type { CliConfig } from "../cli-config.ts";
 import type { Environment } from "../place.ts";
 import { tokenFor, tokenVariable } from "./credentials.ts";
 import { keysOf, member, parseDocument, textOf } from "./documents.ts";
-import { type Document, HttpClient, HttpError } from "./http.ts";
+import { type Document, Downloader, HttpError } from "./http.ts";
 
 export type Service = "providers.v1" | "modules.v1";
 
@@ -17,14 +17,14 @@ export function jsonOf({ body, url }: Document): unknown {
 
 /** Finds a host's registry by service discovery, and talks to it with that host's token. */
 export class Services {
-  readonly http: HttpClient;
+  readonly http: Downloader;
   readonly #config: CliConfig;
   readonly #environment: Environment;
   readonly #directories = new Map<string, Promise<Directory>>();
   readonly #tokens = new Map<string, string | undefined>();
 
   constructor(config: CliConfig, environment: Environment) {
-    this.http = new HttpClient(environment);
+    this.http = new Downloader(environment);
     this.#config = config;
     this.#environment = environment;
   }

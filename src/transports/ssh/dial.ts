@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { connect, isIP, type Socket } from "node:net";
 import { Duplex } from "node:stream";
 import { ConnectError, type Connection } from "../../engine/ports/transport.ts";
+import { allowSlowConnections } from "../../network/dual-stack.ts";
 import { onAbort } from "../deadline.ts";
 import { complaint } from "../shell/failures.ts";
 import type { Surroundings } from "../surroundings.ts";
@@ -28,6 +29,7 @@ const PROXY_PORTS = new Map([
 
 /** Aborting `signal` destroys the socket, whether it has connected or not. */
 export function dialTcp(target: Target, signal: AbortSignal): Promise<Socket> {
+  allowSlowConnections();
   // Nagle's algorithm would add 40 ms to most exchanges.
   return connected(connect({ host: target.host, port: target.port, noDelay: true }), "connect", target, signal);
 }
@@ -72,12 +74,17 @@ export function dialProgram(
   return stream;
 }
 
-export async function dialProxy(proxy: Proxy, target: Target, signal: AbortSignal): Promise<Socket> {
+export async function dialProxy(
+  proxy: Proxy,
+  target: Target,
+  signal: AbortSignal,
+  surroundings: Surroundings,
+): Promise<Socket> {
   const scheme = proxy.scheme.toLowerCase() || "http";
   const defaultPort = PROXY_PORTS.get(scheme);
   if (!defaultPort) throw new ConnectError("settings", `proxy_scheme is "${proxy.scheme}"; use http, https or socks5`);
   const server = { host: proxy.host.replace(/^\[(.*)\]$/, "$1"), port: proxy.port || defaultPort };
-  const socket = scheme === "https" ? await dialTls(server, signal) : await dialTcp(server, signal);
+  const socket = scheme === "https" ? await dialTls(server, signal, surroundings) : await dialTcp(server, signal);
   try {
     await (scheme.startsWith("socks") ? askSocks : askHttp)(socket, proxy, target);
     return socket;
@@ -88,9 +95,15 @@ export async function dialProxy(proxy: Proxy, target: Target, signal: AbortSigna
   }
 }
 
-async function dialTls(server: Target, signal: AbortSignal): Promise<Socket> {
+async function dialTls(server: Target, signal: AbortSignal, { environment }: Surroundings): Promise<Socket> {
   const tls = await import("node:tls");
-  const socket = tls.connect({ ...server, ...(isIP(server.host) ? {} : { servername: server.host }) });
+  const { tlsOptions } = await import("../../network/trust.ts");
+  allowSlowConnections();
+  const socket = tls.connect({
+    ...server,
+    ...tlsOptions(environment),
+    ...(isIP(server.host) ? {} : { servername: server.host }),
+  });
   return connected(socket.setNoDelay(true), "secureConnect", server, signal);
 }
 

@@ -154,7 +154,7 @@ export class Pool {
     const { via } = hop;
     signal.throwIfAborted();
     if (via.kind === "command") return dialProgram(["/bin/sh", "-c", via.command], "ProxyCommand", this.surroundings);
-    if (via.kind === "proxy") return dialProxy(via.proxy, hop, signal);
+    if (via.kind === "proxy") return dialProxy(via.proxy, hop, signal, this.surroundings);
     if (via.kind === "direct" || !bastion) return dialTcp(hop, signal);
     // The silence may be the bastion's own.
     onAbort(signal, () => void this.answers(bastion));

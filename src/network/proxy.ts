@@ -1,7 +1,20 @@
 import { BlockList, isIP } from "node:net";
 
-/** Go's rules for a NO_PROXY list: names, domains, ports and subnets. Loopback needs no entry. */
-export function bypassesProxy(url: URL, noProxy: string): boolean {
+/** The proxy for a URL, by Go's rules for HTTPS_PROXY, HTTP_PROXY and NO_PROXY. */
+export function proxyFor(url: URL, environment: NodeJS.ProcessEnv): URL | undefined {
+  const variable = (name: string): string => environment[name] || environment[name.toLowerCase()] || "";
+  const name = url.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
+  const proxy = variable(name);
+  if (!proxy || bypassesProxy(url, variable("NO_PROXY"))) return undefined;
+  const address = proxy.includes("://") ? proxy : `http://${proxy}`;
+  if (!/^https?:/.test(address) || !URL.canParse(address)) {
+    throw new Error(`${name} must be an http:// or https:// address; SOCKS proxies are not supported`);
+  }
+  return new URL(address);
+}
+
+/** A NO_PROXY list has names, domains, ports and subnets. Loopback needs no entry. */
+function bypassesProxy(url: URL, noProxy: string): boolean {
   const host = url.hostname.replace(/^\[|\]$/g, "");
   if (host === "localhost" || host === "::1" || (isIP(host) && host.startsWith("127."))) return true;
   const port = url.port || (url.protocol === "https:" ? "443" : "80");

@@ -1,0 +1,81 @@
+import { createServer } from "node:https";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { type Authority, newAuthority } from "../rig/authority.ts";
+import { onLoopback, withoutClouds } from "../rig/loopback.ts";
+import { type Postgres, startPostgres } from "../rig/postgres.ts";
+import { project } from "../rig/project.ts";
+import { zipOf } from "../rig/registry.ts";
+import { needs } from "../rig/tools.ts";
+import { backendBlock } from "../state/sharing.ts";
+
+needs(
+  "openssl",
+  "postgres",
+  "tofu",
+  "zip",
+)("a company's own certificate authority", () => {
+  let company: Authority;
+  let stranger: Authority;
+  let server: Awaited<ReturnType<typeof onLoopback>>;
+  let postgres: Postgres;
+
+  beforeAll(async () => {
+    [company, stranger] = [await newAuthority(), await newAuthority()];
+    const zip = await zipOf({ "main.tf": "" });
+    server = await onLoopback(
+      createServer(company.server, ({ url = "" }, response) => {
+        if (url === "/module.zip" || url === "/health") response.end(zip);
+        else if (url.includes("list-type")) response.end("<ListBucketResult/>");
+        else response.writeHead(404).end("<Error><Code>NoSuchKey</Code></Error>");
+      }),
+    );
+    postgres = await startPostgres(company.server);
+  });
+  afterAll(() => {
+    server.stop();
+    return postgres.stop();
+  });
+
+  const users = {
+    "the http backend": () => backendBlock("http", `address = "https://${server.host}/state"`),
+    "the s3 backend": () =>
+      backendBlock(
+        "s3",
+        `bucket = "b"\nkey = "k"\nregion = "us-east-1"\naccess_key = "a"\nsecret_key = "s"\nuse_path_style = true
+         endpoints = { s3 = "https://${server.host}" }\nskip_credentials_validation = true\nmax_retries = 1`,
+      ),
+    "the pg backend": () =>
+      backendBlock("pg", `conn_str = "postgres://postgres@localhost:${postgres.port}/postgres?sslmode=verify-full"`),
+    "a module's download": () => `module "a" { source = "https://${server.host}/module.zip" }`,
+  };
+
+  test.each(Object.keys(users))("counts for %s where it does in OpenTofu", async (user) => {
+    const cases = [
+      [{ SSL_CERT_FILE: company.file }, true],
+      [{ SSL_CERT_FILE: stranger.file, SSL_CERT_DIR: `${stranger.folder}:/absent:${company.folder}` }, true],
+      [{ SSL_CERT_FILE: stranger.file, SSL_CERT_DIR: stranger.folder }, false],
+    ] as const;
+    for (const [variables, trusted] of cases) {
+      const env = { ...withoutClouds(), ...variables };
+      const files = { "main.tf": users[user]() };
+      const ours = await (await project(files)).run("init", { env });
+      const theirs = await (await project(files)).stock("tofu", "init", { env });
+      expect([ours.code === 0, theirs.code === 0], ours.stderr + theirs.stderr).toEqual([trusted, trusted]);
+      if (!trusted) expect(ours.stderr).toContain("certificate");
+    }
+  });
+
+  test("counts for an http check", async () => {
+    const folder = await project({
+      "main.tf": `
+        verify "up" {
+          http { url = "https://${server.host}/health" }
+          timeout = "1s"
+        }`,
+    });
+    const apply = (SSL_CERT_DIR: string) =>
+      folder.run("apply -auto-approve", { env: { ...withoutClouds(), SSL_CERT_DIR } });
+    expect((await apply(stranger.folder)).stderr).toContain("SSL_CERT_FILE");
+    expect((await apply(company.folder)).stdout).toContain("Checks: 1 passed");
+  });
+});
