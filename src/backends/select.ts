@@ -41,10 +41,10 @@ export async function connectBackend(choice: BackendChoice, options: Surrounding
 }
 
 async function storageFor(choice: BackendChoice, options: Surroundings & PathFlags): Promise<Storage> {
-  const settings = new Settings(choice, options.environment);
+  const settings = new Settings(choice, options);
   switch (choice.type) {
     case "s3":
-      return (await import("./s3/storage.ts")).s3Storage(settings);
+      return (await import("./s3/storage.ts")).s3Storage(settings, options.notice);
     case "pg":
       return (await import("./pg/storage.ts")).pgStorage(settings);
     case "http":

@@ -1,3 +1,6 @@
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
@@ -6,7 +9,7 @@ import { convert } from "../values/convert.ts";
 import { toDouble } from "../values/number.ts";
 import { isMapping, isSequence, type Value } from "../values/value.ts";
 import { type Arguments, argumentsOf, isNested } from "./arguments.ts";
-import type { Environment } from "./store.ts";
+import type { Environment, Surroundings } from "./store.ts";
 
 export interface GivenArgument {
   readonly name: string;
@@ -62,10 +65,23 @@ function checked(given: readonly GivenArgument[], known: Arguments, type: string
 export class Settings {
   readonly #choice: BackendChoice;
   readonly environment: Environment;
+  readonly #surroundings: Surroundings;
 
-  constructor(choice: BackendChoice, environment: Environment) {
+  constructor(choice: BackendChoice, surroundings: Surroundings) {
     this.#choice = choice;
-    this.environment = environment;
+    this.#surroundings = surroundings;
+    this.environment = surroundings.environment;
+  }
+
+  /** An absolute path. A leading `~` is the home folder. */
+  localPath(path: string): string {
+    const home = (): string => this.environment.HOME || homedir();
+    return resolve(this.#surroundings.workingDirectory, path.replace(/^~(?=\/|$)/, home));
+  }
+
+  /** A token or a key that is kept in a file, without the line end that an editor adds. */
+  readSecret(path: string): string {
+    return readFileSync(this.localPath(path), "utf8").trim();
   }
 
   text(name: string, ...variables: string[]): string | undefined {
@@ -120,7 +136,7 @@ export class Settings {
   nested(name: string): Settings | undefined {
     const value = this.#choice.values.get(name);
     if (!value || !isMapping(value)) return undefined;
-    return new Settings({ type: this.#choice.type, values: value.entries }, this.environment);
+    return new Settings({ type: this.#choice.type, values: value.entries }, this.#surroundings);
   }
 
   invalid(name: string, problem: string): never {

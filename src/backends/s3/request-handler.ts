@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { HttpClient } from "../../network/http.ts";
 import type { Settings } from "../settings.ts";
-import { expandHome } from "./credentials.ts";
+import type { Profile } from "./profiles.ts";
 
 /** A request as the AWS SDK has signed it. */
 interface SignedRequest {
@@ -22,14 +22,14 @@ export interface RequestHandler {
 }
 
 /** Sends the SDK's requests with Stemform's HTTP client. Retries are left to the SDK, which signs each try anew. */
-export function requestHandler(settings: Settings): RequestHandler {
+export function requestHandler(settings: Settings, profile: Profile): RequestHandler {
   const proxies = ["http_proxy", "https_proxy", "no_proxy"].flatMap((name) => {
     const value = settings.text(name);
     return value ? [[name.toUpperCase(), value]] : [];
   });
   const http = new HttpClient(
     { ...settings.environment, ...Object.fromEntries(proxies) },
-    { tls: { ca: caBundle(settings), insecure: settings.flag("insecure") } },
+    { tls: { ca: caBundle(settings, profile), insecure: settings.flag("insecure") } },
   );
   return {
     async handle({ protocol, hostname, port, method, path, query = {}, headers, body }) {
@@ -45,10 +45,10 @@ export function requestHandler(settings: Settings): RequestHandler {
   };
 }
 
-function caBundle(settings: Settings): Buffer | undefined {
-  const path = settings.text("custom_ca_bundle", "AWS_CA_BUNDLE");
+function caBundle(settings: Settings, profile: Profile): Buffer | undefined {
+  const path = settings.text("custom_ca_bundle", "AWS_CA_BUNDLE") ?? profile.ca_bundle;
   try {
-    return path === undefined ? undefined : readFileSync(expandHome(path));
+    return path === undefined ? undefined : readFileSync(settings.localPath(path));
   } catch (cause) {
     return settings.invalid("custom_ca_bundle", messageOf(cause));
   }

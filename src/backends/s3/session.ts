@@ -3,10 +3,11 @@ import { S3, type S3ClientConfig } from "@aws-sdk/client-s3";
 import { DiagnosticError, fail } from "../../diagnostics/diagnostic.ts";
 import { reasonOf } from "../../network/reason.ts";
 import type { Settings } from "../settings.ts";
-import { type Credentials, credentialsFrom } from "./credentials.ts";
-import { requestHandler } from "./request-handler.ts";
-
-type Service = "s3" | "dynamodb" | "sts";
+import { credentialsFrom } from "./credentials.ts";
+import { endpointOf, type Service } from "./endpoints.ts";
+import { readSharedFiles, type SharedFiles, selectedProfile } from "./profiles.ts";
+import { type RequestHandler, requestHandler } from "./request-handler.ts";
+import type { KeySource } from "./roles.ts";
 
 const OUTERMOST = { step: "initialize", priority: "high" } as const;
 
@@ -20,30 +21,27 @@ export interface AwsSession {
 export interface ServiceConfig extends Pick<S3ClientConfig, "requestHandler"> {
   readonly region: string;
   readonly endpoint: string | undefined;
+  /** The SDK would look in the profile of AWS_PROFILE, whichever one is in use. */
+  readonly ignoreConfiguredEndpointUrls: true;
   readonly maxAttempts: number;
   readonly retryMode: string;
   readonly useFipsEndpoint: boolean;
   readonly useDualstackEndpoint: boolean;
 }
 
-export function endpointOf(settings: Settings, service: Service): string | undefined {
-  const upper = service.toUpperCase();
-  const variables = [`AWS_ENDPOINT_URL_${upper}`, `AWS_${upper}_ENDPOINT`, "AWS_ENDPOINT_URL"];
-  const text =
-    settings.nested("endpoints")?.text(service) ??
-    settings.text(service === "s3" ? "endpoint" : `${service}_endpoint`, ...variables);
-  const url = text === undefined || text.includes("://") ? text : `https://${text}`;
-  return url === undefined || URL.canParse(url) ? url : settings.invalid(`endpoints.${service}`, "it must be a URL");
-}
-
 export async function openSession(settings: Settings): Promise<AwsSession> {
   // The SDK would print a notice about its future Node versions on every command.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
-  const sts = await serviceConfig(settings, "sts");
-  const credentials = await credentialsFrom(settings, sts);
+  const files = await readSharedFiles(settings);
+  const handler = requestHandler(settings, selectedProfile(files));
+  const configOf = (service: Service): ServiceConfig => serviceConfig(settings, service, files, handler);
+  const sts = configOf("sts");
+  const credentials = credentialsFrom(settings, files, sts);
+  // Now, so that a refusal by STS is never taken for one by the bucket or the table.
+  await credentials();
   await checkAccount(settings, sts, credentials);
   const s3 = new S3({
-    ...(await serviceConfig(settings, "s3")),
+    ...configOf("s3"),
     credentials,
     forcePathStyle: settings.flag("use_path_style") || settings.flag("force_path_style"),
     // The request handler sends the body at once.
@@ -55,7 +53,7 @@ export async function openSession(settings: Settings): Promise<AwsSession> {
   const table = settings.text("dynamodb_table");
   if (table === undefined) return { s3, dynamo: undefined };
   const { DynamoDB } = await import("@aws-sdk/client-dynamodb");
-  const dynamo = new DynamoDB({ ...(await serviceConfig(settings, "dynamodb")), credentials });
+  const dynamo = new DynamoDB({ ...configOf("dynamodb"), credentials });
   dynamo.middlewareStack.add(naming(`DynamoDB table "${table}"`), OUTERMOST);
   return { s3, dynamo };
 }
@@ -70,22 +68,31 @@ function naming(subject: string) {
       });
 }
 
-async function serviceConfig(settings: Settings, service: Service): Promise<ServiceConfig> {
+function serviceConfig(
+  settings: Settings,
+  service: Service,
+  files: SharedFiles,
+  handler: RequestHandler,
+): ServiceConfig {
   const usual = settings.required("region", "AWS_REGION", "AWS_DEFAULT_REGION");
-  const region = (service === "sts" && settings.text("sts_region")) || usual;
-  const endpoint = endpointOf(settings, service);
+  const wanted = (name: string): boolean => {
+    const variable = `AWS_${name.toUpperCase()}`;
+    if (settings.flag(name, variable)) return true;
+    return !settings.variable(variable) && selectedProfile(files)[name]?.toLowerCase() === "true";
+  };
   return {
-    region,
-    endpoint,
+    region: (service === "sts" && settings.text("sts_region")) || usual,
+    endpoint: endpointOf(settings, service, files),
+    ignoreConfiguredEndpointUrls: true,
     maxAttempts: settings.count("max_retries", 5) + 1,
     retryMode: settings.text("retry_mode", "AWS_RETRY_MODE") ?? "standard",
-    useFipsEndpoint: settings.flag("use_fips_endpoint", "AWS_USE_FIPS_ENDPOINT"),
-    useDualstackEndpoint: settings.flag("use_dualstack_endpoint", "AWS_USE_DUALSTACK_ENDPOINT"),
-    requestHandler: requestHandler(settings),
+    useFipsEndpoint: wanted("use_fips_endpoint"),
+    useDualstackEndpoint: wanted("use_dualstack_endpoint"),
+    requestHandler: handler,
   };
 }
 
-async function checkAccount(settings: Settings, sts: ServiceConfig, credentials: Credentials): Promise<void> {
+async function checkAccount(settings: Settings, sts: ServiceConfig, credentials: KeySource): Promise<void> {
   const allowed = settings.texts("allowed_account_ids");
   const forbidden = settings.texts("forbidden_account_ids");
   if (allowed.length + forbidden.length === 0) return;

@@ -1,14 +1,16 @@
 import { posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { reasonOf } from "../../network/reason.ts";
 import { digest } from "../digest.ts";
 import { decodeText } from "../durable-file.ts";
 import { failToUnlock, parseLockInfo, requireLockId } from "../lock-info.ts";
 import type { Settings } from "../settings.ts";
-import { DEFAULT_WORKSPACE, type Storage, type Store } from "../store.ts";
+import { DEFAULT_WORKSPACE, type Storage, type Store, type Surroundings } from "../store.ts";
 import { Bucket, hasName } from "./bucket.ts";
+import { endpointOf } from "./endpoints.ts";
 import { type LockSlot, lockFile, TableItems } from "./locks.ts";
-import { endpointOf, openSession } from "./session.ts";
+import { openSession } from "./session.ts";
 
 /** A writer updates the snapshot and its digest in two steps, so a reader may have to look again. */
 const DIGEST_PAUSES_MS = [200, 600, 1500];
@@ -19,9 +21,11 @@ interface Site {
   readonly key: string;
   readonly items: TableItems | undefined;
   readonly slots: readonly LockSlot[];
+  /** Undefined if there is none, or if it cannot be read. */
+  expectedDigest(): Promise<string | undefined>;
 }
 
-export function s3Storage(settings: Settings): Storage {
+export function s3Storage(settings: Settings, notice: Surroundings["notice"]): Storage {
   const bucketName = settings.required("bucket");
   const key = settings.required("key");
   if (/^\/|\/$/.test(key)) settings.invalid("key", 'it cannot start or end with "/"');
@@ -33,6 +37,13 @@ export function s3Storage(settings: Settings): Storage {
   const keyOf = (workspace: string): string =>
     workspace === DEFAULT_WORKSPACE ? key : posix.join(prefix, workspace, key);
 
+  // A role that may only read the state often has no rights to the table.
+  let warned = false;
+  const withoutDigest = (cause: unknown): undefined => {
+    if (!warned) notice?.(`Warning: the state is read without checking its digest. ${reasonOf(cause)}`);
+    warned = true;
+  };
+
   let session: ReturnType<typeof openSession> | undefined;
   const siteOf = async (workspace: string): Promise<Site> => {
     session ??= openSession(settings);
@@ -40,7 +51,8 @@ export function s3Storage(settings: Settings): Storage {
     const bucket = new Bucket(s3, settings);
     const items = dynamo && table ? new TableItems(dynamo, table, `${bucketName}/${keyOf(workspace)}`) : undefined;
     const slots = [...(useLockFile ? [lockFile(bucket, keyOf(workspace))] : []), ...(items ? [items] : [])];
-    return { bucket, key: keyOf(workspace), items, slots };
+    const expectedDigest = async (): Promise<string | undefined> => items?.readDigest().catch(withoutDigest);
+    return { bucket, key: keyOf(workspace), items, slots, expectedDigest };
   };
   return {
     hasWorkspaces: true,
@@ -122,10 +134,10 @@ async function clearLock(slots: readonly LockSlot[], id: string): Promise<void> 
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
 
-async function readChecked({ bucket, key, items }: Site, name: string): Promise<string | undefined> {
+async function readChecked({ bucket, key, items, expectedDigest }: Site, name: string): Promise<string | undefined> {
   for (let attempt = 0; ; attempt++) {
     const bytes = await bucket.get(key);
-    const expected = await items?.readDigest();
+    const expected = await expectedDigest();
     const actual = bytes?.length ? digest("md5", bytes, "hex") : undefined;
     if (!expected || expected === actual) return bytes && decodeText(bytes);
     const pause = DIGEST_PAUSES_MS[attempt];
