@@ -23,6 +23,7 @@ export const TOOLS = {
   chromium: { debian: "chromium" },
   sudo: { debian: "sudo" },
   busybox: { debian: "busybox" },
+  setfacl: { debian: "acl" },
   tcsh: { debian: "tcsh" },
   fish: { debian: "fish" },
   tmux: { debian: "tmux" },

@@ -47,6 +47,9 @@ export interface RecordedUndo {
   readonly secrets: readonly string[];
 }
 
+/** Who acts on a host: the login itself (false), or through sudo either root (true) or the user with this name. */
+export type Sudo = boolean | string;
+
 export interface RunRecord {
   readonly id: string;
   readonly type: "local-exec" | "remote-exec" | "file";
@@ -59,7 +62,7 @@ export interface RunRecord {
   /** The object's `id`, or else the host. */
   readonly identity: string | undefined;
   readonly host: RecordedHost | undefined;
-  readonly sudo: boolean;
+  readonly sudo: Sudo;
   readonly salt: string;
   readonly inputs: ReadonlyMap<string, Fingerprint>;
   readonly output: ReadonlyMap<string, string>;

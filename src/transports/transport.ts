@@ -14,7 +14,7 @@ export function createTransport(surroundings: Surroundings): Transport {
   return {
     async connect(connection, options) {
       const { shellHost } = await import("./shell/host.ts");
-      if (connection.type === "local") return shellHost(await thisMachine());
+      if (connection.type === "local") return shellHost((await thisMachine()).with(connection));
       pool ??= import("./ssh/pool.ts").then(({ Pool }) => new Pool(surroundings));
       const { connectMachine } = await import("./ssh/machine.ts");
       return shellHost(await connectMachine(await pool, connection, options));

@@ -129,3 +129,43 @@ export function configuration(place: { host: string; port: number; user: string;
       sensitive = true
     }`;
 }
+
+/** Each kind of step that goes through sudo. The commands note every process's arguments and variables, and /tmp. */
+export function sudoConfiguration(login: string, passwordPath: string) {
+  return `
+    locals {
+      look = "(cat /proc/[0-9]*/cmdline /proc/[0-9]*/environ; find /tmp -type f -exec cat {} +) >>/srv/seen 2>&1 || :"
+    }
+
+    resource "terraform_data" "machine" {
+      connection {
+        ${login}
+        sudo_password = file("${passwordPath}")
+      }
+    }
+
+    provisioner "remote-exec" "root" {
+      resource = terraform_data.machine
+      sudo     = true
+      file {
+        destination = "/srv/uploaded"
+        content     = "text"
+      }
+      inline = [local.look, "chmod 666 /srv/seen", "cat"]
+      destroy { inline = [local.look, "echo undone by $(id -un)"] }
+    }
+
+    provisioner "remote-exec" "terminal" {
+      resource   = terraform_data.machine
+      depends_on = [provisioner.root]
+      run_as     = "app"
+      pty        = true
+      inline     = [local.look, "timeout --foreground 0.2 cat || :"]
+    }
+
+    verify "root" {
+      resource = terraform_data.machine
+      sudo     = true
+      inline   = [local.look]
+    }`;
+}

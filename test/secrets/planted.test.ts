@@ -5,9 +5,10 @@ import { expect, onTestFinished, test } from "vitest";
 import { decodePlanFile } from "../../src/engine/model/plan-file.ts";
 import { withFakeProvider } from "../rig/fake-provider.ts";
 import { type Files, project } from "../rig/project.ts";
+import { needsSeparateHosts, separateHost } from "../rig/separate-host.ts";
 import { CAN_ADD_USERS, makeKey, startHosts } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
-import { CARELESS, configuration } from "./planted-configuration.ts";
+import { CARELESS, configuration, sudoConfiguration } from "./planted-configuration.ts";
 
 const fresh = () => randomBytes(12).toString("hex");
 
@@ -149,6 +150,39 @@ needs("sshd", "plugins")("planted secrets", () => {
     const kept = filesUnder(here.dir).filter((path) => path !== here.path("id"));
     const secrets = { password, passphrase, key: privateKey.split("\n")[4] };
     expect(found(secrets, [stdout, stderr, ...kept.map(contentOf)].join("\n"))).toEqual([]);
+  });
+});
+
+needsSeparateHosts()("a planted sudo_password", () => {
+  test.for(["!requiretty", "requiretty, use_pty"])("is nowhere, here or on the host, under %s", async (options) => {
+    const [password, wrong] = [fresh(), fresh()];
+    const host = await separateHost({
+      users: { deploy: { sudo: "password", password }, app: {} },
+      sudoers: [`Defaults ${options}, logfile=/var/log/sudo.log, log_input, log_output, !compress_io`],
+    });
+    // It comes from a file and has no mark, so no masking hides a leak.
+    const outside = await project({ password });
+    const here = await project({ "main.tf": sudoConfiguration(host.connectionArguments(), outside.path("password")) });
+    const run = async (args: string, code = 0) => {
+      const { stdout, stderr, ...result } = await here.run(args);
+      expect(result.code, `${args}\n${stdout}${stderr}`).toBe(code);
+      const places = [here.dir, ...["/home", "/root", "/srv", "/tmp", "/var/log"].map((folder) => host.path(folder))];
+      const texts = [[args, stdout + stderr], ...places.flatMap(filesUnder).map((path) => [path, contentOf(path)])];
+      for (const [place, text] of texts) expect(found({ password, wrong }, text), place).toEqual([]);
+      return stdout + stderr;
+    };
+
+    await run("plan -out=first.plan");
+    await run("apply -report=first.html first.plan");
+    expect(host.read("/srv/seen")).toMatch(/sudo.-S.*SUDO_USER=deploy/s);
+    host.sh("echo edited >/srv/uploaded");
+    expect(await run("plan")).toContain("content changed");
+    for (const args of ["inventory --list", "exec -sudo terraform_data.machine -- cat", "logs -all"]) await run(args);
+
+    outside.write({ password: wrong });
+    expect(await run("verify -json -junit-xml=checks.xml", 1)).toContain("did not accept sudo_password");
+    outside.write({ password });
+    expect(await run("destroy -auto-approve -json")).toContain("undone by root");
   });
 });
 

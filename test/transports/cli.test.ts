@@ -197,9 +197,7 @@ describe("local commands", () => {
     });
     running.kill("SIGKILL");
     await eventually(() => expect(pids("stock", "named").filter(isRunning)).toEqual([]));
-    await eventually(() =>
-      expect(readdirSync(temporary).filter((name) => /^stemform-[0-9a-f]{20}$/.test(name))).toEqual([]),
-    );
+    await eventually(() => expect(readdirSync(temporary).filter((name) => /^\.stemform-/.test(name))).toEqual([]));
     expect(daemons.map(isRunning)).toEqual([true, true]);
   });
 

@@ -15,6 +15,7 @@ import type { Secrets } from "../secrets/secrets.ts";
 import { Arguments } from "./arguments.ts";
 import { connectionValue } from "./connection-value.ts";
 import { CONNECTION_SCHEMA } from "./schemas.ts";
+import { checkSudoPassword, sudoPasswordOf } from "./sudo.ts";
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 
@@ -76,6 +77,7 @@ export function checkConnection(given: Arguments): void {
     given.refuse("proxy_command", 'Only one of "proxy_command" and "proxy_host" may be set.', "Conflicting arguments");
   }
   for (const name of ["port", "bastion_port", "proxy_port"]) given.whole(name, 65535);
+  checkSudoPassword(given);
 }
 
 /** From the arguments that are known. `recorded` says where the host is, when the arguments may no longer. */
@@ -107,6 +109,7 @@ export function connectionFrom(given: Arguments | undefined, secrets: Secrets, r
     type,
     agent: given?.flag("agent"),
     agentIdentity: text("agent_identity"),
+    sudoPassword: sudoPasswordOf(given),
     knownHostsFile: text("known_hosts_file"),
     // Terraform falls back to its default for a timeout that it cannot read.
     timeoutMs: (timeout === undefined ? undefined : parseDuration(timeout)) ?? DEFAULT_TIMEOUT_MS,

@@ -9,6 +9,7 @@ const TEXT = optional(STRING);
 const FLAG = optional(BOOL);
 const WHOLE = optional(NUMBER);
 const TEXTS = optional(listType(STRING));
+const SUDO = { sudo: FLAG, run_as: TEXT };
 const PLACE = { environment: optional(mapType(STRING)), working_dir: TEXT };
 
 /** `inline` is a list of commands or one script, so its type is checked where it is read. */
@@ -25,12 +26,12 @@ export const NESTED_SCHEMAS: Readonly<Record<ProvisionerType, BlockSchema>> = {
 };
 
 export const NAMED_SCHEMAS: Readonly<Record<ProvisionerType, BlockSchema>> = {
-  "local-exec": blockSchema({ ...RUN, ...LOCAL, sudo: FLAG }),
+  "local-exec": blockSchema({ ...RUN, ...LOCAL, ...SUDO }),
   "remote-exec": blockSchema(
-    { ...RUN, ...REMOTE, ...PLACE, sudo: FLAG, pty: FLAG, reboot: FLAG, new_host_key: FLAG },
+    { ...RUN, ...REMOTE, ...PLACE, ...SUDO, pty: FLAG, reboot: FLAG, new_host_key: FLAG },
     { file: { nesting: "list", block: blockSchema(FILE) } },
   ),
-  file: blockSchema({ ...RUN, ...FILE, sudo: FLAG }),
+  file: blockSchema({ ...RUN, ...FILE, ...SUDO }),
 };
 
 export const UNDO_SCHEMA: BlockSchema = blockSchema({
@@ -49,7 +50,7 @@ export const VERIFY_SCHEMA: BlockSchema = blockSchema(
     interpreter: TEXTS,
     timeout: TEXT,
     interval: TEXT,
-    sudo: FLAG,
+    ...SUDO,
     sensitive: FLAG,
     ...PLACE,
   },
@@ -77,6 +78,7 @@ export const CONNECTION_SCHEMA: BlockSchema = blockSchema({
   timeout: TEXT,
   script_path: TEXT,
   target_platform: TEXT,
+  sudo_password: TEXT,
   agent: FLAG,
   agent_identity: TEXT,
   known_hosts_file: TEXT,

@@ -1,4 +1,6 @@
-import type { FileFacts } from "../../state/run-record.ts";
+import type { FileFacts, Sudo } from "../../state/run-record.ts";
+
+export type { Sudo };
 
 /** Undefined means that the configuration does not say, so `ssh_config` or Terraform's default decides. */
 export interface Endpoint {
@@ -16,6 +18,8 @@ export interface Connection extends Endpoint {
   readonly type: "ssh" | "local";
   readonly agent?: boolean | undefined;
   readonly agentIdentity?: string | undefined;
+  /** One line, with which sudo is answered if it asks. */
+  readonly sudoPassword?: string | undefined;
   readonly knownHostsFile?: string | undefined;
   /** How long to keep trying to connect. */
   readonly timeoutMs: number;
@@ -69,6 +73,13 @@ export interface Execution {
   readonly timeoutMs?: number | undefined;
 }
 
+/** Ties the tries of one run together, across applies too, so that no two of them execute side by side. */
+export interface RunTries {
+  readonly id: string;
+  /** An earlier try may still be executing. It is then ended, or awaited, before anything else is done. */
+  readonly triedBefore: boolean;
+}
+
 export interface Upload {
   /** A relative path starts at the login's home folder, or at the working directory for a local connection. */
   readonly destination: string;
@@ -86,11 +97,12 @@ export type Commands =
 
 /** A named run, an undo or a check on a host: uploads, then commands, with `$STEMFORM_OUTPUT` set. */
 export interface Job extends Execution {
+  readonly run?: RunTries | undefined;
   readonly uploads: readonly Upload[];
   readonly commands: Commands | undefined;
   readonly environment: ReadonlyMap<string, string>;
   readonly workingDirectory?: string | undefined;
-  readonly sudo: boolean;
+  readonly sudo: Sudo;
   readonly pty: boolean;
   /** The connection may drop; then wait until the host is back, and succeed. */
   readonly reboot: boolean;
@@ -99,6 +111,7 @@ export interface Job extends Execution {
 }
 
 export interface LocalCommand extends Execution {
+  readonly run?: RunTries | undefined;
   readonly command: string;
   /** Undefined means `/bin/sh -c`. */
   readonly interpreter?: readonly string[] | undefined;
@@ -116,6 +129,8 @@ export interface Failure {
   readonly index?: number | undefined;
   /** For a command of several lines, the line that failed, counting from 1, where the shell can tell. */
   readonly line?: number | undefined;
+  /** Another try would only do harm, as with a wrong password. */
+  readonly final?: boolean | undefined;
 }
 
 export interface Outcome {
@@ -140,8 +155,8 @@ export interface Host {
     signal: AbortSignal,
   ): Promise<Failure | undefined>;
   /** One round trip. The answers are in the order of the questions. */
-  inspect(files: readonly { readonly path: string; readonly sudo: boolean }[]): Promise<readonly FileFacts[]>;
-  remove(paths: readonly string[], sudo: boolean): Promise<void>;
+  inspect(files: readonly { readonly path: string; readonly sudo: Sudo }[]): Promise<readonly FileFacts[]>;
+  remove(paths: readonly string[], sudo: Sudo): Promise<void>;
 }
 
 export type Probe =

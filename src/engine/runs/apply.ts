@@ -7,6 +7,7 @@ import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { connectionFrom, hostLabel, recordedHost } from "../hosts/connection.ts";
 import { failedCommand } from "../hosts/failed-command.ts";
 import type { Machine } from "../hosts/hosts.ts";
+import { sudoOf } from "../hosts/sudo.ts";
 import { newSalt, randomId } from "../model/hashing.ts";
 import type { RunChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
@@ -121,7 +122,8 @@ class Run {
     const started: RunRecord = { ...blank, ...earlier, ...this.present(), status: "started" };
     const end = await applying.recorder.begin("run", address, [this.put(started)]);
     turn.start();
-    const job = await executeRun(applying, spec, this.connection, this.machine, turn);
+    const tries = { id: started.salt, triedBefore: earlier !== undefined };
+    const job = await executeRun(applying, spec, this.connection, this.machine, turn, tries);
     turn.releaseSlot();
     const failed =
       job.failure !== undefined && (spec.config.onFailure === "fail" || applying.session.context.signal.aborted);
@@ -153,7 +155,7 @@ class Run {
       ...this.machine,
       type: spec.config.provisionerType,
       host: this.host(),
-      sudo: spec.given.flag("sudo") ?? false,
+      sudo: sudoOf(spec.given),
       sensitive: spec.sensitive,
       afterInstances: task.afterInstances,
       afterBlocks: wholeDependencies(task.block.node),

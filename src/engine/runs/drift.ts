@@ -2,7 +2,7 @@ import { formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import { messageOf, warning } from "../../diagnostics/diagnostic.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
-import type { FileFacts, RecordedHost, RunRecord } from "../../state/run-record.ts";
+import type { FileFacts, RecordedHost, RunRecord, Sudo } from "../../state/run-record.ts";
 import type { Session } from "../commands/session.ts";
 import { hostId, hostLabel } from "../hosts/connection.ts";
 import { saltedHash } from "../model/hashing.ts";
@@ -33,7 +33,7 @@ function difference(recorded: FileFacts, found: FileFacts): string | undefined {
 }
 
 const loginOf = (host: RecordedHost): string => JSON.stringify([host.user, hostId(host), host.key, host.proxyCommand]);
-const questionOf = (path: string, sudo: boolean): string => `${sudo} ${path}`;
+const questionOf = (path: string, sudo: Sudo): string => JSON.stringify([sudo, path]);
 
 interface Uploaded {
   readonly file: FileFacts;
@@ -44,7 +44,7 @@ interface Uploaded {
 
 /** Reads uploaded files again: all of a host's at once, whichever run asks first. */
 export class DriftReader {
-  private readonly questions = new Map<string, { path: string; sudo: boolean }[]>();
+  private readonly questions = new Map<string, { path: string; sudo: Sudo }[]>();
   private readonly uploads = new Map<string, Uploaded[]>();
   private readonly answers = new Map<string, Promise<Map<string, FileFacts | undefined>>>();
 

@@ -1,8 +1,9 @@
 import { environmentOf, interpreterOf } from "../hosts/commands.ts";
 import { isWorthRetrying, type Machine } from "../hosts/hosts.ts";
 import { pause } from "../hosts/pause.ts";
+import { sudoOf } from "../hosts/sudo.ts";
 import { Transcript, withLastLine } from "../hosts/transcript.ts";
-import { ConnectError, type Connection, type Failure, type Outcome } from "../ports/transport.ts";
+import { ConnectError, type Connection, type Failure, type Outcome, type RunTries } from "../ports/transport.ts";
 import type { Applying, OperationContext } from "../resources/applying.ts";
 import type { RunSpec } from "./spec.ts";
 
@@ -26,6 +27,7 @@ export async function executeRun(
   connection: Connection | undefined,
   machine: Machine,
   turn: OperationContext,
+  earlier: RunTries,
 ): Promise<JobResult> {
   const { session } = applying;
   const { signal, showSensitive } = session.context;
@@ -35,7 +37,8 @@ export async function executeRun(
   const existed = new Map<string, boolean>();
   for (let attempt = 1; ; attempt++) {
     const transcript = new Transcript(session, turn.step, spec.sensitive && !showSensitive ? "hidden" : "shown");
-    const tried = await tryOnce(applying, spec, connection, machine, transcript, turn);
+    const run = { ...earlier, triedBefore: earlier.triedBefore || attempt > 1 };
+    const tried = await tryOnce(applying, spec, connection, machine, transcript, turn, run);
     const lines = transcript.end();
     const unreached = tried instanceof ConnectError;
     const outcome: Outcome = unreached
@@ -43,7 +46,7 @@ export async function executeRun(
       : tried;
     for (const file of outcome.files) if (!existed.has(file.path)) existed.set(file.path, file.existed);
     const problem = outcome.failure && session.secrets.mask(withLastLine(outcome.failure.message, lines));
-    if (problem !== undefined && attempt < tries && (!unreached || isWorthRetrying(tried))) {
+    if (problem !== undefined && attempt < tries && (unreached ? isWorthRetrying(tried) : !tried.failure?.final)) {
       session.emit({ kind: "status", step: turn.step, text: `try ${attempt} of ${tries} failed: ${problem}` });
       await pause(given.duration("retry_delay") ?? DEFAULT_RETRY_DELAY_MS, signal);
       if (!signal.aborted) continue;
@@ -63,6 +66,7 @@ async function tryOnce(
   machine: Machine,
   transcript: Transcript,
   turn: OperationContext,
+  run: RunTries,
 ): Promise<Outcome | ConnectError> {
   const remote = config.provisionerType === "local-exec" ? undefined : connection;
   const environment = new Map([
@@ -70,6 +74,7 @@ async function tryOnce(
     ...environmentOf(given),
   ]);
   const common = {
+    run,
     onOutput: transcript.sink,
     signal: uninterrupted(),
     timeoutMs: given.duration("timeout"),
@@ -87,9 +92,9 @@ async function tryOnce(
   }
   const host = await hosts.connect(turn.step, remote, { machine });
   if (host instanceof ConnectError) return host;
-  const [sudo = false, pty = false, reboot = false] = ["sudo", "pty", "reboot"].map((name) => given.flag(name));
+  const [pty = false, reboot = false] = ["pty", "reboot"].map((name) => given.flag(name));
   const newHostKey = given.flag("new_host_key");
-  const outcome = await host.run({ ...common, uploads, commands, sudo, pty, reboot, newHostKey });
+  const outcome = await host.run({ ...common, uploads, commands, sudo: sudoOf(given), pty, reboot, newHostKey });
   if (newHostKey) hosts.accept(machine, remote, host);
   return outcome;
 }

@@ -8,6 +8,7 @@ import { checkEnvironment, inlineCommands, scriptPaths } from "../hosts/commands
 import { checkConnection, namedConnection } from "../hosts/connection.ts";
 import { cleanScript, digestOf, type LocalFiles } from "../hosts/local-files.ts";
 import { NAMED_SCHEMAS, UNDO_SCHEMA } from "../hosts/schemas.ts";
+import { checkRunAs } from "../hosts/sudo.ts";
 import { type Identity, idOf } from "../model/object-id.ts";
 import type { Commands } from "../ports/transport.ts";
 import type { Secrets } from "../secrets/secrets.ts";
@@ -55,6 +56,7 @@ export function checkRun(type: ProvisionerType, given: Arguments): void {
   if (given.flag("new_host_key") && (!given.has("reboot") || given.flag("reboot") === false)) {
     given.refuse("new_host_key", "A new key is accepted only when the host comes back. Set reboot = true as well.");
   }
+  checkRunAs(given, type !== "local-exec");
   given.strings("inline");
   given.duration("timeout");
   given.duration("retry_delay");
@@ -91,7 +93,7 @@ export function evaluateRun(
   const commands = readCommands(given, setting, inputs);
   if (given.get("environment").kind === "unknown") inputs.set("environment", UNKNOWN_INPUT);
   for (const [name, value] of given.entries("environment")) inputs.set(`environment.${name}`, valueInput(value));
-  for (const name of ["command", "interpreter", "working_dir", "sudo", "triggers"]) {
+  for (const name of ["command", "interpreter", "working_dir", "sudo", "run_as", "triggers"]) {
     if (given.has(name) && (name !== "sudo" || given.flag(name) !== false))
       inputs.set(name, valueInput(given.get(name)));
   }

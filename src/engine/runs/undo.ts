@@ -155,7 +155,15 @@ export class Undoer {
       ...undo.environment,
     ]);
     const { timeoutMs, workingDirectory, interpreter, commands } = undo;
-    const common = { onOutput: transcript.sink, signal: uninterrupted(), timeoutMs, environment, workingDirectory };
+    const run = { id: record.salt, triedBefore: true };
+    const common = {
+      run,
+      onOutput: transcript.sink,
+      signal: uninterrupted(),
+      timeoutMs,
+      environment,
+      workingDirectory,
+    };
     const job =
       undo.kind === "inline"
         ? ({ kind: "inline", commands } as const)

@@ -7,6 +7,7 @@ import { connectionFrom, hostLabel } from "../hosts/connection.ts";
 import { failedCommand } from "../hosts/failed-command.ts";
 import { type Hosts, isWorthRetrying } from "../hosts/hosts.ts";
 import { pause } from "../hosts/pause.ts";
+import { sudoOf } from "../hosts/sudo.ts";
 import { Transcript, withLastLine } from "../hosts/transcript.ts";
 import type { Step } from "../model/events.ts";
 import { ConnectError, type Failure } from "../ports/transport.ts";
@@ -80,7 +81,7 @@ function attempt(
           ...common,
           uploads: [],
           commands: inlineCommands(given),
-          sudo: given.flag("sudo") ?? false,
+          sudo: sudoOf(given),
           pty: false,
           reboot: false,
         })
@@ -91,7 +92,7 @@ function attempt(
           named: true,
         }));
     const lines = transcript.end();
-    return failure && { message: failure.message, lines, cause: failure };
+    return failure && { message: failure.message, lines, cause: failure, final: failure.final ?? false };
   });
 }
 

@@ -6,6 +6,7 @@ import { Arguments } from "../hosts/arguments.ts";
 import { checkEnvironment } from "../hosts/commands.ts";
 import { checkConnection, namedConnection } from "../hosts/connection.ts";
 import { VERIFY_SCHEMA } from "../hosts/schemas.ts";
+import { checkRunAs } from "../hosts/sudo.ts";
 import { idOf } from "../model/object-id.ts";
 import type { Probe } from "../ports/transport.ts";
 import { reportNoConnection } from "../runs/spec.ts";
@@ -29,6 +30,7 @@ export function checkVerify(given: Arguments): void {
   given.duration("timeout");
   given.duration("interval");
   checkEnvironment(given);
+  checkRunAs(given, given.has("inline"));
   given.block("tcp")?.whole("port", 65535);
   const http = given.block("http");
   http?.whole("status", 999);

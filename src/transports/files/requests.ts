@@ -1,4 +1,4 @@
-import type { Host } from "../../engine/ports/transport.ts";
+import type { Host, Sudo } from "../../engine/ports/transport.ts";
 import type { FileFacts } from "../../state/run-record.ts";
 import { complaint, shellFailure } from "../shell/failures.ts";
 import type { Machine } from "../shell/machine.ts";
@@ -7,19 +7,15 @@ import type { Listener } from "../shell/shell.ts";
 import { FactReader } from "./facts.ts";
 
 export async function inspectFiles(machine: Machine, files: Parameters<Host["inspect"]>[0]): Promise<FileFacts[]> {
-  const [plain, privileged] = await Promise.all(
-    [false, true].map((sudo) =>
-      inspect(
-        machine,
-        files.filter((file) => file.sudo === sudo).map(({ path }) => path),
-        sudo,
-      ),
-    ),
-  );
-  return files.map(({ path, sudo }) => (sudo ? privileged : plain)?.next().value ?? { path });
+  const asked = [...new Set(files.map(({ sudo }) => sudo))].map(async (sudo) => {
+    const paths = files.filter((file) => file.sudo === sudo).map(({ path }) => path);
+    return [sudo, await inspect(machine, paths, sudo)] as const;
+  });
+  const answers = new Map(await Promise.all(asked));
+  return files.map(({ path, sudo }) => answers.get(sudo)?.next().value ?? { path });
 }
 
-export async function removeFiles(machine: Machine, paths: readonly string[], sudo: boolean): Promise<void> {
+export async function removeFiles(machine: Machine, paths: readonly string[], sudo: Sudo): Promise<void> {
   if (paths.length === 0) return;
   let refused = false;
   const script = paths.map((path) => `rm -f ${pathWord(path)} || sf_say refused`).join("\n");
@@ -30,9 +26,8 @@ export async function removeFiles(machine: Machine, paths: readonly string[], su
 async function inspect(
   machine: Machine,
   paths: readonly string[],
-  sudo: boolean,
+  sudo: Sudo,
 ): Promise<Iterator<FileFacts, undefined>> {
-  if (paths.length === 0) return [].values();
   const reader = new FactReader(paths);
   const errors = await ask(machine, sudo, reader.script, {
     data: (stream, chunk) => void (stream === "stdout" && reader.data(chunk)),
@@ -44,7 +39,7 @@ async function inspect(
 }
 
 /** Resolves to what the script printed on standard error. */
-async function ask(machine: Machine, sudo: boolean, script: string, listener: Listener): Promise<string> {
+async function ask(machine: Machine, sudo: Sudo, script: string, listener: Listener): Promise<string> {
   const lease = await machine.lease({ sudo, fresh: false });
   const reply = await lease.shell.request(script, listener);
   lease.release();

@@ -1,12 +1,19 @@
 import { spawn } from "node:child_process";
 import { type Channel, processChannel } from "../shell/channel.ts";
-import { asRoot, type Lease, type Machine, type ShellNeeds } from "../shell/machine.ts";
+import type { Lease, Machine, ShellNeeds } from "../shell/machine.ts";
 import { quote } from "../shell/quote.ts";
 import { Shell } from "../shell/shell.ts";
+import type { SudoSettings } from "../shell/sudo.ts";
+import { SudoShells, shellKind } from "../shell/sudo-shell.ts";
 import { homeOf, localPath, type Surroundings } from "../surroundings.ts";
 
 /** "attached" shells stay in Stemform's session, so their commands can use its terminal, as under Terraform. */
-type Kind = "attached" | "detached" | "root";
+type Kind = "attached" | "detached";
+
+interface KeptShells {
+  readonly idle: Map<string, Shell[]>;
+  readonly all: Set<Shell>;
+}
 
 /**
  * This machine. Commands are started by kept shells: a fork costs the more the larger the process is, and a shell
@@ -17,23 +24,37 @@ export class LocalMachine implements Machine {
   readonly scriptPath = undefined;
   readonly rebootTimeoutMs = undefined;
   readonly surroundings: Surroundings;
-  readonly #idle: Record<Kind, Shell[]> = { attached: [], detached: [], root: [] };
-  readonly #all = new Set<Shell>();
+  readonly sudoSettings: SudoSettings;
+  readonly #shells: KeptShells;
+  readonly #setUp: string;
 
-  constructor(surroundings: Surroundings) {
+  constructor(
+    surroundings: Surroundings,
+    sudoSettings: SudoSettings = {},
+    shells: KeptShells = { idle: new Map(), all: new Set() },
+  ) {
     this.surroundings = surroundings;
+    this.sudoSettings = sudoSettings;
+    this.#shells = shells;
+    this.#setUp = `sf_base=$PWD sf_home=${quote(homeOf(surroundings))}`;
   }
 
-  async lease({ sudo }: ShellNeeds): Promise<Lease> {
-    return this.borrow(sudo ? "root" : "detached");
+  /** The same machine, as one connection reaches it. */
+  with(sudoSettings: SudoSettings): LocalMachine {
+    return new LocalMachine(this.surroundings, sudoSettings, this.#shells);
+  }
+
+  async lease(needs: ShellNeeds): Promise<Lease> {
+    if (needs.sudo === false) return this.borrow("detached");
+    const kind = shellKind(needs.sudo, this.sudoSettings);
+    // Attached, so that sudo knows whether it has been given the password at this terminal.
+    const sudo = new SudoShells(async (argv) => this.#spawn(argv, false), ":", this.#setUp);
+    return this.#lend(kind, this.#takeIdle(kind) ?? this.#keep(await sudo.open(needs, this)));
   }
 
   borrow(kind: Kind): Lease {
-    const idle = this.#idle[kind];
-    let found = idle.pop();
-    while (found && !found.isOpen) found = idle.pop();
-    const shell = found ?? this.#open(kind);
-    return { shell, release: () => void (shell.isOpen && idle.push(shell)) };
+    const open = (): Shell => new Shell(this.#spawn(["/bin/sh"], kind === "detached"), this.#setUp);
+    return this.#lend(kind, this.#takeIdle(kind) ?? this.#keep(open()));
   }
 
   /** Node cannot make a pseudo-terminal; `script` can. Without that program the command runs on pipes. */
@@ -48,19 +69,30 @@ export class LocalMachine implements Machine {
   }
 
   disconnect(): void {
-    for (const shell of this.#all) shell.close();
+    for (const shell of this.#shells.all) shell.close();
   }
 
   localPath(path: string): string {
     return localPath(this.surroundings, path);
   }
 
-  #open(kind: Kind): Shell {
-    const channel = this.#spawn(kind === "root" ? asRoot(["/bin/sh"]) : ["/bin/sh"], kind === "detached");
-    const shell = new Shell(channel, `sf_base=$PWD sf_home=${quote(homeOf(this.surroundings))}`);
-    this.#all.add(shell);
-    void channel.ended.then(() => this.#all.delete(shell));
+  #takeIdle(kind: string): Shell | undefined {
+    const idle = this.#shells.idle.get(kind) ?? [];
+    let found = idle.pop();
+    while (found && !found.isOpen) found = idle.pop();
+    return found;
+  }
+
+  #keep(shell: Shell): Shell {
+    this.#shells.all.add(shell);
+    void shell.channel.ended.then(() => this.#shells.all.delete(shell));
     return shell;
+  }
+
+  #lend(kind: string, shell: Shell): Lease {
+    const idle = this.#shells.idle.get(kind) ?? [];
+    this.#shells.idle.set(kind, idle);
+    return { shell, release: () => void (shell.isOpen && idle.push(shell)) };
   }
 
   #spawn([program = "", ...args]: readonly string[], detached: boolean): Channel {

@@ -13,8 +13,7 @@ export function endingFailure({ code, signal }: Ending): Failure | undefined {
 export function shellFailure({ ending, errors }: Reply): Failure | undefined {
   if (ending === "done") return undefined;
   if (ending === "lost" || errors === "") return DROPPED;
-  const hint = errors.includes("sudo") ? ". sudo = true needs a user who may run sudo without a password" : "";
-  return { kind: "setup", message: `could not start a shell: ${complaint(errors)}${hint}` };
+  return { kind: "setup", message: `could not start a shell: ${complaint(errors)}` };
 }
 
 /** What a tool printed, as one harmless line. */

@@ -1,8 +1,10 @@
+import { createHash } from "node:crypto";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Failure, Job, Outcome } from "../../engine/ports/transport.ts";
 import { atMost, stopped, withDeadline } from "../deadline.ts";
 import { JobUploads } from "../files/uploads.ts";
 import { Batch, type Blame } from "./batch.ts";
+import { endEarlierTries } from "./earlier-tries.ts";
 import { endingFailure, shellFailure } from "./failures.ts";
 import type { Lease, Machine } from "./machine.ts";
 import { OutputReader } from "./outputs.ts";
@@ -10,9 +12,15 @@ import type { Program } from "./program.ts";
 import { execWith, pathWord } from "./quote.ts";
 import { awaitReturn, expectDrop } from "./reboot.ts";
 import { type Listener, randomName, type StreamName } from "./shell.ts";
-import { runOnTerminal } from "./terminal.ts";
+import { NotStarted } from "./sudo.ts";
+import { runGuardedOnTerminal } from "./terminal.ts";
 
 export type Work = Omit<Job, "commands"> & { readonly program: Program | undefined };
+
+/** How long a failed run spends on ending commands that it has lost sight of. */
+const ABANDONED_TRY_MS = 5000;
+/** How long a try waits for an earlier one on this machine, which has no connection timeout. */
+const LOCAL_PATIENCE_MS = 5 * 60_000;
 
 const setUpFailed: Blame = (reason) => ({ kind: "setup", message: `could not prepare the run: ${reason}` });
 
@@ -21,20 +29,33 @@ export function failed(failure: Failure): Outcome {
 }
 
 /** Uploads and commands take one round trip, and collecting the results another. */
-export function runJob(machine: Machine, work: Work): Promise<Outcome> {
-  return withDeadline(work, async (stop) => {
+export async function runJob(machine: Machine, work: Work): Promise<Outcome> {
+  const key = work.run ? createHash("sha256").update(work.run.id).digest("hex").slice(0, 20) : randomName();
+  let run: JobRun | undefined;
+  const outcome = await withDeadline(work, async (stop) => {
     let lease: Lease | undefined;
-    let run: JobRun | undefined;
     try {
       lease = await machine.lease({ sudo: work.sudo, fresh: work.program !== undefined && !work.pty, signal: stop });
-      run = new JobRun(machine, lease, work, stop);
+      run = new JobRun(machine, lease, work, key, stop);
       return await run.perform();
     } catch (error) {
       lease?.shell.close();
-      return failed(stopped(stop) ?? { kind: "setup", message: messageOf(error) });
+      const final = error instanceof NotStarted && error.final;
+      return failed(stopped(stop) ?? { kind: "setup", message: messageOf(error), ...(final && { final }) });
     } finally {
       lease?.release(run?.loginChanged ? "login" : work.program && "commands");
     }
+  });
+  if (run?.isAbandoned) await endAbandonedTry(machine, work, key);
+  return outcome;
+}
+
+/** A host may not know for hours that its link is lost. If it cannot be told now, the run's next try tells it. */
+function endAbandonedTry(machine: Machine, { sudo, signal }: Work, key: string): Promise<void> {
+  return withDeadline({ signal, timeoutMs: ABANDONED_TRY_MS }, async (stop) => {
+    const lease = await machine.lease({ sudo, fresh: false, signal: stop }).catch(() => undefined);
+    if (lease) await endEarlierTries(lease.shell, key, { limitMs: ABANDONED_TRY_MS, stop });
+    lease?.release();
   });
 }
 
@@ -43,24 +64,37 @@ class JobRun {
   readonly #machine: Machine;
   readonly #lease: Lease;
   readonly #work: Work;
+  /** The same for every try of one run. */
+  readonly #key: string;
   readonly #stop: AbortSignal;
   readonly #uploads: JobUploads;
   #folder = "";
   #started = false;
   #position: string;
 
-  constructor(machine: Machine, lease: Lease, work: Work, stop: AbortSignal) {
+  constructor(machine: Machine, lease: Lease, work: Work, key: string, stop: AbortSignal) {
     this.#machine = machine;
     this.#lease = lease;
     this.#work = work;
+    this.#key = key;
     this.#stop = stop;
     this.#uploads = new JobUploads(machine, work);
     this.#position = work.program?.start ?? "";
   }
 
+  /** The shell was lost while the commands may have been executing. */
+  get isAbandoned(): boolean {
+    return this.#started && !this.#lease.shell.isOpen && !this.#work.reboot;
+  }
+
   async perform(): Promise<Outcome> {
-    const { program, reboot } = this.#work;
+    const { program, reboot, run, onOutput } = this.#work;
+    const patience = { limitMs: this.#machine.rebootTimeoutMs ?? LOCAL_PATIENCE_MS, stop: this.#stop, onOutput };
+    const busy = program && run?.triedBefore && (await endEarlierTries(this.#lease.shell, this.#key, patience));
+    if (busy) return failed(busy);
     const batch = new Batch(this.#lease.shell, this.#stop, (name, text) => this.#note(name, text));
+    if (program)
+      batch.add(`sf_enter ${this.#key}-${randomName().slice(0, 12)} && sf_say folder "$sf_dir"`, setUpFailed);
     await this.#uploads.send(batch);
     if (!program) await batch.flush();
     const failure = program ? await this.#execute(batch, program) : batch.failure;
@@ -82,7 +116,6 @@ class JobRun {
       const steps = { open: `umask 077 && sf_create ${file}`, file, close: executable ? `chmod 700 ${file}` : ":" };
       return batch.write({ bytes }, steps, setUpFailed);
     };
-    batch.add(`sf_enter ${randomName()} && sf_say folder "$sf_dir"`, setUpFailed);
     for (const { name, bytes, executable } of program.files) await put(name, bytes, executable);
     const enter = `cd ${pathWord(workingDirectory)}`;
     batch.add(`${enter} 2>/dev/null`, () => ({
@@ -90,6 +123,7 @@ class JobRun {
       message: `cannot enter the working directory ${workingDirectory}`,
     }));
     const exportOutput = 'export STEMFORM_OUTPUT="$sf_dir/output"';
+    const watch = `sf_watch ${this.#key} "${reboot ? "stay" : ""}"`;
 
     if (pty) {
       // A terminal hangs up on whatever is still running when it closes, which would end the daemons.
@@ -100,23 +134,20 @@ class JobRun {
       if (batch.failure) return batch.failure;
       this.#started = true;
       const argv = ["/bin/sh", `${this.#folder}/terminal`];
-      return runOnTerminal(this.#machine, this.#lease.shell, { argv, sudo, guarded: !reboot, onOutput }, this.#stop);
+      return runGuardedOnTerminal(this.#machine, this.#lease.shell, { argv, sudo, watch, onOutput }, this.#stop);
     }
 
     batch.add("sf_relay", setUpFailed);
     const relayed = new Set<StreamName>();
     let code: number | undefined;
     const command = `(${exportOutput}; ${execWith(environment, `\${sf_setsid:+"$sf_setsid"} ${program.command}`)})`;
-    await batch.finishWith(
-      `sf_watch ${reboot ? "stay" : ""}; ${command} </dev/null >&6 2>&7 3<&- 6>&- 7>&-; sf_ran $?`,
-      {
-        data: (stream, chunk) => (relayed.has(stream) ? onOutput(stream, chunk) : undefined),
-        note: (name, text, stream) => {
-          if (name === "start") relayed.add(stream);
-          else if (name === "status") code = Number(text);
-        },
+    await batch.finishWith(`${watch}; ${command} </dev/null >&6 2>&7 3<&- 6>&- 7>&-; sf_ran $?`, {
+      data: (stream, chunk) => (relayed.has(stream) ? onOutput(stream, chunk) : undefined),
+      note: (name, text, stream) => {
+        if (name === "start") relayed.add(stream);
+        else if (name === "status") code = Number(text);
       },
-    );
+    });
     this.#started = relayed.size > 0;
     return batch.failure ?? endingFailure({ code });
   }
@@ -135,9 +166,7 @@ class JobRun {
       },
     };
     const results = this.#started ? `${failure ? "sf_position\n" : outputs.script}sf_logins "$sf_dir/script0"\n` : "";
-    // A terminal's command that was cut off from us is still guarded: the shell ends it on closing.
-    if (failure?.kind === "dropped") this.#lease.shell.close();
-    const reply = await this.#lease.shell.request(`sf_terminal=\n${results}${facts.script}cd /; sf_tidy`, listener, {
+    const reply = await this.#lease.shell.request(`${results}${facts.script}cd /; sf_tidy`, listener, {
       before: "sf_unrelay",
     });
     const output = outputs.result();

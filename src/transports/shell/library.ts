@@ -1,4 +1,5 @@
 import { FILE_FUNCTIONS } from "../files/library.ts";
+import { GUARD_FUNCTIONS, withoutComments } from "./guard.ts";
 
 /**
  * The functions that every kept shell is given. They need only POSIX sh and the commands that BusyBox has, and start
@@ -6,12 +7,12 @@ import { FILE_FUNCTIONS } from "../files/library.ts";
  * its end means that Stemform has gone.
  */
 export function shellLibrary(tag: string): string {
-  return [basics(tag), STOPPING, RUNNING, WRITING, FILE_FUNCTIONS].join("").replace(/^ *(#.*\n)?/gm, "");
+  return withoutComments([basics(tag), GUARD_FUNCTIONS, RUNNING, WRITING, FILE_FUNCTIONS].join(""));
 }
 
 const basics = (tag: string): string => `
 exec 3<&0
-sf_tag=${tag} sf_start=$PWD sf_umask=$(umask) sf_dir= sf_tmp= sf_relays= sf_terminal=
+sf_tag=${tag} sf_start=$PWD sf_umask=$(umask) sf_dir= sf_tmp= sf_relays=
 sf_say() { printf '\\001%s %s\\n' $sf_tag "$*"; }
 sf_both() { sf_say "$@"; sf_say "$@" >&2; }
 sf_tidy() {
@@ -19,63 +20,18 @@ sf_tidy() {
     { chmod -R u+rwx "$sf_dir" && rm -rf "$sf_dir"; } 2>/dev/null
   sf_dir= sf_tmp=
 }
-trap 'trap "" HUP PIPE TERM; [ -z "$sf_terminal" ] || sf_stop "" $sf_terminal; sf_tidy' EXIT
+trap 'trap "" HUP PIPE TERM; sf_tidy' EXIT
 trap exit HUP PIPE TERM
 trap : INT
 `;
 
-const STOPPING = `
-# The live processes that are, descend from, or share the group or session of $2, or of $1's children but $3.
-sf_family() {
-  if [ -r /proc/$$/stat ]; then cat /proc/[0-9]*/stat | sed 's/ (.*) / /'
-  else ps -A -o pid= -o state= -o ppid= -o pgid=; fi 2>/dev/null |
-  awk -v parent="$1" -v roots=" $2 " -v spare=" $3 " '
-    $2 !~ /^Z/ { up[$1] = $3; group[$1] = $4; session[$1] = $5 }
-    END {
-      n = split(roots, list, " "); for (i = 1; i <= n; i++) found[list[i]] = 1
-      for (p in up) if (parent != "" && up[p] == parent && !index(spare, " " p " ")) found[p] = 1
-      do {
-        more = 0
-        for (p in up) if (!(p in found) && (up[p] in found || group[p] in found || session[p] in found)) more = found[p] = 1
-      } while (more)
-      for (p in up) if (p in found) printf "%s ", p
-    }'
-}
-sf_nap() { sleep 0.05 2>/dev/null || sleep 1; }
-sf_stop() {
-  sf_all=$(sf_family "$@") sf_n=0
-  sf_left=$sf_all
-  [ -z "$sf_left" ] || kill -s TERM $sf_left
-  while [ -n "$sf_left" ] && [ $sf_n -lt 25 ]; do
-    sf_nap; sf_left=$(sf_family "" "$sf_all"); sf_n=$((sf_n + 1))
-  done
-  [ -z "$sf_left" ] || kill -s KILL $sf_left
-} 2>/dev/null
-# Guards the next foreground command. With an argument, that command may outlive the connection.
-sf_watch() {
-  sf_stopping=
-  {
-    read -r sf_line || [ $# = 0 ] || exit
-    trap '' HUP TERM
-    kill -s USR1 $$
-    sf_nap
-    sf_me=$(exec /bin/sh -c 'echo $PPID')
-    sf_stop $$ "" "$sf_relays $sf_me"
-    kill -0 $$ || sf_tidy
-  } <&3 >/dev/null 2>&1 6>&- 7>&- &
-  sf_watcher=$!
-}
-trap sf_stopping=1 USR1
-# A gentler signal is lost if it arrives before the watcher has shed this shell's traps.
-sf_unwatch() { [ -n "$sf_stopping" ] || kill -s KILL $sf_watcher; wait $sf_watcher; } 2>/dev/null
-`;
-
 const RUNNING = `
 sf_setsid=$(command -v setsid)
+# The name is hidden from the \`rm -rf /tmp/*\` with which scripts tidy up.
 sf_enter() {
   for sf_in in "\${TMPDIR:-/tmp}" /var/tmp "$sf_home"; do
     case $sf_in in /*) ;; *) continue ;; esac
-    sf_dir=\${sf_in%/}/stemform-$1
+    sf_dir=\${sf_in%/}/.stemform-$1
     mkdir -m 700 "$sf_dir" "$sf_dir/output" 2>/dev/null && return
   done
   sf_dir=

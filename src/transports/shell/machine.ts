@@ -1,8 +1,10 @@
+import type { Sudo } from "../../engine/ports/transport.ts";
 import type { Channel } from "./channel.ts";
 import type { Shell } from "./shell.ts";
+import type { SudoSettings } from "./sudo.ts";
 
 export interface ShellNeeds {
-  readonly sudo: boolean;
+  readonly sudo: Sudo;
   /** It will run the user's commands, so it must have the environment that a login would get now. */
   readonly fresh: boolean;
   readonly signal?: AbortSignal | undefined;
@@ -21,18 +23,14 @@ export interface Machine {
   readonly scriptPath: string | undefined;
   /** How long a host may take to come back. Undefined for this machine, which cannot be waited for. */
   readonly rebootTimeoutMs: number | undefined;
+  readonly sudoSettings: SudoSettings;
   lease(needs: ShellNeeds): Promise<Lease>;
   /** Starts a command on a pseudo-terminal. */
-  terminal(argv: readonly string[], signal: AbortSignal): Promise<Channel>;
+  terminal(argv: readonly string[], signal: AbortSignal | undefined): Promise<Channel>;
   /** Makes the next lease log in again. */
   disconnect(): void;
   /** From now on the host may show any key, and `key` follows it. */
   forgetKey?(): void;
   /** Where a file that the configuration names is on this machine. */
   localPath(path: string): string;
-}
-
-/** Root needs no `sudo`, and often has none. */
-export function asRoot(argv: readonly string[], before = ""): string[] {
-  return ["/bin/sh", "-c", `${before}[ "$(id -u)" = 0 ] && exec "$@"; exec sudo -n -H "$@"`, "sh", ...argv];
 }

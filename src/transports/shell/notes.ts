@@ -10,8 +10,16 @@ export interface NoteReader {
   note(name: string, text: string): void;
 }
 
-/** Splits a stream into its bytes and the notes among them: lines of byte 1, a random tag, a name and a text. */
-export function readNotes(stream: Readable, tag: string, reader: NoteReader): void {
+/** A command that prints a note. `word` is one shell word: the name, and after a space the text. */
+export function printNote(tag: string, word: string): string {
+  return `printf '\\001%s %s\\n' ${tag} ${word}`;
+}
+
+/**
+ * Splits a stream into its bytes and the notes among them: lines of byte 1, a random tag, a name and a text. Returns
+ * the way to stop reading.
+ */
+export function readNotes(stream: Readable, tag: string, reader: NoteReader): () => void {
   const marker = Buffer.from(`\x01${tag} `);
   let held: Buffer = NOTHING;
   let waiting = 0;
@@ -24,7 +32,7 @@ export function readNotes(stream: Readable, tag: string, reader: NoteReader): vo
     if (waiting++ === 0) stream.pause();
     pending.then(resume, resume);
   };
-  stream.on("data", (chunk: Buffer) => {
+  const read = (chunk: Buffer): void => {
     let rest = held.length > 0 ? Buffer.concat([held, chunk]) : chunk;
     for (;;) {
       const start = rest.indexOf(marker);
@@ -43,10 +51,12 @@ export function readNotes(stream: Readable, tag: string, reader: NoteReader): vo
       reader.note(name, words.join(" "));
       rest = rest.subarray(end + 1);
     }
-  });
-  stream.on("end", () => deliver(held));
+  };
+  const flush = (): void => deliver(held);
+  stream.on("data", read).on("end", flush);
   // The channel's own ending reports a broken stream.
   stream.on("error", () => {});
+  return () => void stream.off("data", read).off("end", flush);
 }
 
 function partialMarkerStart(bytes: Buffer, marker: Buffer): number {

@@ -1,10 +1,11 @@
 import { messageOf } from "../../diagnostics/diagnostic.ts";
-import type { Failure } from "../../engine/ports/transport.ts";
+import type { Failure, Sudo } from "../../engine/ports/transport.ts";
 import { atMost, stopped } from "../deadline.ts";
 import type { FactReader } from "../files/facts.ts";
 import type { Machine } from "./machine.ts";
 import { quote } from "./quote.ts";
 import type { Shell } from "./shell.ts";
+import { NotStarted } from "./sudo.ts";
 
 /** How long a host that shows no sign of going down is given to do so. The commands may have seen no need. */
 const GRACE_MS = 10_000;
@@ -30,11 +31,11 @@ export async function expectDrop(shell: Shell, timeoutMs: number, stop: AbortSig
 /** Logs in again until the host is up, then removes what the run had no time to and reads `facts`. */
 export async function awaitReturn(
   machine: Machine,
-  { sudo, leftover, facts }: { sudo: boolean; leftover: string; facts: FactReader },
+  { sudo, leftover, facts }: { sudo: Sudo; leftover: string; facts: FactReader },
   stop: AbortSignal,
 ): Promise<Failure | undefined> {
   const deadline = Date.now() + (machine.rebootTimeoutMs ?? 0);
-  const remove = /\/stemform-[0-9a-f]+$/.test(leftover) ? `rm -rf ${quote(leftover)}` : ":";
+  const remove = /\/\.stemform-[0-9a-f-]+$/.test(leftover) ? `rm -rf ${quote(leftover)}` : ":";
   let reason = "it is still starting or stopping";
   do {
     machine.disconnect();
@@ -54,6 +55,7 @@ export async function awaitReturn(
       if (isUp) return undefined;
     } catch (error) {
       reason = messageOf(error);
+      if (error instanceof NotStarted && error.final) return { kind: "setup", message: reason, final: true };
     }
     await atMost(1000, stop);
   } while (Date.now() < deadline && !stop.aborted);

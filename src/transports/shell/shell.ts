@@ -76,6 +76,11 @@ export class Shell {
     if (this.#open) this.channel.stdin.write("\n");
   }
 
+  /** Tells a guard that its command has ended. An idle shell reads it as a command that does nothing. */
+  dismissGuard(): void {
+    if (this.#open) this.channel.stdin.write(":\n");
+  }
+
   /** The shell stops what it is running, and removes its temporary files. */
   close(): void {
     if (this.#open) this.channel.close();

@@ -35,7 +35,7 @@ export function runStockScript(
     batch.add(`[ ! -d ${pathWord(path, "sf_start")} ]`, () => blame(`${path} is a folder`));
     await batch.write({ bytes }, steps, blame);
     await batch.flush();
-    const command = { argv: [...interpreterOf(head), file], sudo: false, guarded: false, onOutput: execution.onOutput };
+    const command = { argv: [...interpreterOf(head), file], onOutput: execution.onOutput };
     const failure = batch.failure ?? (await runOnTerminal(machine, shell, command, stop));
     await shell.request('sf_logins "$sf_tmp"; sf_tidy', { note: () => (loginChanged = true) });
     release(loginChanged ? "login" : "commands");

@@ -1,53 +1,88 @@
-import type { Failure, OutputSink } from "../../engine/ports/transport.ts";
+import type { Failure, OutputSink, Sudo } from "../../engine/ports/transport.ts";
 import { atMost, onAbort, stopped } from "../deadline.ts";
+import type { Channel, Ending } from "./channel.ts";
 import { endingFailure } from "./failures.ts";
-import { asRoot, type Machine } from "./machine.ts";
-import { readNotes } from "./notes.ts";
+import type { Machine } from "./machine.ts";
+import { printNote, readNotes } from "./notes.ts";
 import type { Shell } from "./shell.ts";
+import { startAs } from "./sudo.ts";
 
 export interface TerminalCommand {
   readonly argv: readonly string[];
-  readonly sudo: boolean;
-  /** Whether to end the command if the connection drops. */
-  readonly guarded: boolean;
   readonly onOutput: OutputSink;
 }
 
-/** Runs a command on a pseudo-terminal, in a session of its own. `shell` stands by to stop it. */
+export interface GuardedCommand extends TerminalCommand {
+  readonly sudo: Sudo;
+  /** The call of `sf_watch`, without its last argument. */
+  readonly watch: string;
+}
+
+const LONGEST_STOP_MS = 10_000;
+
+/** Runs a command on a pseudo-terminal, as Terraform does. `shell` stands by to stop it. */
 export async function runOnTerminal(
   machine: Machine,
   shell: Shell,
-  { argv, sudo, guarded, onOutput }: TerminalCommand,
+  { argv, onOutput }: TerminalCommand,
   stop: AbortSignal,
 ): Promise<Failure | undefined> {
-  const announcing = ["/bin/sh", "-c", `printf "\\001%s pid %s\\n" ${shell.tag} $$; exec "$@"`, "sh", ...argv];
-  const channel = await machine.terminal(sudo ? asRoot(announcing) : announcing, stop);
-  let requests: Promise<unknown> = Promise.resolve();
+  const announcing = ["/bin/sh", "-c", `${printNote(shell.tag, '"pid $$"')}; exec "$@"`, "sh", ...argv];
+  const channel = await machine.terminal(announcing, stop);
   const announced = new Promise<number>((resolve) => {
     for (const stream of ["stdout", "stderr"] as const) {
       readNotes(channel[stream], shell.tag, {
         data: (chunk) => onOutput(stream, chunk),
-        note: (_, text) => {
-          const pid = Number(text);
-          if (!Number.isInteger(pid) || pid <= 1) return;
-          if (guarded) requests = shell.request(`sf_terminal=${pid}`);
-          resolve(pid);
-        },
+        note: (_, text) => resolve(Number(text)),
       });
     }
   });
+  const ending = await endingUnless(stop, channel);
+  const pid = ending ? undefined : await atMost(2000, undefined, announced);
+  if (pid && pid > 1 && !(await atMost(LONGEST_STOP_MS, undefined, shell.request(`sf_stop "" ${pid}`)))) shell.close();
+  channel.close();
+  return ending ? endingFailure(ending) : stopped(stop);
+}
+
+/** The same for a named run. Its command starts only once a guard in `shell` is ready to stop it. */
+export async function runGuardedOnTerminal(
+  machine: Machine,
+  shell: Shell,
+  { argv, sudo, watch, onOutput }: GuardedCommand,
+  stop: AbortSignal,
+): Promise<Failure | undefined> {
+  const waiting = ["/bin/sh", "-c", `read -r sf_line && ${printNote(shell.tag, "start")} && exec "$@"`, "sh", ...argv];
+  const { channel, pid } = await startAs(
+    { sudo, settings: machine.sudoSettings, argv: waiting, signal: stop },
+    (command) => machine.terminal(command, stop),
+  );
+  // Before this comes only the terminal's echo of our own line.
+  let started = false;
+  readNotes(channel.stdout, shell.tag, {
+    data: (chunk) => (started ? onOutput("stdout", chunk) : undefined),
+    note: () => (started = true),
+  });
+  readNotes(channel.stderr, shell.tag, { data: (chunk) => onOutput("stderr", chunk), note: () => {} });
+  let guarding = (): void => {};
+  const guarded = new Promise<void>((resolve) => (guarding = resolve));
+  const watching = shell.request(`${watch} ${pid}; sf_say guarding; wait $sf_watcher; sf_unwatch`, { note: guarding });
+  await atMost(Infinity, stop, Promise.race([guarded, watching]));
+  if (shell.isOpen && !stop.aborted) channel.stdin.write("\n");
+  const ending = shell.isOpen ? await endingUnless(stop, channel) : {};
+  if (!ending) shell.interrupt();
+  else if (ending.code === undefined && !ending.signal) shell.close();
+  else shell.dismissGuard();
+  if (!(await atMost(LONGEST_STOP_MS, undefined, watching))) shell.close();
+  channel.close();
+  return ending ? endingFailure(ending) : stopped(stop);
+}
+
+async function endingUnless(stop: AbortSignal, channel: Channel): Promise<Ending | undefined> {
   let forget = (): void => {};
   const aborted = new Promise<undefined>((resolve) => {
     forget = onAbort(stop, () => resolve(undefined));
   });
   const ending = await Promise.race([channel.ended, aborted]);
   forget();
-  if (!ending) {
-    const pid = await atMost(2000, undefined, announced);
-    if (pid) requests = requests.then(() => shell.request(`sf_stop "" ${pid}`));
-    if (!(await atMost(10_000, undefined, requests))) shell.close();
-  }
-  channel.close();
-  await requests;
-  return ending ? endingFailure(ending) : stopped(stop);
+  return ending;
 }

@@ -1,7 +1,8 @@
 import type { Channel } from "../shell/channel.ts";
-import { asRoot, type Lease, type ShellNeeds } from "../shell/machine.ts";
+import type { Lease, ShellNeeds } from "../shell/machine.ts";
 import { loginCommand } from "../shell/quote.ts";
 import { Shell } from "../shell/shell.ts";
+import { type SudoAccess, SudoShells, shellKind } from "../shell/sudo-shell.ts";
 import { type Link, SessionRefused } from "./link.ts";
 
 /** OpenSSH's default for `MaxSessions`. A server that allows fewer says so by refusing one. */
@@ -20,7 +21,8 @@ export class Login {
   #retired = false;
   /** Goes up whenever commands may have changed the environment that a new shell would get. */
   #generation = 0;
-  readonly #spare = new Map<boolean, { shell: Shell; generation: number }>();
+  readonly #spare = new Map<string, { shell: Shell; generation: number }>();
+  readonly #sudo = new SudoShells((argv) => this.#open(argv, false), "cd", ROOT_SET_UP);
 
   constructor(link: Link) {
     this.link = link;
@@ -34,14 +36,16 @@ export class Login {
     return this.#sessions < this.#capacity;
   }
 
-  hasShell({ sudo, fresh }: ShellNeeds): boolean {
-    const spare = this.#spare.get(sudo);
+  hasShell({ sudo, fresh }: ShellNeeds, access: SudoAccess): boolean {
+    const spare = this.#spare.get(shellKind(sudo, access.sudoSettings));
     return spare?.shell.isOpen === true && (!fresh || spare.generation === this.#generation);
   }
 
   /** Takes no new work, and closes when what it has is done. */
   retire(): void {
     this.#retired = true;
+    // A shell that sudo runs beside a terminal would hold a link open.
+    for (const { shell } of this.#spare.values()) shell.close();
     if (this.#users === 0) this.link.close();
   }
 
@@ -55,27 +59,27 @@ export class Login {
     };
   }
 
-  async lease(needs: ShellNeeds, onChange: (after: "commands" | "login") => void): Promise<Lease> {
-    const { sudo } = needs;
-    const usable = this.hasShell(needs);
-    let spare = this.#spare.get(sudo);
-    this.#spare.delete(sudo);
+  async lease(needs: ShellNeeds, access: SudoAccess, onChange: (after: "commands" | "login") => void): Promise<Lease> {
+    const kind = shellKind(needs.sudo, access.sudoSettings);
+    const usable = this.hasShell(needs, access);
+    let spare = this.#spare.get(kind);
+    this.#spare.delete(kind);
     const letGo = this.hold();
     if (!usable || !spare) {
       spare?.shell.close();
       const generation = this.#generation;
-      const channel = await this.#open(sudo ? asRoot(["/bin/sh"], "cd; ") : ["/bin/sh"], false).catch((error) => {
+      const shell = await this.#openShell(needs, access).catch((error) => {
         letGo();
         throw error;
       });
-      spare = { shell: new Shell(channel, sudo ? ROOT_SET_UP : SET_UP), generation };
+      spare = { shell, generation };
     }
     const taken = spare;
     const release: Lease["release"] = (after) => {
       if (after) onChange(after);
       const isInTheWay = after !== undefined && !this.hasRoom;
-      if (isInTheWay || this.#spare.get(sudo)?.shell.isOpen) taken.shell.close();
-      else this.#spare.set(sudo, taken);
+      if (isInTheWay || this.#retired || this.#spare.get(kind)?.shell.isOpen) taken.shell.close();
+      else this.#spare.set(kind, taken);
       letGo();
     };
     return { shell: taken.shell, release };
@@ -90,6 +94,11 @@ export class Login {
 
   noteCommands(): void {
     this.#generation++;
+  }
+
+  async #openShell(needs: ShellNeeds, access: SudoAccess): Promise<Shell> {
+    if (needs.sudo !== false) return this.#sudo.open(needs, access);
+    return new Shell(await this.#open(["/bin/sh"], false), SET_UP);
   }
 
   async #open(argv: readonly string[], pty: boolean): Promise<Channel> {

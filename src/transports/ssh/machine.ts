@@ -1,6 +1,7 @@
 import type { Connection, ConnectOptions } from "../../engine/ports/transport.ts";
 import type { Channel } from "../shell/channel.ts";
 import type { Lease, Machine, ShellNeeds } from "../shell/machine.ts";
+import type { SudoSettings } from "../shell/sudo.ts";
 import { localPath } from "../surroundings.ts";
 import { SessionRefused } from "./link.ts";
 import type { Login } from "./login.ts";
@@ -37,6 +38,7 @@ class SshMachine implements Machine {
   key: string | undefined;
   readonly scriptPath: string | undefined;
   readonly rebootTimeoutMs: number;
+  readonly sudoSettings: SudoSettings;
   readonly #pool: Pool;
   readonly #site: Site;
   readonly #options: ConnectOptions;
@@ -47,6 +49,7 @@ class SshMachine implements Machine {
     this.key = key;
     this.scriptPath = connection.scriptPath || undefined;
     this.rebootTimeoutMs = connection.timeoutMs;
+    this.sudoSettings = connection;
     this.#pool = pool;
     this.#site = site;
     this.#options = options;
@@ -60,12 +63,12 @@ class SshMachine implements Machine {
     };
     return this.#withLogin(
       needs.signal,
-      (login) => login.hasShell(needs),
-      (login) => login.lease(needs, onChange),
+      (login) => login.hasShell(needs, this),
+      (login) => login.lease(needs, this, onChange),
     );
   }
 
-  terminal(argv: readonly string[], signal: AbortSignal): Promise<Channel> {
+  terminal(argv: readonly string[], signal: AbortSignal | undefined): Promise<Channel> {
     return this.#withLogin(
       signal,
       () => false,
