@@ -8,9 +8,10 @@ import { ENGINES, programOf } from "./project.ts";
 import { SSH_WORKLOADS } from "./ssh.ts";
 import { STOCK_WORKLOADS } from "./stock.ts";
 import { comparisonTable, describeRun, growthTable, type Result, referenceTable } from "./tables.ts";
+import { UPLOAD_WORKLOADS } from "./uploads.ts";
 import { type Limits, runWorkload, type Workload } from "./workload.ts";
 
-const WORKLOADS = [...STOCK_WORKLOADS, ...SSH_WORKLOADS, ...GROWTH_WORKLOADS];
+const WORKLOADS = [...STOCK_WORKLOADS, ...SSH_WORKLOADS, ...UPLOAD_WORKLOADS, ...GROWTH_WORKLOADS];
 /** Each contender, and its name in scripts/tools.mjs if it must be installed. */
 const TOOLS: Record<string, string | undefined> = {
   stemform: undefined,
@@ -21,7 +22,7 @@ const TOOLS: Record<string, string | undefined> = {
 };
 
 const USAGE = `Usage: npm run bench -- [--only=A,B] [--tools=A,B] [--rounds=3] [--budget=15]
-  --only    Workloads; "aws" and "growth" choose their groups: ${WORKLOADS.map(({ name }) => name).join(", ")}
+  --only    Workloads; "aws", "upload" and "growth" choose their groups: ${WORKLOADS.map(({ name }) => name).join(", ")}
   --tools   ${Object.keys(TOOLS).join(", ")}
   --rounds  Runs of each workload under each tool
   --budget  Seconds after which a tool gets no further run of a workload`;
