@@ -1,9 +1,13 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import type { FileAccess } from "../language/function.ts";
+import { ownFilesBelow } from "./own-files.ts";
 import type { Place } from "./place.ts";
 import { asShellNames } from "./shell-directory.ts";
+
+const CHUNK_BYTES = 1024 * 1024;
+let buffer: Buffer | undefined;
 
 function unlessAbsent<T>(read: () => T): T | undefined {
   try {
@@ -15,7 +19,20 @@ function unlessAbsent<T>(read: () => T): T | undefined {
   }
 }
 
-export function diskAccess({ workingDirectory, environment }: Place): FileAccess {
+function* chunksOf(descriptor: number): Generator<Uint8Array> {
+  buffer ??= Buffer.allocUnsafe(CHUNK_BYTES);
+  try {
+    for (let size = readSync(descriptor, buffer); size > 0; size = readSync(descriptor, buffer)) {
+      yield buffer.subarray(0, size);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function diskAccess(place: Place, statePaths: readonly string[] = []): FileAccess {
+  const { workingDirectory, environment } = place;
+  const chunks: FileAccess["chunks"] = (path) => unlessAbsent(() => chunksOf(openSync(absolute(path), "r")));
   const absolute = (path: string): string => resolve(workingDirectory, path);
   return {
     // For making names only. Files are reached from the folder itself, where ".." may lead elsewhere.
@@ -24,6 +41,9 @@ export function diskAccess({ workingDirectory, environment }: Place): FileAccess
       return environment.HOME || (createRequire(import.meta.url)("node:os") as typeof import("node:os")).homedir();
     },
     read: (path) => unlessAbsent(() => readFileSync(absolute(path))),
+    chunks,
+    mode: (path) => unlessAbsent(() => statSync(absolute(path)).mode & 0o7777),
+    ownFilesBelow: (folder) => ownFilesBelow(folder, place, statePaths, { chunks }),
     list: (path) => unlessAbsent(() => readdirSync(absolute(path))) ?? [],
     kind(path) {
       const stats = unlessAbsent(() => statSync(absolute(path)));

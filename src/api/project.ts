@@ -31,6 +31,7 @@ export class Project {
   private readonly options: Options;
   private readonly closers: (() => Promise<void>)[] = [];
   private readonly notice = (text: string): void => void this.options.onEvent?.({ kind: "notice", text });
+  private readonly statePaths: string[] = [];
   private selected: Promise<Backend> | undefined;
 
   constructor(options: Options, diagnostics: Diagnostics, configuration?: Configuration) {
@@ -69,6 +70,9 @@ export class Project {
     const backend = await this.backend();
     const writer = await backend.open(this.workspace, { lock, lockTimeoutMs, operation, signal: this.signal, onWait });
     this.closers.unshift(() => writer.close());
+    const { stateOutPath, backupPath } = this.options;
+    const local = backend.type === "local" ? [backend.placeOf(this.workspace), stateOutPath, backupPath] : [];
+    this.statePaths.push(...local.flatMap((path) => path || []));
     if (writer.inDoubt.length > 0) this.diagnostics.push(inDoubtWarning(writer.inDoubt));
     return writer;
   }
@@ -80,7 +84,7 @@ export class Project {
       variables,
       workspace: this.workspace,
       originalDirectory: asShellNames(originalDirectory ?? process.cwd(), this.place.environment),
-      files: diskAccess(this.place),
+      files: diskAccess(this.place, this.statePaths),
       providers: this.providers,
       transport: this.transport,
       listener(event) {

@@ -34,6 +34,12 @@ export interface FunctionSource {
 export interface FileAccess {
   /** Undefined when nothing is there. Throws an Error with a readable message for any other failure. */
   read(path: string): Uint8Array | undefined;
+  /** Like `read`, for a file of any size. A chunk is valid only until the next is asked for. */
+  chunks(path: string): Iterable<Uint8Array> | undefined;
+  /** The permission bits. Follows links. */
+  mode(path: string): number | undefined;
+  /** Tells which relative paths below a folder are Stemform's own files, such as the state. */
+  ownFilesBelow(folder: string): (path: string) => boolean;
   /** Follows links. */
   kind(path: string): "file" | "directory" | "other" | undefined;
   /** The names in a folder; empty when there is no such folder. */
@@ -41,6 +47,17 @@ export interface FileAccess {
   readonly workingDirectory: string;
   readonly homeDirectory: string;
 }
+
+export const NO_FILES: FileAccess = {
+  read: () => undefined,
+  chunks: () => undefined,
+  mode: () => undefined,
+  ownFilesBelow: () => () => false,
+  kind: () => undefined,
+  list: () => [],
+  workingDirectory: "",
+  homeDirectory: "",
+};
 
 export interface FunctionContext {
   readonly files: FileAccess;

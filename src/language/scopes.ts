@@ -2,7 +2,7 @@ import { type Diagnostics, error } from "../diagnostics/diagnostic.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { UNKNOWN } from "../values/construct.ts";
 import type { Value } from "../values/value.ts";
-import type { FunctionContext } from "./function.ts";
+import { type FunctionContext, NO_FILES } from "./function.ts";
 import { freeNames } from "./invariance.ts";
 import type { Scope } from "./scope.ts";
 
@@ -50,7 +50,7 @@ export function withoutSharing(scope: Scope): Scope {
 }
 
 const NO_CONTEXT: FunctionContext = {
-  files: { read: () => undefined, kind: () => undefined, list: () => [], workingDirectory: "", homeDirectory: "" },
+  files: NO_FILES,
   applying: false,
   planTimestamp: undefined,
 };

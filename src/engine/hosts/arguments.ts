@@ -1,4 +1,4 @@
-import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { parseDuration } from "../../language/duration.ts";
 import type { Scope } from "../../language/scope.ts";
@@ -130,6 +130,10 @@ export class Arguments {
 
   refuse(name: string | undefined, detail: string, summary = `Invalid ${name} argument`): undefined {
     this.diagnostics.push(error(summary, detail, this.range(name)));
+  }
+
+  warn(name: string, summary: string, detail: string): void {
+    this.diagnostics.push(warning(summary, detail, this.range(name)));
   }
 
   /** Reports unless exactly one of them is set, or, with `orNone`, at most one. */

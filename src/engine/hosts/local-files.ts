@@ -1,7 +1,8 @@
 import { join, resolve } from "node:path";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { FileAccess } from "../../language/function.ts";
-import { sha256 } from "../model/hashing.ts";
+import { sha256, sha256OfChunks } from "../model/hashing.ts";
+import { memo } from "../model/maps.ts";
 
 /** Longer text is not kept in a record, and gets no diff. */
 export const LONGEST_KEPT_TEXT = 4096;
@@ -14,11 +15,17 @@ export interface FileDigest {
 
 export type Found<T> = T | { readonly missing: string };
 
+export interface FolderEntry {
+  readonly path: string;
+  readonly folder: boolean;
+}
+
 const MAX_FOLDER_DEPTH = 64;
 
 /** The scripts and sources on this machine. A file that many hosts get is hashed once, until `forget`. */
 export class LocalFiles {
   private readonly digests = new Map<string, FileDigest>();
+  private readonly listings = new Map<string, readonly FolderEntry[]>();
 
   constructor(private readonly files: FileAccess) {}
 
@@ -30,41 +37,71 @@ export class LocalFiles {
   /** Call it after anything that may have written a file. */
   forget(): void {
     this.digests.clear();
+    this.listings.clear();
   }
 
   read(path: string): Found<{ readonly bytes: Uint8Array }> {
-    try {
-      const bytes = this.files.read(this.absolute(path));
-      return bytes ? { bytes } : { missing: `There is no file at ${path}.` };
-    } catch (cause) {
-      return { missing: `${path} cannot be read: ${messageOf(cause)}` };
-    }
+    return this.attempt(path, (absolute) => {
+      const bytes = this.files.read(absolute);
+      return bytes && { bytes };
+    });
   }
 
   digest(path: string): Found<FileDigest> {
-    const cached = this.digests.get(path);
-    if (cached) return cached;
-    const found = this.read(path);
-    if ("missing" in found) return found;
-    const digest = { sha256: sha256(found.bytes), text: shortText(found.bytes) };
-    this.digests.set(path, digest);
-    return digest;
+    const found =
+      this.digests.get(path) ?? this.attempt(path, (absolute) => streamedDigest(this.files.chunks(absolute)));
+    if (!("missing" in found)) this.digests.set(path, found);
+    return found;
+  }
+
+  /** In octal, such as "0644". */
+  mode(path: string): string | undefined {
+    return this.files.mode(this.absolute(path))?.toString(8).padStart(4, "0");
   }
 
   isFolder(path: string): boolean {
     return this.files.kind(this.absolute(path)) === "directory";
   }
 
-  /** Everything below a folder, parents first, as relative paths. */
-  *below(folder: string, prefix = "", depth = 0): Generator<{ readonly path: string; readonly folder: boolean }> {
-    for (const name of this.files.list(this.absolute(join(folder, prefix))).toSorted()) {
-      const path = prefix === "" ? name : `${prefix}/${name}`;
-      // A link that leads back up would never end; read as a file, it gives an error that names it.
-      const isFolder = depth < MAX_FOLDER_DEPTH && this.isFolder(join(folder, path));
-      yield { path, folder: isFolder };
-      if (isFolder) yield* this.below(folder, path, depth + 1);
+  /** Everything below a folder but Stemform's own files, parents first, as relative paths. */
+  below(folder: string): readonly FolderEntry[] {
+    return memo(this.listings, folder, () => {
+      const root = this.absolute(folder);
+      const isOwn = this.files.ownFilesBelow(root);
+      const entries: FolderEntry[] = [];
+      const walk = (prefix: string, depth: number): void => {
+        for (const name of this.files.list(`${root}/${prefix}`).toSorted()) {
+          const path = prefix + name;
+          if (isOwn(path)) continue;
+          // A link that leads back up would never end; read as a file, it gives an error that names it.
+          const isFolder = depth < MAX_FOLDER_DEPTH && this.files.kind(`${root}/${path}`) === "directory";
+          entries.push({ path, folder: isFolder });
+          if (isFolder) walk(`${path}/`, depth + 1);
+        }
+      };
+      walk("", 0);
+      return entries;
+    });
+  }
+
+  private attempt<T>(path: string, read: (absolute: string) => T | undefined): Found<T> {
+    try {
+      return read(this.absolute(path)) ?? { missing: `There is no file at ${path}.` };
+    } catch (cause) {
+      return { missing: `${path} cannot be read: ${messageOf(cause)}` };
     }
   }
+}
+
+function streamedDigest(chunks: Iterable<Uint8Array> | undefined): FileDigest | undefined {
+  if (!chunks) return undefined;
+  const start: Buffer[] = [];
+  let size = 0;
+  const hash = sha256OfChunks(chunks, (chunk) => {
+    size += chunk.length;
+    if (size <= LONGEST_KEPT_TEXT) start.push(Buffer.from(chunk));
+  });
+  return { sha256: hash, text: size <= LONGEST_KEPT_TEXT ? shortText(Buffer.concat(start)) : undefined };
 }
 
 function shortText(bytes: Uint8Array): string | undefined {

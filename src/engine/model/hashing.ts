@@ -12,6 +12,15 @@ export function sha256(data: string | Uint8Array): string {
   return crypto().createHash("sha256").update(data).digest("hex");
 }
 
+export function sha256OfChunks(chunks: Iterable<Uint8Array>, see: (chunk: Uint8Array) => void): string {
+  const hash = crypto().createHash("sha256");
+  for (const chunk of chunks) {
+    hash.update(chunk);
+    see(chunk);
+  }
+  return hash.digest("hex");
+}
+
 export function saltedHash(salt: string, text: string): string {
   return sha256(`${salt}:${text}`);
 }

@@ -4,6 +4,7 @@ import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import type { State } from "../../state/model.ts";
 import { pack, unpack } from "./packing.ts";
 import type { Plan } from "./plan.ts";
+import { PLAN_HEADER, startOf } from "./plan-header.ts";
 
 interface Surroundings {
   readonly workspace: string;
@@ -21,7 +22,6 @@ export interface SavedPlan extends Surroundings, Sources {
 
 /** The file mirrors the plan's model, so this goes up whenever that changes. */
 const FORMAT = 1;
-const HEADER = /^stemform plan, format (\d{1,6})\n/;
 const ZIP_SIGNATURE = "PK\x03\x04";
 const PLAN_AGAIN = 'Make a new one with "stemform plan -out=FILE".';
 
@@ -51,7 +51,7 @@ export function decodePlanFile(bytes: Uint8Array, name = "The file"): SavedPlan 
       `${name} looks like a plan of Terraform or OpenTofu, which only the tool that made it can read. ${PLAN_AGAIN}`,
     );
   }
-  const header = HEADER.exec(start);
+  const header = PLAN_HEADER.exec(start);
   if (!header) fail("Not a plan file", `${name} is not a plan that Stemform saved. ${PLAN_AGAIN}`);
   if (Number(header[1]) !== FORMAT) {
     fail(
@@ -71,11 +71,7 @@ export function decodePlanFile(bytes: Uint8Array, name = "The file"): SavedPlan 
 /** Whether the bytes are some tool's saved plan, and so not a state. */
 export function isPlanFile(bytes: Uint8Array): boolean {
   const start = startOf(bytes);
-  return start.startsWith(ZIP_SIGNATURE) || HEADER.test(start);
-}
-
-function startOf(bytes: Uint8Array): string {
-  return String.fromCharCode(...bytes.subarray(0, 40));
+  return start.startsWith(ZIP_SIGNATURE) || PLAN_HEADER.test(start);
 }
 
 /** A writer's state may be a live view, whose fields are not its own properties. */

@@ -83,7 +83,12 @@ export interface RunTries {
 export interface Upload {
   /** A relative path starts at the login's home folder, or at the working directory for a local connection. */
   readonly destination: string;
-  readonly content: { readonly bytes: Uint8Array } | { readonly localPath: string } | { readonly folder: true };
+  readonly content:
+    | { readonly bytes: Uint8Array }
+    /** With its hash, it is not sent to a host that has it already. */
+    | { readonly localPath: string; readonly sha256?: string | undefined }
+    /** With `existingKeepsMode`, the upload's mode applies only if the folder has to be made. */
+    | { readonly folder: true; readonly existingKeepsMode?: boolean | undefined };
   readonly mode?: string | undefined;
   readonly owner?: string | undefined;
   readonly group?: string | undefined;
@@ -98,6 +103,8 @@ export type Commands =
 /** A named run, an undo or a check on a host: uploads, then commands, with `$STEMFORM_OUTPUT` set. */
 export interface Job extends Execution {
   readonly run?: RunTries | undefined;
+  /** Files to delete before the uploads and commands. One that is gone already is no failure. */
+  readonly removals?: readonly string[] | undefined;
   readonly uploads: readonly Upload[];
   readonly commands: Commands | undefined;
   readonly environment: ReadonlyMap<string, string>;

@@ -15,13 +15,28 @@ export interface WantedUpload extends Upload {
 /** A reboot empties these, and that should not count as drift. */
 const TEMPORARY = /^\/(tmp|var\/tmp|run)(\/|$)/;
 
+/** The files of a larger folder are compared by their hashes. Their text would swamp the plan and the state. */
+const MOST_SHOWN_FILES = 100;
+const PRESERVE = "preserve";
+
 export function checkUpload(given: Arguments): void {
   given.requireOne(["source", "content"]);
   const mode = given.text("mode");
-  if (mode !== undefined && !/^0?[0-7]{3,4}$/.test(mode)) given.refuse("mode", 'It must be in octal, such as "0644".');
+  if (mode === PRESERVE) {
+    if (given.given(["content"]).length > 0)
+      given.refuse("mode", 'Only a source has a mode to preserve. Give one in octal, such as "0644".');
+  } else if (mode !== undefined && !/^0?[0-7]{3,4}$/.test(mode)) {
+    given.refuse("mode", 'It must be in octal, such as "0644", or "preserve".');
+  }
   if (given.text("destination") === "") given.refuse("destination", "It may not be empty.");
   if (given.get("destination").marks) {
     given.refuse("destination", "It is shown in plans and kept in state, so it cannot be sensitive or ephemeral.");
+    return;
+  }
+  const variable = /(?:^|\/)(\$[A-Z_][A-Z0-9_]*\b|\$\{\w+\})/.exec(given.text("destination") ?? "")?.[1];
+  if (variable !== undefined) {
+    const detail = `No shell reads a destination, so ${variable} is taken as a name. For the login's home folder, start the path with ~/.`;
+    given.warn("destination", "Variable in a destination", detail);
   }
 }
 
@@ -34,51 +49,58 @@ export function readUploads(given: Arguments, setting: SpecSetting, inputs: Map<
     inputs.set("file", UNKNOWN_INPUT);
     return [];
   }
-  const facts = { mode: given.text("mode"), owner: given.text("owner"), group: given.text("group") };
-  const upload = (path: string, content: Upload["content"], input: Input): WantedUpload => {
+  const preserves = given.text("mode") === PRESERVE;
+  const [owner, group] = [given.text("owner"), given.text("group")];
+  const track = given.flag("track");
+  const settings = ["mode", "owner", "group"].flatMap((name) =>
+    given.has(name) ? { name, input: valueInput(given.get(name)) } : [],
+  );
+  const upload = (path: string, content: Upload["content"], input: Input, mode: string | undefined): WantedUpload => {
     const name = `file ${quote(path)}`;
     inputs.set(name, input);
-    for (const fact of ["mode", "owner", "group"]) {
-      if (given.has(fact)) inputs.set(`${name} ${fact}`, valueInput(given.get(fact)));
-    }
-    const tracked = given.flag("track") ?? !TEMPORARY.test(posix.normalize(path));
-    return {
-      ...facts,
-      ...("folder" in content ? { mode: undefined } : {}),
-      destination: path,
-      content,
-      tracked,
-      given,
-    };
+    for (const each of settings) inputs.set(`${name} ${each.name}`, each.input);
+    if (preserves) inputs.set(`${name} mode`, mode === undefined ? UNKNOWN_INPUT : plainText(mode));
+    const tracked = track ?? !TEMPORARY.test(posix.normalize(path));
+    return { mode, owner, group, destination: path, content, tracked, given };
   };
   if (source === undefined) {
-    return [upload(destination, { bytes: Buffer.from(given.text("content") ?? "") }, valueInput(given.get("content")))];
+    const content = { bytes: Buffer.from(given.text("content") ?? "") };
+    return [upload(destination, content, valueInput(given.get("content")), given.text("mode"))];
   }
-  // Terraform cannot mark a file on disk as sensitive, so anything that looks private stays out of plans and records.
-  const guarded =
-    (given.get("source").marks & SENSITIVE) !== 0 || (facts.mode !== undefined && !/[4-7]$/.test(facts.mode));
-  const fromDisk = (path: string, to: string): WantedUpload[] => {
+  const preserved = (path: string): string | undefined =>
+    preserves && !setting.mayChange(path) ? files.mode(path) : undefined;
+  const fromDisk = (path: string, to: string, shown: boolean): WantedUpload[] => {
     const found = setting.mayChange(path) ? undefined : files.digest(path);
     if (found && "missing" in found) {
       if (setting.mayAppear) inputs.set("file", UNKNOWN_INPUT);
       else given.refuse("source", found.missing);
       return [];
     }
-    const input = found ? fileInput(found, guarded || setting.looksSecret(found.text)) : UNKNOWN_INPUT;
-    return [upload(to, { localPath: files.absolute(path) }, input)];
+    const mode = preserves ? preserved(path) : given.text("mode");
+    const content = { localPath: files.absolute(path), sha256: found?.sha256 };
+    if (!found || !shown)
+      return [upload(to, content, found ? { kind: "digest", sha256: found.sha256 } : UNKNOWN_INPUT, mode)];
+    // Terraform cannot mark a file on disk as sensitive, so anything that looks private stays out of plans and records.
+    const guarded = (given.get("source").marks & SENSITIVE) !== 0 || (mode !== undefined && !/[4-7]$/.test(mode));
+    return [upload(to, content, fileInput(found, guarded || setting.looksSecret(found.text)), mode)];
   };
   if (!files.isFolder(source))
-    return fromDisk(source, destination.endsWith("/") ? destination + basename(source) : destination);
+    return fromDisk(source, destination.endsWith("/") ? destination + basename(source) : destination, true);
   if (setting.mayChange(source)) inputs.set("file", UNKNOWN_INPUT);
-  const root = source.endsWith("/")
-    ? posix.join(destination, ".")
-    : posix.join(destination, basename(files.absolute(source)));
-  const folder = (path: string): WantedUpload =>
-    upload(path, { folder: true }, { kind: "text", text: "(folder)", sensitive: false });
-  const below = [...files.below(source)].flatMap((entry) =>
-    entry.folder
-      ? folder(posix.join(root, entry.path))
-      : fromDisk(join(source, entry.path), posix.join(root, entry.path)),
-  );
-  return [folder(root), ...below];
+  // With a final slash only the contents are uploaded, so a destination such as /etc keeps its mode.
+  const contentsOnly = source.endsWith("/");
+  const root = posix.join(destination, contentsOnly ? "." : basename(files.absolute(source)));
+  const folder = (path: string, to: string, existingKeepsMode = false): WantedUpload =>
+    upload(to, { folder: true, existingKeepsMode }, plainText("(folder)"), preserved(path));
+  const entries = files.below(source);
+  const shown = entries.filter((entry) => !entry.folder).length <= MOST_SHOWN_FILES;
+  const below = entries.flatMap((entry) => {
+    const [path, to] = [join(source, entry.path), posix.join(root, entry.path)];
+    return entry.folder ? folder(path, to) : fromDisk(path, to, shown);
+  });
+  return [folder(source, root, contentsOnly), ...below];
+}
+
+function plainText(text: string): Input {
+  return { kind: "text", text, sensitive: false };
 }

@@ -3,7 +3,7 @@ import { STRING } from "../../values/type.ts";
 import { type FunctionDefinition, FunctionError } from "../function.ts";
 import { integerAt, textAt } from "./arguments.ts";
 import { base64Argument } from "./bytes.ts";
-import { fileFunction, readFile } from "./file-reading.ts";
+import { fileFunction, readInChunks } from "./file-reading.ts";
 import { library } from "./libraries.ts";
 import { decryptRsa } from "./rsa.ts";
 import { type Family, number, text, textFunction } from "./signature.ts";
@@ -61,7 +61,11 @@ function textHash(algorithm: Algorithm, notation: Notation): FunctionDefinition 
 function fileHash(algorithm: Algorithm, notation: Notation): FunctionDefinition {
   return fileFunction(
     STRING,
-    (path, files) => stringValue(digest(algorithm, readFile(path, files)).toString(notation)),
+    (path, files) => {
+      const hash = library("node:crypto").createHash(algorithm);
+      readInChunks(path, files, (chunk) => hash.update(chunk));
+      return stringValue(hash.digest(notation));
+    },
     { marksUnknown: true },
   );
 }

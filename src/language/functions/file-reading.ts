@@ -56,8 +56,17 @@ export function onDisk<T>(path: StringValue, work: () => T): T {
 }
 
 export function readFile(path: StringValue, files: FileAccess): Uint8Array {
-  const bytes = onDisk(path, () => files.read(cleanPath(expandHome(path.value, files))));
-  if (bytes) return bytes;
+  return onDisk(path, () => files.read(cleanPath(expandHome(path.value, files))) ?? noFile(path));
+}
+
+/** Hands the file to `take` piece by piece, so that its size does not matter. */
+export function readInChunks(path: StringValue, files: FileAccess, take: (chunk: Uint8Array) => void): void {
+  onDisk(path, () => {
+    for (const chunk of files.chunks(cleanPath(expandHome(path.value, files))) ?? noFile(path)) take(chunk);
+  });
+}
+
+function noFile(path: StringValue): never {
   throw new FunctionError(
     `there is no file at ${describePath(path)}. The file must exist before the run starts; ` +
       "if a resource creates it, use an attribute of that resource instead",

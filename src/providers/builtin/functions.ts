@@ -1,12 +1,12 @@
 import { callFunction } from "../../language/call.ts";
-import { type FunctionContext, FunctionError } from "../../language/function.ts";
+import { type FunctionContext, FunctionError, NO_FILES } from "../../language/function.ts";
 import { TERRAFORM_PROVIDER_FUNCTIONS } from "../../language/functions/tfvars.ts";
 import { DYNAMIC } from "../../values/type.ts";
 import type { BuiltinParts } from "./provider.ts";
 
 /** A provider's functions are pure: they see no files and no clock. */
 const ISOLATED: FunctionContext = {
-  files: { read: () => undefined, kind: () => undefined, list: () => [], workingDirectory: "", homeDirectory: "" },
+  files: NO_FILES,
   applying: false,
   planTimestamp: undefined,
 };

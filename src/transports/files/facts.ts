@@ -1,55 +1,102 @@
 import type { FileFacts } from "../../state/run-record.ts";
 import { pathWord } from "../shell/quote.ts";
+import type { Listener } from "../shell/shell.ts";
 
 /** Keeps a command line well within every system's limit. */
 const PATHS_PER_CALL = 200;
 
+/** By the letter that the shell prints, which is a capital for a symbolic link to such a thing. */
+const KINDS = { f: "file", u: "unreadable file", d: "folder", o: "other", n: "nothing" } as const;
+
+/** What is at a path on a host. */
+export interface Found {
+  readonly kind: (typeof KINDS)[keyof typeof KINDS];
+  readonly isLink: boolean;
+  readonly facts: FileFacts;
+}
+
+export interface Question {
+  readonly path: string;
+  /** The file's hash, if it is known already. That spares the host reading it. */
+  readonly sha256?: string | undefined;
+}
+
+export const UNREADABLE = "the host needs sha256sum, shasum or openssl, and stat or ls";
+
+/** In pieces that each fit on a command line. */
+export function inCalls<T>(items: readonly T[]): T[][] {
+  const calls = Math.ceil(items.length / PATHS_PER_CALL);
+  return Array.from({ length: calls }, (_, call) => items.slice(call * PATHS_PER_CALL, (call + 1) * PATHS_PER_CALL));
+}
+
 /** Asks a shell about files, and reads its answer. */
 export class FactReader {
-  readonly #paths: readonly string[];
-  #kinds = "";
+  readonly #questions: readonly Question[];
+  #letters = "";
   #text: Buffer[] = [];
   #reading = false;
 
-  constructor(paths: readonly string[]) {
-    this.#paths = paths;
+  constructor(questions: readonly Question[]) {
+    this.#questions = questions;
   }
 
   get script(): string {
-    let script = "";
-    for (let at = 0; at < this.#paths.length; at += PATHS_PER_CALL) {
-      const words = this.#paths.slice(at, at + PATHS_PER_CALL).map((path) => pathWord(path));
-      script += `sf_facts ${words.join(" ")}\n`;
-    }
-    return script;
+    const calls = inCalls(this.#questions).map((call) => {
+      const words = call.map(({ path }) => pathWord(path));
+      return `sf_facts ${needsHashes(call) ? "hash" : "no"} ${words.join(" ")}\n`;
+    });
+    return calls.join("");
+  }
+
+  /** For a request that runs nothing but `script`. */
+  get listener(): Listener {
+    return {
+      data: (stream, chunk) => void (stream === "stdout" && this.data(chunk)),
+      note: (name, text) => this.note(name, text),
+    };
   }
 
   note(name: string, text: string): void {
     this.#reading = name === "facts";
-    if (this.#reading) this.#kinds += text;
+    if (this.#reading) this.#letters += text;
   }
 
   data(chunk: Buffer): void {
     if (this.#reading) this.#text.push(chunk);
   }
 
-  /** Undefined if the answer is incomplete. Each kind is "f" for a readable file, "o" for another or "-" for none. */
-  result(): FileFacts[] | undefined {
+  /** In the order of the questions. Undefined if the answer is incomplete. */
+  result(): Found[] | undefined {
     const text = Buffer.concat(this.#text).toString();
-    const stats = text.matchAll(/^stat ([0-7]+) (.*)$/gm);
+    const stats = text.matchAll(/^stat (\S+) (.*)$/gm);
     const hashes = text.matchAll(/^\\?([0-9a-f]{64}) /gm);
-    const facts: FileFacts[] = [];
-    for (const [at, path] of this.#paths.entries()) {
-      const kind = this.#kinds[at];
-      if (kind === "-") {
-        facts.push({ path });
-        continue;
+    const found: Found[] = [];
+    for (const call of inCalls(this.#questions)) {
+      const hashed = needsHashes(call);
+      for (const { path, sha256: known } of call) {
+        const letter = this.#letters[found.length];
+        if (letter === undefined) return undefined;
+        const kind = KINDS[letter.toLowerCase() as keyof typeof KINDS];
+        const [, mode, owner] = kind === "nothing" ? [] : (stats.next().value ?? []);
+        const sha256 = kind !== "file" ? undefined : hashed ? hashes.next().value?.[1] : known;
+        if ((kind !== "nothing" && !mode) || (kind === "file" && !sha256)) return undefined;
+        const facts = mode === undefined ? { path } : { path, sha256, mode: octal(mode), owner };
+        found.push({ kind, isLink: letter < "a", facts });
       }
-      const [, mode, owner] = stats.next().value ?? [];
-      const sha256 = kind === "f" ? hashes.next().value?.[1] : undefined;
-      if (!kind || !mode || (kind === "f" && !sha256)) return undefined;
-      facts.push({ path, sha256, mode: mode.padStart(4, "0"), owner });
     }
-    return facts;
+    return found;
   }
+}
+
+function needsHashes(call: readonly Question[]): boolean {
+  return call.some(({ sha256 }) => sha256 === undefined);
+}
+
+/** From `stat`'s "644" or `ls`'s "-rw-r--r--". */
+function octal(mode: string): string {
+  if (/^\d+$/.test(mode)) return mode.padStart(4, "0");
+  const digit = (letters: string, set: RegExp): number =>
+    [...letters].reduce((sum, letter) => sum * 2 + Number(set.test(letter)), 0);
+  const special = digit(`${mode[3]}${mode[6]}${mode[9]}`, /[sStT]/);
+  return [special, ...[1, 4, 7].map((at) => digit(mode.slice(at, at + 3), /[rwxst]/))].join("");
 }

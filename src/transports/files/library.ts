@@ -1,58 +1,166 @@
-/** The shell functions that upload files and read them back. */
-export const FILE_FUNCTIONS = `
-sf_stat() {
-  sf_gnu=$1 sf_bsd=$2; shift 2
-  stat -L -c "$sf_gnu" "$@" 2>/dev/null || stat -L -f "$sf_bsd" "$@"
+const READING = `
+sf_describe() {
+  if command -v stat >/dev/null; then
+    stat -L -c 'stat %a %U:%G' "$@" 2>/dev/null || stat -L -f 'stat %Mp%Lp %Su:%Sg' "$@"
+  else
+    # Given several files, ls would sort them.
+    for sf_file do
+      sf_line=$(ls -ldL "$sf_file") && read -r sf_mode sf_links sf_user sf_group sf_line <<END && echo "stat $sf_mode $sf_user:$sf_group"
+$sf_line
+END
+    done
+  fi
 }
 sf_hash() {
   if command -v sha256sum >/dev/null; then sha256sum "$@"
   elif command -v shasum >/dev/null; then shasum -a 256 "$@"
   else openssl dgst -sha256 -r "$@"; fi
 }
+# Runs $2 on those of the other arguments whose letter in $sf_kinds matches $1.
+sf_where() {
+  sf_wanted=$1 sf_run=$2 sf_left=$sf_kinds; shift 2
+  case $sf_kinds in *[$sf_wanted]*) ;; *) return ;; esac
+  case $sf_kinds in *[!$sf_wanted]*)
+    for sf_file do
+      shift
+      case $sf_left in [$sf_wanted]*) set -- "$@" "$sf_file" ;; esac
+      sf_left=\${sf_left#?}
+    done ;;
+  esac
+  $sf_run "$@"
+}
+# Prints a letter for each path, as facts.ts lists them, then their modes and owners, then their hashes if $1 says so.
 sf_facts() {
-  sf_kinds=
+  sf_hashing=$1 sf_kinds=; shift
   for sf_file do
-    shift
-    if [ -e "$sf_file" ]; then set -- "$@" "$sf_file"; fi
-    if [ -f "$sf_file" ] && [ -r "$sf_file" ]; then sf_kinds=\${sf_kinds}f
-    elif [ -e "$sf_file" ]; then sf_kinds=\${sf_kinds}o
-    else sf_kinds=\${sf_kinds}-; fi
+    if [ -f "$sf_file" ]; then [ -r "$sf_file" ] && sf_kind=fF || sf_kind=uU
+    elif [ -d "$sf_file" ]; then sf_kind=dD
+    elif [ -e "$sf_file" ]; then sf_kind=oO
+    else sf_kind=nN; fi
+    [ -h "$sf_file" ] && sf_kinds=$sf_kinds\${sf_kind#?} || sf_kinds=$sf_kinds\${sf_kind%?}
   done
   sf_say facts $sf_kinds
-  [ $# = 0 ] || sf_stat 'stat %a %U:%G' 'stat %Mp%Lp %Su:%Sg' "$@"
-  for sf_file do
-    shift
-    if [ -f "$sf_file" ] && [ -r "$sf_file" ]; then set -- "$@" "$sf_file"; fi
-  done
-  [ $# = 0 ] || sf_hash "$@"
+  sf_where fFuUdDoO sf_describe "$@"
+  [ $sf_hashing = no ] || sf_where fF sf_hash "$@"
   sf_say end
 }
-# Starts a file beside $1. It is private until it is complete, unless it is to have the default mode anyway.
-sf_open() {
-  sf_to=$1 sf_was=
-  if [ -e "$1" ]; then
-    [ -f "$1" ] || { echo "it is a folder or a device, not a file" >&2; return 1; }
-    [ ! -h "$1" ] || sf_to=$(readlink -f "$1") || return
-    sf_was=$(sf_stat '%a %u:%g' '%Mp%Lp %u:%g' "$sf_to") || return
-  fi
-  [ -d "\${sf_to%/*}/" ] || mkdir -p "\${sf_to%/*}" || return
-  sf_tmp=\${sf_to%/*}/.stemform-$sf_tag
-  [ -z "$sf_was$2" ] || umask 077
-  sf_create "$sf_tmp"
-}
-# Arguments: the upload's number, its mode, owner and group.
-sf_close() {
-  sf_ids=\${sf_was#* }
-  sf_user=\${3:-\${sf_ids%:*}} sf_group=\${4:-\${sf_ids#*:}} sf_mode=\${2:-\${sf_was% *}}
-  [ -z "$sf_user$sf_group" ] || chown -- "$sf_user\${sf_group:+:$sf_group}" "$sf_tmp" || return
-  [ -z "$sf_mode" ] || chmod -- "$sf_mode" "$sf_tmp" || return
-  mv -f "$sf_tmp" "$sf_to" || return
+`;
+
+const STAGING = `
+# Makes $sf_tmp, a private folder for files that are to go into the folder $1. It is inside $1 if it can be: there new
+# files inherit the right group, ACL and label, and can be renamed into place.
+sf_stage() {
+  sf_to=\${1%/}/
+  [ -d "$sf_to" ] || mkdir -p "$sf_to" || return
+  for sf_in in "$sf_to" "\${TMPDIR:-/tmp}/" /var/tmp/ "$sf_home/"; do
+    sf_tmp=$sf_in.stemform-$sf_tag
+    if sf_why=$(LC_ALL=C exec mkdir -m 700 "$sf_tmp" 2>&1); then
+      [ ! -g "$sf_in" ] || [ -g "$sf_tmp" ] || chmod g+s "$sf_tmp"
+      return
+    fi
+    [ "$sf_in" != "$sf_to" ] || sf_refusal=\${sf_why##*: }
+    case $sf_why in *"No space"* | *"uota exceeded"*) break ;; esac
+  done
   sf_tmp=
-  sf_say uploaded $1 \${sf_was:+existed}
+  echo "$sf_refusal" >&2
+  return 1
 }
-sf_folder() {
-  [ -d "$1" ] || mkdir -p \${2:+-m "$2"} "$1" || return
-  [ -z "$3$4" ] || chown -- "$3\${4:+:$4}" "$1" || return
-  [ -z "$2" ] || chmod -- "$2" "$1"
+sf_unstage() { rm -rf "$sf_tmp" && sf_tmp=; }
+sf_can_create() { [ "$sf_in" = "$sf_to" ] || { echo "$sf_refusal" >&2; return 1; }; }
+# Stages for the file that the link $1 leads to, whose name is then $sf_name.
+sf_stage_through() {
+  sf_file=$1 sf_n=0
+  while [ -h "$sf_file" ]; do
+    [ $((sf_n += 1)) -lt 40 ] || { echo "its links lead in a circle" >&2; return 1; }
+    sf_name=$(readlink "$sf_file") || return
+    case $sf_name in /*) sf_file=$sf_name ;; *) sf_file=\${sf_file%/*}/$sf_name ;; esac
+  done
+  sf_name=\${sf_file##*/}
+  sf_stage "\${sf_file%/*}"
+}
+# A pack holds many files one after another. Descriptor 5 reads it.
+sf_open_pack() { command exec 5<"$sf_tmp/.stemform-$sf_tag" && rm "$sf_tmp/.stemform-$sf_tag"; }
+sf_unpack() { sf_why=$(exec dd bs=$1 count=1 <&5 2>&1 >"$2") || { echo "\${sf_why%%
+*}" >&2; return 1; }; }
+`;
+
+/** These take the names of staged files. `$sf_mode` and `$sf_owner` are what to set, and are empty to keep what is there. */
+const INSTALLING = `
+sf_set() {
+  [ -z "$sf_owner" ] || chown -- "$sf_owner" "$@" || return
+  [ -z "$sf_mode" ] || chmod -- "$sf_mode" "$@"
+}
+sf_add() { sf_can_create && (cd "$sf_tmp" && sf_set "$@" && exec mv -f -- "$@" "$sf_to"); }
+sf_replace() {
+  sf_find_mounts
+  sf_swap "$@" 2>/dev/null && return
+  sf_n=$#
+  for sf_name do
+    [ -e "$sf_tmp/$sf_name" ] || continue
+    chmod u+rw "$sf_tmp/$sf_name" || return
+    [ $sf_n -gt 1 ] && sf_swap "$sf_name" 2>/dev/null || sf_overwrite "$sf_to$sf_name" "$sf_tmp/$sf_name" || return
+  done
+}
+# The files that are mounted somewhere, in any process's view, each by its path within its own file system.
+sf_find_mounts() {
+  [ -n "$sf_mounts" ] ||
+    sf_mounts=$(echo .; cat /proc/[0-9]*/mountinfo 2>/dev/null | awk '$4 ~ /^\\/./ && !seen[$4]++ { gsub(/\\\\040/, " ", $4); print $4 }')
+}
+sf_is_mounted() {
+  case $sf_mounts in *"/$1"*) ;; *) return 1 ;; esac
+  sf_file=$(cd -P "$sf_to" && echo "\${PWD%/}")/$1
+  while IFS= read -r sf_line; do
+    case $sf_file in *"$sf_line") return ;; esac
+    case $sf_line in *"$sf_file") return ;; esac
+  done <<END
+$sf_mounts
+END
+  return 1
+}
+sf_outline() (
+  cd "$1" && shift && ls -dlnq -- "$@" | awk '{ print $1, $2, $3, $4 }'
+  lsattr -d -- "$@" | awk '{ gsub(/[-eN]/, "", $1); print $1 }'
+)
+# Renames over the old files, but only if the new ones can be made to differ in nothing but content. That takes GNU cp.
+# It says nothing when it cannot give a file away, and knows nothing of hard links and flags, so its work is checked.
+sf_swap() {
+  [ "$sf_in" = "$sf_to" ] || return
+  case \${sf_cp:=$(cp --version || echo other)} in *"GNU coreutils"*) ;; *) return 1 ;; esac
+  for sf_each do ! sf_is_mounted "$sf_each" || return; done
+  (cd "$sf_to" && exec cp --attributes-only --preserve=mode,ownership,xattr -- "$@" "$sf_tmp") &&
+    [ "$(sf_outline "$sf_to" "$@")" = "$(sf_outline "$sf_tmp" "$@")" ] && sf_add "$@"
+}
+# Writes the content of $2 into the file $1, whose mode is $sf_was. If that fails halfway, the old content is put back.
+sf_overwrite() {
+  # A user cannot take over another's file, but may replace it in a folder that is theirs to write.
+  if ! sf_why=$(sf_set "$1" 2>&1); then
+    [ -n "$sf_owner" ] && sf_add "\${2##*/}" 2>/dev/null || { echo "$sf_why" >&2; return 1; }
+    return
+  fi
+  [ -w "$1" ] || chmod u+w "$1" 2>/dev/null
+  sf_backup=$sf_tmp/.stemform-$sf_tag
+  if ! sf_why=$(exec 2>&1; true >>"$1"); then
+    sf_restore "$1"
+    sf_rename_over "$@"
+  elif [ -r "$1" ] && ! cat "$1" >"$sf_backup"; then
+    sf_restore "$1"; return 1
+  elif ! cat "$2" >"$1"; then
+    [ ! -r "$1" ] || cat "$sf_backup" >"$1"
+    sf_restore "$1"; return 1
+  else
+    sf_restore "$1"
+  fi
+}
+# Writing may clear a set-id bit. Somebody else's file cannot be given a mode, and has needed none.
+sf_restore() { case \${sf_mode:-$sf_was} in 0[67]*) ;; *) chmod -- "\${sf_mode:-$sf_was}" "$1" 2>/dev/null || : ;; esac; }
+# A program that is running cannot be written to, so only a new file can take its place.
+sf_rename_over() {
+  case $sf_why in *[Bb]usy*) sf_can_create || return ;; *) echo "\${sf_why##*: }" >&2; return 1 ;; esac
+  set -- "$1" "$2" $(ls -dln "$1" | awk 'NR == 1 { print $3 ":" $4 }')
+  cp --attributes-only --preserve=mode,ownership,xattr "$1" "$2" 2>/dev/null
+  chown "$3" "$2" && chmod -- "\${sf_mode:-$sf_was}" "$2" && mv -f "$2" "$1"
 }
 `;
+
+/** The shell functions that upload files and read them back. */
+export const FILE_FUNCTIONS = READING + STAGING + INSTALLING;

@@ -28,14 +28,11 @@ async function inspect(
   paths: readonly string[],
   sudo: Sudo,
 ): Promise<Iterator<FileFacts, undefined>> {
-  const reader = new FactReader(paths);
-  const errors = await ask(machine, sudo, reader.script, {
-    data: (stream, chunk) => void (stream === "stdout" && reader.data(chunk)),
-    note: (name, text) => reader.note(name, text),
-  });
+  const reader = new FactReader(paths.map((path) => ({ path })));
+  const errors = await ask(machine, sudo, reader.script, reader.listener);
   const facts = reader.result();
   if (!facts) throw new Error(`could not read the files: ${complaint(errors)}`);
-  return facts.values();
+  return facts.map((found) => found.facts).values();
 }
 
 /** Resolves to what the script printed on standard error. */

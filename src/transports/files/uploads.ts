@@ -1,66 +1,111 @@
 import type { Failure, Job, Outcome, Upload } from "../../engine/ports/transport.ts";
-import type { Batch, Blame } from "../shell/batch.ts";
+import type { Batch } from "../shell/batch.ts";
 import type { Machine } from "../shell/machine.ts";
-import { pathWord, quote } from "../shell/quote.ts";
-import { FactReader } from "./facts.ts";
+import { pathWord } from "../shell/quote.ts";
+import { type Change, changeFor, inTrees, type Numbered, withoutRepeats } from "./changes.ts";
+import { hashOf } from "./content.ts";
+import { FactReader, inCalls, UNREADABLE } from "./facts.ts";
+import { blameFor, TreeWriter } from "./tree.ts";
 
-/** The uploads of one job: sends them, and tells afterwards what became of each file. */
+type FileWork = Pick<Job, "uploads" | "removals"> & { readonly program: unknown };
+
+/** The uploads of one job: asks the host what it has, sends what differs, and tells afterwards what became of each file. */
 export class JobUploads {
   readonly #machine: Machine;
-  readonly #job: Pick<Job, "uploads">;
-  readonly #uploaded: { path: string; existed: boolean }[] = [];
+  readonly #job: FileWork;
+  readonly #parts: readonly Numbered[][];
+  /** Nothing else in the job writes to a file after its upload. */
+  readonly #isFinal: boolean;
+  /** The files that one step installs, by the number in its notes. */
+  readonly #steps: (readonly Change[])[] = [];
+  readonly #inPlace: Change[] = [];
+  /** The new files of a step that has begun and not ended. Any of them may be there. */
+  #inDoubt: readonly Change[] = [];
 
-  constructor(machine: Machine, job: Pick<Job, "uploads">) {
+  constructor(machine: Machine, job: FileWork) {
     this.#machine = machine;
     this.#job = job;
+    this.#parts = withoutRepeats(job.uploads);
+    this.#isFinal = !job.program && this.#parts.length === 1;
   }
 
   /** The last steps may still wait in `batch`. */
   async send(batch: Batch): Promise<void> {
-    for (const [index, upload] of this.#job.uploads.entries()) await this.#upload(batch, upload, index);
+    for (const paths of inCalls(this.#job.removals ?? [])) {
+      const step = `rm -f ${paths.map((path) => pathWord(path)).join(" ")}`;
+      batch.add(step, (reason) => ({ kind: "setup", message: `could not remove a file: ${reason}` }));
+    }
+    const report = (changes: readonly Change[], step: string): string => {
+      const number = this.#steps.push(changes) - 1;
+      return `sf_say installing ${number}; ${step} && sf_say installed ${number}`;
+    };
+    for (const uploads of this.#parts) {
+      const { changes, refused } = await this.#survey(batch, uploads);
+      for (const change of changes) if (change.action === "keep") this.#inPlace.push(change);
+      for (const tree of inTrees(changes)) await new TreeWriter(batch, this.#machine, report).write(tree);
+      if (refused) await batch.fail(refused);
+    }
   }
 
   /** Must hear the notes of the batch. */
   note(name: string, text: string): void {
-    if (name !== "uploaded") return;
-    const [index, existed] = text.split(" ");
-    const upload = this.#job.uploads[Number(index)];
-    if (upload) this.#uploaded.push({ path: upload.destination, existed: existed !== undefined });
+    if (name !== "installing" && name !== "installed") return;
+    const changes = this.#steps[Number(text)] ?? [];
+    this.#inDoubt = name === "installing" ? changes.filter(({ action }) => action === "add") : [];
+    if (name === "installed") this.#inPlace.push(...changes);
   }
 
-  /** Reads the uploaded files as the commands have left them. */
+  /** Reads the uploaded files as the job has left them. Without commands, most of that is known. */
   reader(): FactReader {
-    return new FactReader(this.#uploaded.map(({ path }) => path));
+    const trusted = this.#isFinal && this.#inDoubt.length === 0;
+    const questions = this.#reported()
+      .filter((change) => !this.#isUntouched(change))
+      .map(({ upload, action }) => ({
+        path: upload.destination,
+        sha256: trusted && action === "add" ? contentHash(upload) : undefined,
+      }));
+    return new FactReader(questions);
   }
 
   /** `unread` is set if the reader got no complete answer. */
   result(reader: FactReader): { files: Outcome["files"]; unread: Failure | undefined } {
-    const known = reader.result();
-    const message = "could not read the uploaded files back: the host needs stat and sha256sum";
-    return {
-      files: this.#uploaded.map((file, at) => ({ ...known?.[at], ...file })),
-      unread: known ? undefined : { kind: "upload", message },
-    };
+    const answers = reader.result()?.values();
+    const inDoubt = new Set(this.#inDoubt);
+    const files = this.#reported().flatMap((change) => {
+      const { upload, found } = change;
+      const now = this.#isUntouched(change) ? found : answers?.next().value;
+      if (now?.kind === "nothing" && inDoubt.has(change)) return [];
+      return { ...now?.facts, path: upload.destination, existed: found.kind !== "nothing" || found.isLink };
+    });
+    const message = `could not read the uploaded files back: ${UNREADABLE}`;
+    return { files, unread: answers ? undefined : { kind: "upload", message } };
   }
 
-  async #upload(batch: Batch, upload: Upload, index: number): Promise<void> {
-    const { destination, content, mode = "", owner = "", group = "" } = upload;
-    const blame: Blame = (reason) => {
-      const cause = reason.replace(/\.stemform-[0-9a-f]+/g, () => destination.split("/").at(-1) ?? "");
-      return { kind: "upload", index, message: `could not write ${destination}: ${cause}` };
-    };
-    const settings = [mode, owner, group].map(quote).join(" ");
-    if ("folder" in content) return batch.add(`sf_folder ${pathWord(destination)} ${settings}`, blame);
-    if (destination.endsWith("/")) return batch.add("echo 'it names a folder, not a file' >&2; false", blame);
-    const steps = {
-      open: `sf_open ${pathWord(destination)} ${quote(mode)}`,
-      file: '"$sf_tmp"',
-      close: `sf_close ${index} ${settings}`,
-    };
-    await batch.write(
-      "bytes" in content ? content : { localPath: this.#machine.localPath(content.localPath) },
-      steps,
-      blame,
-    );
+  /** The changes up to the first upload that cannot be made. */
+  async #survey(batch: Batch, uploads: readonly Numbered[]): Promise<{ changes: Change[]; refused?: Failure }> {
+    const reader = new FactReader(uploads.map(({ destination }) => ({ path: destination })));
+    await batch.finishWith(`sf_mounts=; exec 5<&-\n${reader.script}sf_both done`, reader.listener);
+    const answers = reader.result();
+    const changes: Change[] = [];
+    for (const [at, upload] of uploads.entries()) {
+      const found = answers?.[at];
+      if (!found) return { changes, refused: blameFor(upload)(UNREADABLE) };
+      const change = changeFor(upload, found, found.kind === "file" ? contentHash(upload) : undefined);
+      if ("refusal" in change) return { changes, refused: blameFor(upload)(change.refusal) };
+      changes.push(change);
+    }
+    return { changes };
   }
+
+  #reported(): Change[] {
+    return [...this.#inPlace, ...this.#inDoubt].sort((left, right) => left.upload.index - right.upload.index);
+  }
+
+  #isUntouched({ action, mode, owner }: Change): boolean {
+    return this.#isFinal && action === "keep" && mode + owner === "";
+  }
+}
+
+function contentHash({ content }: Upload): string | undefined {
+  return "bytes" in content ? hashOf(content.bytes) : "localPath" in content ? content.sha256 : undefined;
 }

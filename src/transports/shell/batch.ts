@@ -1,19 +1,22 @@
-import { createReadStream, readFileSync, statSync } from "node:fs";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Failure } from "../../engine/ports/transport.ts";
 import { onAbort, stopped } from "../deadline.ts";
+import { bytesOf, type Content, chunksOf, type Sized, sized } from "../files/content.ts";
 import { complaint, shellFailure } from "./failures.ts";
 import { printBytes } from "./quote.ts";
 import type { Listener, Shell } from "./shell.ts";
 
-export type Content = { readonly bytes: Uint8Array } | { readonly localPath: string };
+export type { Content };
+
+/** `file` is a shell word. `open` runs before anything is appended to it, and `close` after. */
+type WriteSteps = Record<"open" | "file" | "close", string>;
 
 /** Describes a step's failure, given the reason. */
 export type Blame = (reason: string) => Failure;
 
 /** Up to this size content travels inside the request. More is streamed, at the cost of two round trips. */
-const LARGEST_INLINE = 32 * 1024;
-const LARGEST_REQUEST = 256 * 1024;
+export const LARGEST_INLINE = 32 * 1024;
+const LARGEST_REQUEST = 2 * 1024 * 1024;
 
 /** Steps for one shell, sent in as few requests as possible. The first that fails stops the rest. */
 export class Batch {
@@ -34,27 +37,38 @@ export class Batch {
     this.#script += `[ -n "$sf_bad" ] || { ${step}; } || sf_bad=${this.#blames.push(blame) - 1}\n`;
   }
 
-  /** Runs `open`, appends the content to the file that the shell word `file` names, and runs `close`. */
-  async write(
-    content: Content,
-    { open, file, close }: Record<"open" | "file" | "close", string>,
-    blame: Blame,
-  ): Promise<void> {
-    if (this.failure) return;
+  async write(content: Content, steps: WriteSteps, blame: Blame): Promise<void> {
     try {
-      const size = "bytes" in content ? content.bytes.length : statSync(content.localPath).size;
-      if (size > LARGEST_INLINE) {
-        this.add(`${open} && sf_receive ${file} ${size} && ${close}`, blame);
-        await this.#send("", {}, { content, size, blame });
-        return;
-      }
-      const bytes = "bytes" in content ? content.bytes : readFileSync(content.localPath);
-      this.add(`${open} && ${printBytes(bytes)} >>${file} && ${close}`, blame);
-      if (this.#script.length > LARGEST_REQUEST) await this.flush();
+      await this.put(sized(content), steps, blame);
     } catch (error) {
-      await this.flush();
-      this.failure ??= blame(messageOf(error));
+      await this.fail(blame(messageOf(error)));
     }
+  }
+
+  /** `write`, for content whose size is known. A lone word is the file, with nothing to open or close. */
+  async put(source: Sized, steps: WriteSteps | string, blame: Blame): Promise<void> {
+    if (this.failure) return;
+    const { open = ":", file, close = ":" } = typeof steps === "string" ? { file: steps } : steps;
+    if (source.size > LARGEST_INLINE) return this.stream([source], { open, file, close }, blame);
+    try {
+      this.add(`${open} && ${printBytes(bytesOf(source.content))} >>${file} && ${close}`, blame);
+    } catch (error) {
+      await this.fail(blame(messageOf(error)));
+    }
+    if (this.#script.length > LARGEST_REQUEST) await this.flush();
+  }
+
+  /** Sends the steps so far, and then the parts, one after another, into one file. */
+  stream(parts: readonly Sized[], { open, file, close }: WriteSteps, blame: Blame): Promise<void> {
+    const size = parts.reduce((sum, part) => sum + part.size, 0);
+    this.add(`${open} && sf_receive ${file} ${size} && ${close}`, blame);
+    return this.#send("", {}, { parts, blame });
+  }
+
+  /** The steps so far still run, and a failure among them comes first. */
+  async fail(failure: Failure): Promise<void> {
+    await this.flush();
+    this.failure ??= failure;
   }
 
   flush(): Promise<void> {
@@ -66,11 +80,7 @@ export class Batch {
     return this.#send(command, listener);
   }
 
-  async #send(
-    command: string,
-    listener: Listener,
-    stream?: { content: Content; size: number; blame: Blame },
-  ): Promise<void> {
+  async #send(command: string, listener: Listener, stream?: { parts: readonly Sized[]; blame: Blame }): Promise<void> {
     this.failure ??= stopped(this.#stop);
     if (this.failure || this.#script + command === "") return;
     const shell = this.#shell;
@@ -83,7 +93,7 @@ export class Batch {
       else if (name === "broken") blame = stream?.blame;
       else if (name === "received") shell.channel.stdin.write(`${shell.tag}\n`);
       else if (name === "send" && stream) {
-        pour(shell, stream.content, stream.size).catch((error) => {
+        pour(shell, stream.parts).catch((error) => {
           this.failure ??= stream.blame(messageOf(error));
           shell.close();
         });
@@ -109,22 +119,17 @@ async function interruptUntil(shell: Shell, answered: Promise<unknown>): Promise
   clearTimeout(giveUp);
 }
 
-/** Sends exactly `size` bytes: any more would be read as commands. */
-async function pour(shell: Shell, content: Content, size: number): Promise<void> {
-  const chunks: AsyncIterable<Uint8Array> | Uint8Array[] =
-    "bytes" in content
-      ? [content.bytes]
-      : createReadStream(content.localPath, { end: size - 1, highWaterMark: 1 << 18 });
-  let sent = 0;
+/** Sends exactly as many bytes as were announced: any more would be read as commands. */
+async function pour(shell: Shell, parts: readonly Sized[]): Promise<void> {
   let written = (): void => {};
   void shell.channel.ended.then(() => written());
-  for await (const chunk of chunks) {
-    if (!shell.isOpen) return;
-    await new Promise<void>((resolve) => {
-      written = resolve;
-      shell.channel.stdin.write(chunk, () => resolve());
-    });
-    sent += chunk.length;
+  for (const part of parts) {
+    for await (const chunk of chunksOf(part)) {
+      if (!shell.isOpen) return;
+      await new Promise<void>((resolve) => {
+        written = resolve;
+        shell.channel.stdin.write(chunk, () => resolve());
+      });
+    }
   }
-  if (sent < size) throw new Error("the source became shorter while it was being read");
 }

@@ -1,0 +1,142 @@
+import { posix } from "node:path";
+import { messageOf } from "../../diagnostics/diagnostic.ts";
+import { type Batch, type Blame, LARGEST_INLINE } from "../shell/batch.ts";
+import type { Machine } from "../shell/machine.ts";
+import { pathWord, quote } from "../shell/quote.ts";
+import { type Change, type Group, groupBy, type Numbered, type Settings } from "./changes.ts";
+import { type Sized, sized } from "./content.ts";
+import { inCalls } from "./facts.ts";
+
+/** Files too large for a request travel in packs, which cost the round trips that one of them would alone. */
+const LARGEST_PACK = 32 * 1024 * 1024;
+const LARGEST_PACKED = 4 * 1024 * 1024;
+
+type Write = Change & Sized;
+
+/** Names the upload, or the folder of several. The host's own complaint says which of those it was. */
+export function blameFor({ index, destination }: Numbered, others = 0): Blame {
+  const what = others > 0 ? `${destination} and ${others} more` : destination;
+  return (reason) => {
+    const cause = reason.replace(/\.stemform-[0-9a-f]+\//g, "");
+    return { kind: "upload", index, message: `could not write ${what}: ${cause}` };
+  };
+}
+
+/**
+ * Turns the changes of one tree into steps. Files are staged folder by folder, and then installed together, so a
+ * process is started for each folder and not for each file.
+ */
+export class TreeWriter {
+  readonly #batch: Batch;
+  readonly #machine: Pick<Machine, "localPath">;
+  readonly #report: (changes: readonly Change[], step: string) => string;
+  #packable: Write[] = [];
+  readonly #packed = new Set<Write>();
+
+  /** `report` wraps the step that installs some files. */
+  constructor(
+    batch: Batch,
+    machine: Pick<Machine, "localPath">,
+    report: (changes: readonly Change[], step: string) => string,
+  ) {
+    this.#batch = batch;
+    this.#machine = machine;
+    this.#report = report;
+  }
+
+  async write(changes: readonly Change[]): Promise<void> {
+    const writes = await this.#measure(changes.filter(({ action }) => action === "add" || action === "replace"));
+    const folders = changes.filter(({ action }) => action === "folder");
+    const missing = folders.filter(({ found }) => found.kind !== "folder");
+    for (const call of inCalls(missing)) this.#add(call, `mkdir -p ${call.map(pathOf).join(" ")}`);
+    // A private folder is private before anything is in it, and a read-only one is writable until the end.
+    const readOnly = folders.filter((change) => /[0-6]..$/.test(finalMode(change)));
+    const opened = readOnly.map((change) => ({ ...change, mode: finalMode(change).replace(/.(..)$/, "7$1") }));
+    this.#set([...folders.filter((change) => !readOnly.includes(change)), ...opened]);
+    this.#set(changes.filter(({ action }) => action === "keep"));
+
+    const stages = groupBy(writes, ({ upload, found }) =>
+      found.isLink ? `link ${upload.index}` : `in ${posix.dirname(upload.destination)}`,
+    );
+    this.#packable = stages.flat().filter(({ size }) => size > LARGEST_INLINE && size <= LARGEST_PACKED);
+    for (const stage of stages) await this.#stage(stage);
+    this.#set(readOnly.reverse().map((change) => ({ ...change, mode: finalMode(change), owner: "" })));
+  }
+
+  async #measure(changes: readonly Change[]): Promise<Write[]> {
+    const writes: Write[] = [];
+    for (const change of changes) {
+      const { content } = change.upload;
+      if ("folder" in content) continue;
+      try {
+        const source = "bytes" in content ? content : { localPath: this.#machine.localPath(content.localPath) };
+        writes.push({ ...change, ...sized(source) });
+      } catch (error) {
+        await this.#batch.fail(blameFor(change.upload)(messageOf(error)));
+      }
+    }
+    return writes;
+  }
+
+  /** Modes and owners of what needs no new content. */
+  #set(changes: readonly Change[]): void {
+    const differing = changes.filter(({ mode, owner }) => mode + owner !== "");
+    for (const group of groupBy(differing, assignments)) {
+      for (const call of inCalls(group))
+        this.#add(call, `${assignments(group[0])}; sf_set ${call.map(pathOf).join(" ")}`);
+    }
+  }
+
+  async #stage(writes: Group<Write>): Promise<void> {
+    const [first] = writes;
+    const nameOf = ({ upload }: Write): string =>
+      first.found.isLink ? '"$sf_name"' : quote(posix.basename(upload.destination));
+    const folder = pathWord(posix.dirname(first.upload.destination));
+    const open = first.found.isLink ? `sf_stage_through ${pathOf(first)}` : `sf_stage ${folder}`;
+    this.#add(writes, writes.some(({ action }) => action === "add") ? `${open} && sf_can_create` : open);
+    for (const write of writes) {
+      const file = `"$sf_tmp"/${nameOf(write)}`;
+      if (write === this.#packable[0]) await this.#sendPack(write);
+      if (!this.#packed.delete(write)) await this.#batch.put(write, file, blameFor(write.upload));
+      else this.#add([write], `sf_unpack ${write.size} ${file}${this.#packed.size === 0 ? " && exec 5<&-" : ""}`);
+    }
+    const settingsOf = (write: Write): string => `${assignments(write)} sf_was=${write.found.facts.mode ?? ""}`;
+    for (const group of groupBy(writes, (write) => `${write.action} ${settingsOf(write)}`)) {
+      for (const call of inCalls(group)) {
+        const step = `${settingsOf(group[0])}; sf_${group[0].action} ${call.map(nameOf).join(" ")}`;
+        this.#add(call, this.#report(call, step));
+      }
+    }
+    this.#add(writes, "sf_unstage");
+  }
+
+  async #sendPack(first: Write): Promise<void> {
+    let bytes = 0;
+    const end = this.#packable.findIndex(({ size }) => {
+      bytes += size;
+      return bytes > LARGEST_PACK;
+    });
+    const pack = this.#packable.splice(0, end < 0 ? this.#packable.length : end);
+    if (pack.length === 1) return;
+    for (const write of pack) this.#packed.add(write);
+    const steps = { open: ":", file: '"$sf_tmp/.stemform-$sf_tag"', close: "sf_open_pack" };
+    await this.#batch.stream(pack, steps, blameFor(first.upload, pack.length - 1));
+  }
+
+  #add([first, ...others]: readonly Change[], step: string): void {
+    if (first) this.#batch.add(step, blameFor(first.upload, others.length));
+  }
+}
+
+function pathOf({ upload }: Change): string {
+  return pathWord(upload.destination);
+}
+
+function assignments({ mode, owner }: Settings): string {
+  return `sf_mode=${quote(mode)} sf_owner=${quote(owner)}`;
+}
+
+/** Empty for a folder whose mode is not ours to set. */
+function finalMode({ upload, found, mode }: Change): string {
+  return mode || (upload.mode?.padStart(4, "0") === found.facts.mode ? (found.facts.mode ?? "") : "");
+}

@@ -1,0 +1,257 @@
+import { execFileSync } from "node:child_process";
+import { createHash, randomBytes } from "node:crypto";
+import { chmodSync, truncateSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { type Files, type Project, project, STEMFORM } from "../rig/project.ts";
+import { needsSeparateHosts, type SeparateHost, separateHost, startSeparateHost } from "../rig/separate-host.ts";
+import { tool } from "../rig/tools.ts";
+
+const USERS = { deploy: { sudo: true, groups: ["team"] }, reader: {}, mate: { groups: ["team"] } };
+const suite = needsSeparateHosts("busybox", "setfacl", "setfattr", "chattr");
+
+function uploading(host: SeparateHost, body: string, files: Files = {}) {
+  return project({ "main.tf": `provisioner "file" "a" {\n${host.connection()}\n${body}\n}`, ...files });
+}
+
+/** Each file below a folder of the host, with what `format` says of it. */
+function listing(host: SeparateHost, folder: string, format: string) {
+  const lines = host.sh(`cd ${folder}; find . -exec stat -c '%n ${format}' {} +`).trim().split("\n");
+  return Object.fromEntries(lines.map((line) => line.replace("./", "").split(/ (.*)/, 2)));
+}
+
+function sameFiles(work: Project, source: string, host: SeparateHost, destination: string) {
+  execFileSync("diff", ["-r", work.path(source), host.path(destination)]);
+}
+
+/** A file `f` as root sets it up, whether sudo writes it, and whether it can be replaced in one step. */
+const EXISTING: [name: string, setUp: string, sudo: boolean, atomic: boolean][] = [
+  ["a private file with one ACL reader", "chmod 600 f; chgrp team f; setfacl -m u:reader:r f", true, true],
+  ["a file without the ACL that its folder gives new ones", "chmod 640 f; setfacl -dm u:reader:r .", true, true],
+  [
+    "a read-only file with attributes",
+    "setfattr -n user.origin -v kept f; chown deploy: . f; chmod 444 f",
+    false,
+    true,
+  ],
+  ["a set-id program", "chown deploy: . f; chmod 6755 f", false, true],
+  ["a file with a flag", "chattr +d f", true, false],
+  ["a file with a hard link", "ln f other", true, false],
+  ["a read-only, set-id file with a hard link", "ln f other; chown deploy: . f; chmod 4555 f", false, false],
+  ["a mount point", "mv f other; touch f; mount --bind other f", true, false],
+  ["a file that is mounted elsewhere", "touch other; mount --bind f other", true, false],
+  ["a link to a private file", "mv f other; chmod 600 other; ln -s other f", true, true],
+  ["somebody else's file that the group may write", "chown deploy .; chown mate:team f; chmod 660 f", false, false],
+  ["a file in a folder that is not the user's", "chown deploy f", false, false],
+];
+
+suite("an upload", () => {
+  describe.for(["GNU", "BusyBox"])("on a host with %s tools", (tools) => {
+    let host: SeparateHost;
+    const folders = EXISTING.map((_, index) => `/srv/${index}`);
+    const allButContent = (folder: string) =>
+      host.sh(`cd ${folder}; stat -c '%n %F %a %U:%G %h' *; ls -A; getfattr -d -m - *; lsattr "$(readlink -f f)"`);
+    const inode = (folder: string) => host.sh(`stat -L -c %i ${folder}/f`);
+    const before: { facts: string; inode: string }[] = [];
+    let work: Project;
+
+    beforeAll(async () => {
+      host = await startSeparateHost({ users: USERS, busybox: tools === "BusyBox" });
+      const blocks = EXISTING.map(([, setUp, sudo], index) => {
+        host.sh(`mkdir ${folders[index]}; cd ${folders[index]}; echo the old and longer text >f; ${setUp}`);
+        before.push({ facts: allButContent(folders[index]), inode: inode(folders[index]) });
+        return `provisioner "file" "f${index}" {
+          ${host.connection()}
+          content     = "new"
+          destination = "${folders[index]}/f"
+          sudo        = ${sudo}
+        }`;
+      });
+      work = await project({ "main.tf": blocks.join("\n") });
+      await work.apply();
+    });
+    afterAll(() => host?.stop());
+
+    test.for(EXISTING.map(([name, , , atomic], index) => ({ name, atomic, index })))(
+      "changes only the content of $name",
+      ({ atomic, index }) => {
+        const folder = folders[index];
+        expect(new Set(host.sh(`for file in ${folder}/*; do cat $file; echo; done`).trim().split("\n"))).toEqual(
+          new Set(["new"]),
+        );
+        expect(allButContent(folder)).toBe(before[index].facts);
+        expect(inode(folder) !== before[index].inode).toBe(atomic && tools === "GNU");
+      },
+    );
+
+    test("leaves no drift and no temporary file", async () => {
+      expect((await work.run("plan -detailed-exitcode")).code).toBe(0);
+      expect(host.sh("find /srv /tmp /var/tmp /home -name '.stemform*'")).toBe("");
+    });
+
+    test("replaces a program that is running", async () => {
+      host.sh(`cat ${tool("busybox")} >/opt/sleep; chown mate:team /opt/sleep; chmod 750 /opt/sleep; /opt/sleep 300 >/dev/null 2>&1 &
+        until [ "$(readlink /proc/$!/exe)" = /opt/sleep ]; do sleep 0.05; done`);
+      await (await uploading(host, 'content = "new"\ndestination = "/opt/sleep"\nsudo = true')).apply();
+      expect(host.sh("cat /opt/sleep; stat -c ' %a %U:%G' /opt/sleep")).toBe("new 750 mate:team\n");
+    });
+
+    test("gives a new file its folder's group and default ACL, as any program would", async () => {
+      host.sh("cd /opt; mkdir shared; chown deploy:team shared; chmod 2775 shared; setfacl -dm u:reader:r shared");
+      await (await uploading(host, 'source = "new/"\ndestination = "/opt/shared"', { "new/sub/f": "x" })).apply();
+      const facts = (name: string) => host.sh(`cd /opt/shared/sub; stat -c '%a %G' ${name}; getfacl -c ${name}`);
+      host.sh("touch /opt/shared/sub/by-hand");
+      expect(facts("f")).toBe(facts("by-hand"));
+      expect(facts("f")).toMatch(/team[\s\S]*reader/);
+    });
+
+    test("of a folder is exact for every size and name, and sends again only what differs", async () => {
+      const sizes = [0, 1, 32_768, 32_769, 50_000, 700_000, 5_000_000];
+      const files: Files = { "site/-it's a $x\\é\n/-rf": "odd", "site/.hidden": "h" };
+      for (const folder of ["a", "b/c"]) for (const size of sizes) files[`site/${folder}/${size}`] = randomBytes(size);
+      for (let n = 0; n < 210; n++) files[`site/many/${n}`] = `page ${n}\n`;
+      const site = await uploading(host, 'source = "site"\ndestination = "~/www"', files);
+      await site.apply();
+      sameFiles(site, "site", host, "www/site");
+      host.sh(`cd ${host.home}/www; find . -type f -exec touch -d '2001-01-01 00:00' {} +; echo drifted >site/many/9`);
+      site.write({
+        "site/many/7": "edited",
+        "site/many/8": "too",
+        "site/a/50000": randomBytes(60_000),
+        "site/new": "",
+      });
+      await site.apply();
+      sameFiles(site, "site", host, "www/site");
+      const written = host.sh(`cd ${host.home}/www/site; find . -type f -mtime -1 | sort`);
+      expect(written).toBe("./a/50000\n./many/7\n./many/8\n./many/9\n./new\n");
+      expect((await site.run("plan -detailed-exitcode")).code).toBe(0);
+      await site.destroy();
+      expect(host.sh(`find ${host.home}/www -type f`)).toBe("");
+    });
+  });
+
+  test("leaves the old content when the disk is full, in place or not", async () => {
+    const host = await separateHost();
+    host.sh("mount -t tmpfs -o size=256k tmpfs /mnt; cd /mnt; echo old >plain; echo old >linked; ln linked other");
+    for (const [name, size] of [
+      ["plain", 400_000],
+      ["linked", 200_000],
+    ] as const) {
+      const work = await uploading(host, `source = "big"\ndestination = "/mnt/${name}"\nsudo = true`, {
+        big: randomBytes(size),
+      });
+      expect((await work.tryApply()).stderr).toMatch(new RegExp(`could not write /mnt/${name}:[^]*No\\s+space`));
+      await expect
+        .poll(() => host.sh(`cat /mnt/${name}; ls -A /mnt`), { timeout: 30_000 })
+        .toBe("old\nlinked\nother\nplain\n");
+    }
+  });
+
+  test("reaches a container that has the file mounted, and the target of a link that leads nowhere yet", async () => {
+    const host = await separateHost({
+      setUp: "echo old >/etc/app.conf; touch /opt/inside; ln -s ../opt/target /etc/link",
+    });
+    const container =
+      host.sh(`unshare --mount sh -c 'mount --bind /etc/app.conf /opt/inside; exec sleep 300' >/dev/null 2>&1 &
+      until [ -s /proc/$!/root/opt/inside ]; do sleep 0.05; done; echo $!`);
+    for (const path of ["/etc/app.conf", "/etc/link"]) {
+      await (await uploading(host, `content = "new"\ndestination = "${path}"\nsudo = true`)).apply();
+    }
+    expect(host.sh(`cat /proc/${container.trim()}/root/opt/inside /opt/target; readlink /etc/link`)).toBe(
+      "newnew../opt/target\n",
+    );
+  });
+
+  test('with mode = "preserve" gives each file and folder its own, and follows a change', async () => {
+    const host = await separateHost();
+    const modes = { ".": "750", run: "755", key: "600", frozen: "555", "frozen/note": "444" };
+    const files = { "app/run": "run", "app/key": "the-secret-key", "app/frozen/note": "note" };
+    const work = await uploading(host, 'source = "app"\ndestination = "."\nmode = "preserve"', files);
+    for (const [name, mode] of Object.entries(modes)) chmodSync(work.path(`app/${name}`), mode);
+    const { stdout } = await work.apply();
+    expect(listing(host, `${host.home}/app`, "%a")).toEqual(modes);
+    expect(stdout + work.read("terraform.tfstate")).not.toContain("the-secret-key");
+
+    work.write({ "app/frozen/later": "later" });
+    chmodSync(work.path("app/run"), "700");
+    host.sh(`chmod 644 ${host.home}/app/key`);
+    expect((await work.apply()).stdout).toMatch(/file "app\/run" mode += "0755" -> "0700"/);
+    expect(listing(host, `${host.home}/app`, "%a")).toEqual({ ...modes, run: "700", "frozen/later": "644" });
+    expect((await work.run("plan -detailed-exitcode")).code).toBe(0);
+
+    work.write({ "main.tf": work.read("main.tf").replace('"app"', '"app/"') });
+    await work.apply();
+    expect(listing(host, host.home, "%a")).toMatchObject({ ".": "755", key: "600" });
+  });
+
+  test("needs no stat on the host, also to notice drift", async () => {
+    const host = await separateHost({ without: ["stat", "tar"], setUp: "echo old >/opt/a; chmod 4751 /opt/a" });
+    const work = await uploading(host, 'source = "new/"\ndestination = "/opt"\nsudo = true', {
+      "new/a": "a",
+      "new/B": "b",
+    });
+    await work.apply();
+    expect(host.sh("cat /opt/a /opt/B")).toBe("ab");
+    expect((await work.run("plan -detailed-exitcode")).code).toBe(0);
+    host.sh("chmod 640 /opt/a");
+    expect((await work.ok("plan")).stdout).toContain("/opt/a (mode changed from 4751 to 0640)");
+  });
+
+  test.for([
+    ["the usual state", ""],
+    ["a state of its own", 'terraform {\n  backend "local" { path = "data/prod.json" }\n}'],
+  ])("of the project's own folder leaves out saved plans and %s", async ([, backend]) => {
+    const host = await separateHost();
+    const files = { "backend.tf": backend, "data/app.zip": "PK\x03\x04", "fixtures/terraform.tfstate": "a fixture" };
+    const work = await uploading(host, 'source = "./"\ndestination = "copy"', files);
+    await work.ok("init");
+    await work.ok("plan -out=data/saved");
+    await work.ok("apply data/saved");
+    await work.apply({}, "-replace=provisioner.a");
+    expect(host.sh(`cd ${host.home}/copy; find . -type f | sort`).split(/\s+/)).toEqual([
+      ...["./backend.tf", "./data/app.zip", "./fixtures/terraform.tfstate", "./main.tf", ""],
+    ]);
+    expect((await work.run("plan -detailed-exitcode")).code).toBe(0);
+  });
+
+  test("to $HOME makes a folder of that name, with a warning", async () => {
+    const host = await separateHost();
+    const { stdout, stderr } = await (await uploading(host, 'content = "x"\ndestination = "$HOME/a"')).apply();
+    expect((stdout + stderr).match(/Warning: Variable in a destination[\s\S]*?~\//g)).toHaveLength(1);
+    expect(host.read("$HOME/a")).toBe("x");
+  });
+
+  test("of more than 2 GiB is hashed and sent in flat memory", async () => {
+    const host = await separateHost();
+    const size = 2 ** 31 + 4096;
+    const work = await uploading(host, 'source = "image"\ndestination = "image"\ntriggers = filesha256("image")', {
+      image: "start",
+      "peak.cjs": 'process.on("exit", () => console.log(`peak ${process.resourceUsage().maxRSS}`))',
+    });
+    truncateSync(work.path("image"), size);
+    const { stdout, code } = await work.start(process.execPath, [
+      "-r",
+      "./peak.cjs",
+      STEMFORM,
+      "apply",
+      "-auto-approve",
+    ]).result;
+    expect(code).toBe(0);
+    execFileSync("cmp", [work.path("image"), host.path("image")]);
+    expect(Number(/peak (\d+)/.exec(stdout)?.[1]) / 1024).toBeLessThan(200);
+  });
+});
+
+test("a file's hash does not depend on how it is read", async () => {
+  const content = randomBytes(2_500_000);
+  const work = await project({ "main.tf": 'output "hash" { value = filemd5("data") }', data: content });
+  await work.apply();
+  expect(await work.outputs()).toEqual({ hash: createHash("md5").update(content).digest("hex") });
+});
+
+test('mode = "preserve" needs a source', async () => {
+  const text =
+    'provisioner "file" "a" {\ncontent = "x"\ndestination = "a"\nmode = "preserve"\nconnection { type = "local" }\n}';
+  expect((await (await project({ "main.tf": text })).run("validate")).stderr).toMatch(
+    /line 4[\s\S]*Only a source has a mode/,
+  );
+});
