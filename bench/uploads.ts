@@ -17,7 +17,12 @@ const SITE: Files = Object.fromEntries(
 type Form = "inside" | "named";
 
 /** Inside a resource, only replacing that resource uploads it again. */
-function configuration({ hosts: [host], user, privateKeyPath }: Hosts, form: Form, source: string, destination: string): Files {
+function configuration(
+  { hosts: [host], user, privateKeyPath }: Hosts,
+  form: Form,
+  source: string,
+  destination: string,
+): Files {
   const upload = `source = "${source}"\ndestination = "${destination}"`;
   const text = `
 resource "terraform_data" "host" {
@@ -67,7 +72,13 @@ function site(edited: boolean): Workload["contenders"] {
 }
 
 export const UPLOAD_WORKLOADS: Workload[] = [
-  { name: "upload-folder", title: "Upload 1,000 files of 1 KB", needs: ["sshd"], runsPerRound: 3, contenders: site(false) },
+  {
+    name: "upload-folder",
+    title: "Upload 1,000 files of 1 KB",
+    needs: ["sshd"],
+    runsPerRound: 3,
+    contenders: site(false),
+  },
   { name: "upload-edit", title: "The same after one edit", needs: ["sshd"], runsPerRound: 3, contenders: site(true) },
   {
     name: "upload-large",
