@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build, transform } from "esbuild";
+import { withSharedShapes } from "./shared-shapes.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -34,14 +35,6 @@ async function bundle(entry, { define = {} } = {}) {
     logLevel: "error",
   });
   return withSharedShapes(outputFiles[0].text);
-}
-
-/**
- * Node 20 gives every result of `{ ...object, added }` a hidden class of its own, which makes that and each later
- * access ten times slower. An empty spread in front takes the ordinary path, and means the same.
- */
-function withSharedShapes(code) {
-  return code.replace(/\{(?=\s+\.\.\.[\w$(])(?!\s+\.\.\.[\w$]+\s*\})/g, "{ ...nothingToSpread,");
 }
 
 /** A function, in ASCII: the launcher then neither decodes nor copies it, and V8 holds one byte a character. */

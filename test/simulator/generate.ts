@@ -1,0 +1,112 @@
+// Random histories. A seed and a number name one history, whatever is played before it.
+import { Random } from "./random.ts";
+import type { BlockShape, Edit, Fault, Flag, History, Layout, Rollout, Step } from "./scenario.ts";
+import { coherent } from "./scenario.ts";
+
+/** Positions wrap around, and this is a multiple of every likely length. */
+const POSITIONS = 60;
+
+export function generate(seed: number, number: number): History {
+  const random = new Random(seed, number);
+  const layout = layoutOf(random);
+  const some = <T>(counts: number[], make: () => T): T[] => Array.from({ length: random.pick(counts) }, make);
+  const first: Step = {
+    edits: [],
+    faults: some([0, 0, 0, 0, 0, 0, 1], () => faultOf(random, layout)),
+    flag: undefined,
+  };
+  const later = some([1, 2, 2, 3], () => ({
+    edits: some([0, 1, 1, 1, 1, 2, 2, 3], () => editOf(random, layout)),
+    faults: some([0, 0, 0, 0, 1, 1, 1, 2], () => faultOf(random, layout)),
+    flag: random.chance(0.18) ? flagOf(random) : undefined,
+  }));
+  // The same fault again, as when a user only tries once more.
+  const steps = [first, ...later].flatMap((step) =>
+    step.faults.length > 0 && random.chance(0.2) ? [step, { ...step, edits: [] }] : [step],
+  );
+  return {
+    schedule: random.below(2 ** 30),
+    layout,
+    members: random.pick([1, 2, 2, 3, 3, 3, 3, 4, 5]),
+    blocks: some([1, 1, 2, 2, 3], () => blockOf(random)),
+    rolled: random.below(POSITIONS),
+    steps,
+    twin: random.chance(0.2),
+  };
+}
+
+function layoutOf(random: Random): Layout {
+  const createBeforeDestroy = random.chance(0.3);
+  return coherent({
+    fleet: random.weighted({ provider: 9, data: 6, objects: 3, indexed: 2 }),
+    keyed: random.pick(["count", "for_each"]),
+    form: random.weighted({ direct: 5, for: 2, functions: 1, values: 1, bracket: 1 }),
+    source: random.weighted({ known: 8, output: 1, hidden: 1 }),
+    hostFrom: random.weighted({ input: 3, output: 1 }),
+    replaces: random.chance(0.5),
+    withId: random.chance(0.5),
+    addresses: random.pick(["fixed", "fresh", "reused"]),
+    createBeforeDestroy,
+    parts: Array.from({ length: random.pick([0, 0, 0, 1, 2]) }, () => random.pick(["record", "certificate"])),
+    list: random.chance(createBeforeDestroy ? 0.4 : 0.05),
+    rollout: random.chance(0.8) ? rolloutOf(random) : undefined,
+    machinesInModule: random.chance(0.35),
+    blocksInModule: random.chance(0.35),
+    viaLocal: random.chance(0.2),
+  });
+}
+
+function rolloutOf(random: Random): Rollout {
+  return {
+    batch: random.pick<Rollout["batch"]>([[1], [1], [1], [1], [2], ["50%"], [1, 2], [1, "50%"]]),
+    gate: random.weighted({ none: 3, member: 6, quorum: 1 }),
+    maxFailures: random.chance(0.15) ? 1 : 0,
+    paceNew: random.chance(0.7),
+    inResource: random.chance(0.12),
+  };
+}
+
+function blockOf(random: Random): BlockShape {
+  return {
+    where: random.weighted({ own: 7, local: 2, control: 1 }),
+    undo: random.chance(0.85),
+    after: random.weighted({ none: 3, indexed: 6, whole: 1 }),
+    peers: random.weighted({ none: 50, known: 9, ids: 1 }),
+    mentions: random.weighted({ nothing: 4, address: 2, key: 1, part: 3 }),
+    uploads: random.weighted({ none: 16, kept: 3, pruned: 1 }),
+  };
+}
+
+function editOf(random: Random, { fleet }: Layout): Edit {
+  const at = random.below(POSITIONS);
+  const standing = fleet === "provider" ? 0 : 1;
+  const kind = random.weighted({
+    ...{ grow: 5, shrink: 6, swap: 3, renew: 1 },
+    ...{ trade: standing, rotate: standing, rekey: 2 * standing, readdress: 2 * standing },
+    ...{ image: fleet === "provider" ? 10 : fleet === "data" ? 3 : 0, resize: 2 - 2 * standing, revert: 2 },
+    ...{ release: 8, addBlock: 2, dropBlock: 2, addFile: 1, dropFile: 3, rename: 4, moveBlocks: 1, moveMachines: 1 },
+  });
+  if (kind === "addBlock") return { kind, at, shape: blockOf(random) };
+  if (kind === "rename" || kind === "moveBlocks") return { kind, at, moved: random.chance(0.5) };
+  if (kind === "image" || kind === "resize" || kind === "revert" || kind === "moveMachines") return { kind };
+  return { kind, at };
+}
+
+function faultOf(random: Random, { fleet }: Layout): Fault {
+  const member = random.below(POSITIONS);
+  const provided = fleet === "provider" ? 1 : 0;
+  const kind = random.weighted({
+    ...{ run: 6, undo: 2, sick: 2, late: 3, die: 2, control: 1, kill: 6 },
+    ...{ create: provided, vanish: 2 * provided },
+  });
+  if (kind === "run" || kind === "undo") return { kind, member, block: random.below(POSITIONS) };
+  if (kind === "late") return { kind, member: random.pick([0, member]), delay: random.pick([1, 1, 2]) };
+  if (kind === "kill") return { kind, after: random.below(random.pick([8, 20, 40])) };
+  return kind === "control" ? { kind } : { kind, member };
+}
+
+function flagOf(random: Random): Flag {
+  const kind = random.pick(["target", "exclude", "replace"]);
+  const what = random.weighted({ machine: 3, run: 3, block: kind === "replace" ? 0 : 1 });
+  return { kind, what, member: random.below(POSITIONS), block: random.below(POSITIONS) };
+}
