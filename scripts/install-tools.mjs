@@ -1,4 +1,4 @@
-// Installs the missing test tools: conda-forge's into .tools/, Debian's system-wide when root or in CI.
+// Installs the missing test tools: conda-forge's and npm's into .tools/, Debian's system-wide when root or in CI.
 // With --require, a tool that is still missing afterwards is a failure.
 import { spawnSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
@@ -31,6 +31,13 @@ function copyPluginsForOpenTofu() {
   run("cp", [process.platform === "linux" ? "-al" : "-R", from, to]);
 }
 
+/** Not a development dependency, since an install from git would fetch its hundreds of packages too. */
+function installNpm(name) {
+  const quietly = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+  const prefix = join(TOOLS_DIRECTORY, TOOLS[name].environment);
+  run("npm", ["install", "--global", `--prefix=${prefix}`, ...quietly, TOOLS[name].npm]);
+}
+
 function installDebian(names) {
   const root = process.getuid?.() === 0;
   if (names.length === 0 || onPath("apt-get").length === 0 || !(root || process.env.CI)) return;
@@ -44,6 +51,7 @@ function installDebian(names) {
 
 const missing = Object.keys(TOOLS).filter((name) => !findTool(name));
 installConda(missing.filter((name) => TOOLS[name].conda));
+for (const name of missing.filter((name) => TOOLS[name].npm)) installNpm(name);
 installDebian(missing.filter((name) => TOOLS[name].debian));
 
 const required = process.argv.includes("--require");

@@ -8,7 +8,7 @@ export const TOOLS_DIRECTORY = fileURLToPath(new URL("../.tools", import.meta.ur
 
 export const PLUGINS = ["null", "local", "random", "tls", "time", "external", "aws", "postgresql", "template"];
 
-/** `environment` is a folder under .tools/ that holds the `conda` packages; `debian` is an apt package. */
+/** `environment` is a folder under .tools/ that holds the `conda` or `npm` packages; `debian` is an apt package. */
 export const TOOLS = {
   tofu: { environment: "tf", conda: ["opentofu=1.11"], version: /^OpenTofu v1\.11\./ },
   terraform: { environment: "tf", conda: ["terraform=1.15"], version: /^Terraform v1\.15\./ },
@@ -18,6 +18,8 @@ export const TOOLS = {
   postgres: { environment: "py", conda: ["postgresql"] },
   terragrunt: { environment: "drivers", conda: ["terragrunt=1.0", "terraform=1.15"] },
   conftest: { environment: "drivers", conda: ["conftest"] },
+  // Later versions need Node 22.
+  "azurite-blob": { environment: "npm", npm: "azurite@3.35.0" },
   sshd: { debian: "openssh-server", places: ["/usr/sbin"] },
   zookeeper: { debian: "zookeeper", program: "zkServer.sh", places: ["/usr/share/zookeeper/bin"] },
   chromium: { debian: "chromium" },
@@ -70,6 +72,7 @@ function findPlugins() {
 }
 
 export function enablingCommand(name) {
-  const { debian } = TOOLS[name];
+  const { debian, npm } = TOOLS[name];
+  if (npm) return "npm run tools";
   return debian ? `sudo apt-get install ${debian}` : "install micromamba, then run: npm run tools";
 }

@@ -1,3 +1,4 @@
+import { backendWarnings } from "../backends/arguments.ts";
 import { type Diagnostic, type Diagnostics, hasErrors } from "../diagnostics/diagnostic.ts";
 import { validate as validateConfiguration } from "../engine/commands/validate.ts";
 import type { Options } from "./options.ts";
@@ -12,6 +13,8 @@ export interface ValidateResult {
 export async function validate(options: Options = {}): Promise<ValidateResult> {
   const diagnostics: Diagnostics = [];
   await withProject(options, diagnostics, async (project) => {
+    const { backend } = project.configuration.root.module;
+    if (backend) diagnostics.push(...backendWarnings(backend.type, backend.range));
     for (const diagnostic of await validateConfiguration(project.context(new Map()))) diagnostics.push(diagnostic);
   });
   return { ok: !hasErrors(diagnostics), diagnostics };

@@ -1,4 +1,4 @@
-import { fail } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, DiagnosticError, error } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import { BOOL, listType, mapType, NUMBER, STRING, setType, type Type } from "../values/type.ts";
 
@@ -70,13 +70,55 @@ function s3Arguments(): Arguments {
   );
 }
 
+function azureArguments(): Arguments {
+  return table(
+    all("storage_account_name container_name key resource_group_name subscription_id tenant_id", STRING),
+    all("environment metadata_host endpoint access_key sas_token msi_endpoint", STRING),
+    all("client_id client_id_file_path client_secret client_secret_file_path", STRING),
+    all("client_certificate client_certificate_path client_certificate_password", STRING),
+    all("oidc_token oidc_token_file_path oidc_request_url oidc_request_token", STRING),
+    all("snapshot use_azuread_auth use_oidc use_msi use_cli use_aks_workload_identity", BOOL),
+    all("ado_pipeline_service_connection_id", STRING, { only: "terraform" }),
+    all("lookup_blob_endpoint", BOOL, { only: "terraform" }),
+    all("timeout_seconds", NUMBER, TOFU),
+  );
+}
+
 /** Every argument that either stock tool has, since the hash in `.terraform` covers those left out too. */
 export function argumentsOf(type: string, range?: Range): Arguments {
+  const known = knownArguments(type);
+  if (!known) throw new DiagnosticError([unsupported(type, range)]);
+  return known;
+}
+
+/** For `validate`: the configuration is valid, but `init` would refuse its backend. */
+export function backendWarnings(type: string, range: Range): Diagnostic[] {
+  return knownArguments(type) ? [] : [{ ...unsupported(type, range), severity: "warning" }];
+}
+
+function unsupported(type: string, range: Range | undefined): Diagnostic {
+  return error(
+    "Unsupported backend",
+    `Stemform has no "${type}" backend, only local, s3, gcs, azurerm, pg and http. Move the state to one of those with Terraform's or OpenTofu's "init -migrate-state".`,
+    range,
+  );
+}
+
+function knownArguments(type: string): Arguments | undefined {
   switch (type) {
     case "local":
       return table(all("path workspace_dir", STRING));
     case "s3":
       return s3Arguments();
+    case "gcs":
+      return table(
+        all("bucket prefix credentials access_token impersonate_service_account", STRING),
+        all("encryption_key kms_encryption_key storage_custom_endpoint", STRING),
+        all("impersonate_service_account_delegates", listType(STRING)),
+        all("universe_domain", STRING, TOFU),
+      );
+    case "azurerm":
+      return azureArguments();
     case "pg":
       return table(
         all("conn_str schema_name", STRING),
@@ -92,10 +134,6 @@ export function argumentsOf(type: string, range?: Range): Arguments {
         all("headers", mapType(STRING), TOFU),
       );
     default:
-      return fail(
-        "Unsupported backend",
-        `Stemform has no "${type}" backend, only local, s3, pg and http. Move the state to one of those with Terraform's or OpenTofu's "init -migrate-state".`,
-        range,
-      );
+      return undefined;
   }
 }

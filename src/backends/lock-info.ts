@@ -34,6 +34,11 @@ export function newLockInfo(operation: string): LockInfo {
   };
 }
 
+/** For a lock whose details cannot be read. */
+export function unknownHolder(): LockInfo {
+  return { ID: "", Operation: "", Info: "", Who: "another process", Version: "", Created: "", Path: "" };
+}
+
 function userName(): string {
   try {
     return userInfo().username;

@@ -45,6 +45,10 @@ async function storageFor(choice: BackendChoice, options: Surroundings & PathFla
   switch (choice.type) {
     case "s3":
       return (await import("./s3/storage.ts")).s3Storage(settings, options.notice);
+    case "gcs":
+      return (await import("./gcs/storage.ts")).gcsStorage(settings);
+    case "azurerm":
+      return (await import("./azure/storage.ts")).azureStorage(settings);
     case "pg":
       return (await import("./pg/storage.ts")).pgStorage(settings);
     case "http":

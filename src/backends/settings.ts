@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { fail } from "../diagnostics/diagnostic.ts";
@@ -84,6 +84,11 @@ export class Settings {
     return readFileSync(this.localPath(path), "utf8").trim();
   }
 
+  /** For an argument that is either a secret or the path of one. */
+  fileOrText(given: string): string {
+    return existsSync(this.localPath(given)) ? this.readSecret(given) : given.trim();
+  }
+
   text(name: string, ...variables: string[]): string | undefined {
     const value = this.#choice.values.get(name);
     return (value?.kind === "string" && value.value) || this.variable(...variables);
@@ -112,6 +117,11 @@ export class Settings {
   flag(name: string, ...variables: string[]): boolean {
     const value = this.#choice.values.get(name);
     return value?.kind === "bool" ? value.value : /^(1|t|true)$/i.test(this.variable(...variables) ?? "");
+  }
+
+  /** For a flag that is on unless it is turned off. */
+  isOff(name: string, variable: string): boolean {
+    return (this.#choice.values.has(name) || this.variable(variable) !== undefined) && !this.flag(name, variable);
   }
 
   count(name: string, fallback: number, ...variables: string[]): number {

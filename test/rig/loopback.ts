@@ -19,12 +19,12 @@ export async function onLoopback(server: Server) {
   };
 }
 
-/** A proxy that leads every tunnel to one port of loopback, whatever host is asked for. */
-export async function startTunnelTo(port: number) {
+/** A proxy that leads every tunnel to a port of loopback, whatever host is asked for. */
+export async function startTunnels(portFor: (host: string) => number) {
   const asked: string[] = [];
   const proxy = createServer((_, response) => response.writeHead(403).end()).on("connect", (request, client) => {
     asked.push(request.url ?? "");
-    const upstream = connect(port, "127.0.0.1", () => client.write("HTTP/1.1 200 OK\r\n\r\n"));
+    const upstream = connect(portFor(request.url ?? ""), "127.0.0.1", () => client.write("HTTP/1.1 200 OK\r\n\r\n"));
     client.on("close", () => upstream.destroy());
     client.pipe(upstream.on("error", () => client.destroy())).pipe(client);
   });
@@ -33,7 +33,7 @@ export async function startTunnelTo(port: number) {
   return { asked, env, stop };
 }
 
-/** Takes away this machine's cloud credentials, authorities and proxies, and turns the metadata services off. */
+/** Takes away this machine's cloud credentials, authorities and proxies, and turns AWS's metadata service off. */
 export function withoutClouds() {
   const ours =
     /^(AWS_|GOOGLE_|GCE_|GCLOUD_|CLOUDSDK_|ARM_|AZURE_|MSI_|IDENTITY_|IMDS_|ACTIONS_ID_|SYSTEM_|SSL_CERT_)|_proxy$/i;
@@ -42,6 +42,6 @@ export function withoutClouds() {
     AWS_EC2_METADATA_DISABLED: "true",
     AWS_CONFIG_FILE: devNull,
     AWS_SHARED_CREDENTIALS_FILE: devNull,
-    METADATA_SERVER_DETECTION: "none",
+    STORAGE_EMULATOR_HOST: undefined,
   };
 }

@@ -85,7 +85,7 @@ test("-backend-config is remembered, the later wins, and -reconfigure copies not
 });
 
 test.each([
-  [backendBlock("gcs", 'bucket = "b"'), /Unsupported backend.*main\.tf line 2.*"gcs"/s],
+  [backendBlock("consul", 'path = "b"'), /Unsupported backend.*main\.tf line 2.*"consul"/s],
   [backendBlock("local", 'paht = "x"'), /main\.tf line 3.*"paht".*Did you mean "path"/s],
   [
     backendBlock("s3", 'ec2_metadata_service_endpoint_mode = "IPv4"'),
@@ -117,4 +117,12 @@ needs("tofu", "terraform")("a folder that another tool initialised", () => {
     await folder.ok(`init -reconfigure ${partial}`);
     expect(await stockOk(folder, "state list", name)).toBe("terraform_data.a\n");
   });
+});
+
+test("validate warns of a backend that init would refuse", async () => {
+  const folder = await project({ "main.tf": backendBlock("consul", 'path = "a"') });
+  const report = JSON.parse((await folder.ok("validate -json")).stdout);
+  expect(report).toMatchObject({ valid: true, diagnostics: [{ severity: "warning", summary: "Unsupported backend" }] });
+  folder.write({ "main.tf": backendBlock("gcs") });
+  expect(JSON.parse((await folder.ok("validate -json")).stdout).diagnostics).toEqual([]);
 });

@@ -64,6 +64,10 @@ export async function takeTurns(backend: string, env: Environment = {}) {
   await folder.ok("init");
 
   const ours = await hold(folder, "stemform", "a");
+  // On gcs and azurerm, OpenTofu does not wait for the lock of a state that has never been written.
+  await expect
+    .poll(async () => (await folder.stock("tofu", "state list")).stdout, PATIENTLY)
+    .toContain("terraform_data.a");
   expect((await folder.stock("tofu", "plan -no-color")).stderr).toContain("Error acquiring the state lock");
   expect(await listed(folder)).toEqual(["terraform_data.a"]);
   const theirWait = startApply(folder, "tofu", "b");
@@ -97,4 +101,55 @@ export async function shareWorkspaces(backend: string, env: Environment = {}) {
   expect((await folder.ok("workspace list")).stdout).toBe(await stockOk(folder, "workspace list"));
   await folder.ok("workspace delete -force theirs");
   expect(await stockOk(folder, "workspace list")).toBe("  default\n* ours\n\n");
+}
+
+/** Local workspaces move in, both tools and terraform_remote_state read them there, and they move out again. */
+export async function moveInAndOut(type: string, settings: string, env: Environment = {}) {
+  const main =
+    'resource "terraform_data" "a" { input = terraform.workspace }\noutput "place" { value = "${terraform_data.a.input}, café" }';
+  const folder = await folderFor("", env, main);
+  await folder.apply();
+  await folder.ok("workspace new staging");
+  await folder.apply();
+  folder.write({ "backend.tf": backendBlock(type, settings) });
+  await folder.ok("init -force-copy");
+  expect(folder.exists("terraform.tfstate")).toBe(false);
+  await stockOk(folder, "plan -detailed-exitcode");
+
+  const reader = await folderFor(
+    "",
+    env,
+    `data "terraform_remote_state" "other" {
+       for_each  = toset(["default", "staging"])
+       backend   = "${type}"
+       workspace = each.key
+       config    = {\n${settings}\n}
+     }
+     output "places" { value = values(data.terraform_remote_state.other)[*].outputs.place }`,
+  );
+  await reader.apply();
+  expect(await reader.outputs()).toEqual({ places: ["default, café", "staging, café"] });
+
+  folder.write({ "backend.tf": null });
+  await folder.ok("init -migrate-state -force-copy");
+  expect(folder.state().outputs.place.value).toBe("default, café");
+  expect(await folder.outputs()).toEqual({ place: "staging, café" });
+}
+
+/** Each tool shows the same ID for a dead process's lock, and removes the one that the other left. */
+export async function unlockEachOther(backend: string, env: Environment = {}) {
+  const folder = await folderFor(backend, env, ["a", "b"].map(heldResource).join("\n"));
+  await stockOk(folder, "init");
+  const lockId = async () => /force-unlock\s+([\w-]+)/.exec((await folder.run("plan")).stderr)?.[1];
+
+  await (await hold(folder, "stemform", "a")).kill();
+  const ours = await lockId();
+  expect((await folder.stock("tofu", "plan -no-color")).stderr).toMatch(new RegExp(`ID: +${ours}`));
+  await stockOk(folder, `force-unlock -force ${ours}`);
+  await folder.ok("plan");
+
+  await (await hold(folder, "tofu", "b")).kill();
+  expect((await folder.run(`force-unlock -force ${ours}`)).stderr).toContain("does not have the ID");
+  await folder.ok(`force-unlock -force ${await lockId()}`);
+  await stockOk(folder, "plan");
 }

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { OPENTOFU_REGISTRY, TERRAFORM_REGISTRY } from "../../addresses/provider.ts";
 import { compareText } from "../../addresses/text-order.ts";
 import type { ModuleCall } from "../../config/model.ts";
+import { itemsOf, member, parseDocument, textOf } from "../../network/documents.ts";
 import { readIfPresent, writeAtomically } from "../files.ts";
-import { itemsOf, member, parseDocument, textOf } from "../network/documents.ts";
 import { allowsVersion } from "../versions.ts";
 import { formatModuleSource, parseModuleSource } from "./source.ts";
 

@@ -1,4 +1,4 @@
-import { itemsOf, member, textOf } from "../network/documents.ts";
+import { itemsOf, member, textOf } from "../../network/documents.ts";
 import { jsonOf, type Services } from "../network/services.ts";
 import { newestAllowed } from "../versions.ts";
 import { pointedSource } from "./fetch-package.ts";

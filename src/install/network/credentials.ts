@@ -1,10 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { domainToASCII } from "node:url";
+import { member, parseDocument, textOf } from "../../network/documents.ts";
 import { type CliConfig, homeOf } from "../cli-config.ts";
 import { namesIn, readIfPresent } from "../files.ts";
 import { type Environment, PLATFORM } from "../place.ts";
-import { member, parseDocument, textOf } from "./documents.ts";
 
 export function tokenVariable(host: string): string {
   return `TF_TOKEN_${host.replaceAll(".", "_").replaceAll("-", "__")}`;

@@ -1,7 +1,7 @@
+import { keysOf, member, parseDocument, textOf } from "../../network/documents.ts";
 import type { CliConfig } from "../cli-config.ts";
 import type { Environment } from "../place.ts";
 import { tokenFor, tokenVariable } from "./credentials.ts";
-import { keysOf, member, parseDocument, textOf } from "./documents.ts";
 import { type Document, Downloader, HttpError } from "./http.ts";
 
 export type Service = "providers.v1" | "modules.v1";

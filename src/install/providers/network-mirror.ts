@@ -1,5 +1,5 @@
 import type { ProviderSource } from "../../addresses/provider.ts";
-import { itemsOf, keysOf, member, textOf } from "../network/documents.ts";
+import { itemsOf, keysOf, member, textOf } from "../../network/documents.ts";
 import type { Document } from "../network/http.ts";
 import { jsonOf, type Services } from "../network/services.ts";
 import type { Package, Supplier } from "./offer.ts";

@@ -1,6 +1,6 @@
 import { formatSource, OPENTOFU_REGISTRY, type ProviderSource } from "../../addresses/provider.ts";
 import { type Diagnostics, warning } from "../../diagnostics/diagnostic.ts";
-import { itemsOf, member, textOf } from "../network/documents.ts";
+import { itemsOf, member, textOf } from "../../network/documents.ts";
 import { jsonOf, type Services } from "../network/services.ts";
 import type { Environment } from "../place.ts";
 import type { Package, Supplier } from "./offer.ts";
