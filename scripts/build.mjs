@@ -16,6 +16,33 @@ const { values: options } = parseArgs({
 });
 const out = resolve(options.out ?? join(root, "dist"));
 
+/** Small parts of these go into the bundles, since loading them would slow each start. The files give their licences. */
+const BUNDLED = {
+  "@exodus/bytes": ["LICENSE"],
+  "@bufbuild/protobuf": ["dist/esm/wire/binary-encoding.js", "dist/esm/wire/varint.js"],
+};
+
+const externalPackages = {
+  name: "external packages",
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
+      kind === "entry-point" || Object.keys(BUNDLED).some((name) => path.startsWith(name))
+        ? undefined
+        : { path, external: true },
+    ),
+};
+
+function writeNotices() {
+  const notices = Object.entries(BUNDLED).flatMap(([name, files]) => [
+    `The bundles include code from ${name}:`,
+    ...files.map((file) => {
+      const text = readFileSync(join(root, "node_modules", name, file), "utf8");
+      return /^(\/\/.*\n)+/.exec(text)?.[0] ?? text;
+    }),
+  ]);
+  writeFileSync(join(out, "THIRD-PARTY.txt"), notices.join("\n\n"));
+}
+
 // CommonJS, because Node's ES module loader costs time at every start and takes no code cache.
 async function bundle(entry, { define = {} } = {}) {
   const { outputFiles } = await build({
@@ -26,7 +53,7 @@ async function bundle(entry, { define = {} } = {}) {
     platform: "node",
     target: "node20",
     format: "cjs",
-    packages: "external",
+    plugins: [externalPackages],
     supported: { "dynamic-import": false },
     banner: {
       js: '"use strict"; var nothingToSpread; const moduleUrl = require("node:url").pathToFileURL(__filename).href;',
@@ -96,5 +123,6 @@ writeFileSync(join(out, "index.js"), library);
 const digest = createHash("sha256").update(small).digest("hex").slice(0, 16);
 await writeLauncher("stemform.js", digest, "");
 await writeLauncher("stemform-inventory.js", digest, "inventory");
+writeNotices();
 warmCodeCache();
 if (!options["no-types"]) writeTypes();

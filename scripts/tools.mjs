@@ -8,7 +8,10 @@ export const TOOLS_DIRECTORY = fileURLToPath(new URL("../.tools", import.meta.ur
 
 export const PLUGINS = ["null", "local", "random", "tls", "time", "external", "aws", "postgresql", "template"];
 
-/** `environment` is a folder under .tools/ that holds the `conda` or `npm` packages; `debian` is an apt package. */
+/**
+ * `environment` is a folder under .tools/ that holds the `conda` or `npm` packages; `debian` is an apt package.
+ * A tool with a `folder` is that folder of its environment, not a program.
+ */
 export const TOOLS = {
   tofu: { environment: "tf", conda: ["opentofu=1.11"], version: /^OpenTofu v1\.11\./ },
   terraform: { environment: "tf", conda: ["terraform=1.15"], version: /^Terraform v1\.15\./ },
@@ -16,6 +19,7 @@ export const TOOLS = {
   moto_server: { environment: "py", conda: ["moto=5", "flask", "flask-cors"] },
   "ansible-playbook": { environment: "py", conda: ["ansible-core"] },
   postgres: { environment: "py", conda: ["postgresql"] },
+  "helm-plugin": { environment: "drivers", conda: ["terraform-provider-helm=3"], folder: "plugins" },
   terragrunt: { environment: "drivers", conda: ["terragrunt=1.0", "terraform=1.15"] },
   conftest: { environment: "drivers", conda: ["conftest"] },
   // Later versions need Node 22.
@@ -49,6 +53,10 @@ export function findTool(name) {
   const tool = TOOLS[name];
   if (!tool) throw new Error(`Unknown tool "${name}". Add it to scripts/tools.mjs.`);
   if (name === "plugins") return findPlugins();
+  if (tool.folder) {
+    const folder = join(TOOLS_DIRECTORY, tool.environment, tool.folder);
+    return existsSync(folder) ? realpathSync(folder) : undefined;
+  }
   const program = tool.program ?? name;
   const installed = tool.environment && join(TOOLS_DIRECTORY, tool.environment, "bin", program);
   if (installed && existsSync(installed)) return installed;

@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { decodeText } from "../syntax/encoding.ts";
 
 /** A state holds secrets. */
 const PRIVATE = 0o600;
@@ -30,11 +31,6 @@ export function readText(path: string): string | undefined {
     if (errorCode(cause) === "ENOENT") return undefined;
     throw cause;
   }
-}
-
-/** PowerShell's `>` writes UTF-16, which is how a pulled state often comes back. */
-export function decodeText(bytes: Buffer): string {
-  return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8");
 }
 
 /** A complete private file beside its destination, still open and not yet in place. */

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { decodeText } from "../backends/durable-file.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
 import { parseState } from "../state/format.ts";
 import type { State } from "../state/model.ts";
+import { decodeText } from "../syntax/encoding.ts";
 
 /** The state in a file that the user named; "-" is standard input. */
 export async function readStateArgument(path: string): Promise<State> {

@@ -6,6 +6,7 @@ import { parseFile } from "../syntax/parse.ts";
 import { upgradeExpressions } from "./upgrade/expressions.ts";
 import { reportUndecidedLists, upgradeFlatLists } from "./upgrade/flat-lists.ts";
 import { upgradeMetaArguments } from "./upgrade/meta-arguments.ts";
+import { withoutRepeats } from "./upgrade/repeats.ts";
 import { type Site, sitesOf, type UpgradeContext } from "./upgrade/sites.ts";
 import { unquoteNames, upgradeStructure } from "./upgrade/structure.ts";
 
@@ -23,11 +24,12 @@ const PASSES: readonly Pass[] = [
 ];
 
 /** Rewrites the Terraform 0.11 forms in a file, and leaves the layout to the formatter. After an error, the text as it was. */
-export function upgradeSource(file: SourceFile, context: UpgradeContext, diagnostics: Diagnostics): string {
+export function upgradeSource(given: SourceFile, context: UpgradeContext, diagnostics: Diagnostics): string {
+  const file = { name: given.name, text: withoutRepeats(given, diagnostics) };
   const problems: Diagnostics = [];
   const body = parseFile(file, problems);
   for (const problem of problems) if (problem.severity === "error") diagnostics.push(problem);
-  if (hasErrors(problems)) return file.text;
+  if (hasErrors(problems)) return given.text;
   for (const site of sitesOf(body, file.name, context)) reportUndecidedLists(site, context, diagnostics);
   const original = file.text.replaceAll("\r\n", "\n");
   const text = PASSES.reduce((before, pass) => untilSettled(file.name, before, pass, context), original);
@@ -35,7 +37,7 @@ export function upgradeSource(file: SourceFile, context: UpgradeContext, diagnos
   if (parses(file.name, text)) return file.text.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
   const detail = `An old form in ${file.name} is laid out in a way that cannot be rewritten safely, so the file is unchanged. "stemform validate" lists the forms to rewrite by hand.`;
   diagnostics.push(error("Cannot upgrade this file", detail));
-  return file.text;
+  return given.text;
 }
 
 /** A form that is rewritten may bring another to light, inside it. */

@@ -17,6 +17,8 @@ export type DiagnosticCode =
   | "failed-assertion"
   /** A refused block that says where or how the state is kept. Going on would use the wrong state, or expose it. */
   | "unsupported-state-storage"
+  /** A provider gave no answer to a create, so the object may exist without being in the state. */
+  | "create-in-doubt"
   /** The stored state cannot be parsed. */
   | "damaged-state"
   /** There is no state, but a backup or a journal shows that there was one. */

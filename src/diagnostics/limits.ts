@@ -20,3 +20,15 @@ export const MAX_INSTANCES = 100_000;
 
 /** Syntax errors reported for one file. */
 export const MAX_SYNTAX_ERRORS = 100;
+
+/** Lists, maps and objects inside one another, in a value that an expression builds. */
+export const MAX_VALUE_DEPTH = 1000;
+
+/** Elements of one list or map. */
+export const MAX_COLLECTION_LENGTH = 5_000_000;
+
+/** Values at every depth of one that an expression builds. A value that occurs twice counts twice. */
+export const MAX_VALUE_SIZE = 20_000_000;
+
+/** The same for a resource's arguments or a root output, which are copied into plans and the state. */
+export const MAX_STORED_VALUE_SIZE = 2_000_000;

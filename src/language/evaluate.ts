@@ -18,6 +18,7 @@ import { evaluateSplat } from "./expressions/splat.ts";
 import { evaluateTemplate, evaluateTemplateJoin } from "./expressions/template.ts";
 import { finishErrors, involvedValues } from "./finish-errors.ts";
 import { isInvariant } from "./invariance.ts";
+import { LimitExceeded, withinLimits } from "./limit-exceeded.ts";
 import type { Resolved, Scope } from "./scope.ts";
 
 /** An error is pushed to `diagnostics`, and leaves an unknown in place of the part that failed. */
@@ -55,6 +56,13 @@ export function resolve(expression: Expression, scope: Scope, diagnostics: Diagn
     const incomplete = resolved.kind !== "namespace" && resolved.whollyKnown && evaluation.failedSince(start);
     return incomplete ? withMarks(unknownValue(resolved.type), resolved.deepMarks) : resolved;
   } catch (cause) {
+    if (cause instanceof LimitExceeded) {
+      const detail = `This value ${cause.message}. Split it up.`;
+      diagnostics.push(
+        withCode("expression-too-complex", error("Value too large", detail, cause.range ?? expression.range)),
+      );
+      return UNKNOWN;
+    }
     if (!(cause instanceof RangeError) || !/call stack|Invalid (?:string|array) length/.test(cause.message))
       throw cause;
     const detail = "This expression, or a value that it uses, is nested too deeply or is too large. Split it up.";
@@ -88,17 +96,17 @@ function resolveAny(expression: Expression, evaluation: Evaluation): Resolved {
     case "binary":
       return evaluateBinary(expression, evaluation);
     case "tuple":
-      return tupleValue(expression.items.map((item) => evaluation.value(item)));
+      return withinLimits(tupleValue(expression.items.map((item) => evaluation.value(item))), expression);
     case "object":
-      return evaluateObject(expression, evaluation);
+      return withinLimits(evaluateObject(expression, evaluation), expression);
     case "conditional":
       return sharing(expression, evaluation, evaluateConditional);
     case "call":
-      return sharing(expression, evaluation, evaluateCall);
+      return withinLimits(sharing(expression, evaluation, evaluateCall), expression);
     case "splat":
       return sharing(expression, evaluation, evaluateSplat);
     case "for":
-      return sharing(expression, evaluation, evaluateFor);
+      return withinLimits(sharing(expression, evaluation, evaluateFor), expression);
     case "invalid":
       return expression.problem ? evaluation.fail(expression.problem, expression) : UNKNOWN;
   }

@@ -1,8 +1,9 @@
 // JSON from elsewhere may have any shape. What is missing or of the wrong kind reads as empty.
+import { decodeText } from "../syntax/encoding.ts";
 
 export function parseDocument(bytes: Buffer, origin: string): unknown {
   try {
-    return JSON.parse(bytes.toString().replace(/^\uFEFF/, ""));
+    return JSON.parse(decodeText(bytes));
   } catch {
     throw new Error(`${origin} did not give valid JSON`);
   }

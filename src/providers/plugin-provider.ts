@@ -156,6 +156,7 @@ export class PluginProvider implements Provider {
   }
 
   apply({ type, prior, planned, config, meta }: ApplyRequest): Answer<"apply"> {
+    const inDoubt = this.#parts.connection.usable;
     return this.#ask(
       CALLS.apply,
       () => ({
@@ -167,8 +168,11 @@ export class PluginProvider implements Provider {
         identity: this.#codec.packIdentity(type, planned.identity),
         meta: this.#codec.packMeta(meta),
       }),
-      (response) => ({ ...this.#codec.unpackObject(type, response), legacy: response.legacy }),
-      { ...NO_OBJECT, legacy: false },
+      (response): RemoteObject & { legacy: boolean; inDoubt?: boolean } => ({
+        ...this.#codec.unpackObject(type, response),
+        legacy: response.legacy,
+      }),
+      { ...NO_OBJECT, legacy: false, inDoubt },
     );
   }
 

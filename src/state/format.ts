@@ -24,7 +24,7 @@ const STATE_KEYS = new Set([
 
 /** `name` says where the text came from, for messages. They never quote it, since it may hold secrets. */
 export function parseState(text: string, name: string): State {
-  const json = parseDocument(text.startsWith("\uFEFF") ? text.slice(1) : text, name);
+  const json = parseDocument(text, name);
   try {
     const fields = new Fields(json, "the top level");
     refuseOtherFormats(fields, name);

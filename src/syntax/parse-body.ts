@@ -1,11 +1,11 @@
 import { error } from "../diagnostics/diagnostic.ts";
 import { MAX_SYNTAX_ERRORS } from "../diagnostics/limits.ts";
-import { locationOf } from "../diagnostics/range.ts";
 import { type Cursor, SyntaxFailure } from "./cursor.ts";
 import { legacyWarning } from "./legacy.ts";
 import { readBounded } from "./parse-expression.ts";
 import { readTemplate } from "./parse-template.ts";
 import { skipBrokenItem } from "./recovery.ts";
+import { combined, type Repeat } from "./repeats.ts";
 import type { Token } from "./token.ts";
 import type { Attribute, Block, Body } from "./tree.ts";
 
@@ -13,6 +13,8 @@ const ITEM_REQUIRED = "Argument or block definition required";
 
 /** Reads a file. A broken argument or block header is reported and left out, and reading goes on after it. */
 export class BodyParser {
+  /** Arguments that are set again in one block. Whether that is an error depends on the whole file. */
+  readonly repeats: Repeat[] = [];
   private failures = 0;
   /** After a failure that swallowed the rest of the file, open blocks are not worth a message. */
   private lostTrack = false;
@@ -44,11 +46,8 @@ export class BodyParser {
 
   private addAttribute(attributes: Map<string, Attribute>, attribute: Attribute): void {
     const earlier = attributes.get(attribute.name);
-    if (!earlier) attributes.set(attribute.name, attribute);
-    else {
-      const detail = `"${attribute.name}" was already set at ${locationOf(earlier.nameRange)}. Keep one of the two.`;
-      this.cursor.diagnostics.push(error("Attribute redefined", detail, attribute.nameRange));
-    }
+    if (earlier) this.repeats.push({ earlier, later: attribute });
+    attributes.set(attribute.name, earlier ? combined(earlier, attribute) : attribute);
   }
 
   private readItemOrRecover(nested: boolean): Attribute | Block | undefined {

@@ -160,19 +160,29 @@ function typedItems(element: Type, items: readonly Value[]): readonly Value[] {
 function sequence(kind: SequenceValue["kind"], type: SequenceValue["type"], items: readonly Value[]): SequenceValue {
   let deepMarks = 0;
   let whollyKnown = true;
+  let size = items.length;
+  let depth = 1;
   for (const item of items) {
     deepMarks |= item.deepMarks;
     whollyKnown &&= item.whollyKnown;
+    if (!("size" in item)) continue;
+    size += item.size;
+    depth = Math.max(depth, item.depth + 1);
   }
-  return { kind, type, marks: 0, deepMarks, whollyKnown, items };
+  return { kind, type, marks: 0, deepMarks, whollyKnown, items, size, depth };
 }
 
 function mapping(kind: MappingValue["kind"], type: MappingValue["type"], entries: Map<string, Value>): MappingValue {
   let deepMarks = 0;
   let whollyKnown = true;
+  let size = entries.size;
+  let depth = 1;
   for (const item of entries.values()) {
     deepMarks |= item.deepMarks;
     whollyKnown &&= item.whollyKnown;
+    if (!("size" in item)) continue;
+    size += item.size;
+    depth = Math.max(depth, item.depth + 1);
   }
-  return { kind, type, marks: 0, deepMarks, whollyKnown, entries };
+  return { kind, type, marks: 0, deepMarks, whollyKnown, entries, size, depth };
 }

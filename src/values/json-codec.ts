@@ -21,32 +21,35 @@ import { BOOL, DYNAMIC, NUMBER, type ObjectType, objectType, STRING, type Type, 
 import { hasDynamicTypes, memberType, withoutOptional } from "./type-relations.ts";
 import { isMapping, isSequence, type Value } from "./value.ts";
 
-/** Marks are ignored. Throws a JsonError for an unknown, an infinity, or a value that does not fit the type. */
-export function valueToJson(value: Value, type: Type): Json {
+/**
+ * Marks are ignored. Throws a JsonError for an unknown, an infinity, or a value that does not fit the type. With
+ * `infinity` that one is written as +Inf or -Inf, which suits a text that is only compared, and never parsed.
+ */
+export function valueToJson(value: Value, type: Type, { infinity = false } = {}): Json {
   const fitted = convert(value, type);
   if ("error" in fitted) throw new JsonError(describeFailure(fitted));
-  return encode(fitted.value, type);
+  return encode(fitted.value, type, infinity);
 }
 
-function encode(value: Value, type: Type): Json {
+function encode(value: Value, type: Type, infinity: boolean): Json {
   if (value.kind === "unknown") throw new JsonError("a value that is not known yet cannot be written as JSON");
   if (type.kind === "dynamic" && value.type.kind !== "dynamic") {
     return new Map([
-      ["value", encode(value, value.type)],
+      ["value", encode(value, value.type, infinity)],
       ["type", typeToJson(value.type)],
     ]);
   }
   if (!isReadableAs(value, type)) {
     throw new JsonError(`a value does not conform to its type, where ${describeType(type)} is required`);
   }
-  if (isSequence(value)) return value.items.map((item, index) => encode(item, memberType(type, index)));
+  if (isSequence(value)) return value.items.map((item, index) => encode(item, memberType(type, index), infinity));
   if (isMapping(value)) {
     const members = new Map<string, Json>();
-    for (const [key, item] of value.entries) members.set(key, encode(item, memberType(type, key)));
+    for (const [key, item] of value.entries) members.set(key, encode(item, memberType(type, key), infinity));
     return members;
   }
   if (value.kind !== "number") return value.kind === "null" ? null : value.value;
-  if (isInfinite(value.value)) throw new JsonError("infinity cannot be written as JSON");
+  if (!infinity && isInfinite(value.value)) throw new JsonError("infinity cannot be written as JSON");
   return new JsonNumber(formatNumber(value.value));
 }
 

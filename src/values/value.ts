@@ -46,12 +46,19 @@ export interface BoolValue extends Common<"bool"> {
   readonly value: boolean;
 }
 
+interface Extent {
+  /** The values inside it at every depth, counting one that occurs twice as two. */
+  readonly size: number;
+  /** 1 if it holds no other collection. */
+  readonly depth: number;
+}
+
 /** A set's items are distinct, unmarked and in Terraform's iteration order. */
-export interface SequenceValue extends Common<"list" | "set" | "tuple", CollectionType | TupleType> {
+export interface SequenceValue extends Common<"list" | "set" | "tuple", CollectionType | TupleType>, Extent {
   readonly items: readonly Value[];
 }
 
-export interface MappingValue extends Common<"map" | "object", CollectionType | ObjectType> {
+export interface MappingValue extends Common<"map" | "object", CollectionType | ObjectType>, Extent {
   /** In key order. */
   readonly entries: ReadonlyMap<string, Value>;
 }

@@ -8,7 +8,7 @@ const decode = (hex: string) => Sample.decode(Buffer.from(hex.replaceAll(" ", ""
 
 test("a message is written as the protobuf encoding prescribes", () => {
   expect(Buffer.from(Sample.encode({ count: 150, name: "é" })).toString("hex")).toBe("0896011202c3a9");
-  const large = { count: 2 ** 40, name: "x".repeat(70_000), parts: [Buffer.alloc(600, 1), Buffer.alloc(0)] };
+  const large = { count: 2 ** 40, name: "x".repeat(70_000), parts: [new Uint8Array(600).fill(1), new Uint8Array()] };
   expect(Sample.decode(Sample.encode(large))).toEqual(large);
 });
 

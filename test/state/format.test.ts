@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { parseState, serialiseState } from "../../src/state/format.ts";
 import { indentJson } from "../../src/state/json-layout.ts";
 import { decodeRun } from "../../src/state/run-codec.ts";
+import { decodeText } from "../../src/syntax/encoding.ts";
 import { project } from "../rig/project.ts";
 import { needs } from "../rig/tools.ts";
 import { addressOf, FULL_RECORD, instance, object, run, stateOf } from "./samples.ts";
@@ -87,7 +88,7 @@ test("unknown keys, rare fields and every digit survive", () => {
 });
 
 test("a byte order mark and CRLF line ends change nothing", () => {
-  const windows = `\uFEFF${UNUSUAL.replaceAll("\n", "\r\n")}`;
+  const windows = decodeText(Buffer.from(`\uFEFF${UNUSUAL.replaceAll("\n", "\r\n")}`));
   expect(serialiseState(parseState(windows, "state"))).toBe(serialiseState(parseState(UNUSUAL, "state")));
 });
 

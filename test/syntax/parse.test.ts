@@ -103,7 +103,6 @@ test.for([
   ["a byte order mark", Buffer.from(`\ufeff${CLEAN}`)],
   ["CRLF", Buffer.from(CLEAN.replaceAll("\n", "\r\n"))],
   ["UTF-16", utf16(`\ufeff${CLEAN.replaceAll("\n", "\r\n")}`)],
-  ["UTF-16 without a mark", utf16(CLEAN)],
   ["big-endian UTF-16", utf16(`\ufeff${CLEAN}`).swap16()],
 ] as const)("a file with %s reads like a clean one", ([, bytes]) => {
   const diagnostics: Diagnostics = [];
@@ -119,6 +118,14 @@ test("another encoding is named, with the line", () => {
   decodeSource("a.tf", Buffer.from('a = 1\nb = "é"\n', "latin1"), diagnostics);
   expect(diagnostics.map(({ detail, range }) => [detail, range && locationOf(range)])).toEqual([
     [expect.stringContaining("not valid UTF-8"), "a.tf:2"],
+  ]);
+});
+
+test("UTF-16 without its mark is not guessed at, and is named as a cause", () => {
+  const diagnostics: Diagnostics = [];
+  decodeSource("a.tf", utf16("a = 1\n"), diagnostics);
+  expect(diagnostics.map(({ detail }) => detail)).toEqual([
+    expect.stringContaining("UTF-16 without a byte order mark"),
   ]);
 });
 

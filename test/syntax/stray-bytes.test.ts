@@ -22,3 +22,13 @@ test.each(['a = "# \xe9"', "a = <<E\n# \xe9\nE", "\xe9 = 1"])("elsewhere they ar
   const site = await project({ "main.tf": latin1(`# \xe9\nlocals {\n${line}\n}\n`) });
   expect((await site.run("validate")).stderr).toMatch(/Invalid character encoding[\s\S]*main\.tf line [34]/);
 });
+
+test("an upgrade that would move such a comment past other accents leaves the file as it is", async () => {
+  const text = latin1('locals {\n  a = ["x", # \xe9\n  ]\n  b = "\xc3\xa9"\n  a = ["y"]\n}\n');
+  const site = await project({ "main.tf": text });
+  expect(await site.run("fmt -upgrade")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Save it as UTF-8"),
+  });
+  expect(readFileSync(site.path("main.tf"))).toEqual(text);
+});

@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { decodeText } from "../../syntax/encoding.ts";
 import { digest } from "../digest.ts";
-import { decodeText } from "../durable-file.ts";
 import { failToUnlock, type LockInfo, parseLockInfo, requireLockId } from "../lock-info.ts";
 import type { Settings } from "../settings.ts";
 import { DEFAULT_WORKSPACE, type Storage, type Store } from "../store.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { decodeText } from "../durable-file.ts";
+import { decodeText } from "../../syntax/encoding.ts";
 import { failToUnlock, type LockInfo, parseLockInfo, requireLockId, unknownHolder } from "../lock-info.ts";
 import type { Settings } from "../settings.ts";
 import type { Storage, Store } from "../store.ts";

@@ -1,8 +1,8 @@
 import { buffer } from "node:stream/consumers";
 import { HttpClient, type Retries } from "../../network/http.ts";
 import type { TlsSettings } from "../../network/trust.ts";
+import { decodeText } from "../../syntax/encoding.ts";
 import { digest } from "../digest.ts";
-import { decodeText } from "../durable-file.ts";
 import type { Settings } from "../settings.ts";
 
 export interface Reply {

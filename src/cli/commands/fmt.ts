@@ -1,11 +1,10 @@
 import { formattableFiles, rewriteFile } from "../../api/format-files.ts";
 import type { Upgrader } from "../../api/upgrade.ts";
 import { readBytes } from "../../config/reader.ts";
-import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { unifiedDiff } from "../../render/unified-diff.ts";
 import { formatSource } from "../../syntax/format.ts";
-import { decodeText } from "../../syntax/source.ts";
-import { encodeKeepingStrays } from "../../syntax/stray-bytes.ts";
+import { encodeEdited, sourceText } from "../../syntax/source.ts";
 import { defineCommand, type Invocation } from "../command.ts";
 import type { FlagSet } from "../flags.ts";
 
@@ -65,19 +64,26 @@ async function formatFile(
   const bytes = onDisk ? readBytes(name, workingDirectory, diagnostics) : await readStandardInput();
   if (!bytes) return false;
   const problems: Diagnostics = [];
-  const original = decodeText(name, bytes, problems);
+  const original = sourceText(name, bytes, problems);
   const text = (await upgrader?.upgrade({ name, text: original }, onDisk, problems)) ?? original;
   const formatted = hasErrors(problems) ? text : formatSource({ name, text }, problems);
   diagnostics.push(...problems);
   if (hasErrors(problems)) return false;
-  const encoded = encodeKeepingStrays(formatted);
+  const encoded = encodeEdited(formatted, bytes);
+  if (!encoded) {
+    const detail = "It has comments that are not UTF-8, and rewriting it would damage them. Save it as UTF-8 first.";
+    diagnostics.push(error(`Cannot format ${name}`, detail));
+    return false;
+  }
   const changed = !encoded.equals(bytes);
   const [list, write] = [flags.list && onDisk, flags.write && onDisk && !flags.check];
   if (changed && list) terminal.print(name);
   if (changed && write) rewriteFile(name, workingDirectory, encoded, diagnostics);
-  if (flags.diff && formatted !== original) terminal.write(encodeKeepingStrays(unifiedDiff(name, original, formatted)));
-  if (!list && !write && !flags.diff && !flags.check)
-    terminal.write(encodeKeepingStrays(`${formatted.replace(/\n$/, "")}\n`));
+  if (flags.diff && formatted !== original) terminal.write(unifiedDiff(name, original, formatted));
+  if (!list && !write && !flags.diff && !flags.check) {
+    terminal.write(encoded);
+    if (!formatted.endsWith("\n")) terminal.print();
+  }
   return changed;
 }
 

@@ -2,13 +2,13 @@ import { planJsonText } from "../../api/plan-json.ts";
 import { openProviders } from "../../api/providers.ts";
 import { loadPlan, readGivenFile } from "../../api/saved-plan.ts";
 import { loadSchemas, sourcesInPlan, sourcesInState } from "../../api/schemas.ts";
-import { decodeText } from "../../backends/durable-file.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { isPlanFile } from "../../engine/model/plan-file.ts";
 import { stateJson } from "../../render/json/state.ts";
 import { renderPlan } from "../../render/plan/plan.ts";
 import { renderState } from "../../render/state.ts";
 import { parseState } from "../../state/format.ts";
+import { decodeText } from "../../syntax/encoding.ts";
 import { defineCommand } from "../command.ts";
 import { NO_VARIABLE_FLAGS } from "../shared-flags.ts";
 import { readCurrentState } from "../state-access.ts";
@@ -54,7 +54,7 @@ export const command = defineCommand({
         }
         return 0;
       }
-      const state = bytes ? parseState(decodeText(Buffer.from(bytes)), path ?? "") : await readCurrentState(invocation);
+      const state = bytes ? parseState(decodeText(bytes), path ?? "") : await readCurrentState(invocation);
       const schemas = await loadSchemas(providers, sourcesInState(state));
       if (flags.json) terminal.print(stateJson(state, schemas));
       else

@@ -87,7 +87,7 @@ export class TextView implements View {
     if (status === "failed") {
       const title = bold(red(`${name} failed! ${summary.resourceCounts(tracker)}`));
       terminal.write(
-        `\n${[title, ...counts].join("\n")}\n${failures}${summary.failureAdvice(tracker, name, terminal.width)}`,
+        `\n${[title, ...counts].join("\n")}\n${failures}${summary.failureAdvice(tracker, name, diagnostics, terminal.width)}`,
       );
       return;
     }

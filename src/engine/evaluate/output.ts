@@ -4,6 +4,7 @@ import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic
 import { evaluate } from "../../language/evaluate.ts";
 import { applyConstraint } from "../../language/type-constraint.ts";
 import { NULL, UNKNOWN, unknownValue } from "../../values/construct.ts";
+import { whyUnstorable } from "../../values/limits.ts";
 import { withMarks } from "../../values/marks.ts";
 import { EPHEMERAL, SENSITIVE, type Value } from "../../values/value.ts";
 import { checkConditions } from "./conditions.ts";
@@ -48,6 +49,8 @@ export function outputValue(module: ModuleInstance, config: OutputConfig, diagno
   }
   // The state holds no null output.
   if (config.ephemeral && !module.caller) return NULL;
+  const unstorable = module.caller ? undefined : whyUnstorable(value);
+  if (unstorable) return refuse("Value cannot be stored", `This output ${unstorable}.`);
   // Whether a reader may keep it is for the plan to say: that reader may have no instances.
   if (config.ephemeral && evaluator.validating) return unknownValue(value.type);
   return withMarks(value, (config.sensitive ? SENSITIVE : 0) | (config.ephemeral ? EPHEMERAL : 0));

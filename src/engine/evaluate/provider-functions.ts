@@ -35,7 +35,7 @@ export class ProviderFunctions {
         const key = stringifyJson([
           providerId(source),
           name,
-          ...args.map((argument) => valueToJson(argument, DYNAMIC)),
+          ...args.map((argument) => valueToJson(argument, DYNAMIC, { infinity: true })),
         ]);
         let answer = this.answers.get(key);
         if (!answer) {

@@ -95,7 +95,10 @@ export interface Provider {
   plan(
     request: PlanRequest,
   ): Promise<Reply & RemoteObject & { readonly requiresReplace: readonly Path[]; readonly legacy: boolean }>;
-  apply(request: ApplyRequest): Promise<Reply & RemoteObject & { readonly legacy: boolean }>;
+  /** With `inDoubt`, the request was sent and no usable answer came, so the change may or may not have been made. */
+  apply(
+    request: ApplyRequest,
+  ): Promise<Reply & RemoteObject & { readonly legacy: boolean; readonly inDoubt?: boolean }>;
   import(
     type: string,
     by: { readonly id: string } | { readonly identity: Value },

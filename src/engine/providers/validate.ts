@@ -1,10 +1,11 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { storedEphemeralPaths } from "../../schema/write-only.ts";
+import { whyUnstorable } from "../../values/limits.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { formatPath } from "../../values/path.ts";
 import type { Value } from "../../values/value.ts";
 import type { ProviderProblem, SchemaMode } from "../ports/provider.ts";
-import { reportProblems, type Subject } from "./subject.ts";
+import { reportError, reportProblems, type Subject } from "./subject.ts";
 
 /** Whether the configuration is acceptable. It may be marked and partly unknown. */
 export async function validateConfig(subject: Subject, config: Value): Promise<boolean> {
@@ -20,6 +21,11 @@ export async function validateConfig(subject: Subject, config: Value): Promise<b
     }),
   );
   if (reportProblems(problems, subject, diagnostics)) return false;
+  const unstorable = mode === "ephemeral" ? undefined : whyUnstorable(config);
+  if (unstorable) {
+    reportError(subject, "Value cannot be stored", `The configuration of ${formatInstance(address)} ${unstorable}.`);
+    return false;
+  }
   const reply = await provider.validate(mode, address.type, unmarkDeep(config));
   return !reportProblems(reply.problems, subject, diagnostics);
 }

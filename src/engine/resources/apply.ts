@@ -61,7 +61,7 @@ export async function write(applying: Applying, wanted: Wanted, turn: OperationC
   const end = await recorder.begin(updating ? "update" : "create", address);
   const needless = final.change.action === "no-op";
   if (!needless) turn.start(updating ? publicId(change.before) : undefined);
-  const { object, failed } = await applyObject(subject, final.change, final.config);
+  const { object, failed, inDoubt } = await applyObject(subject, final.change, final.config);
   turn.releaseSlot();
   const old = updating ? recorder.object(address) : undefined;
   const provisions = !updating && !failed && provisionsOnCreate(config);
@@ -78,7 +78,10 @@ export async function write(applying: Applying, wanted: Wanted, turn: OperationC
       notes: notesOf(provisions ? { done: 0, started: false } : old?.notes?.progress, triggers),
       unknownKeys: old?.unknownKeys,
     });
-  await recorder.record([...(stored ? editsFor(applying, change, stored, idOf(object?.value)) : []), end]);
+  await recorder.record([
+    ...(stored ? editsFor(applying, change, stored, idOf(object?.value)) : []),
+    ...(inDoubt ? [] : [end]),
+  ]);
   if (!object || failed) return FAILED;
   block.set(address.key, object.value);
   const passed =
@@ -164,8 +167,11 @@ export async function remove(applying: Applying, change: ResourceChange, turn: O
     await recorder.record([end]);
     return prepared;
   }
-  const { object, failed } = await deleteObject(subject, change);
+  const { object, failed, inDoubt } = await deleteObject(subject, change);
   turn.releaseSlot();
-  await recorder.record([recorder.put(address, provider, object && toStored(subject, object, stored), deposed), end]);
+  await recorder.record([
+    recorder.put(address, provider, object && toStored(subject, object, stored), deposed),
+    ...(inDoubt ? [] : [end]),
+  ]);
   return failed ? FAILED : DONE;
 }

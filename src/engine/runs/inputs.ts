@@ -50,7 +50,7 @@ function jsonText(value: Value): string {
   if (isSequence(value)) return `[${value.items.map(jsonText).join(", ")}]`;
   if (isMapping(value))
     return `{${Array.from(value.entries, ([key, item]) => `${JSON.stringify(key)}: ${jsonText(item)}`).join(", ")}}`;
-  return value.kind === "null" ? "null" : stringifyJson(valueToJson(unmarkDeep(value), value.type));
+  return value.kind === "null" ? "null" : stringifyJson(valueToJson(unmarkDeep(value), value.type, { infinity: true }));
 }
 
 type KnownInput = Exclude<Input, { kind: "unknown" }>;

@@ -90,10 +90,7 @@ function formatLock({ source, version, constraints, hashes }: Lock): string {
 /** Keeps the file's opening comment, so that taking turns with another tool gives small diffs. */
 export function writeLocks(workingDirectory: string, locks: readonly Lock[]): void {
   const path = join(workingDirectory, LOCK_FILE);
-  const earlier =
-    readIfPresent(path)
-      ?.toString()
-      .replace(/^\uFEFF|\r/g, "") ?? "";
+  const earlier = decodeSource(LOCK_FILE, readIfPresent(path) ?? Buffer.alloc(0), []).text;
   const header = /^(#.*\n)+/.exec(earlier)?.[0] ?? HEADER;
   writeAtomically(path, [header, ...sorted(locks).map(formatLock)].join("\n"));
 }

@@ -1,13 +1,16 @@
+import { MAX_VALUE_SIZE } from "../../diagnostics/limits.ts";
 import type { Expression, For } from "../../syntax/tree.ts";
 import { numberValue, objectValue, stringValue, tupleValue, UNKNOWN } from "../../values/construct.ts";
 import { convert } from "../../values/convert.ts";
 import { describeType } from "../../values/describe.ts";
+import { sizeOf, tooManyValues } from "../../values/limits.ts";
 import { withMarks } from "../../values/marks.ts";
 import { quote } from "../../values/quote.ts";
 import { BOOL, STRING, type Type } from "../../values/type.ts";
 import { isPrimitiveType } from "../../values/type-relations.ts";
 import { isMapping, isSequence, type MappingValue, type SequenceValue, type Value } from "../../values/value.ts";
 import type { Evaluation } from "../evaluation.ts";
+import { LimitExceeded } from "../limit-exceeded.ts";
 import { withMemory, withVariables } from "../scopes.ts";
 
 export function evaluateFor(expression: For, evaluation: Evaluation): Value {
@@ -39,6 +42,13 @@ function run(expression: For, collection: SequenceValue | MappingValue, loop: Ev
   const groups = new Map<string, Value[]>();
   let marks = collection.marks;
   let known = true;
+  let size = 0;
+  // Loops within loops would run out of memory before the finished value could be checked.
+  const counted = (value: Value): Value => {
+    size += sizeOf(value) + 1;
+    if (size > MAX_VALUE_SIZE) throw new LimitExceeded(tooManyValues(), expression.range);
+    return value;
+  };
   for (const [position, element] of isSequence(collection) ? collection.items.entries() : collection.entries) {
     const index =
       typeof position === "string"
@@ -55,14 +65,14 @@ function run(expression: For, collection: SequenceValue | MappingValue, loop: Ev
       if (wanted.kind !== "bool" || !wanted.value) continue;
     }
     if (!expression.key) {
-      items.push(body.value(expression.value));
+      items.push(counted(body.value(expression.value)));
       continue;
     }
     const key = partAs(expression.key, STRING, body, !known, true);
     marks |= key.marks;
     known &&= key.kind === "string";
     if (key.kind !== "string") continue;
-    const value = body.value(expression.value);
+    const value = counted(body.value(expression.value));
     const group = groups.get(key.value);
     if (!group) groups.set(key.value, [value]);
     else if (expression.grouped) group.push(value);

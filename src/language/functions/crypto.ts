@@ -1,3 +1,4 @@
+import { fail } from "../../diagnostics/diagnostic.ts";
 import { stringValue } from "../../values/construct.ts";
 import { STRING } from "../../values/type.ts";
 import { type FunctionDefinition, FunctionError } from "../function.ts";
@@ -89,5 +90,19 @@ function bcrypt(password: string, cost: number): string {
   }
   const { genSaltSync, hashSync } = library("bcryptjs");
   // Go writes the "2a" variant, which is the same hash at these lengths.
-  return hashSync(password, genSaltSync(cost < BCRYPT.minCost ? BCRYPT.defaultCost : cost).replace("$2b$", "$2a$"));
+  const salt = genSaltSync(cost < BCRYPT.minCost ? BCRYPT.defaultCost : cost).replace("$2b$", "$2a$");
+  return interruptible("bcrypt", () => hashSync(password, salt));
+}
+
+/** Each step of bcrypt's cost doubles its time, up to days, and no signal handler runs while JavaScript is busy. */
+function interruptible<T>(name: string, work: () => T): T {
+  try {
+    return library("node:vm").runInNewContext("work()", { work }, { breakOnSigint: true });
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw cause;
+    // The signal was used up on stopping the work. Whoever listens for it must still hear it.
+    process.kill(process.pid, "SIGINT");
+    // Not a FunctionError, which `try` would turn into its fallback.
+    return fail("Interrupted", `${name} was stopped before it had a result.`);
+  }
 }

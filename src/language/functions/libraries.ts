@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 
 interface Libraries {
   "node:crypto": typeof import("node:crypto");
+  "node:vm": typeof import("node:vm");
   "node:zlib": typeof import("node:zlib");
   bcryptjs: typeof import("bcryptjs");
   "iconv-lite": typeof import("iconv-lite");

@@ -1,17 +1,20 @@
+import { MAX_VALUE_SIZE } from "../../diagnostics/limits.ts";
 import { listValue, setValue, tupleValue, unknownValue } from "../../values/construct.ts";
+import { tooManyValues } from "../../values/limits.ts";
 import { withMarks } from "../../values/marks.ts";
 import { DYNAMIC, listType, setType, type Type, tupleType } from "../../values/type.ts";
 import { isSequenceType } from "../../values/type-relations.ts";
 import { unify } from "../../values/unify.ts";
 import type { Value } from "../../values/value.ts";
 import { FunctionError, type Parameter } from "../function.ts";
+import { LimitExceeded } from "../limit-exceeded.ts";
 import { alike, argumentAt, converted, elementType, itemsAt, outerMarks, wrongType } from "./arguments.ts";
 import { hasKnownLength, lengthRange } from "./length.ts";
 import { dynamic, type Family } from "./signature.ts";
 import { positionOf } from "./value-index.ts";
 
 /** More would exhaust the memory of the process rather than give a result. */
-const MAX_PRODUCT = 10_000_000;
+const MAX_PRODUCT = 2_000_000;
 
 export const SET_FUNCTIONS: Family = {
   setunion: {
@@ -86,12 +89,14 @@ function factorType(factor: Value, index: number): Type {
 
 function product(args: readonly Value[], type: Type): Value {
   const size = args.reduce((total, arg) => total * lengthRange(arg).min, 1);
-  if (size > MAX_PRODUCT) throw new FunctionError(`the product would have more than ${MAX_PRODUCT} elements`);
+  if (size > MAX_PRODUCT)
+    throw new LimitExceeded(`would have more than the limit of ${MAX_PRODUCT.toLocaleString("en-US")} combinations`);
+  if (size * args.length > MAX_VALUE_SIZE) throw new LimitExceeded(tooManyValues());
   let rows: Value[][] = size === 0 ? [] : [[]];
   for (const [index, arg] of args.entries()) {
     const wanted = factorType(arg, index);
     const items = alike(itemsAt(args, index).map((item) => converted(item, wanted, index)));
-    rows = rows.flatMap((row) => items.map((item) => [...row, item]));
+    rows = rows.flatMap((row) => items.map((item) => row.concat([item])));
   }
   const combinations = rows.map((row) => tupleValue(row));
   return (type.kind === "set" ? setValue : listValue)(combinations[0]?.type ?? elementType(type), combinations);

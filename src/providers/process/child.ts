@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { pluginCommand } from "./command.ts";
 import { type Environment, loggingWanted, pluginEnvironment } from "./handshake.ts";
 import { LastOutput } from "./last-output.ts";
 import { startWatchdog } from "./watchdog.ts";
@@ -20,7 +21,7 @@ const LONGEST_GREETING = 64 * 1024;
 /** How long to wait for the last output, when something that the plugin started keeps its pipes open. */
 const PIPE_GRACE_MS = 200;
 
-/** A plugin as an operating system process. It has its own group, so Ctrl-C reaches only us. */
+/** A plugin as an operating system process. */
 export class PluginChild {
   readonly output = new LastOutput();
   /** Undefined if it ends without printing a line. */
@@ -29,6 +30,8 @@ export class PluginChild {
   readonly ended: Promise<string>;
   readonly #child: ChildProcess;
   readonly #launch: Launch;
+  /** Whether it leads a process group, which is then ended as a whole. */
+  readonly #detached: boolean;
 
   constructor(launch: Launch, certificate: string) {
     const parent = Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_PATH ? "/tmp" : tmpdir();
@@ -39,18 +42,20 @@ export class PluginChild {
       rmSync(socketDirectory, { recursive: true, force: true });
     };
     this.#launch = launch;
+    const { program, args, detached } = pluginCommand(launch.executable);
+    this.#detached = detached;
     try {
-      this.#child = spawn(launch.executable, [], {
+      this.#child = spawn(program, args, {
         cwd: launch.workingDirectory,
         env: pluginEnvironment(launch.environment, { type: launch.type, certificate, socketDirectory }),
-        detached: true,
+        detached,
         stdio: ["ignore", "pipe", "pipe"],
       });
     } catch (cause) {
       cleanUp();
       throw cause;
     }
-    if (this.#child.pid !== undefined) watchdog.guard(this.#child.pid);
+    if (this.#child.pid !== undefined) watchdog.guard(this.#killTarget(this.#child.pid));
     this.#child.stderr?.on("data", (chunk: Buffer) => this.record(chunk));
     this.ended = this.#watchEnd().finally(cleanUp);
     this.greeting = Promise.race([this.#firstLine(), this.ended.then(() => undefined)]);
@@ -73,15 +78,19 @@ export class PluginChild {
     }
   }
 
-  /** Ends the plugin and whatever it started. */
+  /** Ends the plugin, and its process group if it has one. */
   kill(): void {
     const { pid } = this.#child;
     if (pid === undefined || !this.running) return;
     try {
-      process.kill(-pid, "SIGKILL");
+      process.kill(this.#killTarget(pid), "SIGKILL");
     } catch {
       this.#child.kill("SIGKILL");
     }
+  }
+
+  #killTarget(pid: number): number {
+    return this.#detached ? -pid : pid;
   }
 
   #watchEnd(): Promise<string> {

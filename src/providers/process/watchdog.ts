@@ -1,15 +1,16 @@
 import { spawn } from "node:child_process";
 
 export interface Watchdog {
-  guard(processGroup: number): void;
+  /** `target` is as for kill(2): a process id, or a group's id negated. */
+  guard(target: number): void;
   /** The plugin has ended, so its process id may soon be somebody else's. */
   release(): void;
 }
 
 // The pipe closes however we end, even by SIGKILL. Only a second line calls the kill off.
-const SCRIPT = 'read group && { read released || kill -s KILL -- "-$group"; }; rm -rf -- "$0"';
+const SCRIPT = 'read target && { read released || kill -s KILL -- "$target"; }; rm -rf -- "$0"';
 
-/** Starts a shell that ends a plugin's process group and removes its folder if we die first. */
+/** Starts a shell that ends a plugin and removes its folder if we die first. */
 export function startWatchdog(socketDirectory: string): Watchdog {
   const shell = spawn("/bin/sh", ["-c", SCRIPT, socketDirectory], {
     detached: true,
@@ -23,9 +24,9 @@ export function startWatchdog(socketDirectory: string): Watchdog {
   shell.unref();
   let guarding = false;
   return {
-    guard(processGroup) {
+    guard(target) {
       guarding = true;
-      shell.stdin?.write(`${processGroup}\n`);
+      shell.stdin?.write(`${target}\n`);
     },
     release: () => void shell.stdin?.end(guarding ? "\n" : ""),
   };

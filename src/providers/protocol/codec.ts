@@ -1,4 +1,6 @@
-import { DELIMITED, VARINT, WireReader, WireWriter } from "./wire.ts";
+// Messages as tables of fields, on the library's reader and writer. Its generated classes would decode a provider's
+// whole schema at once, where a table can leave each resource type as bytes until it is used.
+import { BinaryReader, BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 
 /** What may be given to `encode`: any field can be left out, at any depth. */
 export type Draft<T> = T extends Uint8Array | string | number | boolean | undefined
@@ -10,8 +12,8 @@ export type Draft<T> = T extends Uint8Array | string | number | boolean | undefi
 export interface Field<T> {
   readonly number: number;
   initial(): T;
-  read(reader: WireReader, previous: T): T;
-  write(writer: WireWriter, value: T): void;
+  read(reader: BinaryReader, previous: T): T;
+  write(writer: BinaryWriter, value: T): void;
 }
 
 export interface Message<T> {
@@ -28,7 +30,7 @@ export function message<T>(fields: { readonly [Key in keyof T]: Field<T[Key]> })
   const numbered = new Map(named.map((entry) => [entry[1].number, entry]));
   return {
     encode(value) {
-      const writer = new WireWriter();
+      const writer = new BinaryWriter();
       for (const [name, field] of named) {
         const given = (value as Record<string, unknown>)[name];
         if (given !== undefined) field.write(writer, given);
@@ -38,12 +40,16 @@ export function message<T>(fields: { readonly [Key in keyof T]: Field<T[Key]> })
     decode(data) {
       const value: Record<string, unknown> = {};
       for (const [name, field] of named) value[name] = field.initial();
-      const reader = new WireReader(data);
-      while (!reader.done) {
-        const tag = reader.varint();
-        const known = numbered.get(tag >>> 3);
-        if (known) value[known[0]] = known[1].read(reader, value[known[0]]);
-        else reader.skip(tag & 7);
+      const reader = new BinaryReader(data);
+      try {
+        while (reader.pos < reader.len) {
+          const [number, wireType] = reader.tag();
+          const known = numbered.get(number);
+          if (known) value[known[0]] = known[1].read(reader, value[known[0]]);
+          else reader.skip(wireType, number);
+        }
+      } catch (cause) {
+        throw new Error("its answer is not a valid message.", { cause });
       }
       return value as T;
     },
@@ -54,8 +60,8 @@ export function text(number: number): Field<string> {
   return {
     number,
     initial: () => "",
-    read: (reader) => reader.text(),
-    write: (writer, value) => void writer.tag(number, DELIMITED).bytes(Buffer.from(value)),
+    read: (reader) => reader.string(),
+    write: (writer, value) => void writer.tag(number, WireType.LengthDelimited).string(value),
   };
 }
 
@@ -64,7 +70,7 @@ export function bytes(number: number): Field<Uint8Array> {
     number,
     initial: () => NO_BYTES,
     read: (reader) => reader.bytes(),
-    write: (writer, value) => void writer.tag(number, DELIMITED).bytes(value),
+    write: (writer, value) => void writer.tag(number, WireType.LengthDelimited).bytes(value),
   };
 }
 
@@ -72,8 +78,8 @@ export function flag(number: number): Field<boolean> {
   return {
     number,
     initial: () => false,
-    read: (reader) => reader.varint() !== 0,
-    write: (writer, value) => void writer.tag(number, VARINT).varint(Number(value)),
+    read: (reader) => reader.bool(),
+    write: (writer, value) => void writer.tag(number, WireType.Varint).bool(value),
   };
 }
 
@@ -82,8 +88,8 @@ export function integer(number: number): Field<number> {
   return {
     number,
     initial: () => 0,
-    read: (reader) => reader.varint(),
-    write: (writer, value) => void writer.tag(number, VARINT).varint(value),
+    read: (reader) => Number(reader.int64()),
+    write: (writer, value) => void writer.tag(number, WireType.Varint).int64(value),
   };
 }
 
@@ -93,7 +99,7 @@ export function nested<T>(number: number, type: Message<T>): Field<T> {
     number,
     initial: () => type.decode(NO_BYTES),
     read: (reader) => type.decode(reader.bytes()),
-    write: (writer, value) => void writer.tag(number, DELIMITED).bytes(type.encode(value as Draft<T>)),
+    write: (writer, value) => void writer.tag(number, WireType.LengthDelimited).bytes(type.encode(value as Draft<T>)),
   };
 }
 

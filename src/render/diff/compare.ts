@@ -1,4 +1,5 @@
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../schema/schema.ts";
+import { NULL, objectValue, UNKNOWN } from "../../values/construct.ts";
 import { withMarks } from "../../values/marks.ts";
 import { DYNAMIC, type Type } from "../../values/type.ts";
 import { isMapping, isSequence, type Value } from "../../values/value.ts";
@@ -95,11 +96,17 @@ function mappingDiff(sides: Sides, kind: "map" | "object", nested: boolean, entr
   return { kind, action: containerAction(sides, entries.values()), replaces: replaces(sides), nested, entries };
 }
 
+/** When a whole object becomes unknown, each of its attributes does too. They are not removed. */
+function unknownAttributes(schemas: ReadonlyMap<string, AttributeSchema>): Value {
+  return objectValue([...schemas].map(([name, { writeOnly }]) => [name, writeOnly ? NULL : UNKNOWN]));
+}
+
 function compareAttribute(sides: Sides, schema: AttributeSchema): Diff {
   const { nested } = schema;
   if (!nested) return compareValues(sides, schema.type);
+  const known: Compare = (item) => mappingDiff(item, "object", true, compareAttributes(item, nested.attributes, false));
   const one: Compare = (item) =>
-    concealed(item, one) ?? mappingDiff(item, "object", true, compareAttributes(item, nested.attributes, false));
+    concealed(item, (old) => known({ ...old, after: unknownAttributes(nested.attributes) })) ?? known(item);
   if (nested.nesting === "single" || nested.nesting === "group") return one(sides);
   const hidden = concealed(sides, (other) => compareAttribute(other, schema));
   if (hidden) return hidden;

@@ -30,6 +30,10 @@ const LEGEND_ORDER = [
   "run",
 ];
 
+/** Such a plan has no "Plan:" line, so Terratest and others look for the stock tools' words. */
+const ONLY_OUTPUTS =
+  "You can apply this plan to save these new output values to the Stemform state, without changing any real infrastructure.";
+
 /** The plan in pieces, so that a large one is never held as one string. */
 export function* renderPlan(plan: Plan, view: PlanView): Generator<string> {
   const { style, width } = view;
@@ -37,8 +41,10 @@ export function* renderPlan(plan: Plan, view: PlanView): Generator<string> {
   const changing = hasChanges(plan) || (plan.options.mode === "refresh-only" && plan.drift.length > 0);
   if (changing) yield* renderOutsideChanges(plan, view);
   if (!changing && !plan.errored) yield renderNoChanges(plan, view);
-  if (plan.options.mode !== "refresh-only") yield* renderActions(plan, view);
-  yield renderOutputChanges(plan, view);
+  const acting = plan.options.mode !== "refresh-only" && (yield* renderActions(plan, view));
+  const outputs = renderOutputChanges(plan, view);
+  yield outputs;
+  if (outputs !== "" && !acting && !plan.errored) yield `\n${wrap(ONLY_OUTPUTS, width)}\n`;
   for (const rollout of plan.rollouts) yield renderRollout(rollout, style);
   for (const note of plan.notes) yield `\n${wrap(`Note: ${printable(note)}`, width)}\n`;
   if (plan.verifications.length > 0 && !plan.errored) {
@@ -77,7 +83,8 @@ function* renderOutsideChanges(plan: Plan, view: PlanView): Generator<string> {
   yield `\n${wrap(meaning, width)}\n`;
 }
 
-function* renderActions(plan: Plan, view: PlanView): Generator<string> {
+/** Returns whether there was any action to show. */
+function* renderActions(plan: Plan, view: PlanView): Generator<string, boolean> {
   const { style } = view;
   const resources = plan.resources.filter(
     ({ action, address, previousAddress, importing, resumeFrom }) =>
@@ -87,7 +94,7 @@ function* renderActions(plan: Plan, view: PlanView): Generator<string> {
   const runs = plan.runs.filter((change) => change.action !== "no-op" || change.previousAddress);
   if (resources.length + runs.length === 0) {
     if (plan.errored) yield `\n${style.bold(style.red("Planning failed."))}\n`;
-    return;
+    return false;
   }
   const legend = new Map<string, string>();
   for (const change of resources) legend.set(...actionSymbol(change, style));
@@ -112,6 +119,7 @@ function* renderActions(plan: Plan, view: PlanView): Generator<string> {
   };
   const parts = Object.entries(steps).flatMap(([what, count]) => (count > 0 ? [`${count} ${what}`] : []));
   if (parts.length > 0) yield `${style.bold("Runs:")} ${parts.join(", ")}.\n`;
+  return true;
 }
 
 function renderOutputChanges(plan: Plan, { style, showSensitive }: PlanView): string {

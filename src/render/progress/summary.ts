@@ -89,8 +89,16 @@ export function renderFailures(groups: readonly (readonly TrackedStep[])[], styl
     .join("");
 }
 
+const DOUBT_ADVICE = "A create is in doubt: look for its object, and import or delete it. Only then";
+
 /** What to do next. */
-export function failureAdvice(tracker: StepTracker, command: "Apply" | "Destroy", width: number | undefined): string {
+export function failureAdvice(
+  tracker: StepTracker,
+  command: "Apply" | "Destroy",
+  diagnostics: readonly Diagnostic[],
+  width: number | undefined,
+): string {
+  const inDoubt = diagnostics.some(({ code }) => code === "create-in-doubt");
   const failed = tracker.failures.filter(({ step }) => step.kind !== "verify" && step.kind !== "provision").length;
   const waiting = CHANGES.reduce((sum, kind) => sum + tracker.count(kind, "skipped"), 0);
   const tasks = [
@@ -98,7 +106,9 @@ export function failureAdvice(tracker: StepTracker, command: "Apply" | "Destroy"
     ...(waiting > 0 ? [`start ${counted(waiting, "step")} that waited`] : []),
   ];
   const sentences = [
-    ...(tasks.length > 0 ? [`${command} again to ${tasks.join(" and ")}.`] : []),
+    ...(tasks.length > 0
+      ? [`${inDoubt ? `${DOUBT_ADVICE} ${command.toLowerCase()}` : command} again to ${tasks.join(" and ")}.`]
+      : []),
     ...(tracker.count("provision", "failed") > 0 ? [TAINTED_ADVICE] : []),
   ];
   const lines = sentences.length > 0 ? [wrap(`What finished is on record. ${sentences.join(" ")}`, width)] : [];

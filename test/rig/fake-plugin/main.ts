@@ -15,6 +15,9 @@ if (settings().start === "exit") {
 }
 if (settings().start === "chatter") console.log("Usage: something else");
 
+// As every real plugin does.
+process.on("SIGINT", () => {});
+
 const version = settings().protocol ?? 6;
 const credentials = selfSignedCredentials();
 const ca = process.env.PLUGIN_CLIENT_CERT;

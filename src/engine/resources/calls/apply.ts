@@ -1,4 +1,5 @@
 import { formatInstance } from "../../../addresses/address.ts";
+import { warning, withCode } from "../../../diagnostics/diagnostic.ts";
 import { inconsistencies } from "../../../schema/consistency.ts";
 import type { IgnoreChanges } from "../../../schema/ignore-changes.ts";
 import { impliedType } from "../../../schema/implied-type.ts";
@@ -24,6 +25,8 @@ export interface Applied {
   /** What state must now hold. */
   readonly object: LiveObject | undefined;
   readonly failed: boolean;
+  /** The provider never said how it ended, so the intent must stay open in the journal, as after a crash. */
+  readonly inDoubt?: boolean;
 }
 
 const INVALID_RESULT = "Provider returned invalid result object after apply";
@@ -67,6 +70,7 @@ export async function applyObject(subject: Subject, change: ResourceChange, conf
   const planned = { value, private: change.private, identity: change.afterIdentity };
   const reply = await provider.apply({ type: address.type, prior, planned, config: unmarkDeep(config), meta });
   let failed = reportProblems(reply.problems, subject, diagnostics);
+  if (reply.inDoubt) return leaveInDoubt(subject, kept);
   if (reply.value.kind === "null" || reply.value.kind === "unknown") {
     if (!failed) reportFaults(subject, INVALID_RESULT, "applying", [`the resulting object is ${reply.value.kind}`]);
     return { object: kept, failed: true };
@@ -95,6 +99,7 @@ export async function deleteObject(subject: Subject, change: ResourceChange): Pr
   const prior = unmarkDeep(kept.value);
   const reply = await provider.apply({ type: address.type, prior, planned, config: nothing, meta });
   const failed = reportProblems(reply.problems, subject, diagnostics);
+  if (reply.inDoubt) return leaveInDoubt(subject, kept);
   if (reply.value.kind !== "object") return { object: failed ? kept : undefined, failed };
   if (!failed) reportFaults(subject, INVALID_RESULT, "deleting", ["the object remains"]);
   const value = received(subject, unknownAsNull(reply.value), sensitivePaths(kept.value));
@@ -102,6 +107,18 @@ export async function deleteObject(subject: Subject, change: ResourceChange): Pr
     object: { value, private: reply.private, identity: identityIn(reply.identity) ?? kept.identity },
     failed: true,
   };
+}
+
+function leaveInDoubt({ address, diagnostics }: Subject, kept: LiveObject | undefined): Applied {
+  const detail = kept
+    ? "It may have been changed or destroyed. The next plan reads it again."
+    : "It may exist without being in the state. Look for it, and import or delete it: an apply would make a second one.";
+  const doubt = warning(
+    `The outcome for ${formatInstance(address)} is in doubt`,
+    `Its provider gave no answer. ${detail}`,
+  );
+  diagnostics.push(kept ? doubt : withCode("create-in-doubt", doubt));
+  return { object: kept, failed: true, inDoubt: true };
 }
 
 function objectBefore({ before, beforePrivate, beforeIdentity }: ResourceChange): LiveObject | undefined {

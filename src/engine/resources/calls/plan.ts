@@ -3,7 +3,7 @@ import { impliedType } from "../../../schema/implied-type.ts";
 import { planFaults } from "../../../schema/plan-validity.ts";
 import { proposedObject } from "../../../schema/proposed.ts";
 import { sameSensitivity, sensitivePaths } from "../../../schema/sensitivity.ts";
-import { isWriteOnly, withoutWriteOnly } from "../../../schema/write-only.ts";
+import { isWriteOnly, sensitivePathsKeeping, withoutWriteOnly } from "../../../schema/write-only.ts";
 import { nullValue } from "../../../values/construct.ts";
 import { equals } from "../../../values/equality.ts";
 import { unmarkDeep } from "../../../values/marks.ts";
@@ -59,6 +59,7 @@ export async function planObject(subject: Subject, input: PlanInput): Promise<Re
     if (config !== input.config) sensitive = [...sensitive, ...sensitivePaths(input.config)];
   } else {
     action = isEqual(planned.value, before) ? "no-op" : "update";
+    sensitive = sensitivePathsKeeping(prior.value, config);
   }
   const after = received(subject, planned.value, sensitive);
   if (action === "no-op" && !sameSensitivity(prior.value, after)) action = "update";
