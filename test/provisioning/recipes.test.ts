@@ -12,9 +12,12 @@ const ROOT = join(import.meta.dirname, "../..");
 const RECIPES = ["post-launch", "accounts", "two-tiers", "ansible", "rendezvous"];
 const source = (path: string) => readFileSync(join(ROOT, "examples/recipes", path), "utf8");
 
-test.each([...RECIPES.map((name) => `${name}/main.tf`), "machines.tf"])("the manual shows %s as it is", (path) => {
-  expect(readFileSync(join(ROOT, "docs/recipes.md"), "utf8")).toContain(`\`\`\`hcl\n${source(path)}\`\`\``);
-});
+test.each([...RECIPES.map((name) => `${name}/main.tf`), "cloud-init/main.tf", "machines.tf"])(
+  "the manual shows %s as it is",
+  (path) => {
+    expect(readFileSync(join(ROOT, "docs/recipes.md"), "utf8")).toContain(`\`\`\`hcl\n${source(path)}\`\`\``);
+  },
+);
 
 needs("sshd")("recipes", () => {
   const hosts = sharedHosts(4, { environment: { PATH: [dirname(process.execPath), "/usr/bin", "/bin"].join(":") } });

@@ -20,10 +20,14 @@ async function listen(server: Server) {
   return (server.address() as AddressInfo).port;
 }
 
-function splice(client: Socket, { address, port }: TestHost) {
+/** Sends the proxy's `answer` in one piece with the server's first words, as a quick server makes it happen. */
+function splice(client: Socket, { address, port }: TestHost, answer: Buffer) {
   const upstream = connectTcp(port, address);
   for (const socket of [client, upstream]) socket.on("error", () => {});
-  client.pipe(upstream).pipe(client);
+  upstream.once("data", (greeting) => {
+    client.write(Buffer.concat([answer, greeting]));
+    client.pipe(upstream).pipe(client);
+  });
 }
 
 needs("sshd")("connections", () => {
@@ -205,8 +209,7 @@ needs("sshd")("routes", () => {
         if (request.headers["proxy-authorization"] !== `Basic ${btoa("me:pw")}`)
           return void socket.end("HTTP/1.1 407 No\r\n\r\n");
         asked.push(request.url);
-        socket.write("HTTP/1.1 200 OK\r\n\r\n");
-        splice(socket, rig.hosts[0]);
+        splice(socket, rig.hosts[0], Buffer.from("HTTP/1.1 200 OK\r\n\r\n"));
       }),
     );
     const through = (password: string) =>
@@ -218,28 +221,30 @@ needs("sshd")("routes", () => {
   });
 
   test("through a SOCKS 5 proxy", async () => {
-    const rig = await hostsFor(1);
+    // Only OpenSSH has this key exchange, so both clients go through the proxy.
+    const rig = await hostsFor(1, { config: ["KexAlgorithms sntrup761x25519-sha512@openssh.com"] });
     const [{ address, port: sshPort, home }] = rig.hosts;
     const heard: number[][] = [];
     const port = await listen(
       createServer(async (socket) => {
-        for (const reply of [
-          [5, 2],
-          [1, 0],
-          [5, 0, 0, 1, 0, 0, 0, 0, 0, 0],
-        ]) {
-          heard.push([...(await once(socket, "data"))[0]]);
-          socket.write(Buffer.from(reply));
-        }
-        splice(socket, rig.hosts[0]);
+        const hear = async () => heard.push([...(await once(socket, "data"))[0]]);
+        await hear();
+        socket.write(Buffer.from([5, 2]));
+        await hear();
+        if (heard.at(-1)?.at(-1) !== "b".charCodeAt(0)) return void socket.end(Buffer.from([1, 1]));
+        socket.write(Buffer.from([1, 0]));
+        await hear();
+        splice(socket, rig.hosts[0], Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
       }),
     );
     const proxy = { scheme: "socks5", host: "127.0.0.1", port, user: "a", password: "b" };
     expect(await homeOf(transportIn().connect(connectionTo(rig, { proxy })))).toBe(home);
-    expect(heard).toEqual([
+    expect(heard.slice(0, 3)).toEqual([
       [5, 2, 0, 2],
       [1, 1, 97, 1, 98],
       [5, 1, 0, 1, ...address.split(".").map(Number), sshPort >> 8, sshPort & 255],
     ]);
+    const wrong = connectionTo(rig, { proxy: { ...proxy, password: "c" } });
+    await expect(transportIn().connect(wrong, { once: true })).rejects.toThrow(/proxy .* did not accept/);
   });
 });

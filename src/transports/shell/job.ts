@@ -43,7 +43,7 @@ export async function runJob(machine: Machine, work: Work): Promise<Outcome> {
       const final = error instanceof NotStarted && error.final;
       return failed(stopped(stop) ?? { kind: "setup", message: messageOf(error), ...(final && { final }) });
     } finally {
-      lease?.release(run?.loginChanged ? "login" : work.program && "commands");
+      lease?.release(work.program && "commands");
     }
   });
   if (run?.isAbandoned) await endAbandonedTry(machine, work, key);
@@ -60,7 +60,6 @@ function endAbandonedTry(machine: Machine, { sudo, signal }: Work, key: string):
 }
 
 class JobRun {
-  loginChanged = false;
   readonly #machine: Machine;
   readonly #lease: Lease;
   readonly #work: Work;
@@ -105,7 +104,6 @@ class JobRun {
   #note(name: string, text: string): void {
     if (name === "folder") this.#folder = text;
     else if (name === "at") this.#position = text;
-    else if (name === "login") this.loginChanged = true;
     else this.#uploads.note(name, text);
   }
 
@@ -165,7 +163,7 @@ class JobRun {
         this.#note(name, text);
       },
     };
-    const results = this.#started ? `${failure ? "sf_position\n" : outputs.script}sf_logins "$sf_dir/script0"\n` : "";
+    const results = this.#started ? (failure ? "sf_position\n" : outputs.script) : "";
     const reply = await this.#lease.shell.request(`${results}${facts.script}cd /; sf_tidy`, listener, {
       before: "sf_unrelay",
     });

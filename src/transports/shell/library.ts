@@ -84,13 +84,6 @@ sf_outputs() {
   done
   sf_say end
 }
-# Groups, limits and the like are read at login, so a change to them calls for a new one.
-sf_logins() {
-  [ -e "$1" ] || return 0
-  for sf_file in /etc/group /etc/passwd /etc/environment /etc/security/limits.conf /etc/security/limits.d; do
-    [ ! -e $sf_file ] || [ "$1" -nt $sf_file ] || sf_say login
-  done
-}
 `;
 
 const WRITING = `

@@ -13,8 +13,8 @@ export interface ShellNeeds {
 /** A borrowed shell. */
 export interface Lease {
   readonly shell: Shell;
-  /** `after` tells what may have changed meanwhile: commands have run, or they also changed what a login gets. */
-  release(after?: "commands" | "login"): void;
+  /** After the user's commands, which may have changed anything, the next ones get a new shell. */
+  release(after?: "commands"): void;
 }
 
 /** What jobs need from a place to run, be it this machine or one behind SSH. Each method may reject. */

@@ -21,7 +21,6 @@ export function runStockScript(
   const bytes = head.startsWith("#!") ? script : Buffer.concat([Buffer.from("#!/bin/sh\n"), script]);
   return withShell(machine, execution, async ({ shell, release }, stop) => {
     let file = path;
-    let loginChanged = false;
     const batch = new Batch(shell, stop, (name, text) => {
       if (name === "script") file = text;
     });
@@ -37,8 +36,8 @@ export function runStockScript(
     await batch.flush();
     const command = { argv: [...interpreterOf(head), file], onOutput: execution.onOutput };
     const failure = batch.failure ?? (await runOnTerminal(machine, shell, command, stop));
-    await shell.request('sf_logins "$sf_tmp"; sf_tidy', { note: () => (loginChanged = true) });
-    release(loginChanged ? "login" : "commands");
+    await shell.request("sf_tidy");
+    release("commands");
     return failure;
   });
 }

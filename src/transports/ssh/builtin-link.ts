@@ -1,12 +1,29 @@
 import type { Duplex } from "node:stream";
-import ssh2, { type AuthHandlerMiddleware, type Client, type ClientChannel, type ServerHostKeyAlgorithm } from "ssh2";
+import ssh2, {
+  type Algorithms,
+  type AuthHandlerMiddleware,
+  type Client,
+  type ClientChannel,
+  type ServerHostKeyAlgorithm,
+} from "ssh2";
 import { ConnectError } from "../../engine/ports/transport.ts";
 import type { Channel, Ending } from "../shell/channel.ts";
 import { complaint } from "../shell/failures.ts";
 import { hasKeysForOpenSsh, loginMethods, loginRefused } from "./credentials.ts";
 import { publicKeyText } from "./keys.ts";
-import { KEEPALIVE_MISSES, KEEPALIVE_SECONDS, type Link, NeedsOpenSsh, SessionRefused, Throttled } from "./link.ts";
+import {
+  KEEPALIVE_MISSES,
+  KEEPALIVE_SECONDS,
+  type Link,
+  NeedsOpenSsh,
+  NoCommonAlgorithm,
+  ProgramFailed,
+  SessionRefused,
+  serverSays,
+  Throttled,
+} from "./link.ts";
 import { addressOf, type Hop } from "./route.ts";
+import { ServerWords } from "./server-words.ts";
 import { accepts, keyAlgorithms, type Trust, wrongKey } from "./trust.ts";
 
 /** What Terraform asks for. */
@@ -17,6 +34,14 @@ const TERMINAL = {
   modes: { ECHO: 0, TTY_OP_ISPEED: 14400, TTY_OP_OSPEED: 14400 },
 } as const;
 
+const ADMINISTRATIVELY_PROHIBITED = 1;
+
+/** Terraform allows these too. They come last, so only a server that has nothing better gets them. */
+const OLD_ALGORITHMS = {
+  kex: { append: ["diffie-hellman-group14-sha1"] },
+  hmac: { append: ["hmac-sha1-96"] },
+} as Algorithms;
+
 /** Logs in over `stream` with the ssh2 library, which takes a fraction of the time that starting `ssh` does. */
 export function openBuiltinLink(hop: Hop, trust: Trust, stream: Duplex): Promise<Link> {
   const client = new ssh2.Client();
@@ -25,15 +50,19 @@ export function openBuiltinLink(hop: Hop, trust: Trust, stream: Duplex): Promise
   let key: string | undefined;
   let offered: readonly string[] | undefined;
   let asked = false;
+  const words = new ServerWords(client);
 
   const nextMethod: AuthHandlerMiddleware = (allowed, _partial, next) => {
+    // Asking with no credentials tells which kinds the server takes next, and some servers need none.
+    if (!asked) {
+      asked = true;
+      return next({ type: "none", username: hop.user });
+    }
     offered = allowed ?? offered;
     const at = methods.findIndex(({ type }) => !offered || offered.includes(type === "agent" ? "publickey" : type));
     const [method] = at < 0 ? [] : methods.splice(at, 1);
-    const first = !asked;
-    asked = true;
     // ssh2 gives up on `false`, which its types leave out.
-    next(method ?? (first ? { type: "none", username: hop.user } : (false as never)));
+    next(method ?? (false as never));
   };
 
   const explain = async (error: Error & { level?: string }): Promise<Error> => {
@@ -42,13 +71,15 @@ export function openBuiltinLink(hop: Hop, trust: Trust, stream: Duplex): Promise
       return trust.authorities.length > 0 && !trust.revoked.includes(key) ? new NeedsOpenSsh(refusal) : refusal;
     }
     if (error.level === "client-authentication" || /authentication failures/i.test(error.message)) {
-      const refusal = loginRefused(hop, offered);
+      const refusal = loginRefused(hop, words.text, offered);
       return (await hasKeysForOpenSsh(hop)) ? new NeedsOpenSsh(refusal) : refusal;
     }
     const message = `${address}: ${complaint(error.message)}`;
-    if (/no matching/.test(error.message)) return new NeedsOpenSsh(new ConnectError("settings", message));
+    if (error instanceof ProgramFailed) return new ConnectError(error.isMissing ? "settings" : "unreachable", message);
+    if (/no matching/.test(error.message)) return new NeedsOpenSsh(new NoCommonAlgorithm(message));
     const silent = key === undefined && /before handshake|ECONNRESET|EPIPE|connection closed/.test(error.message);
-    return silent ? new Throttled(address) : new ConnectError("unreachable", message);
+    if (silent) return new Throttled(address, words.text);
+    return new ConnectError("unreachable", words.text === error.message ? message : message + serverSays(words.text));
   };
 
   return new Promise((resolve, reject) => {
@@ -76,7 +107,7 @@ export function openBuiltinLink(hop: Hop, trust: Trust, stream: Duplex): Promise
       username: hop.user,
       ...(hop.agent && { agent: hop.agent.socket }),
       authHandler: nextMethod,
-      algorithms: { serverHostKey: keyAlgorithms(trust) as ServerHostKeyAlgorithm[] },
+      algorithms: { ...OLD_ALGORITHMS, serverHostKey: keyAlgorithms(trust) as ServerHostKeyAlgorithm[] },
       hostVerifier: (blob: Buffer) => {
         key = publicKeyText(blob);
         return accepts(trust, key);
@@ -85,6 +116,7 @@ export function openBuiltinLink(hop: Hop, trust: Trust, stream: Duplex): Promise
       keepaliveInterval: KEEPALIVE_SECONDS * 1000,
       keepaliveCountMax: KEEPALIVE_MISSES,
     });
+    words.listen(stream);
   });
 }
 
@@ -122,8 +154,12 @@ function linkOver(client: Client, stream: Duplex, key: string | undefined, forwa
     forward: (host, port) =>
       new Promise((resolve, reject) => {
         client.forwardOut("127.0.0.1", 0, host, port, (error, channel) => {
-          if (error) reject(new Error(error.message.replace(/^.*open failure: /, "")));
-          else resolve(channel.on("error", () => {}));
+          if (!error) return resolve(channel.on("error", () => {}));
+          // OpenSSH describes this one as "open failed".
+          const prohibited = "reason" in error && error.reason === ADMINISTRATIVELY_PROHIBITED;
+          reject(
+            new Error(prohibited ? "forwarding is prohibited there" : error.message.replace(/^.*open failure: /, "")),
+          );
         });
       }),
     // Cancelling a forwarding that does not exist is the one harmless request that ssh2 lets us send.

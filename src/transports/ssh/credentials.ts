@@ -5,6 +5,7 @@ import ssh2, { type AnyAuthMethod, type BaseAgent, type ParsedKey } from "ssh2";
 import { ConnectError } from "../../engine/ports/transport.ts";
 import { atMost } from "../deadline.ts";
 import { findPublicKeys, parsePrivateKey, publicKeyText } from "./keys.ts";
+import { serverSays } from "./link.ts";
 import { addressOf, type Hop } from "./route.ts";
 
 /** The ways to log in to a hop, in Terraform's order. What the configuration gives comes before what is lying around. */
@@ -27,7 +28,7 @@ export function loginMethods(hop: Hop): AnyAuthMethod[] {
   return [...methods, ...hop.identityFiles.flatMap((file) => withKey(readOrNothing(file)))];
 }
 
-export function loginRefused(hop: Hop, offered?: readonly string[]): ConnectError {
+export function loginRefused(hop: Hop, words: string, offered?: readonly string[]): ConnectError {
   const tried = [
     ...(hop.privateKey ? [hop.certificate ? "private_key with its certificate" : "private_key"] : []),
     ...(hop.password ? ["password"] : []),
@@ -39,7 +40,10 @@ export function loginRefused(hop: Hop, offered?: readonly string[]): ConnectErro
       ? `it did not accept ${tried.join(", ")}`
       : "there is nothing to log in with. Set private_key or password, or start an SSH agent";
   const hint = offered?.length ? ` (it allows: ${offered.join(", ").replace(/[^\w ,@.-]/g, "")})` : "";
-  return new ConnectError("authentication", `authentication failed for ${hop.user}@${addressOf(hop)}: ${cause}${hint}`);
+  return new ConnectError(
+    "authentication",
+    `authentication failed for ${hop.user}@${addressOf(hop)}: ${cause}${hint}${serverSays(words)}`,
+  );
 }
 
 /** Whether there are certificates or hardware keys, which ssh2 passes over. */

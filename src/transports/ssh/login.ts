@@ -59,7 +59,7 @@ export class Login {
     };
   }
 
-  async lease(needs: ShellNeeds, access: SudoAccess, onChange: (after: "commands" | "login") => void): Promise<Lease> {
+  async lease(needs: ShellNeeds, access: SudoAccess, afterCommands: () => void): Promise<Lease> {
     const kind = shellKind(needs.sudo, access.sudoSettings);
     const usable = this.hasShell(needs, access);
     let spare = this.#spare.get(kind);
@@ -76,7 +76,7 @@ export class Login {
     }
     const taken = spare;
     const release: Lease["release"] = (after) => {
-      if (after) onChange(after);
+      if (after) afterCommands();
       const isInTheWay = after !== undefined && !this.hasRoom;
       if (isInTheWay || this.#retired || this.#spare.get(kind)?.shell.isOpen) taken.shell.close();
       else this.#spare.set(kind, taken);

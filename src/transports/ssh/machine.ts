@@ -1,4 +1,5 @@
 import type { Connection, ConnectOptions } from "../../engine/ports/transport.ts";
+import { atMost } from "../deadline.ts";
 import type { Channel } from "../shell/channel.ts";
 import type { Lease, Machine, ShellNeeds } from "../shell/machine.ts";
 import type { SudoSettings } from "../shell/sudo.ts";
@@ -13,6 +14,8 @@ import { resolveRoute } from "./route.ts";
 const TRUSTED_FOR_MS = 250;
 const MOST_REFUSALS = 20;
 const MOST_HANG_UPS = 3;
+/** A host whose accounts never stop changing must not keep a step from starting. */
+const MOST_RENEWALS = 3;
 
 export async function connectMachine(pool: Pool, connection: Connection, options: ConnectOptions): Promise<Machine> {
   const { stock, knownKey, machine } = options;
@@ -56,16 +59,28 @@ class SshMachine implements Machine {
     this.#pinned = !options.stock;
   }
 
-  lease(needs: ShellNeeds): Promise<Lease> {
-    const onChange = (after: "commands" | "login"): void => {
-      if (after === "login") this.disconnect();
-      else for (const login of this.#site.logins) login.noteCommands();
+  /** The shell is as a new login would get it. */
+  async lease(needs: ShellNeeds): Promise<Lease> {
+    const afterCommands = (): void => {
+      for (const login of this.#site.logins) login.noteCommands();
     };
-    return this.#withLogin(
-      needs.signal,
-      (login) => login.hasShell(needs, this),
-      (login) => login.lease(needs, this, onChange),
-    );
+    for (let renewals = 0; ; renewals++) {
+      const { login, lease } = await this.#withLogin(
+        needs.signal,
+        (login) => login.hasShell(needs, this),
+        async (login) => ({ login, lease: await login.lease(needs, this, afterCommands) }),
+      );
+      const { signal } = needs;
+      const outdated = await atMost(Number.POSITIVE_INFINITY, signal, this.#site.loginFiles.outdated(lease.shell));
+      if (signal?.aborted) lease.shell.close();
+      if (outdated === "login") this.disconnect();
+      else if (outdated === "shells") afterCommands();
+      // Another step may have noticed the change meanwhile, and retired this login.
+      const isCurrent = login.isUsable && !(outdated && needs.fresh);
+      if (isCurrent || !lease.shell.isOpen || renewals === MOST_RENEWALS) return lease;
+      lease.shell.close();
+      lease.release();
+    }
   }
 
   terminal(argv: readonly string[], signal: AbortSignal | undefined): Promise<Channel> {

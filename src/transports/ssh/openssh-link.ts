@@ -13,12 +13,19 @@ import type { Surroundings } from "../surroundings.ts";
 import { loginRefused } from "./credentials.ts";
 import { dialProgram } from "./dial.ts";
 import { findPublicKeys, portableKey } from "./keys.ts";
-import { KEEPALIVE_MISSES, KEEPALIVE_SECONDS, type Link, Throttled } from "./link.ts";
+import { KEEPALIVE_MISSES, KEEPALIVE_SECONDS, type Link, NoCommonAlgorithm, ProgramFailed, Throttled } from "./link.ts";
 import { addressOf, type Hop } from "./route.ts";
 import { keyAlgorithms, type Trust, trustsAny, wrongKey } from "./trust.ts";
 
 /** Leaves room for a socket's name, which is limited to about 100 bytes. */
 const LONGEST_TEMPORARY_PATH = 50;
+/** Terraform allows these too. Some builds of ssh refuse even to name them, so they are for a second attempt. */
+const OLD_ALGORITHMS = [
+  "KexAlgorithms=+diffie-hellman-group14-sha1",
+  "MACs=+hmac-sha1-96",
+  "HostKeyAlgorithms=+ssh-rsa,ssh-rsa-cert-v01@openssh.com",
+  "PubkeyAcceptedKeyTypes=+ssh-rsa,ssh-rsa-cert-v01@openssh.com",
+];
 const ASK_PASS = `#!/bin/sh
 case $1 in *assphrase*) printf '%s\\n' "$STEMFORM_PASSPHRASE" ;; *) printf '%s\\n' "$STEMFORM_PASSWORD" ;; esac
 `;
@@ -33,7 +40,7 @@ export async function openOpenSshLink(
   trust: Trust,
   stream: Duplex,
   surroundings: Surroundings,
-  configPath: string | undefined,
+  { configPath, allowOld }: { readonly configPath: string | undefined; readonly allowOld: boolean },
 ): Promise<Link> {
   const folder = mkdtempSync(join(tmpdir().length > LONGEST_TEMPORARY_PATH ? "/tmp" : tmpdir(), "stemform-"));
   const removeFolder = (): void => rmSync(folder, { recursive: true, force: true });
@@ -45,7 +52,10 @@ export async function openOpenSshLink(
       .pipe(socket);
     stream.on("close", () => socket.destroy());
   });
-  stream.on("error", () => {});
+  let broken: Error | undefined;
+  stream.on("error", (error) => {
+    broken = error;
+  });
   await once(relay.listen(0, "127.0.0.1"), "listening");
   const control = join(folder, "control");
   const options = [
@@ -59,11 +69,13 @@ export async function openOpenSshLink(
     ...[
       "PermitLocalCommand=yes",
       "LocalCommand=echo ready",
-      "LogLevel=ERROR",
+      // Below this level ssh keeps the server's banner and offers to itself.
+      "LogLevel=INFO",
       `ForwardAgent=${hop.forwardAgent ? "yes" : "no"}`,
     ],
     ...[`ServerAliveInterval=${KEEPALIVE_SECONDS}`, `ServerAliveCountMax=${KEEPALIVE_MISSES}`],
-    ...trustOptions(hop, trust, folder),
+    ...trustOptions(hop, trust, folder, allowOld),
+    ...(allowOld ? OLD_ALGORITHMS : []),
     ...loginOptions(hop, join(folder, "login")),
   ];
   const args = [
@@ -106,6 +118,8 @@ export async function openOpenSshLink(
   stream.on("close", () => relay.close());
   if (stream.destroyed) relay.close();
   await Promise.race([closed, once(master.stdout, "data")]);
+  if (!isOpen && broken instanceof ProgramFailed)
+    throw new ConnectError(broken.isMissing ? "settings" : "unreachable", `${addressOf(hop)}: ${broken.message}`);
   if (!isOpen)
     throw status === 127
       ? new ConnectError("settings", "this connection needs the OpenSSH client, and there is no ssh on PATH")
@@ -156,7 +170,7 @@ export async function openOpenSshLink(
   };
 }
 
-function trustOptions(hop: Hop, trust: Trust, folder: string): string[] {
+function trustOptions(hop: Hop, trust: Trust, folder: string, allowOld: boolean): string[] {
   const file = join(folder, "known_hosts");
   const lines = [
     ...trust.keys.map((key) => `* ${key}\n`),
@@ -165,7 +179,7 @@ function trustOptions(hop: Hop, trust: Trust, folder: string): string[] {
   ];
   writeFileSync(file, lines.join(""));
   // Without an authority a certificate is of no use, and the plain key is what gets recorded.
-  const plain = keyAlgorithms(trust).filter((name) => name !== "ssh-rsa");
+  const plain = keyAlgorithms(trust).filter((name) => name !== "ssh-dss" && (allowOld || name !== "ssh-rsa"));
   return [
     ...[`UserKnownHostsFile="${file}"`, "GlobalKnownHostsFile=/dev/null", `HostKeyAlias=${hop.host}`, "CheckHostIP=no"],
     ...["UpdateHostKeys=no", "VerifyHostKeyDNS=no", "NoHostAuthenticationForLocalhost=no"],
@@ -195,11 +209,14 @@ function loginOptions(hop: Hop, folder: string): string[] {
   ];
 }
 
-function explain(hop: Hop, trust: Trust, errors: string): ConnectError {
+function explain(hop: Hop, trust: Trust, printed: string): ConnectError {
   const address = addressOf(hop);
+  const errors = printed.replace(/^Warning: Permanently added .*\n/m, "").replace(/127\.0\.0\.1 port \d+/g, "it");
   if (/Host key verification failed/.test(errors)) return wrongKey(trust, address, undefined);
-  if (/Permission denied|authentication failures/.test(errors)) return loginRefused(hop);
+  if (/Permission denied|authentication failures/.test(errors))
+    return loginRefused(hop, errors.replace(/^(.*Permission denied \(|Disconnected from |no such identity).*$/gm, ""));
   if (/kex_exchange_identification/.test(errors)) return new Throttled(address);
-  const reason = /Unable to negotiate|Bad configuration|command-line/.test(errors) ? "settings" : "unreachable";
-  return new ConnectError(reason, `${address}: ${complaint(errors).replace(/127\.0\.0\.1 port \d+/g, "it")}`);
+  const message = `${address}: ${complaint(errors)}`;
+  if (/Unable to negotiate/.test(errors)) return new NoCommonAlgorithm(message);
+  return new ConnectError(/Bad configuration|command-line/.test(errors) ? "settings" : "unreachable", message);
 }

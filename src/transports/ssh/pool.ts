@@ -1,14 +1,15 @@
 import type { Duplex } from "node:stream";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { ConnectError } from "../../engine/ports/transport.ts";
+import { Slots } from "../../engine/schedule/slots.ts";
 import { atMost, onAbort } from "../deadline.ts";
 import { complaint } from "../shell/failures.ts";
 import type { Surroundings } from "../surroundings.ts";
 import { openBuiltinLink } from "./builtin-link.ts";
-import { dialProgram, dialProxy, dialTcp } from "./dial.ts";
-import { Limiter } from "./limiter.ts";
-import { type Link, NeedsOpenSsh, Throttled } from "./link.ts";
+import { dialProgram, dialTcp } from "./dial.ts";
+import { type Link, NeedsOpenSsh, NoCommonAlgorithm, Throttled } from "./link.ts";
 import { Login } from "./login.ts";
+import { LoginFiles } from "./login-files.ts";
 import { addressOf, type Hop } from "./route.ts";
 import { accepts, seenBefore, type Trust } from "./trust.ts";
 import { UserConfig } from "./user-config.ts";
@@ -21,6 +22,7 @@ const PING_MS = 5000;
 export interface Site {
   readonly hop: Hop;
   logins: Login[];
+  readonly loginFiles: LoginFiles;
   opening: { readonly expecting: string | undefined; readonly login: Promise<Login> } | undefined;
 }
 
@@ -35,7 +37,7 @@ export class Pool {
   readonly surroundings: Surroundings;
   readonly config: UserConfig;
   readonly #sites = new Map<string, Site>();
-  readonly #limiters = new Map<string, Limiter>();
+  readonly #handshakes = new Map<string, Slots>();
   readonly #links = new Set<Link>();
   readonly #closing = new AbortController();
 
@@ -46,7 +48,7 @@ export class Pool {
 
   site(hop: Hop): Site {
     const id = JSON.stringify(hop);
-    const site = this.#sites.get(id) ?? { hop, logins: [], opening: undefined };
+    const site = this.#sites.get(id) ?? { hop, logins: [], loginFiles: new LoginFiles(), opening: undefined };
     this.#sites.set(id, site);
     return site;
   }
@@ -96,16 +98,14 @@ export class Pool {
 
   async #connect(hop: Hop, { key, attemptMs }: Wish): Promise<Link> {
     const trust = hop.pin ?? seenBefore(key);
-    const openSsh = async (stream: Duplex): Promise<Link> => {
-      const { openOpenSshLink } = await import("./openssh-link.ts");
-      return openOpenSshLink(hop, trust, stream, this.surroundings, this.config.path);
-    };
-    if (needsOpenSsh(hop, trust)) return this.#attempt(hop, attemptMs, openSsh);
+    if (needsOpenSsh(hop, trust)) return this.#withOpenSsh(hop, trust, attemptMs);
     try {
       return await this.#attempt(hop, attemptMs, (stream) => openBuiltinLink(hop, trust, stream));
     } catch (error) {
       if (!(error instanceof NeedsOpenSsh)) throw error;
-      return this.#attempt(hop, attemptMs, openSsh).catch((second) => {
+      return this.#withOpenSsh(hop, trust, attemptMs).catch((second) => {
+        // OpenSSH's message lists what the server offers.
+        if (second instanceof NoCommonAlgorithm && error.fallback instanceof NoCommonAlgorithm) throw second;
         throw second instanceof ConnectError && ![error.fallback.reason, "settings"].includes(second.reason)
           ? second
           : error.fallback;
@@ -113,12 +113,26 @@ export class Pool {
     }
   }
 
+  async #withOpenSsh(hop: Hop, trust: Trust, attemptMs: number): Promise<Link> {
+    const { openOpenSshLink } = await import("./openssh-link.ts");
+    const attempt = (allowOld: boolean): Promise<Link> =>
+      this.#attempt(hop, attemptMs, (stream) =>
+        openOpenSshLink(hop, trust, stream, this.surroundings, { configPath: this.config.path, allowOld }),
+      );
+    return attempt(false).catch((first) => {
+      if (!(first instanceof NoCommonAlgorithm)) throw first;
+      return attempt(true).catch((second) => {
+        throw second instanceof ConnectError && second.reason !== "settings" ? second : first;
+      });
+    });
+  }
+
   async #attempt(hop: Hop, attemptMs: number, logIn: (stream: Duplex) => Promise<Link>): Promise<Link> {
     const address = addressOf(hop);
-    const limiter = this.#limiters.get(address) ?? new Limiter(HANDSHAKES_PER_SERVER);
-    this.#limiters.set(address, limiter);
+    const slots = this.#handshakes.get(address) ?? new Slots(HANDSHAKES_PER_SERVER);
+    this.#handshakes.set(address, slots);
     const bastion = hop.via.kind === "jump" ? await this.#bastion(hop.via.hop, attemptMs) : undefined;
-    return limiter.run(async () => {
+    return slots.hold(async () => {
       const attempt = new AbortController();
       const connecting = this.#dial(hop, bastion, attempt.signal).then((stream) => {
         onAbort(attempt.signal, () => stream.destroy());
@@ -143,6 +157,7 @@ export class Pool {
       const login = this.usable(site, wish)[0] ?? (await this.open(site, wish));
       // Hosts come and go behind it, so it stays open until the end.
       login.hold();
+      site.loginFiles.noteForwarding();
       return login;
     } catch (error) {
       if (!(error instanceof ConnectError) || error instanceof Throttled) throw error;
@@ -154,12 +169,14 @@ export class Pool {
     const { via } = hop;
     signal.throwIfAborted();
     if (via.kind === "command") return dialProgram(["/bin/sh", "-c", via.command], "ProxyCommand", this.surroundings);
-    if (via.kind === "proxy") return dialProxy(via.proxy, hop, signal, this.surroundings);
+    if (via.kind === "proxy") return (await import("./proxy.ts")).dialProxy(via.proxy, hop, signal, this.surroundings);
     if (via.kind === "direct" || !bastion) return dialTcp(hop, signal);
     // The silence may be the bastion's own.
     onAbort(signal, () => void this.answers(bastion));
     return bastion.link.forward(hop.host, hop.port).catch((error) => {
       const cause = complaint(messageOf(error));
+      // A connection keeps the settings that it began with, and forwarding may have been allowed since.
+      if (/prohibited/i.test(cause)) bastion.retire();
       throw new ConnectError(
         "unreachable",
         `the bastion ${addressOf(via.hop)} did not reach ${addressOf(hop)}: ${cause}`,

@@ -21,6 +21,7 @@ export async function keepTrying<T>(
   let keyDeadline: number | undefined;
   let sawBoot = false;
   let last: ConnectError | undefined;
+  let told: string | undefined;
   for (let tries = 0; !signal.aborted; tries++) {
     const attemptMs = Math.min(once ? SHORT_ATTEMPT_MS : ATTEMPT_MS, Math.max(deadline - Date.now(), 1000));
     let error: ConnectError;
@@ -42,7 +43,10 @@ export async function keepTrying<T>(
     sawBoot ||= error.reason === "unreachable" && !throttled;
     if (Date.now() >= deadline)
       throw new ConnectError(error.reason, `${error.message} (tried for ${timeoutMs / 1000}s)`);
-    if (error.message !== last?.message && !(throttled && tries < THROTTLED_RETRIES)) onWait?.(error.message);
+    if (error.message !== told && !(throttled && tries < THROTTLED_RETRIES)) {
+      told = error.message;
+      onWait?.(told);
+    }
     last = error;
     // Refused logins are spaced out, because hosts ban those who fail too often.
     const pause =

@@ -18,6 +18,7 @@ const ALGORITHMS = new Map([
   ["ecdsa-sha2-nistp384", ["ecdsa-sha2-nistp384"]],
   ["ecdsa-sha2-nistp521", ["ecdsa-sha2-nistp521"]],
   ["ssh-rsa", ["rsa-sha2-512", "rsa-sha2-256", "ssh-rsa"]],
+  ["ssh-dss", ["ssh-dss"]],
 ]);
 
 export function seenBefore(key: string | undefined): Trust {

@@ -3,9 +3,9 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ConnectError } from "../../engine/ports/transport.ts";
+import { Slots } from "../../engine/schedule/slots.ts";
 import { complaint } from "../shell/failures.ts";
 import { homeOf, type Surroundings } from "../surroundings.ts";
-import { Limiter } from "./limiter.ts";
 
 export interface Query {
   readonly host: string;
@@ -24,7 +24,7 @@ export class UserConfig {
   readonly path: string | undefined;
   readonly #surroundings: Surroundings;
   readonly #answers = new Map<string, Promise<HostOptions>>();
-  readonly #limiter = new Limiter(8);
+  readonly #slots = new Slots(8);
 
   constructor(surroundings: Surroundings) {
     const path = join(homeOf(surroundings), ".ssh", "config");
@@ -36,7 +36,7 @@ export class UserConfig {
     const path = this.path;
     if (path === undefined) return new Map();
     const id = JSON.stringify(query);
-    const answer = this.#answers.get(id) ?? this.#limiter.run(() => this.#ask(path, query));
+    const answer = this.#answers.get(id) ?? this.#slots.hold(() => this.#ask(path, query));
     this.#answers.set(id, answer);
     return answer;
   }
