@@ -1,7 +1,7 @@
 // Random histories. A seed and a number name one history, whatever is played before it.
 import { Random } from "./random.ts";
 import type { BlockShape, Edit, Fault, Flag, History, Layout, Rollout, Step } from "./scenario.ts";
-import { coherent } from "./scenario.ts";
+import { coherent, hasGate } from "./scenario.ts";
 
 /** Positions wrap around, and this is a multiple of every likely length. */
 const POSITIONS = 60;
@@ -10,14 +10,15 @@ export function generate(seed: number, number: number): History {
   const random = new Random(seed, number);
   const layout = layoutOf(random);
   const some = <T>(counts: number[], make: () => T): T[] => Array.from({ length: random.pick(counts) }, make);
+  const blocks = some([1, 1, 2, 2, 3], () => blockOf(random));
   const first: Step = {
     edits: [],
-    faults: some([0, 0, 0, 0, 0, 0, 1], () => faultOf(random, layout)),
+    faults: some([0, 0, 0, 0, 0, 0, 1], () => faultOf(random, layout, blocks)),
     flag: undefined,
   };
   const later = some([1, 2, 2, 3], () => ({
-    edits: some([0, 1, 1, 1, 1, 2, 2, 3], () => editOf(random, layout)),
-    faults: some([0, 0, 0, 0, 1, 1, 1, 2], () => faultOf(random, layout)),
+    edits: some([0, 1, 1, 1, 1, 2, 2, 3], () => editOf(random, layout, blocks)),
+    faults: some([0, 0, 0, 0, 1, 1, 1, 2], () => faultOf(random, layout, blocks)),
     flag: random.chance(0.18) ? flagOf(random) : undefined,
   }));
   // The same fault again, as when a user only tries once more.
@@ -28,7 +29,7 @@ export function generate(seed: number, number: number): History {
     schedule: random.below(2 ** 30),
     layout,
     members: random.pick([1, 2, 2, 3, 3, 3, 3, 4, 5]),
-    blocks: some([1, 1, 2, 2, 3], () => blockOf(random)),
+    blocks,
     rolled: random.below(POSITIONS),
     steps,
     twin: random.chance(0.2),
@@ -77,14 +78,16 @@ function blockOf(random: Random): BlockShape {
   };
 }
 
-function editOf(random: Random, { fleet }: Layout): Edit {
+function editOf(random: Random, { fleet }: Layout, blocks: BlockShape[]): Edit {
   const at = random.below(POSITIONS);
+  const files = blocks.some(({ uploads }) => uploads !== "none") ? 1 : 0;
   const standing = fleet === "provider" ? 0 : 1;
   const kind = random.weighted({
     ...{ grow: 5, shrink: 6, swap: 3, renew: 1 },
     ...{ trade: standing, rotate: standing, rekey: 2 * standing, readdress: 2 * standing },
     ...{ image: fleet === "provider" ? 10 : fleet === "data" ? 3 : 0, resize: 2 - 2 * standing, revert: 2 },
-    ...{ release: 8, addBlock: 2, dropBlock: 2, addFile: 1, dropFile: 3, rename: 4, moveBlocks: 1, moveMachines: 1 },
+    ...{ release: 8, addBlock: 2, dropBlock: 2, rename: 4, moveBlocks: 1, moveMachines: 1 },
+    ...{ addFile: 2 * files, dropFile: 10 * files },
   });
   if (kind === "addBlock") return { kind, at, shape: blockOf(random) };
   if (kind === "rename" || kind === "moveBlocks") return { kind, at, moved: random.chance(0.5) };
@@ -92,11 +95,12 @@ function editOf(random: Random, { fleet }: Layout): Edit {
   return { kind, at };
 }
 
-function faultOf(random: Random, { fleet }: Layout): Fault {
+function faultOf(random: Random, layout: Layout, blocks: BlockShape[]): Fault {
   const member = random.below(POSITIONS);
-  const provided = fleet === "provider" ? 1 : 0;
+  const controlled = blocks.some(({ where }) => where === "control");
+  const provided = layout.fleet === "provider" ? 1 : 0;
   const kind = random.weighted({
-    ...{ run: 6, undo: 2, sick: 2, late: 3, die: 2, control: 1, kill: 6 },
+    ...{ run: 6, undo: 2, sick: 2, late: hasGate(layout) ? 5 : 0, die: 3, control: controlled ? 8 : 0, kill: 6 },
     ...{ create: provided, vanish: 2 * provided },
   });
   if (kind === "run" || kind === "undo") return { kind, member, block: random.below(POSITIONS) };

@@ -5,12 +5,10 @@ import { type Block, type Config, hasGate, hasMachines, type Layout, ROLLED } fr
 export interface Site {
   program: string;
   address(name: string): string;
-  /** More lines for every `connection`. */
-  login: string[];
 }
 
 export const CONTROL = "control";
-const SIMULATED: Site = { program: "sim", address: (name) => name, login: [] };
+const SIMULATED: Site = { program: "sim", address: (name) => name };
 
 type Lines = (string | false | undefined | Lines)[];
 
@@ -57,7 +55,7 @@ export function filesOf(config: Config, site: Site = SIMULATED): Record<string, 
   const clusterInputs = [`hosts = ${members}`, parts.length > 0 && `parts = ${lastPart}`];
   files["main.tf"] = text(
     standingAddresses(config, site),
-    hasMachines(config) && (machinesInModule ? machineCall(config) : flatMachine(config, site)),
+    hasMachines(config) && (machinesInModule ? machineCall(config) : flatMachine(config)),
     dependents(config),
     viaLocal && block("locals", `members = ${membersOf(config)}`),
     blocksInModule
@@ -65,7 +63,7 @@ export function filesOf(config: Config, site: Site = SIMULATED): Record<string, 
       : cluster(config, site, members, lastPart),
     config.moves.map(([from, to]) => block("moved", `from = ${from}`, `to = ${to}`)),
   );
-  if (machinesInModule) files["machine/main.tf"] = machineModule(config, site);
+  if (machinesInModule) files["machine/main.tf"] = machineModule(config);
   if (blocksInModule) {
     const typed = hasMachines(config) && config.form !== "direct";
     const type = `type = ${runsAreList(config) ? "list" : "map"}(object({ id = string, host = string }))`;
@@ -101,7 +99,7 @@ function addressList({ source }: Layout): string {
   return source === "output" ? "terraform_data.fleet.output" : "jsondecode(sim_lookup.fleet.answer)";
 }
 
-function machine(config: Config, site: Site, head: Lines, key: string, address: string): Lines {
+function machine(config: Config, head: Lines, key: string, address: string): Lines {
   const { fleet, image, rollout, createBeforeDestroy } = config;
   const body =
     fleet === "provider"
@@ -113,13 +111,13 @@ function machine(config: Config, site: Site, head: Lines, key: string, address: 
     head,
     body,
     fleet === "provider" && config.addresses === "fixed" && `address = "fixed-\${${key}}"`,
-    block("connection", `host = self.${addressAttribute(config)}`, site.login),
+    block("connection", `host = self.${addressAttribute(config)}`),
     lifecycle.length > 0 && block("lifecycle", lifecycle),
   );
 }
 
-function flatMachine(config: Config, site: Site): Lines {
-  return machine(config, site, [repetition(config)], ownKey(config), `${addressList(config)}[${ownKey(config)}]`);
+function flatMachine(config: Config): Lines {
+  return machine(config, [repetition(config)], ownKey(config), `${addressList(config)}[${ownKey(config)}]`);
 }
 
 function machineCall(config: Config): Lines {
@@ -127,11 +125,11 @@ function machineCall(config: Config): Lines {
   return block('module "node"', 'source = "./machine"', repetition(config), `name = ${given}`);
 }
 
-function machineModule(config: Config, site: Site): string {
+function machineModule(config: Config): string {
   const self = `${machineType(config)}.node`;
   return text(
     'variable "name" {}',
-    machine(config, site, [], "var.name", "var.name"),
+    machine(config, [], "var.name", "var.name"),
     `output "id" { value = ${self}.id }`,
     `output "host" { value = ${self}.${addressAttribute(config)} }`,
   );
@@ -198,8 +196,8 @@ function cluster(config: Config, site: Site, members: string, parts: string): Li
   const over = fleet === "indexed" ? counted : `resource = ${members}`;
   const inherits = asGroup && !config.machinesInModule && !config.blocksInModule && !config.viaLocal;
   const connection = (where: Block["where"]): Lines => [
-    where === "control" && block("connection", `host = ${quote(site.address(CONTROL))}`, site.login),
-    where === "own" && !inherits && block("connection", `host = ${address}`, site.login),
+    where === "control" && block("connection", `host = ${quote(site.address(CONTROL))}`),
+    where === "own" && !inherits && block("connection", `host = ${address}`),
   ];
   const command = (where: Block["where"], ...words: Lines): string => {
     const target = where !== "own" && `for=\${${fleet === "provider" ? "self.id" : address}}`;
