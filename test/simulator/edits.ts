@@ -76,7 +76,7 @@ function change(config: Config, edit: Edit, applied: Config): void {
   if (edit.kind === "addBlock" && blocks.length < MOST_BLOCKS) {
     blocks.splice(edit.at % (blocks.length + 1), 0, newBlock(config, edit.shape, `aux${++config.named}`));
   }
-  if (edit.kind === "revert") {
+  if (edit.kind === "revert" && applied.members.length > 0) {
     Object.assign(config, structuredClone({ members: applied.members, image: applied.image, size: applied.size }));
     for (const each of blocks) {
       each.release = applied.blocks.find(({ service }) => service === each.service)?.release ?? each.release;

@@ -55,8 +55,9 @@ export class Promises {
       [...box.services].every(([name, { state }]) => state === "up" || !blockOf(config, name));
     this.intact = new Set(world.boxes.filter((box) => box.proven && isIntact(box)));
     const failsGate = (box: Box) => config.rollout?.gate === "member" && (!box.alive || rolledState(box) !== "up");
+    const isOut = (box: Box): boolean => !box.exists || rolledState(box) === "broken" || failsGate(box);
     this.downLeavers = world.boxes.filter(
-      (box) => box.exists && box.proven && this.isLeaving(box) && (rolledState(box) === "broken" || failsGate(box)),
+      (box) => box.exists && box.proven && this.isLeaving(box) && world.of(box.member).every(isOut),
     );
   }
 
@@ -146,11 +147,8 @@ export class Promises {
       blame("3 too many join at once", [...others, box].map(({ id }) => id).join(", "));
     }
     if (isPartial(situation) || this.obstructed || !this.joiners().includes(box.member)) return;
-    const hasLeft = (leaver: Box): boolean =>
-      config.fleet === "provider"
-        ? !leaver.exists || this.touched.has(leaver.member)
-        : !leaver.services.get(ROLLED)?.owed;
-    const leaver = this.downLeavers.find((each) => !hasLeft(each) && !this.touched.has(each.member));
+    const remains = (each: Box): boolean => config.fleet === "provider" || each.services.get(ROLLED)?.owed === true;
+    const leaver = this.downLeavers.find((each) => remains(each) && !this.touched.has(each.member));
     if (leaver) blame("4 joins before a down member left", `${box.id} joins while ${leaver.id} is down`);
   }
 

@@ -1,6 +1,6 @@
 // Makes a failing history as small as it can be while it breaks the same rule.
 import { play } from "./play.ts";
-import type { BlockShape, History, Layout, Rollout, Step } from "./scenario.ts";
+import { type BlockShape, coherent, type History, type Layout, type Rollout, type Step } from "./scenario.ts";
 
 const PLAIN_LAYOUT: Partial<Layout> = {
   ...{ rollout: undefined, parts: [], list: false, createBeforeDestroy: false, keyed: "count", form: "direct" },
@@ -76,7 +76,8 @@ function towards<T extends object>(given: T, plain: Partial<T>): T[] {
 }
 
 /** A history in one line, with only the choices that are not the plainest. */
-export function outline({ layout, members, blocks, rolled, steps }: History): string {
+export function outline({ layout: given, members, blocks, rolled, steps }: History): string {
+  const layout = coherent(given);
   const unusual = <T extends object>(given: T, plain: Partial<T>): string[] =>
     (Object.keys(plain) as (keyof T & string)[])
       .filter((name) => name !== "rollout" && JSON.stringify(given[name]) !== JSON.stringify(plain[name]))

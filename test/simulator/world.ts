@@ -126,7 +126,7 @@ export class World {
     if (box) box.busy++;
     begin?.();
     started();
-    await episode.scheduler.pause();
+    await episode.scheduler.pause(true);
     if (box) box.busy--;
     this.log.push(`${episode.scheduler.killed ? "cut  " : "end  "} ${label}`);
     return !episode.scheduler.killed;
