@@ -7,6 +7,8 @@ import type { Place } from "./place.ts";
 import { asShellNames } from "./shell-directory.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
+/** A file that changed more recently could change again and keep its timestamps. */
+const COARSEST_TIMESTAMP_MS = 2000;
 let buffer: Buffer | undefined;
 
 function unlessAbsent<T>(read: () => T): T | undefined {
@@ -42,6 +44,11 @@ export function diskAccess(place: Place, statePaths: readonly string[] = []): Fi
     },
     read: (path) => unlessAbsent(() => readFileSync(absolute(path))),
     chunks,
+    version(path) {
+      const stats = unlessAbsent(() => statSync(absolute(path)));
+      if (!stats?.isFile() || Date.now() - stats.ctimeMs < COARSEST_TIMESTAMP_MS) return undefined;
+      return `${stats.dev} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+    },
     mode: (path) => unlessAbsent(() => statSync(absolute(path)).mode & 0o7777),
     ownFilesBelow: (folder) => ownFilesBelow(folder, place, statePaths, { chunks }),
     list: (path) => unlessAbsent(() => readdirSync(absolute(path))) ?? [],

@@ -8,6 +8,7 @@ import type { EngineContext, GivenVariable } from "../engine/model/context.ts";
 import type { Listener } from "../engine/model/events.ts";
 import type { Transport } from "../engine/ports/transport.ts";
 import { checkLockedVersions } from "../install/installed.ts";
+import type { FileAccess } from "../language/function.ts";
 import { waitingForLock } from "../render/progress/lines.ts";
 import type { State } from "../state/model.ts";
 import { createTransport } from "../transports/transport.ts";
@@ -32,6 +33,7 @@ export class Project {
   private readonly closers: (() => Promise<void>)[] = [];
   private readonly notice = (text: string): void => void this.options.onEvent?.({ kind: "notice", text });
   private readonly statePaths: string[] = [];
+  private readonly files: FileAccess;
   private selected: Promise<Backend> | undefined;
 
   constructor(options: Options, diagnostics: Diagnostics, configuration?: Configuration) {
@@ -39,6 +41,7 @@ export class Project {
     this.options = options;
     this.diagnostics = diagnostics;
     this.place = placeOf(options);
+    this.files = diskAccess(this.place, this.statePaths);
     this.configuration = configuration ?? readConfiguration(this.place, diagnostics, options);
     throwIfErrors(diagnostics);
     checkLockedVersions(this.place, this.configuration.root);
@@ -84,7 +87,7 @@ export class Project {
       variables,
       workspace: this.workspace,
       originalDirectory: asShellNames(originalDirectory ?? process.cwd(), this.place.environment),
-      files: diskAccess(this.place, this.statePaths),
+      files: this.files,
       providers: this.providers,
       transport: this.transport,
       listener(event) {

@@ -36,6 +36,8 @@ export interface FileAccess {
   read(path: string): Uint8Array | undefined;
   /** Like `read`, for a file of any size. A chunk is valid only until the next is asked for. */
   chunks(path: string): Iterable<Uint8Array> | undefined;
+  /** Stays the same for as long as the file does. Undefined if that cannot be told. */
+  version(path: string): string | undefined;
   /** The permission bits. Follows links. */
   mode(path: string): number | undefined;
   /** Tells which relative paths below a folder are Stemform's own files, such as the state. */
@@ -51,6 +53,7 @@ export interface FileAccess {
 export const NO_FILES: FileAccess = {
   read: () => undefined,
   chunks: () => undefined,
+  version: () => undefined,
   mode: () => undefined,
   ownFilesBelow: () => () => false,
   kind: () => undefined,

@@ -241,6 +241,24 @@ suite("an upload", () => {
   });
 });
 
+test("a source that a step rewrites is hashed again, even with its old size and time", async () => {
+  const upload = 'source = "data"\ndestination = "copy"\nconnection { type = "local" }';
+  const work = await project({
+    data: "old",
+    "main.tf": `
+      provisioner "file" "before" {\n${upload}\n}
+      provisioner "local-exec" "rewrite" {
+        depends_on = [provisioner.before]
+        command    = "cp -p data was; printf new >data; touch -r was data; sleep 2"
+      }
+      provisioner "file" "after" {\ndepends_on = [provisioner.rewrite]\n${upload}\n}`,
+  });
+  // Only the hash of a file that has stood still for two seconds is remembered.
+  await new Promise((resolve) => setTimeout(resolve, 2000));
+  await work.apply();
+  expect(work.read("copy")).toBe("new");
+});
+
 test("a file's hash does not depend on how it is read", async () => {
   const content = randomBytes(2_500_000);
   const work = await project({ "main.tf": 'output "hash" { value = filemd5("data") }', data: content });

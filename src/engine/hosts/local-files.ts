@@ -22,7 +22,10 @@ export interface FolderEntry {
 
 const MAX_FOLDER_DEPTH = 64;
 
-/** The scripts and sources on this machine. A file that many hosts get is hashed once, until `forget`. */
+/** By the file's version, so that the apply after a plan does not hash a large file again, nor does each `forget`. */
+const hashed = new WeakMap<FileAccess, Map<string, FileDigest>>();
+
+/** The scripts and sources on this machine. A file that many hosts get is looked at once, until `forget`. */
 export class LocalFiles {
   private readonly digests = new Map<string, FileDigest>();
   private readonly listings = new Map<string, readonly FolderEntry[]>();
@@ -48,8 +51,7 @@ export class LocalFiles {
   }
 
   digest(path: string): Found<FileDigest> {
-    const found =
-      this.digests.get(path) ?? this.attempt(path, (absolute) => streamedDigest(this.files.chunks(absolute)));
+    const found = this.digests.get(path) ?? this.attempt(path, (absolute) => this.hash(absolute));
     if (!("missing" in found)) this.digests.set(path, found);
     return found;
   }
@@ -82,6 +84,15 @@ export class LocalFiles {
       walk("", 0);
       return entries;
     });
+  }
+
+  private hash(absolute: string): FileDigest | undefined {
+    const known = hashed.get(this.files) ?? new Map<string, FileDigest>();
+    hashed.set(this.files, known);
+    const version = this.files.version(absolute);
+    const digest = (version && known.get(version)) || streamedDigest(this.files.chunks(absolute));
+    if (version && digest) known.set(version, digest);
+    return digest;
   }
 
   private attempt<T>(path: string, read: (absolute: string) => T | undefined): Found<T> {

@@ -33,10 +33,10 @@ sf_where() {
 sf_facts() {
   sf_hashing=$1 sf_kinds=; shift
   for sf_file do
-    if [ -f "$sf_file" ]; then [ -r "$sf_file" ] && sf_kind=fF || sf_kind=uU
+    if [ ! -e "$sf_file" ]; then sf_kind=nN
+    elif [ -f "$sf_file" ]; then [ -r "$sf_file" ] && sf_kind=fF || sf_kind=uU
     elif [ -d "$sf_file" ]; then sf_kind=dD
-    elif [ -e "$sf_file" ]; then sf_kind=oO
-    else sf_kind=nN; fi
+    else sf_kind=oO; fi
     [ -h "$sf_file" ] && sf_kinds=$sf_kinds\${sf_kind#?} || sf_kinds=$sf_kinds\${sf_kind%?}
   done
   sf_say facts $sf_kinds

@@ -19,6 +19,8 @@ export class JobUploads {
   /** The files that one step installs, by the number in its notes. */
   readonly #steps: (readonly Change[])[] = [];
   readonly #inPlace: Change[] = [];
+  /** New files that one step installed have one mode and owner, so the first is read for them all. */
+  readonly #samples = new Map<Change, Change>();
   /** The new files of a step that has begun and not ended. Any of them may be there. */
   #inDoubt: readonly Change[] = [];
 
@@ -52,30 +54,35 @@ export class JobUploads {
     if (name !== "installing" && name !== "installed") return;
     const changes = this.#steps[Number(text)] ?? [];
     this.#inDoubt = name === "installing" ? changes.filter(({ action }) => action === "add") : [];
-    if (name === "installed") this.#inPlace.push(...changes);
+    if (name === "installing") return;
+    this.#inPlace.push(...changes);
+    const [first, ...others] = changes;
+    if (!this.#isFinal || first?.action !== "add") return;
+    for (const other of others) if (hasKnownHash(other.upload)) this.#samples.set(other, first);
   }
 
   /** Reads the uploaded files as the job has left them. Without commands, most of that is known. */
   reader(): FactReader {
     const trusted = this.#isFinal && this.#inDoubt.length === 0;
-    const questions = this.#reported()
-      .filter((change) => !this.#isUntouched(change))
-      .map(({ upload, action }) => ({
-        path: upload.destination,
-        sha256: trusted && action === "add" ? contentHash(upload) : undefined,
-      }));
+    const questions = this.#toRead().map(({ upload, action }) => ({
+      path: upload.destination,
+      sha256: trusted && action === "add" ? contentHash(upload) : undefined,
+    }));
     return new FactReader(questions);
   }
 
   /** `unread` is set if the reader got no complete answer. */
   result(reader: FactReader): { files: Outcome["files"]; unread: Failure | undefined } {
-    const answers = reader.result()?.values();
+    const answers = reader.result();
+    const read = new Map(this.#toRead().map((change, at) => [change, answers?.[at]]));
     const inDoubt = new Set(this.#inDoubt);
     const files = this.#reported().flatMap((change) => {
       const { upload, found } = change;
-      const now = this.#isUntouched(change) ? found : answers?.next().value;
+      const sample = this.#samples.get(change);
+      const now = sample ? read.get(sample) : read.has(change) ? read.get(change) : found;
       if (now?.kind === "nothing" && inDoubt.has(change)) return [];
-      return { ...now?.facts, path: upload.destination, existed: found.kind !== "nothing" || found.isLink };
+      const facts = sample && now?.facts.sha256 ? { ...now.facts, sha256: contentHash(upload) } : now?.facts;
+      return { ...facts, path: upload.destination, existed: found.kind !== "nothing" || found.isLink };
     });
     const message = `could not read the uploaded files back: ${UNREADABLE}`;
     return { files, unread: answers ? undefined : { kind: "upload", message } };
@@ -101,9 +108,14 @@ export class JobUploads {
     return [...this.#inPlace, ...this.#inDoubt].sort((left, right) => left.upload.index - right.upload.index);
   }
 
-  #isUntouched({ action, mode, owner }: Change): boolean {
-    return this.#isFinal && action === "keep" && mode + owner === "";
+  #toRead(): Change[] {
+    const isUntouched = ({ action, mode, owner }: Change): boolean => action === "keep" && mode + owner === "";
+    return this.#reported().filter((change) => !(this.#isFinal && isUntouched(change)) && !this.#samples.has(change));
   }
+}
+
+function hasKnownHash({ content }: Upload): boolean {
+  return "localPath" in content && content.sha256 !== undefined;
 }
 
 function contentHash({ content }: Upload): string | undefined {
