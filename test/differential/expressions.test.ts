@@ -1,9 +1,10 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { needs } from "../rig/tools.ts";
 import { compareExpressions, fuzzConstraints, fuzzExpressions, type Tally } from "./expressions/compare.ts";
-import { DELIBERATE, isDeliberate } from "./expressions/deliberate.ts";
-import { askConstraints, askExpressions, CRASH, ERROR } from "./expressions/oracle.ts";
+import { DELIBERATE, reasonsFor } from "./expressions/deliberate.ts";
+import { askConstraints, CRASH, ERROR } from "./expressions/oracle.ts";
 import { answerConstraint, answerExpression } from "./expressions/ours.ts";
+import { ourAnswer, split, theirAnswer } from "./expressions/sites.ts";
 
 const seed = Number(process.env.FUZZ_SEED ?? 1);
 const count = Number(process.env.FUZZ_EXPRESSIONS ?? 2500);
@@ -94,20 +95,33 @@ needs("tofu")("expressions, against OpenTofu", () => {
     expectAgreement("type constraints", await fuzzConstraints(seed, Math.ceil(count / 8)));
   });
 
-  test.each(DELIBERATE)("on purpose, $why", async ({ examples, matches }) => {
-    for (const input of examples) {
-      const [value, type] = input.split(" as ");
-      const [tofu] = await (type ? askConstraints([{ type, value }]) : askExpressions([value]));
-      const stemform = type ? answerConstraint({ type, value }) : answerExpression(value);
-      expect([CRASH, stemform], input).not.toContain(tofu);
-      if (matches) expect(matches({ input, tofu, stemform }), input).toBe(true);
-    }
+  describe.each(DELIBERATE)("on purpose, $why", ({ why, examples, matches, nearMiss }) => {
+    test("the examples differ, and are recognised", async () => {
+      for (const input of examples) {
+        expect([CRASH, ourAnswer(input)], input).not.toContain(await theirAnswer(input));
+        expect(await reasonsFor(input), input).toEqual(matches ? [why] : []);
+      }
+    });
+
+    if (!matches) return;
+    test("a wrong answer with the same cause is not excused", async () => {
+      const [input, wrong] = nearMiss;
+      const faulty = (text: string) => ourAnswer(text === input ? wrong : text);
+      expect(faulty(input)).not.toBe(await theirAnswer(input));
+      expect(await reasonsFor(input, faulty)).toEqual([]);
+    });
+
+    test("a wrong value beside the cause is not excused", async () => {
+      const { value, type } = split(examples[0]);
+      const input = `[${value}, upper("a")]${type ? ` as tuple([${type}, string])` : ""}`;
+      expect(await reasonsFor(input)).toEqual([why]);
+      expect(await reasonsFor(input, (text) => ourAnswer(text.replace("upper", "lower")))).toEqual([]);
+    });
   });
 
-  test("the cause of a deliberate difference excuses neither a wrong value nor a refusal", async () => {
+  test("the cause of a deliberate difference excuses neither a wrong value nor a refusal around it", async () => {
     const input = 'length(toset([tostring(local.u), "a"])) > 0';
-    const [tofu] = await askExpressions([input]);
-    for (const stemform of [answerExpression("false"), ERROR])
-      expect(isDeliberate({ input, tofu, stemform })).toBe(false);
+    for (const wrong of [answerExpression("false"), ERROR])
+      expect(await reasonsFor(input, (text) => (text === input ? wrong : ourAnswer(text)))).toEqual([]);
   });
 });

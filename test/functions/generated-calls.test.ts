@@ -13,13 +13,17 @@ const sample = (arbitrary: fc.Arbitrary<string>, count: number) => [
   ...new Set(fc.sample(arbitrary, { seed, numRuns: count * scale, unbiased: true })),
 ];
 
-/** Where OpenTofu crashes or gives nonsense. */
-const DELIBERATE = [
-  /^templatestring\(.*, sensitive\(/,
-  /^cidrsubnet\(.*-1\)+$/,
-  /^(?:alltrue|anytrue)\(.*toset\(\["a", var/,
-  /^matchkeys\(.*var\.\w+[\])]+$/,
-  /^flatten\((?:sensitive\()?\{.*var\./,
+/** Calls where OpenTofu crashes or gives nonsense: their form, an example, and a near miss that is still compared. */
+const DELIBERATE: [form: RegExp, example: string, nearMiss: string][] = [
+  [
+    /^templatestring\(.*, sensitive\(/,
+    'templatestring("a", sensitive({ a = 1 }))',
+    'templatestring("a", { a = sensitive(1) })',
+  ],
+  [/^cidrsubnet\(.*-1\)+$/, 'cidrsubnet("10.0.0.0/8", 1, -1)', 'cidrsubnet("10.0.0.0/8", -1, 1)'],
+  [/^(?:alltrue|anytrue)\(.*toset\(\["a", var/, 'alltrue(toset(["a", var.string]))', "alltrue([true, var.bool])"],
+  [/^matchkeys\(.*var\.\w+[\])]+$/, 'matchkeys(["x"], ["a"], [var.string])', 'matchkeys([var.string], ["a"], ["a"])'],
+  [/^flatten\((?:sensitive\()?\{.*var\./, "flatten({ a = var.string })", "flatten([{ a = var.string }])"],
 ];
 
 /** Bytes that are the same in every run. */
@@ -29,7 +33,13 @@ needs("tofu")("generated calls give what OpenTofu gives", { timeout: 120_000 * s
   test("every function, with null, unknown, sensitive and ill-typed arguments", async () => {
     const impure = ["bcrypt", "plantimestamp", "timestamp", "uuid"];
     const calls = sample(generate.calls([...impure, "list", "map"]), 4000);
-    expect(await differences(calls.filter((call) => !DELIBERATE.some((form) => form.test(call))))).toEqual([]);
+    expect(await differences(calls.filter((call) => !DELIBERATE.some(([form]) => form.test(call))))).toEqual([]);
+  });
+
+  test.each(DELIBERATE)("%s leaves out a call that differs, and not its neighbour", async (form, example, nearMiss) => {
+    expect([form.test(example), form.test(nearMiss)]).toEqual([true, false]);
+    expect(await differences([example, "1"]).catch((crash) => [crash])).toHaveLength(1);
+    expect(await differences([nearMiss, "1"])).toEqual([]);
   });
 
   test.each([

@@ -259,8 +259,12 @@ differential("the lifecycle of a resource", {
   "a removed resource is taken with what waits for its module": {
     steps: removedFromModule("-target=terraform_data.last"),
     // OpenTofu plans the delete and then does not make it.
-    allow: (observed) =>
-      Object.assign(observed, { operations: [], state: undefined, plan: observed.plan?.resource_changes }),
+    allow(observed) {
+      const gone = "module.m.terraform_data.gone";
+      if (!observed.plan.resource_changes.some(({ change }) => change.actions[0] === "delete")) return;
+      observed.operations = observed.operations?.filter((operation) => operation !== `Destruction ${gone}`);
+      observed.state.resources = observed.state.resources.filter(({ name }) => name !== "gone");
+    },
   },
   "a move shows in a refresh, and its old address is a fair target": [
     { files: main(`resource "terraform_data" "a" {}`) },

@@ -1,4 +1,4 @@
-import { isDeliberate } from "./deliberate.ts";
+import { reasonsFor } from "./deliberate.ts";
 import { Generator } from "./generator.ts";
 import { askConstraints, askExpressions, CRASH, ERROR } from "./oracle.ts";
 import { answerConstraint, answerExpression } from "./ours.ts";
@@ -63,7 +63,7 @@ async function compare<Case>(
       const differs = tofu === CRASH ? stemform.startsWith("threw") : tofu !== stemform;
       if (!differs) continue;
       const difference = { input: describe(batch[index]), tofu, stemform };
-      if (isDeliberate(difference)) tally.deliberate++;
+      if (!stemform.startsWith("threw") && (await reasonsFor(difference.input)).length > 0) tally.deliberate++;
       else tally.differences.push(difference);
     }
   }

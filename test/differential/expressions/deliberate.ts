@@ -1,25 +1,36 @@
 import { isMapping } from "../../../src/values/value.ts";
-import { argumentsOf, branchesIn, isSetOfUnknownSize, isUntypedCollection, standsForMap, valuesIn } from "./causes.ts";
-import type { Difference } from "./compare.ts";
+import {
+  argumentsOf,
+  convertedBy,
+  givenToOptional,
+  givesUnknown,
+  hasUntypedPart,
+  holds,
+  isSetOfUnknownSize,
+  isUntyped,
+  isUntypedCollection,
+  operandsOf,
+  shownIn,
+  showsOnly,
+  standsForMap,
+  typeOf,
+  UNKNOWN,
+  viewsOf,
+} from "./causes.ts";
 import { ERROR } from "./oracle.ts";
-
-const UNKNOWN = "(known after apply)";
-
-/** An answer is a list of views of the value, and then its type. */
-const viewsOf = (answer: string) => answer.split("\n]\n")[0];
-const typeOf = (answer: string) => answer.split("\n]\n")[1] ?? "";
-
-function differsOnlyInType(theirs: string, ours: string) {
-  return viewsOf(theirs) === viewsOf(ours) && theirs.includes(UNKNOWN);
-}
+import { type Answer, firstSite, ourAnswer, type Site, theirAnswer } from "./sites.ts";
 
 interface Deliberate {
   examples: string[];
   why: string;
   /** Stemform gives an error. No other entry excuses one. */
   refuses?: boolean;
-  /** Recognises generated cases. A difference without it is kept out of the grammar. */
-  matches?(difference: Difference): boolean;
+  /** Recognises the part where a generated case differs. A difference without it is kept out of the grammar. */
+  matches?(site: Site, known: string): boolean;
+  /** The cause is an unknown, so the tools must agree once it is known. `matches` gets that answer as `known`. */
+  untilKnown?: boolean;
+  /** An input with the cause, and an expression for a wrong answer to it, which must not be excused. */
+  nearMiss?: [input: string, wrong: string];
 }
 
 /** Where OpenTofu's answer is a mistake that Stemform does not copy. */
@@ -35,20 +46,38 @@ export const DELIBERATE: Deliberate[] = [
   {
     examples: ["flatten([sensitive(local.u), [1]])"],
     why: "a sensitive unknown of unknown type may be a list, so the result is unknown",
-    matches: ({ input, stemform }) =>
-      /flatten\(.*(sensitive.*local\.u|local\.u.*sensitive)/.test(input) && stemform.includes(UNKNOWN),
+    matches: (site) =>
+      holds(argumentsOf("flatten", site), (value) => value.kind === "unknown" && isUntyped(value) && value.marks > 0) &&
+      site.tofu !== ERROR &&
+      givesUnknown(site),
+    untilKnown: true,
+    nearMiss: ["flatten([sensitive(local.u), [1]])", "[local.u, 2]"],
   },
   {
     examples: ["flatten({ a = tostring(local.u) })"],
     why: "flatten refuses a map at once, also while it holds an unknown",
     refuses: true,
-    matches: ({ input }) => argumentsOf("flatten", input).some((value) => isMapping(value) && !value.whollyKnown),
+    matches: (site) => argumentsOf("flatten", site).some((value) => isMapping(value) && !value.whollyKnown),
+    untilKnown: true,
+    nearMiss: ["flatten([{ a = tostring(local.u) }])", "flatten(1)"],
   },
   {
     examples: ['formatlist("%s=%s", [tostring(local.u), "b"], ["x", "y"])'],
     why: "after an unknown element the lists stay in step",
-    matches: ({ input, tofu, stemform }) =>
-      /formatlist\(.*local\.u/.test(input) && tofu.includes(UNKNOWN) && stemform.includes(UNKNOWN),
+    matches: (site, known) => {
+      const [theirs, ours, later] = [site.tofu, site.stemform, known].map((answer) => shownIn(answer).split("\n"));
+      const isRight = (line: string, index: number) =>
+        line === theirs[index] ||
+        (!`${line}${theirs[index]}`.includes(UNKNOWN) && (known === ERROR || line === later[index]));
+      return (
+        argumentsOf("formatlist", site).some((value) => !value.whollyKnown) &&
+        typeOf(site.tofu) === typeOf(site.stemform) &&
+        theirs.length === ours.length &&
+        ours.every(isRight)
+      );
+    },
+    untilKnown: true,
+    nearMiss: ['formatlist("%s=%s", [tostring(local.u), "b"], ["x", "y"])', 'tolist([tostring(local.u), "b=z"])'],
   },
   {
     examples: [
@@ -59,37 +88,81 @@ export const DELIBERATE: Deliberate[] = [
       'tolist([toset(["1", tostring(local.u)]), tolist([true])])',
     ],
     why: "a set of unknown size becomes a list of the wanted element type, not of its own",
-    matches: ({ input, tofu, stemform }) =>
-      valuesIn(input).some(isSetOfUnknownSize) &&
-      (tofu === ERROR || (typeOf(tofu) !== typeOf(stemform) && typeOf(stemform).includes("list("))),
+    matches: (site) => {
+      const { tofu, stemform } = site;
+      const retyped = typeOf(tofu) !== typeOf(stemform) && typeOf(stemform).includes("list(");
+      return (
+        holds([...operandsOf(site), ...convertedBy(site)], isSetOfUnknownSize) &&
+        stemform.includes(UNKNOWN) &&
+        (tofu === ERROR || (retyped && showsOnly(stemform, tofu) && showsOnly(tofu, stemform)))
+      );
+    },
+    untilKnown: true,
+    nearMiss: [
+      'tolist([toset(["1", tostring(local.u)]), tolist([true])])',
+      'tolist([toset(["1", tostring(local.u)]), tolist([false])])',
+    ],
   },
   {
     examples: ["true ? [[1], [2, 3]] : distinct([])"],
     why: "an empty collection of any type can stand beside elements that need converting to one type",
-    matches: ({ input, tofu }) => tofu === ERROR && branchesIn(input).some(isUntypedCollection),
+    matches: (site) => {
+      const operands = operandsOf(site, ({ kind }) => kind === "conditional");
+      return site.tofu === ERROR && operands.some(isUntypedCollection) && showsOnly(site.stemform, operands);
+    },
+    nearMiss: ["true ? [[1], [2, 3]] : distinct([])", "true ? [[1], [2, 4]] : distinct([])"],
   },
   {
-    examples: ['matchkeys(["x"], ["a"], [tostring(local.u)])'],
+    examples: [
+      'matchkeys(["x"], ["a"], [tostring(local.u)])',
+      '[for key in ["a"] : matchkeys(["x"], [key], [tostring(local.u)])]',
+    ],
     why: "a search for an unknown key has an unknown result, not an empty one",
-    matches: ({ input, stemform }) => /matchkeys\(.*local\.u/.test(input) && stemform.includes(UNKNOWN),
+    matches: (site) =>
+      argumentsOf("matchkeys", site).some((value) => !value.whollyKnown) &&
+      givesUnknown(site) &&
+      typeOf(site.tofu) === typeOf(site.stemform),
+    untilKnown: true,
+    nearMiss: ['matchkeys(["x"], ["a"], [tostring(local.u)])', 'tolist(["y", tostring(local.u)])'],
   },
   {
     examples: ["setunion([[1]], [local.u])"],
     why: "an untyped unknown, null or empty product can join a set of collections",
-    matches: ({ input, tofu }) => /setunion\(.*(local\.u|null|setproduct\(\[\])/.test(input) && tofu === ERROR,
+    matches: (site) => {
+      const sets = argumentsOf("setunion", site);
+      return site.tofu === ERROR && sets.some(hasUntypedPart) && showsOnly(site.stemform, sets);
+    },
+    nearMiss: ["setunion([[1]], [local.u])", "setunion([[2]], [local.u])"],
   },
   {
     examples: ['tomap({ a = null }) as object({ a = optional(string), b = optional(list(string), ["x"]) })'],
     why: "defaults that are put into a map of untyped nulls do not make its elements unknown",
-    matches: ({ input, tofu, stemform }) =>
-      /tomap\(.*((null|local\.u).* as .*optional\(| as .*optional\(any, null)/.test(input) &&
-      tofu.split(UNKNOWN).length > stemform.split(UNKNOWN).length,
+    matches: (site) => {
+      const { tofu, stemform, type = "" } = site;
+      const untypedDefault = type.includes("optional(any, null)");
+      return (
+        holds(givenToOptional(site), (value) => value.kind === "map" && (untypedDefault || hasUntypedPart(value))) &&
+        tofu.split(UNKNOWN).length > stemform.split(UNKNOWN).length &&
+        showsOnly(tofu, stemform) &&
+        (type.includes("any") || typeOf(tofu) === typeOf(stemform))
+      );
+    },
+    nearMiss: [
+      '[tomap({ a = null }), 1] as tuple([object({ b = optional(list(string), ["x"]) }), number])',
+      '[{ b = tolist(["x"]) }, 2]',
+    ],
   },
   {
     examples: ["tomap({ c = [tostring(local.u), null] }) as object({ b = optional(set(any), [1]), c = list(string) })"],
     why: "a default that is put into a map does not lend its type to an unknown beside it",
-    matches: ({ input, tofu, stemform }) =>
-      /tomap\(.*local\.u.* as .*optional\(\w+\(any\),/.test(input) && differsOnlyInType(tofu, stemform),
+    matches: (site) =>
+      holds(givenToOptional(site), (value) => value.kind === "map" && !value.whollyKnown) &&
+      /optional\(\w+\(any\),/.test(site.type ?? "") &&
+      viewsOf(site.tofu) === viewsOf(site.stemform),
+    nearMiss: [
+      "tomap({ c = [tostring(local.u), null] }) as object({ b = optional(set(any), [1]), c = list(string) })",
+      "tomap({ c = [tostring(local.u), null] }) as object({ b = optional(set(any), [2]), c = list(string) })",
+    ],
   },
   {
     examples: [
@@ -98,15 +171,42 @@ export const DELIBERATE: Deliberate[] = [
       "[(true ? null : tomap({ a = 1 })), {}] as set(object({ b = optional(object({ c = string })) }))",
     ],
     why: "a null or unknown map that becomes an object has the whole of the wanted type",
-    matches: ({ input, tofu }) =>
-      / as .*optional\(.*object\(/.test(input) &&
-      valuesIn(input).some(standsForMap) &&
-      (tofu === ERROR || typeOf(tofu).includes("object({})")),
+    matches: (site) =>
+      /optional\(.*object\(/.test(site.type ?? "") &&
+      holds(givenToOptional(site), standsForMap) &&
+      (site.tofu === ERROR ||
+        (typeOf(site.tofu).includes("object({})") && viewsOf(site.tofu) === viewsOf(site.stemform))),
+    nearMiss: [
+      "(true ? null : tomap({ a = 1 })) as object({ b = optional(object({ c = string })) })",
+      "{} as object({ b = optional(object({ c = string })) })",
+    ],
   },
 ];
 
-export function isDeliberate(difference: Difference): boolean {
-  const { stemform } = difference;
-  if (stemform.startsWith("threw")) return false;
-  return DELIBERATE.some(({ refuses = false, matches }) => refuses === (stemform === ERROR) && matches?.(difference));
+async function causeOf(site: Site, answer: Answer) {
+  // "0" converts to a string, a number and a bool alike.
+  const resolved = site.input.replaceAll("local.u", '"0"');
+  const known = await theirAnswer(resolved);
+  return DELIBERATE.find(
+    ({ refuses = false, matches, untilKnown }) =>
+      refuses === (site.stemform === ERROR) && matches?.(site, known) && (!untilKnown || known === answer(resolved)),
+  );
+}
+
+/**
+ * The reasons that the tools differ on an input, or none unless every difference has one. A reason excuses only the
+ * part where it arises: that part is then replaced with an unknown, and the rest is compared again.
+ */
+export async function reasonsFor(input: string, answer = ourAnswer): Promise<string[]> {
+  const reasons: string[] = [];
+  for (
+    let site = await firstSite(input, answer);
+    site;
+    site = site.rest ? await firstSite(site.rest, answer) : undefined
+  ) {
+    const cause = await causeOf(site, answer);
+    if (!cause) return [];
+    reasons.push(cause.why);
+  }
+  return reasons;
 }

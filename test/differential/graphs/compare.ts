@@ -1,9 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
-import type { Document } from "../harness-normalise.ts";
+import { Blocks } from "./blocks.ts";
 import { setAsideDeliberate } from "./deliberate.ts";
-import type { History } from "./model.ts";
-import { breachesOfOrder, waitsOf } from "./order.ts";
-import { takeStep } from "./ours.ts";
+import { describe, differencesInViews, differencesInWork } from "./difference.ts";
+import type { History, Step } from "./model.ts";
+import { breachesOfOrder, fatesOf, waitsOf } from "./order.ts";
+import { takeStep, type Witnessed } from "./ours.ts";
 import { Names, NO_STATE, type Outcome, type StateFile, stateAfter, withTaints } from "./outcome.ts";
 
 export class Tally {
@@ -13,16 +13,6 @@ export class Tally {
   count(what: string, amount = 1) {
     this.counts[what] = (this.counts[what] ?? 0) + amount;
   }
-}
-
-function differencesBetween(theirs: Document, ours: Document, path: string): string[] {
-  if (isDeepStrictEqual(theirs, ours)) return [];
-  if ([theirs, ours].some((side) => typeof side !== "object" || side === null || Array.isArray(side))) {
-    return [`${path}: OpenTofu ${JSON.stringify(theirs)}, Stemform ${JSON.stringify(ours)}`];
-  }
-  return Object.keys({ ...theirs, ...ours }).flatMap((key) =>
-    differencesBetween(theirs[key], ours[key], `${path} ${key}`.trim()),
-  );
 }
 
 /** The step that differed and the one before it, to be read by a person. */
@@ -36,8 +26,21 @@ function storyOf({ steps }: History, index: number) {
     .join("\n");
 }
 
-/** Takes a history's steps with Stemform, up to the first that differs from what OpenTofu did. */
-export async function compareHistory(history: History, expected: Outcome[], tally: Tally) {
+/** A destroy that OpenTofu refuses for anything but a cycle leaves the plain plan that it makes first. */
+function planToCompare({ refusedPlan, errors }: Outcome, { destroy }: Step) {
+  return !destroy || errors[0].startsWith("Cycle:") ? refusedPlan : undefined;
+}
+
+/**
+ * Takes a history's steps with Stemform, up to the first that differs from what OpenTofu did. `spoil` turns the outcome
+ * of the last step into that of a faulty Stemform.
+ */
+export async function compareHistory(
+  history: History,
+  expected: Outcome[],
+  tally: Tally,
+  spoil?: (ours: Witnessed) => void,
+) {
   const names = new Names();
   let state = NO_STATE;
   tally.count("histories");
@@ -45,25 +48,35 @@ export async function compareHistory(history: History, expected: Outcome[], tall
     const theirs = expected[index];
     const before = withTaints(state, step.taint);
     const ours = await takeStep(history.name, step, before, (index + history.steps.length) % 2 === 0);
+    if (index === history.steps.length - 1) spoil?.(ours);
     for (const side of [theirs, ours]) names.learn(side.state, index + 1);
     const labelsOf = ({ graph }: Outcome, from: StateFile) =>
       graph.map(({ operation }) => operation && names.operation(operation, from));
     const theirLabels = labelsOf(theirs, expected[index - 1]?.state ?? NO_STATE);
     const required = waitsOf(theirs.graph, theirLabels, "untied");
     const allowed = waitsOf(theirs.graph, theirLabels);
-    const [{ views: theirViews, ...theirWork }, { views: ourViews, ...ourWork }] = [theirs, ours].map((side) =>
-      names.comparable(side),
-    );
+    const ourLabels = labelsOf(ours, before);
+    const setting = {
+      step,
+      previous: index > 0 ? { step: history.steps[index - 1], outcome: expected[index - 1] } : undefined,
+      blocks: new Blocks(step, before),
+      before: names.comparable({ state: before }),
+      theirs: names.comparable({ ...theirs, plan: theirs.plan ?? (ours.plan && planToCompare(theirs, step)) }),
+      ours: names.comparable(ours),
+      required,
+      allowed,
+      waits: waitsOf(ours.graph, ourLabels),
+      fates: fatesOf(ours, ourLabels),
+    };
     const inWork = [
-      ...differencesBetween(theirWork, ourWork, ""),
-      ...breachesOfOrder(required, allowed, ours, labelsOf(ours, before)),
+      ...differencesInWork(setting.theirs, setting.ours),
+      ...breachesOfOrder(required, allowed, ours, ourLabels),
     ];
     // OpenTofu reads no data to destroy an empty state, but the histories beside this one keep its state from being so.
     const crowded = step.destroy && before.resources.length === 0;
     // Where the work differs on purpose, the views of it must too.
-    const all = inWork.length > 0 || crowded ? inWork : differencesBetween(theirViews, ourViews, "views");
-    const previous = index > 0 ? { step: history.steps[index - 1], outcome: expected[index - 1] } : undefined;
-    const { excuses, found } = setAsideDeliberate(all, { step, previous, before, theirs, ours, required, allowed });
+    const all = inWork.length > 0 || crowded ? inWork : differencesInViews(setting.theirs, setting.ours);
+    const { excuses, found } = setAsideDeliberate(all, setting);
     tally.count("steps");
     tally.count(`steps: ${theirs.verdict}`);
     tally.count("operations", required.size);
@@ -71,8 +84,11 @@ export async function compareHistory(history: History, expected: Outcome[], tall
     if (all.length === 0) tally.count("steps that agree in full");
     for (const excuse of excuses) tally.count(`deliberate: ${excuse}`);
     if (found.length > 0) {
-      const errors = [theirs.errors && `OpenTofu: ${theirs.errors}`, ours.errors && `Stemform: ${ours.errors}`];
-      const report = { found: [...found, ...errors.filter(Boolean)], story: storyOf(history, index) };
+      const errors = [
+        ...theirs.errors.map((text) => `OpenTofu: ${text}`),
+        ...ours.errors.map((text) => `Stemform: ${text}`),
+      ];
+      const report = { found: [...found.map(describe), ...errors], story: storyOf(history, index) };
       tally.differences.push({ history: history.name, step: index + 1, ...report });
       return;
     }

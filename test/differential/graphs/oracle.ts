@@ -48,7 +48,8 @@ async function takeTogether(turns: Turn[]) {
   for (const turn of refused) {
     turn.done({
       verdict: refusal.verdict,
-      errors: errorsOf(turn).join("\n"),
+      errors: errorsOf(turn),
+      refusedPlan: refusal.plan && planOf(refusal.plan, turn),
       state: turn.state,
       effects: [],
       graph: [],
@@ -83,30 +84,26 @@ async function planAndApply(project: Project, turns: Turn[]) {
   const { destroy, refresh } = turns[0].step;
   const mode = [`-destroy=${destroy}`, `-refresh=${refresh !== "never"}`, `-refresh-only=${refresh === "only"}`];
   const planned = await tofu(["plan", "-json", "-out=plan", ...mode, ...flags]);
-  if (planned.code !== 0) return { verdict: "plan failed", errors: errorsIn(planned) } as const;
-  const plan = JSON.parse((await tofu(["show", "-json", "plan"])).stdout);
+  const plan = project.exists("plan") ? JSON.parse((await tofu(["show", "-json", "plan"])).stdout || "null") : null;
+  if (planned.code !== 0) return { verdict: "plan failed", errors: errorsIn(planned), plan } as const;
   const applied = await tofu(["apply", "-json", "plan"], { TF_LOG_CORE: "trace", TF_LOG_PATH: "trace.log" });
   const errors = errorsIn(applied);
   const graph = applyGraph(project.read("trace.log"));
   if (!graph || (turns.length > 1 && errors.some((text) => !/h\d+_/.test(text)))) {
-    return { verdict: "apply failed", errors } as const;
+    return { verdict: "apply failed", errors, plan } as const;
   }
   const state = project.state();
-  for (const { name, done } of turns) {
+  for (const turn of turns) {
+    const { name, done } = turn;
     const owns = (text: string) => text.includes(`${name}_`);
-    const own = (items = {}) => Object.fromEntries(Object.entries<Document>(items).filter(([key]) => owns(key)));
     const ownErrors = turns.length > 1 ? errors.filter(owns) : errors;
     done({
       verdict: ownErrors.length > 0 ? "apply failed" : "ok",
-      errors: ownErrors.join("\n"),
-      plan: {
-        changes: (plan.resource_changes ?? []).filter(({ address }: Document) => owns(address)),
-        outputs: own(plan.output_changes),
-        views: viewsOf(plan, owns),
-      },
+      errors: ownErrors,
+      plan: planOf(plan, turn),
       state: {
         resources: state.resources.filter((resource: Document) => owns(resource.module ?? resource.name)),
-        outputs: own(state.outputs),
+        outputs: entriesOwned(state.outputs, owns),
       },
       effects: project.read(`${name}_effects.log`).split("\n").filter(Boolean),
       graph: orderOf(graph, owns),
@@ -115,12 +112,29 @@ async function planAndApply(project: Project, turns: Turn[]) {
   return undefined;
 }
 
+function entriesOwned(items: Record<string, Document> | undefined, owns: (key: string) => boolean) {
+  return Object.fromEntries(Object.entries(items ?? {}).filter(([key]) => owns(key)));
+}
+
+/** One history's part of a shared plan. */
+function planOf(plan: Document, { name }: Turn) {
+  const owns = (text: string) => text.includes(`${name}_`);
+  return {
+    changes: (plan.resource_changes ?? []).filter(({ address }: Document) => owns(address)),
+    outputs: entriesOwned(plan.output_changes, owns),
+    views: viewsOf(plan, owns),
+  };
+}
+
+/** One line each, which ends with the instance, if there is one, and the file and line. */
 function errorsIn({ code, stdout, stderr }: { code: number | null; stdout: string; stderr: string }) {
   const errors = stdout
     .split("\n")
     .filter((line) => line.startsWith('{"@level":"error"'))
     .flatMap((line) => JSON.parse(line).diagnostic ?? [])
-    .map(({ summary, detail, address, range }) => [summary, detail, address, range?.filename].join(" "));
+    .map(({ summary, detail, address, range }) =>
+      [summary, detail, address, range && `${range.filename}:${range.start.line}`].join(" ").replaceAll("\n", " "),
+    );
   return code !== 0 && errors.length === 0 ? [stderr] : errors;
 }
 

@@ -1,8 +1,10 @@
+import { type Difference, subjectOf } from "./difference.ts";
 import type { Witnessed } from "./ours.ts";
 import type { OrderNode } from "./outcome.ts";
 
 export type Labels = (string | undefined)[];
 export type Waits = Map<string, Set<string>>;
+export type Fate = "done" | "failed" | "skipped";
 
 function moduleSteps(label: string) {
   return [...label.matchAll(/module\.(\w+)(\[.*?\])?/g)];
@@ -34,18 +36,32 @@ export function waitsOf(graph: OrderNode[], labels: Labels, ties: "tied" | "unti
   return waits;
 }
 
+/** What became of each of Stemform's operations. Creating an object and provisioning it count as one. */
+export function fatesOf({ timeline }: Witnessed, labels: Labels) {
+  const fates = new Map<string, Fate>();
+  for (const label of new Set(labels.filter((label) => label !== undefined))) {
+    const events = timeline.filter(({ node }) => labels[node] === label);
+    const ended = events.filter(({ event }) => event === "end").length;
+    const finished = ended >= labels.filter((other) => other === label).length;
+    fates.set(label, finished ? "done" : events.length > 0 ? "failed" : "skipped");
+  }
+  return fates;
+}
+
 /** Stemform's graph must have all the `required` waits and only `allowed` ones, and be seen to keep to them. */
 export function breachesOfOrder(required: Waits, allowed: Waits, ours: Witnessed, labels: Labels) {
   const planned = waitsOf(ours.graph, labels);
-  const breaches = [...required.keys()].filter((label) => !planned.has(label)).map((label) => `order: no ${label}`);
+  const breaches: Difference[] = [];
+  const report = (kind: NonNullable<Difference["breach"]>["kind"], operation: string, other?: string) =>
+    breaches.push({ area: "order", address: subjectOf(operation), path: "", breach: { kind, operation, other } });
+  for (const label of required.keys()) if (!planned.has(label)) report("missing", label);
   for (const [label, waits] of planned) {
-    if (!required.has(label)) breaches.push(`order: an extra ${label}`);
+    if (!required.has(label)) report("extra", label);
     for (const other of required.get(label) ?? []) {
-      if (!waits.has(other)) breaches.push(`order: ${label} does not wait for ${other}`);
+      if (!waits.has(other)) report("missing wait", label, other);
     }
     for (const other of waits) {
-      if (allowed.has(other) && allowed.get(label)?.has(other) === false)
-        breaches.push(`order: ${label} also waits for ${other}`);
+      if (allowed.has(other) && allowed.get(label)?.has(other) === false) report("extra wait", label, other);
     }
   }
   const unfinished = new Set(labels.keys());
@@ -53,8 +69,7 @@ export function breachesOfOrder(required: Waits, allowed: Waits, ours: Witnessed
     if (event === "end") unfinished.delete(node);
     const waits = event === "start" ? required.get(labels[node] ?? "") : undefined;
     for (const other of waits ? unfinished : []) {
-      if (waits?.has(labels[other] ?? ""))
-        breaches.push(`order: ${labels[node]} started before ${labels[other]} was done`);
+      if (waits?.has(labels[other] ?? "")) report("early start", labels[node] ?? "", labels[other]);
     }
   }
   return breaches;

@@ -60,7 +60,7 @@ export async function takeStep(name: string, step: Step, state: StateFile, saved
   rmSync(project.dir, { recursive: true });
   return {
     verdict: !shown ? "plan failed" : applied?.ok ? "ok" : "apply failed",
-    errors: errors.map(({ summary, detail }) => `${summary} ${detail}`).join("\n"),
+    errors: errors.map(({ summary, detail }) => `${summary} ${detail}`),
     plan: shown
       ? { changes: shown.resource_changes ?? [], outputs: shown.output_changes ?? {}, views: viewsOf(shown) }
       : undefined,

@@ -14,11 +14,22 @@ export interface OrderNode {
 /** What one tool made of one step. */
 export interface Outcome {
   verdict: "ok" | "plan failed" | "apply failed";
-  errors: string;
+  errors: string[];
   plan?: { changes: Document[]; outputs: Record<string, Document>; views: Document };
+  /** What OpenTofu had planned when it gave up. It lacks whatever lies behind the error. */
+  refusedPlan?: Outcome["plan"];
   state: StateFile;
   effects: string[];
   graph: OrderNode[];
+}
+
+/** An outcome with names in place of random ids, and its parts by address. A root output's is "output.NAME". */
+export interface Comparable extends Pick<Outcome, "verdict" | "errors" | "effects"> {
+  changes: Record<string, Document>;
+  plannedOutputs: Record<string, Document>;
+  views: Document;
+  objects: Record<string, Document>;
+  outputs: Record<string, Document>;
 }
 
 export const NO_STATE: StateFile = { resources: [], outputs: {} };
@@ -58,7 +69,7 @@ export function objectsOf({ resources }: StateFile) {
 /** Once the stored dependencies lead OpenTofu into a cycle, a history only gets any further without them. */
 export function stateAfter(outcome: Outcome | undefined) {
   const state = structuredClone(outcome?.state ?? NO_STATE);
-  if (outcome?.errors.startsWith("Cycle:")) for (const { object } of objectsOf(state)) delete object.dependencies;
+  if (outcome?.errors[0]?.startsWith("Cycle:")) for (const { object } of objectsOf(state)) delete object.dependencies;
   return state;
 }
 
@@ -89,25 +100,27 @@ export class Names {
     return `${kind} ${address}${old ? ` (deposed ${this.of(deposed)})` : ""}`;
   }
 
-  /** All that must be equal between the tools. */
-  comparable({ verdict, plan, state, effects }: Outcome) {
-    const text = JSON.stringify({ verdict, plan, state, effects })
+  comparable({ verdict = "ok", errors = [], plan, state, effects = [] }: Partial<Outcome>): Comparable {
+    const text = JSON.stringify({ plan, state, effects })
       .replace(/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, (id) => this.of(id))
       .replace(/(?<="deposed":")\w+/g, (key) => this.of(key));
     const masked = JSON.parse(text);
     const keyed = (address: string, { deposed }: Document) => (deposed ? `${address} (deposed ${deposed})` : address);
     const objects = objectsOf(masked.state).map(({ address, object }) => [keyed(address, object), object]);
     normaliseState(masked.state);
+    const byAddress = (outputs = {}) =>
+      Object.fromEntries(Object.entries(outputs).map(([name, output]) => [`output.${name}`, output]));
     return {
       verdict,
+      errors,
       changes: Object.fromEntries(
         masked.plan?.changes.map((item: Document) => [keyed(item.address, item), item]) ?? [],
       ),
-      plannedOutputs: masked.plan?.outputs,
+      plannedOutputs: byAddress(masked.plan?.outputs),
       views: masked.plan?.views,
       effects: masked.effects.sort(),
       objects: Object.fromEntries(objects),
-      outputs: masked.state.outputs,
+      outputs: byAddress(masked.state.outputs),
     };
   }
 
