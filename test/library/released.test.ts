@@ -47,8 +47,7 @@ async function appliedCluster() {
 const byAddress = (changes) => Object.fromEntries(changes.map((change) => [formatAddress(change.address), change]));
 
 test("a program written against the release still compiles", () => {
-  const flags = "--ignoreConfig --noEmit --strict --skipLibCheck --allowImportingTsExtensions --types node";
-  const args = [...flags.split(" "), "--module", "nodenext", "--target", "es2023", "test/library/released-program.ts"];
+  const args = ["--project", "test/library"];
   const { status, stdout } = spawnSync(join(ROOT, "node_modules/.bin/tsc"), args, { cwd: ROOT, encoding: "utf8" });
   expect({ status, stdout }).toEqual({ status: 0, stdout: "" });
 });
