@@ -12,13 +12,14 @@ export function inventoryJson(hosts: readonly InventoryHost[]): Map<string, unkn
   return new Map<string, unknown>([["_meta", { hostvars }], ["all", { children: [...groups.keys()] }], ...groups]);
 }
 
-export function hostVariables({ type, host, port, user, bastion }: InventoryHost): object {
+export function hostVariables({ type, host, port, user, bastion, proxyCommand }: InventoryHost): object {
+  const route = bastion ? `ProxyJump=${jumpHost(bastion)}` : proxyCommand && `ProxyCommand=${proxyCommand}`;
   if (type === "local") return { ansible_host: "localhost", ansible_connection: "local" };
   return {
     ansible_host: literal(host),
     ansible_port: port,
     ansible_user: user && literal(user),
-    ansible_ssh_common_args: bastion && literal(`-o ${shellWord(`ProxyJump=${jumpHost(bastion)}`)}`),
+    ansible_ssh_common_args: route && literal(`-o ${shellWord(route)}`),
   };
 }
 

@@ -197,6 +197,18 @@ test.each([
   expect(stderr).toMatch(/main\.tf line \d/);
 });
 
+test("the inventory gives Ansible a proxy_command, unless it is sensitive", async () => {
+  const machine = (name: string, command: string) =>
+    `resource "terraform_data" "${name}" {\nconnection = { host = "${name}", proxy_command = ${command} }\n}\n`;
+  const work = await project({
+    "main.tf": machine("a", '"tunnel %h %p"') + machine("b", 'sensitive("tunnel --token")'),
+  });
+  await work.apply();
+  const { stdout } = await work.ok("inventory");
+  expect(stdout).toContain("-o 'ProxyCommand=tunnel %h %p'");
+  expect(stdout).not.toContain("--token");
+});
+
 test("fmt -upgrade leaves a value that has a block beside it", async () => {
   const text = `verify "a" {\n  inline     = ["true"]\n  connection = { host = "a" }\n\n  connection {\n    user = "b"\n  }\n}\n`;
   const work = await project({ "main.tf": text });

@@ -183,6 +183,19 @@ suite("an upload", () => {
     expect(listing(host, host.home, "%a")).toMatchObject({ ".": "755", key: "600" });
   });
 
+  test("of a folder that fails halfway still knows which files it created", async () => {
+    const host = await separateHost({
+      setUp: "cd /home/deploy; mkdir -p s/b; echo old >s/kept; chown deploy s s/kept",
+    });
+    const files = { "s/a/1": "1", "s/a/2": "2", "s/b/3": "3", "s/c/4": "4", "s/kept": "new" };
+    const work = await uploading(host, 'source = "s"\ndestination = "."', files);
+    expect((await work.tryApply()).stderr).toContain("could not write s/b/3: Permission denied");
+    host.sh("chown deploy /home/deploy/s/b");
+    await work.apply();
+    await work.destroy();
+    expect(host.sh("find /home/deploy/s /tmp -type f")).toBe("/home/deploy/s/kept\n");
+  });
+
   test("needs no stat on the host, also to notice drift", async () => {
     const host = await separateHost({ without: ["stat", "tar"], setUp: "echo old >/opt/a; chmod 4751 /opt/a" });
     const work = await uploading(host, 'source = "new/"\ndestination = "/opt"\nsudo = true', {

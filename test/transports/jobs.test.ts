@@ -254,6 +254,15 @@ function jobs(type: "local" | "ssh") {
     expect(statSync(join(home, "real")).ino).not.toBe(inode);
   });
 
+  test("a job removes files before its uploads and commands", async () => {
+    for (const name of ["stale", "becomes a folder"]) writeFileSync(join(home, name), "old");
+    const result = await run(host, ["[ ! -e stale ]", "cat 'becomes a folder/new'"], {
+      removals: ["~/stale", "becomes a folder", "never there"],
+      uploads: [{ destination: "becomes a folder/new", content: bytes("new") }],
+    });
+    expect(result).toMatchObject({ failure: undefined, stdout: "new" });
+  });
+
   test("a folder of many files", async () => {
     const uploads = Array.from({ length: 210 }, (_, n) => ({
       destination: `many/${n}`,

@@ -52,6 +52,7 @@ export async function inventoryOf(
       host,
       port: port("port"),
       user: text("user"),
+      proxyCommand: text("proxy_command"),
       bastion:
         bastion === undefined
           ? undefined

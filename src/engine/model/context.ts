@@ -23,6 +23,7 @@ export interface InventoryHost {
   readonly host: string;
   readonly port: number | undefined;
   readonly user: string | undefined;
+  readonly proxyCommand?: string | undefined;
   readonly bastion:
     | { readonly host: string; readonly port: number | undefined; readonly user: string | undefined }
     | undefined;

@@ -33,6 +33,7 @@ export function unsendable(job: Pick<Job, "environment" | "workingDirectory"> & 
   ]);
   texts.push(["the working directory", job.workingDirectory ?? ""]);
   for (const { destination } of job.uploads ?? []) texts.push(["a destination", destination]);
+  for (const path of job.removals ?? []) texts.push(["a file to remove", path]);
   if (job.commands?.kind === "inline") texts.push(["a command", job.commands.commands.join("")]);
   const what = texts.find(([, text]) => text.includes("\0"))?.[0];
   return what === undefined ? undefined : { kind: "setup", message: `${what} contains a NUL character` };
