@@ -11,6 +11,7 @@ import type { Place } from "./place.ts";
 import { planOptionsFrom } from "./plan-options.ts";
 import { type Project, withProject } from "./project.ts";
 import { loadSchemas } from "./schemas.ts";
+import { checkStateLimit } from "./state-limit.ts";
 
 /** What a plan was made from. */
 export interface PlanSource {
@@ -82,6 +83,7 @@ export async function planIn(
   for (const diagnostic of result.diagnostics) diagnostics.push(diagnostic);
   if (project.signal.aborted && !hasErrors(diagnostics))
     diagnostics.push(error("Planning was interrupted", "Nothing was changed. Plan again."));
+  if (!hasErrors(diagnostics)) diagnostics.push(...checkStateLimit(result.plan));
   const ok = !hasErrors(diagnostics);
   const plan = ok ? result.plan : { ...result.plan, errored: true };
   const sources = [...plan.resources, ...plan.drift].map((change) => change.provider.source);

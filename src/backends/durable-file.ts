@@ -25,8 +25,14 @@ export function errorCode(cause: unknown): string | undefined {
 
 /** Undefined if there is no such file. */
 export function readText(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && decodeText(bytes);
+}
+
+/** Undefined if there is no such file. */
+export function readBytes(path: string): Buffer | undefined {
   try {
-    return decodeText(readFileSync(path));
+    return readFileSync(path);
   } catch (cause) {
     if (errorCode(cause) === "ENOENT") return undefined;
     throw cause;

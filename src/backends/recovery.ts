@@ -1,7 +1,7 @@
-import { DiagnosticError, failWithCode, hasCode } from "../diagnostics/diagnostic.ts";
+import { DiagnosticError, fail, failWithCode, hasCode } from "../diagnostics/diagnostic.ts";
 import { parseState } from "../state/format.ts";
 import { EMPTY_STATE, type State } from "../state/model.ts";
-import { readText } from "./durable-file.ts";
+import { errorCode, readBytes } from "./durable-file.ts";
 import { type Journal, parseJournal } from "./journal/format.ts";
 import { missingFrom, type Replayed, replay } from "./journal/replay.ts";
 import type { Store } from "./store.ts";
@@ -27,28 +27,34 @@ const NOTHING_RECOVERED: Recovered = {
 export async function recover(store: Store, journalPath: string): Promise<Recovered> {
   // In this order, because a running apply announces a snapshot in its journal before it writes it.
   const snapshot = await readSnapshot(store);
-  const journalText = readText(journalPath);
+  const journalBytes = readBytes(journalPath);
   const stored = snapshot !== undefined;
-  if (journalText === undefined) {
+  if (journalBytes === undefined) {
     if (!snapshot) refuseIfBackedUp(store);
     return { ...NOTHING_RECOVERED, state: snapshot ?? EMPTY_STATE, stored };
   }
-  const journal = parseJournal(journalText, journalPath);
+  const journal = parseJournal(journalBytes, journalPath);
   const replayed = replay(snapshot, journal) ?? refuseMismatch(store, snapshot, journal, journalPath);
   return { ...replayed, stored, journal };
 }
 
 /** With the snapshot lost, its journal is played on the copy that is being restored. */
 export function recoverOnto(copy: State, store: Store, journalPath: string): Recovered {
-  const text = readText(journalPath);
-  if (text === undefined) return NOTHING_RECOVERED;
-  const journal = parseJournal(text, journalPath);
+  const bytes = readBytes(journalPath);
+  if (bytes === undefined) return NOTHING_RECOVERED;
+  const journal = parseJournal(bytes, journalPath);
   const replayed = replay(copy, journal) ?? refuseMismatch(store, copy, journal, journalPath);
   return { ...replayed, ahead: true, stored: false, journal, restored: true };
 }
 
 async function readSnapshot(store: Store): Promise<State | undefined> {
-  const text = await store.read();
+  const text = await store.read().catch((cause) => {
+    if (!/^ERR_(STRING_TOO_LONG|FS_FILE_TOO_LARGE)$/.test(errorCode(cause) ?? "")) throw cause;
+    return fail(
+      "State too large",
+      `${store.name} is over 512 MiB, which is more than Stemform can read. Split it with the "state mv" of Terraform or OpenTofu.`,
+    );
+  });
   if (text === undefined || text.trim() === "") return undefined;
   try {
     return parseState(text, store.name);

@@ -11,12 +11,19 @@ import { replaceFile } from "./durable-file.ts";
 export async function rescueState(
   state: State,
   cause: unknown,
-  place: { readonly name: string; readonly workingDirectory: string },
+  place: { readonly name: string; readonly workingDirectory: string; readonly journalPath: string },
 ): Promise<DiagnosticError> {
   const usual = join(place.workingDirectory, "errored.tfstate");
   const unique = `errored.${casualId().slice(0, 8)}.tfstate`;
   const paths = [existsSync(usual) ? join(place.workingDirectory, unique) : usual, join(tmpdir(), unique)];
-  const saved = await saveToFirst(paths, serialiseState(state));
+  let text: string;
+  try {
+    text = serialiseState(state);
+  } catch (tooLarge) {
+    const advice = `${place.name} is as it was last written. What was done since is in ${place.journalPath}, one JSON list a line: note what it made, move it away, and import or delete that.`;
+    return new DiagnosticError([error("Failed to save state", `${messageOf(tooLarge)}\n\n${advice}`)]);
+  }
+  const saved = await saveToFirst(paths, text);
   const advice =
     saved === undefined
       ? "No copy could be saved either. Everything that was reported complete is in the journal, and the next command picks it up once there is room."

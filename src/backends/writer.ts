@@ -7,6 +7,7 @@ import { serialiseState } from "../state/format.ts";
 import type { State } from "../state/model.ts";
 import { newLineage } from "./digest.ts";
 import { replaceFile, StagedFile } from "./durable-file.ts";
+import { GrowthLimit } from "./growth-limit.ts";
 import { JournalAppender } from "./journal/appender.ts";
 import { entriesLine, headerLine, type JournalEntry, type JournalHeader } from "./journal/format.ts";
 import type { Recovered } from "./recovery.ts";
@@ -34,6 +35,7 @@ export class JournaledWriter implements StateWriter {
   position = 0;
   readonly #setting: WriterSetting;
   #draft: StateDraft;
+  #limit: GrowthLimit;
   #stored: boolean;
   #journal: JournalAppender | undefined;
   /** Whether the journal on disk is this writer's to drop. */
@@ -52,6 +54,7 @@ export class JournaledWriter implements StateWriter {
   constructor(setting: WriterSetting, recovered: Recovered) {
     this.#setting = setting;
     this.#draft = draftOf(recovered.state);
+    this.#limit = new GrowthLimit(this.#draft);
     this.restored = recovered.restored ?? false;
     this.#stored = recovered.stored;
     this.#publishedAt = setting.store.file && recovered.stored && !setting.store.redirected ? 0 : -1;
@@ -80,11 +83,16 @@ export class JournaledWriter implements StateWriter {
 
   record(edits: readonly StateEdit[]): Promise<void> {
     this.position++;
+    const tooLarge = this.#limit.refusalOf(edits);
+    this.#failure ??= tooLarge;
     const failure = this.#failure;
     const entries = edits.filter((edit) => {
       if (edit.kind === "end") return this.#unfinished.delete(edit.id);
       // An intent that is refused is never acted on.
       if (edit.kind === "begin") return !failure && this.#unfinished.set(edit.intent.id, edit.intent);
+      // Unlike an object, an output can be worked out again.
+      if (edit.kind === "outputs" && tooLarge) return false;
+      this.#limit.count(edit);
       const changed = applyEdit(this.#draft, edit);
       if (changed) this.#changedAt = this.position;
       return changed;
@@ -125,6 +133,7 @@ export class JournaledWriter implements StateWriter {
       if (this.inDoubt.length > 0) await this.#append([{ kind: "snapshot", serial }]);
       await this.#setting.store.write(serialiseState(draft));
       this.#draft = draft;
+      this.#limit = new GrowthLimit(draft);
       this.#stored = true;
       this.#savedAt = this.#changedAt;
       await this.#resetJournal(this.inDoubt);
@@ -150,7 +159,7 @@ export class JournaledWriter implements StateWriter {
   }
 
   async #finish(): Promise<void> {
-    const { store, publishedPath, settlesDoubts, workingDirectory } = this.#setting;
+    const { store, journalPath, publishedPath, settlesDoubts, workingDirectory } = this.#setting;
     clearTimeout(this.#timer);
     await this.#saving;
     if (!store.file && this.#publishedAt >= 0) rmSync(publishedPath, { force: true });
@@ -162,7 +171,7 @@ export class JournaledWriter implements StateWriter {
       await this.#journal?.close();
       // Past any serial that the journal may still lead to, so that `state push` takes it.
       const state = { ...this.#draft, serial: this.#draft.serial + 2 };
-      throw await rescueState(state, cause, { name: store.name, workingDirectory });
+      throw await rescueState(state, cause, { name: store.name, workingDirectory, journalPath });
     }
     if (this.#ownsJournal) {
       await this.#resetJournal([...(settlesDoubts ? [] : this.inDoubt), ...this.#unfinished.values()]);

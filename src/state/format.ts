@@ -3,7 +3,7 @@ import { compareText } from "../addresses/text-order.ts";
 import { TERRAFORM_VERSION } from "../config/version.ts";
 import { fail, failWithCode } from "../diagnostics/diagnostic.ts";
 import { positionAt } from "../diagnostics/range.ts";
-import { type Json, JsonError, parseJson, stringifyJson } from "../values/json.ts";
+import { type Json, JsonDepthError, JsonError, parseJson, stringifyJson } from "../values/json.ts";
 import { Fields, ShapeError } from "./fields.ts";
 import { indentJson, lineBreak, unknownMembers } from "./json-layout.ts";
 import type { State, StoredInstance } from "./model.ts";
@@ -12,6 +12,10 @@ import { checksText, outputsText, readChecks, readOutputs } from "./results-code
 import { storedName } from "./run-names.ts";
 
 const VERSION = 4;
+/** The longest string that Node can hold. */
+const MAX_FILE_BYTES = 2 ** 29 - 24;
+/** In bytes of UTF-8, for one unit of a string. */
+const LONGEST_CHARACTER = 3;
 const STATE_KEYS = new Set([
   "version",
   "terraform_version",
@@ -53,6 +57,7 @@ function parseDocument(text: string, name: string): Json {
     return parseJson(text);
   } catch (cause) {
     if (!(cause instanceof JsonError)) throw cause;
+    if (cause instanceof JsonDepthError) fail("State nested too deeply", `${name} cannot be read: ${cause.message}.`);
     const { line, column } = positionAt({ name, text }, cause.offset);
     return failAsDamaged(`${name} stops being valid JSON at line ${line}, column ${column}.`);
   }
@@ -81,6 +86,7 @@ interface Laid {
   readonly key: InstanceKey;
   readonly instance: StoredInstance;
   readonly text: string;
+  readonly bytes: number;
 }
 
 // Instances are immutable, so a snapshot lays out only those that are new since the last one.
@@ -91,10 +97,16 @@ function layOut(instance: StoredInstance): Laid {
   if (!laid) {
     const { mode, type, name } = storedName(instance.address);
     const resource = [formatModule(instance.address.module), mode, type, name].join("\0");
-    laid = { resource, key: instance.address.key, instance, text: indentJson(objectEntries(instance), 4) };
+    const text = indentJson(objectEntries(instance), 4);
+    laid = { resource, key: instance.address.key, instance, text, bytes: Buffer.byteLength(text) };
     laidOut.set(instance, laid);
   }
   return laid;
+}
+
+/** How much of the file an instance takes. */
+export function storedBytes(instance: StoredInstance): number {
+  return layOut(instance).bytes;
 }
 
 /** Byte for byte the layout that Terraform writes. */
@@ -115,7 +127,15 @@ export function serialiseState(state: State): string {
     parts.push(lineBreak(3), "]", lineBreak(2), "}");
   }
   parts.push(resources.length > 0 ? lineBreak(1) : "", "]", indentJson(after, 1), "\n");
+  // Node counts bytes when it reads, and characters here: without this, a state could be written and never read.
+  if (parts.reduce((length, part) => length + part.length, 0) > MAX_FILE_BYTES / LONGEST_CHARACTER)
+    refuseIfUnreadable(parts);
   return parts.join("");
+}
+
+function refuseIfUnreadable(parts: readonly string[]): void {
+  if (parts.reduce((bytes, part) => bytes + Buffer.byteLength(part), 0) <= MAX_FILE_BYTES) return;
+  fail("State too large", "The state has grown past 512 MiB, which is more than Stemform can write or read.");
 }
 
 function groupByResource(instances: Iterable<StoredInstance>): Laid[][] {

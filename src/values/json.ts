@@ -19,14 +19,21 @@ export class JsonError extends Error {
   }
 }
 
-const MAX_DEPTH = 1000;
+export class JsonDepthError extends JsonError {}
+
+/** For JSON that a configuration decodes. */
+export const MAX_DECODED_DEPTH = 1000;
+
+/** For JSON that a tool has written. Beside a value stands its type, which takes two levels for each of the value's. */
+const MAX_STORED_DEPTH = 4096;
+
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
 const LONE_SURROGATE = /\p{Surrogate}/gu;
 
 /** Objects keep the order of their keys. Of two equal keys the later wins. */
-export function parseJson(text: string): Json {
-  const reader = new JsonReader(text);
+export function parseJson(text: string, maxDepth = MAX_STORED_DEPTH): Json {
+  const reader = new JsonReader(text, maxDepth);
   const json = reader.value(0);
   reader.end();
   return json;
@@ -34,14 +41,17 @@ export function parseJson(text: string): Json {
 
 class JsonReader {
   private readonly text: string;
+  private readonly maxDepth: number;
   private at = 0;
 
-  constructor(text: string) {
+  constructor(text: string, maxDepth: number) {
+    this.maxDepth = maxDepth;
     this.text = text;
   }
 
   value(depth: number): Json {
-    if (depth > MAX_DEPTH) throw new JsonError(`the JSON is nested more than ${MAX_DEPTH} levels deep`, this.at);
+    if (depth > this.maxDepth)
+      throw new JsonDepthError(`the JSON is nested more than ${this.maxDepth} levels deep`, this.at);
     switch (this.peek()) {
       case '"':
         return this.string();

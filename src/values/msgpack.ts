@@ -40,7 +40,8 @@ const REFINED_UNKNOWN = 12;
 const KEY = { nullness: 1, prefix: 2, lower: 3, upper: 4, minLength: 5, maxLength: 6 };
 /** In bytes. Providers refuse refinements that are much longer. */
 const LONGEST_PREFIX = 255;
-const MAX_DEPTH = 1000;
+/** Past the deepest value that a configuration can make, with the blocks of a resource around it. */
+const MAX_DEPTH = 1250;
 
 /** The plugin protocol's encoding. Marks are ignored. Throws a MsgpackError if the value does not fit the type. */
 export function encodeMsgpack(value: Value, type: Type): Uint8Array {

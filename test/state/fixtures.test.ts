@@ -25,7 +25,7 @@ test("instance notes of format 1", () => {
 
 test("journals of format 1", () => {
   const snapshot = parseState(fixture("instance-notes-1.json"), "state");
-  const replayed = replay(snapshot, parseJournal(fixture("journal-1.txt"), "journal"));
+  const replayed = replay(snapshot, parseJournal(Buffer.from(fixture("journal-1.txt")), "journal"));
   expect([...(replayed?.state.instances.keys() ?? [])]).toEqual(["terraform_data.node[1]"]);
   expect(replayed?.state.outputs.get("name")).toMatchObject({ value: { value: "web" }, sensitive: true });
   expect(replayed?.state.checks).toMatchObject([{ kind: "check", address: "check.up", status: "fail" }]);

@@ -12,6 +12,7 @@ import { digest } from "../digest.ts";
 
 const JOURNAL_FORMAT = 1;
 const CHECKSUM_LENGTH = 16;
+const CARRIAGE_RETURN = 0x0d;
 const ACTIONS: readonly Intent["action"][] = ["create", "update", "delete", "provision", "run", "undo"];
 
 /** The snapshot that the entries start from. */
@@ -71,8 +72,8 @@ function entryText(entry: JournalEntry): string {
 }
 
 /** A torn last line is dropped, since nothing was reported on the strength of it. Damage before that is an error. */
-export function parseJournal(text: string, path: string): Journal {
-  const lines = text.split(/\r?\n/).map((content) => {
+export function parseJournal(bytes: Buffer, path: string): Journal {
+  const lines = linesOf(bytes).map((content) => {
     const json = content.slice(CHECKSUM_LENGTH + 1);
     return content.slice(0, CHECKSUM_LENGTH) === checksum(json) ? json : undefined;
   });
@@ -95,6 +96,18 @@ export function parseJournal(text: string, path: string): Journal {
   };
   const header = read(0, (json) => readHeader(json, path));
   return { header, entries: Array.from({ length: end }, (_, index) => read(index + 1, readEntries)).flat() };
+}
+
+/** One at a time, because a large state's journal can be longer than a string may be. */
+function linesOf(bytes: Buffer): string[] {
+  const lines: string[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    const found = bytes.indexOf("\n", start);
+    const end = found < 0 ? bytes.length : found;
+    lines.push(bytes.toString("utf8", start, bytes[end - 1] === CARRIAGE_RETURN ? end - 1 : end));
+    start = end + 1;
+  }
+  return lines;
 }
 
 function readHeader(json: Json, path: string): JournalHeader {

@@ -1,4 +1,4 @@
-import { JsonError, parseJson, stringifyJson } from "../../values/json.ts";
+import { JsonError, MAX_DECODED_DEPTH, parseJson, stringifyJson } from "../../values/json.ts";
 import { impliedValue, valueToJson } from "../../values/json-codec.ts";
 import type { Value } from "../../values/value.ts";
 import { FunctionError } from "../function.ts";
@@ -8,7 +8,7 @@ export function encodeJson(value: Value): string {
 }
 
 export function decodeJson(text: string): Value {
-  return reporting(() => impliedValue(parseJson(text)));
+  return reporting(() => impliedValue(parseJson(text, MAX_DECODED_DEPTH)));
 }
 
 function reporting<T>(work: () => T): T {

@@ -1,4 +1,4 @@
-import { JsonError, parseJson } from "../../values/json.ts";
+import { JsonError, MAX_DECODED_DEPTH, parseJson } from "../../values/json.ts";
 import { impliedValue } from "../../values/json-codec.ts";
 import { quote } from "../../values/quote.ts";
 import { DYNAMIC } from "../../values/type.ts";
@@ -47,7 +47,7 @@ function literal(value: Value | undefined, { style }: Layout): string {
 function embeddedJson(value: Value | undefined): Value | undefined {
   if (value?.kind !== "string" || !/^[[{]/.test(value.value)) return undefined;
   try {
-    return impliedValue(parseJson(value.value));
+    return impliedValue(parseJson(value.value, MAX_DECODED_DEPTH));
   } catch (cause) {
     if (cause instanceof JsonError) return undefined;
     throw cause;
