@@ -7,7 +7,7 @@ export type Reply = HttpResponse<Buffer>;
 const RETRIES = { most: 5, shortestMs: 500, longestMs: 8000 };
 
 export function cloudClient(settings: Settings, options: HttpOptions = {}): HttpClient {
-  return new HttpClient(settings.environment, { retries: RETRIES, ...options });
+  return new HttpClient(settings.environment, { retries: RETRIES, tls: { insecure: false }, ...options });
 }
 
 /** For a machine's own metadata service: it is near, or it is not there. */

@@ -19,6 +19,7 @@ export interface TlsSettings {
   readonly ca?: string | Buffer | undefined;
   readonly cert?: string | undefined;
   readonly key?: string | undefined;
+  /** Where this is given, NODE_TLS_REJECT_UNAUTHORIZED has no say. */
   readonly insecure?: boolean;
 }
 
@@ -41,8 +42,11 @@ export function tlsOptions(
   { ca, cert, key, insecure }: TlsSettings = {},
 ): Pick<ConnectionOptions, "secureContext" | "rejectUnauthorized"> {
   if (insecure) return { secureContext: createSecureContext({ ca: [], cert, key }), rejectUnauthorized: false };
-  if (!ca && !cert) return { secureContext: sharedContext(environment) };
-  return { secureContext: createSecureContext({ ca: ca ?? trustedAuthorities(environment), cert, key }) };
+  const secureContext =
+    ca || cert
+      ? createSecureContext({ ca: ca ?? trustedAuthorities(environment), cert, key })
+      : sharedContext(environment);
+  return insecure === undefined ? { secureContext } : { secureContext, rejectUnauthorized: true };
 }
 
 // Parsing a system's authorities takes tens of milliseconds, and a check may connect every second.

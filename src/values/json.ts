@@ -25,7 +25,7 @@ export class JsonDepthError extends JsonError {}
 export const MAX_DECODED_DEPTH = 1000;
 
 /** For JSON that a tool has written. Beside a value stands its type, which takes two levels for each of the value's. */
-const MAX_STORED_DEPTH = 4096;
+const MAX_STORED_DEPTH = 2600;
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;

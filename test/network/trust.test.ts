@@ -1,5 +1,6 @@
 import { createServer } from "node:https";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { connect } from "node:net";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { type Authority, newAuthority } from "../rig/authority.ts";
 import { onLoopback, withoutClouds } from "../rig/loopback.ts";
 import { type Postgres, startPostgres } from "../rig/postgres.ts";
@@ -20,7 +21,7 @@ needs(
   let postgres: Postgres;
 
   beforeAll(async () => {
-    [company, stranger] = [await newAuthority(), await newAuthority()];
+    [company, stranger] = [await newAuthority("state.localhost"), await newAuthority()];
     const zip = await zipOf({ "main.tf": "" });
     server = await onLoopback(
       createServer(company.server, ({ url = "" }, response) => {
@@ -50,10 +51,12 @@ needs(
   };
 
   test.each(Object.keys(users))("counts for %s where it does in OpenTofu", async (user) => {
+    // Node's own switch does not reach a state's connection.
+    const careless = user.endsWith("backend") ? { NODE_TLS_REJECT_UNAUTHORIZED: "0" } : {};
     const cases = [
       [{ SSL_CERT_FILE: company.file }, true],
       [{ SSL_CERT_FILE: stranger.file, SSL_CERT_DIR: `${stranger.folder}:/absent:${company.folder}` }, true],
-      [{ SSL_CERT_FILE: stranger.file, SSL_CERT_DIR: stranger.folder }, false],
+      [{ SSL_CERT_FILE: stranger.file, SSL_CERT_DIR: stranger.folder, ...careless }, false],
     ] as const;
     for (const [variables, trusted] of cases) {
       const env = { ...withoutClouds(), ...variables };
@@ -61,8 +64,28 @@ needs(
       const ours = await (await project(files)).run("init", { env });
       const theirs = await (await project(files)).stock("tofu", "init", { env });
       expect([ours.code === 0, theirs.code === 0], ours.stderr + theirs.stderr).toEqual([trusted, trusted]);
-      if (!trusted) expect(ours.stderr).toContain("certificate");
+      if (!trusted) expect(ours.stderr).toMatch(/Error: .*certificate/s);
     }
+  });
+
+  test("counts for a proxy that is itself reached over TLS", async () => {
+    const asked: string[] = [];
+    const proxy = await onLoopback(
+      createServer(company.server).on("connect", ({ url = "" }, client) => {
+        asked.push(url);
+        const upstream = connect(server.port, "127.0.0.1", () => client.write("HTTP/1.1 200 OK\r\n\r\n"));
+        client
+          .on("error", () => {})
+          .pipe(upstream.on("error", () => {}))
+          .pipe(client);
+      }),
+    );
+    onTestFinished(proxy.stop);
+    const folder = await project({ "main.tf": backendBlock("http", 'address = "https://state.localhost/a"') });
+    await folder.ok("init", {
+      env: { ...withoutClouds(), SSL_CERT_FILE: company.file, HTTPS_PROXY: `https://${proxy.host}` },
+    });
+    expect([...new Set(asked)]).toEqual(["state.localhost:443"]);
   });
 
   test("counts for an http check", async () => {

@@ -93,5 +93,5 @@ function tlsOptions(parameter: Lookup, settings: Settings): ConnectionOptions | 
   });
   const anyName = mode === "verify-full" ? {} : { checkServerIdentity: () => undefined };
   if (mode === "require" && !ca) return { cert, key, rejectUnauthorized: false };
-  return { cert, key, ca: ca ?? trustedAuthorities(settings.environment), ...anyName };
+  return { cert, key, ca: ca ?? trustedAuthorities(settings.environment), rejectUnauthorized: true, ...anyName };
 }
