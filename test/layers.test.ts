@@ -15,6 +15,7 @@ const ROWS = [
   ["config"],
   ["state"],
   ["engine"],
+  ["log"],
   ["network"],
   ["providers", "transports", "backends"],
   ["install"],

@@ -9,11 +9,14 @@ import type { Listener } from "../engine/model/events.ts";
 import type { Transport } from "../engine/ports/transport.ts";
 import { checkLockedVersions } from "../install/installed.ts";
 import type { FileAccess } from "../language/function.ts";
+import { type Log, maskInLog, openLog } from "../log/log.ts";
 import { waitingForLock } from "../render/progress/lines.ts";
 import type { State } from "../state/model.ts";
 import { createTransport } from "../transports/transport.ts";
 import { readConfiguration } from "./configuration.ts";
 import { diskAccess } from "./file-access.ts";
+import { logEvent } from "./logging/events.ts";
+import { loggedTransport } from "./logging/transport.ts";
 import type { Options } from "./options.ts";
 import { type Place, placeOf } from "./place.ts";
 import { openProviders } from "./providers.ts";
@@ -31,7 +34,11 @@ export class Project {
   readonly diagnostics: Diagnostics;
   private readonly options: Options;
   private readonly closers: (() => Promise<void>)[] = [];
-  private readonly notice = (text: string): void => void this.options.onEvent?.({ kind: "notice", text });
+  private readonly log: Log | undefined;
+  private readonly notice = (text: string): void => {
+    this.log?.write("WARN", "state", text);
+    void this.options.onEvent?.({ kind: "notice", text });
+  };
   private readonly statePaths: string[] = [];
   private readonly files: FileAccess;
   private selected: Promise<Backend> | undefined;
@@ -50,7 +57,9 @@ export class Project {
     // Every step in flight listens to it.
     setMaxListeners(Number.MAX_SAFE_INTEGER, this.signal);
     this.providers = openProviders(this.place, this.notice);
-    this.transport = createTransport(this.place);
+    this.log = openLog(this.place.environment, this.place.workingDirectory);
+    const transport = createTransport(this.place);
+    this.transport = this.log ? loggedTransport(transport, this.log) : transport;
     this.closers.push(
       () => this.providers.close(),
       () => this.transport.close(),
@@ -63,7 +72,8 @@ export class Project {
 
   /** Takes no lock. */
   async readState(): Promise<State> {
-    return (await this.backend()).read(this.workspace);
+    const backend = await this.backend();
+    return this.logged(`read ${backend.placeOf(this.workspace)}`, () => backend.read(this.workspace));
   }
 
   /** It stays locked until the project is closed. */
@@ -71,8 +81,11 @@ export class Project {
     const { lock = true, lockTimeoutMs = 0 } = this.options;
     const onWait = (holder: string): void => this.notice(waitingForLock(holder));
     const backend = await this.backend();
-    const writer = await backend.open(this.workspace, { lock, lockTimeoutMs, operation, signal: this.signal, onWait });
-    this.closers.unshift(() => writer.close());
+    const place = backend.placeOf(this.workspace);
+    const writer = await this.logged(`open ${place} for ${operation}`, () =>
+      backend.open(this.workspace, { lock, lockTimeoutMs, operation, signal: this.signal, onWait }),
+    );
+    this.closers.unshift(() => this.logged(`close ${place}`, () => writer.close()));
     const { stateOutPath, backupPath } = this.options;
     const local = backend.type === "local" ? [backend.placeOf(this.workspace), stateOutPath, backupPath] : [];
     this.statePaths.push(...local.flatMap((path) => path || []));
@@ -90,7 +103,8 @@ export class Project {
       files: this.files,
       providers: this.providers,
       transport: this.transport,
-      listener(event) {
+      listener: (event) => {
+        if (this.log) logEvent(this.log, event);
         observer?.(event);
         const answer = onEvent?.(event);
         return answer instanceof Promise ? answer : undefined;
@@ -100,6 +114,10 @@ export class Project {
       runParallelism,
       showSensitive,
       acceptHostKeys: this.options.acceptHostKeys,
+      shareMask: (mask) => {
+        const release = maskInLog(mask);
+        this.closers.push(async () => release());
+      },
       serveInventory: async (hosts) => {
         const { serveInventory } = await import("./inventory-socket.ts");
         const server = await serveInventory(hosts, this.place.workingDirectory);
@@ -119,6 +137,10 @@ export class Project {
   /** Where the state is, without credentials. */
   async stateLocation(): Promise<string> {
     return (await this.backend()).placeOf(this.workspace);
+  }
+
+  private logged<T>(what: string, work: () => Promise<T>): Promise<T> {
+    return this.log ? this.log.timed("state", what, work) : work();
   }
 
   private backend(): Promise<Backend> {

@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
+import { VERSION } from "../api/version.ts";
 import { DiagnosticError, error, fail, messageOf } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
+import { openLog } from "../log/log.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS, type CommandEntry, REFUSED_COMMANDS } from "./commands.ts";
 import { type FlagSet, parseBoolean, parseFlags, splitWords } from "./flags.ts";
@@ -52,6 +54,8 @@ async function dispatch(words: string[], terminal: Terminal): Promise<number> {
   const flags: Readonly<Record<string, unknown>> = parsed.flags;
   terminal.configure({ colour: !flags["no-color"], compactWarnings: flags["compact-warnings"] === true });
   checkArgumentCount(entry.name, command, parsed.args);
+  // Not the arguments, since -var may hold a secret.
+  openLog(environment)?.write("INFO", "cli", `Stemform ${VERSION} on Node ${process.version}: ${entry.name}`);
   let signal: AbortSignal | undefined;
   return command.run({
     ...parsed,

@@ -1,5 +1,6 @@
 import type { Options, PlanningOptions, VariableFlag } from "../api/options.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
+import { openLog } from "../log/log.ts";
 import type { Invocation } from "./command.ts";
 import type { OperationInvocation } from "./operation-flags.ts";
 import { lockTimeoutMs } from "./shared-flags.ts";
@@ -59,7 +60,9 @@ export async function openView(
 ): Promise<View> {
   const showSensitive = flags["show-sensitive"] ?? false;
   if (flags.json) return new (await import("./views/json-view.ts")).JsonView(terminal, showSensitive);
-  const live = terminal.interactive && flags.live === true && !environment.CI && !environment.TF_IN_AUTOMATION;
+  const logsToScreen = openLog(environment) !== undefined && !environment.TF_LOG_PATH;
+  const live =
+    terminal.interactive && !logsToScreen && flags.live === true && !environment.CI && !environment.TF_IN_AUTOMATION;
   const { TextView } = await import("./views/text-view.ts");
   return new TextView(terminal, { showSensitive, live, concise: flags.concise ?? false, checksOnly });
 }

@@ -1,7 +1,8 @@
-import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
+import { type IncomingHttpHeaders, type IncomingMessage, STATUS_CODES } from "node:http";
 import type { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Log, openLog } from "../log/log.ts";
 import { basicAuthorization, type ConnectionOptions, Connections } from "./connections.ts";
 import { reasonOf } from "./reason.ts";
 import { isPassingFailure, isPassingStatus, pauseBeforeRetry, type Retries } from "./retries.ts";
@@ -14,6 +15,8 @@ const NO_RETRIES: Retries = { most: 0, shortestMs: 0, longestMs: 0 };
 
 export interface HttpOptions extends Partial<ConnectionOptions> {
   readonly retries?: Retries;
+  /** Keeps the requests out of TF_LOG, for URLs that come from expressions. */
+  readonly unlogged?: boolean;
 }
 
 export interface HttpRequest {
@@ -47,8 +50,10 @@ export function statusLine(status: number): string {
 export class HttpClient {
   readonly #connections: Connections;
   readonly #retries: Retries;
+  readonly #log: Log | undefined;
 
   constructor(environment: NodeJS.ProcessEnv, options: HttpOptions = {}) {
+    this.#log = options.unlogged ? undefined : openLog(environment);
     this.#retries = options.retries ?? NO_RETRIES;
     this.#connections = new Connections(environment, { silenceMs: SILENCE_MS, ...options });
   }
@@ -68,6 +73,7 @@ export class HttpClient {
       } finally {
         response?.body.destroy();
       }
+      this.#log?.write("DEBUG", "http", `trying ${request.url.origin} again in ${Math.round(pause)} ms`);
       await sleep(pause);
     }
   }
@@ -114,9 +120,20 @@ export class HttpClient {
       ...request.headers,
       ...credentials,
     };
-    const response = await this.#connections.request(url, { method, path, headers }, body);
+    const send = (): Promise<IncomingMessage> => this.#connections.request(url, { method, path, headers }, body);
+    const response = await (this.#log?.timed(
+      "http",
+      `${method} ${loggedAddress(url, path)}`,
+      send,
+      ({ statusCode = 0 }) => statusLine(statusCode),
+    ) ?? send());
     return { url, status: response.statusCode ?? 0, headers: response.headers, body: response };
   }
+}
+
+/** Without the password, the query, or a part of the path so long that it may be a signed token. */
+function loggedAddress({ origin }: URL, path: string): string {
+  return origin + path.replace(/\?.*/s, "").replace(/[^/]{80,}/g, "...");
 }
 
 /** An error keeps its code, by which the vendors' libraries know whether to try again. */

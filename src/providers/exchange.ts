@@ -36,7 +36,9 @@ export async function exchange<Request, Response, Result>(
 ): Promise<Reply & Result> {
   let problems: ProviderProblem[] = [];
   try {
-    const response = call.response.decode(await connection.send(call, call.request.encode(request())));
+    const draft = request();
+    const { type } = draft as { readonly type?: string };
+    const response = call.response.decode(await connection.send(call, call.request.encode(draft), type));
     const common = response as CommonFields;
     problems = common.problems?.map(unpackProblem) ?? [];
     if (common.deferred) throw new PluginFailure("call", "put a change off until later, which is not supported.");

@@ -42,7 +42,7 @@ function tryTcp(host: string, port: number, signal: AbortSignal): Promise<undefi
 /** A probe is about the server itself, so it takes a new connection and no proxy. */
 async function tryHttp(probe: HttpProbe, signal: AbortSignal, environment: NodeJS.ProcessEnv): Promise<undefined> {
   const { HttpClient } = await import("../network/http.ts");
-  const http = new HttpClient(environment, { direct: true, silenceMs: 0, signal });
+  const http = new HttpClient(environment, { direct: true, unlogged: true, silenceMs: 0, signal });
   try {
     return await http.send({ url: new URL(probe.url), finalStatus: probe.status }, (response) =>
       judge(probe, response),

@@ -33,6 +33,7 @@ export class Session implements EvaluationSetting {
   private readonly closers: (() => Promise<void>)[] = [];
 
   constructor(readonly context: EngineContext) {
+    context.shareMask?.((text) => this.secrets.mask(text));
     this.graph = buildGraph(context.configuration, this.diagnostics);
     this.providers = new ProviderPool(context.providers, this.graph, this.diagnostics);
     this.providerFunctions = new ProviderFunctions(this.providers);

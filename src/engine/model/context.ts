@@ -52,4 +52,6 @@ export interface EngineContext {
    * the apply ends, and resolves to the environment variables that lead a command there.
    */
   readonly serveInventory?: (hosts: () => Promise<readonly InventoryHost[]>) => Promise<ReadonlyMap<string, string>>;
+  /** Given a function that masks the secrets which the engine knows, for text that does not pass through it. */
+  readonly shareMask?: ((mask: (text: string) => string) => void) | undefined;
 }

@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
+import { writePluginLines } from "../../log/log.ts";
 import { pluginCommand } from "./command.ts";
 import { type Environment, loggingWanted, pluginEnvironment } from "./handshake.ts";
 import { LastOutput } from "./last-output.ts";
@@ -32,12 +33,14 @@ export class PluginChild {
   readonly #launch: Launch;
   /** Whether it leads a process group, which is then ended as a whole. */
   readonly #detached: boolean;
+  #unlogged: Buffer = Buffer.alloc(0);
 
   constructor(launch: Launch, certificate: string) {
     const parent = Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_PATH ? "/tmp" : tmpdir();
     const socketDirectory = mkdtempSync(join(parent, "stemform-plugin-"));
     const watchdog = startWatchdog(socketDirectory);
     const cleanUp = (): void => {
+      this.#passOn(this.#unlogged);
       watchdog.release();
       rmSync(socketDirectory, { recursive: true, force: true });
     };
@@ -67,15 +70,17 @@ export class PluginChild {
 
   record(chunk: Uint8Array): void {
     this.output.push(chunk);
+    if (!loggingWanted(this.#launch.environment)) return;
+    // Secrets are masked a whole line at a time.
+    const pending = Buffer.concat([this.#unlogged, chunk]);
+    const end = pending.lastIndexOf("\n") + 1;
+    this.#unlogged = pending.subarray(end);
+    this.#passOn(pending.subarray(0, end));
+  }
+
+  #passOn(lines: Buffer): void {
     const { environment, workingDirectory } = this.#launch;
-    if (!loggingWanted(environment)) return;
-    try {
-      const path = environment.TF_LOG_PATH;
-      if (path) appendFileSync(resolve(workingDirectory, path), chunk, { mode: 0o600 });
-      else process.stderr.write(chunk);
-    } catch {
-      // A log that cannot be written must not end an apply.
-    }
+    if (lines.length > 0) writePluginLines(lines.toString(), environment, workingDirectory);
   }
 
   /** Ends the plugin, and its process group if it has one. */

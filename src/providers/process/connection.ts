@@ -1,4 +1,5 @@
 import { messageOf } from "../../diagnostics/diagnostic.ts";
+import { type Log, openLog } from "../../log/log.ts";
 import { type Call, pathOf } from "../protocol/calls.ts";
 import { NO_BYTES } from "../protocol/codec.ts";
 import { type ProtocolVersion, StdioChunk } from "../protocol/messages.ts";
@@ -45,16 +46,30 @@ export class Connection {
   readonly #child: PluginChild;
   readonly #channel: Channel;
   readonly #grpc: ChannelModule;
+  readonly #log: Log | undefined;
+  readonly #subject: string;
   #closing: Promise<void> | undefined;
 
-  private constructor(child: PluginChild, channel: Channel, version: ProtocolVersion, grpc: ChannelModule) {
+  private constructor(
+    child: PluginChild,
+    channel: Channel,
+    version: ProtocolVersion,
+    grpc: ChannelModule,
+    launch: Launch,
+  ) {
+    this.#log = openLog(launch.environment, launch.workingDirectory);
+    this.#subject = `provider.${launch.type}`;
+    this.#log?.write("INFO", this.#subject, `started ${launch.executable}, protocol ${version}`);
     this.#child = child;
     this.#channel = channel;
     this.version = version;
     this.#grpc = grpc;
     // A plugin blocks on its own output unless somebody reads it.
     channel.follow("/plugin.GRPCStdio/StreamStdio", (body) => child.record(StdioChunk.decode(body).data));
-    void child.ended.then(() => channel.close());
+    void child.ended.then((ending) => {
+      channel.close();
+      this.#log?.write("INFO", this.#subject, `the plugin ${ending}`);
+    });
   }
 
   static async open(launch: Launch): Promise<Connection> {
@@ -68,7 +83,7 @@ export class Connection {
         throw new Error(child.running ? "it did not answer within a minute" : `it ${await child.ended}`);
       }
       const handshake = parseHandshake(greeting);
-      return new Connection(child, new grpc.Channel(handshake, credentials), handshake.version, grpc);
+      return new Connection(child, new grpc.Channel(handshake, credentials), handshake.version, grpc, launch);
     } catch (cause) {
       child.kill();
       await child.ended;
@@ -80,10 +95,12 @@ export class Connection {
     return this.#child.running && !this.#closing;
   }
 
-  /** Rejects with a PluginFailure. */
-  async send(call: Pick<Call<never, never>, "names">, body: Uint8Array): Promise<Uint8Array> {
+  /** Rejects with a PluginFailure. `type` is the resource type that the call is about, for the log. */
+  async send(call: Pick<Call<never, never>, "names">, body: Uint8Array, type?: string): Promise<Uint8Array> {
+    const send = (): Promise<Uint8Array> => this.#channel.call(pathOf(call, this.version), body);
     try {
-      return await this.#channel.call(pathOf(call, this.version), body);
+      return await (this.#log?.timed(this.#subject, `${call.names[this.version]}${type ? ` ${type}` : ""}`, send) ??
+        send());
     } catch (cause) {
       throw await this.#explain(cause, call.names[this.version]);
     }
