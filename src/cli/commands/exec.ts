@@ -2,6 +2,7 @@ import { hostsAt, type Reachable } from "../../api/hosts.ts";
 import { type Project, withProject } from "../../api/project.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { ConnectError, type Job } from "../../engine/ports/transport.ts";
+import { Slots } from "../../engine/schedule/slots.ts";
 import { LineCleaner } from "../../engine/secrets/lines.ts";
 import type { Secrets } from "../../engine/secrets/secrets.ts";
 import { counted, listSome, printable } from "../../render/text.ts";
@@ -41,14 +42,11 @@ export const command = defineCommand({
     terminal.unblock();
     const count = await withProject(projectOptions(invocation), diagnostics, async (project) => {
       const { hosts, secrets } = await hostsAt(project, address);
-      const queue = hosts.values();
-      const worker = async (): Promise<void> => {
-        for (const host of queue) {
-          const problem = project.signal.aborted ? "not started" : await runOn(host, work, project, secrets, terminal);
-          if (problem !== undefined && !failures.get(problem)?.push(host.name)) failures.set(problem, [host.name]);
-        }
-      };
-      await Promise.all(Array.from({ length: Math.min(flags.parallelism, hosts.length) }, worker));
+      await new Slots(flags.parallelism).all(hosts, async (host) => {
+        const problem = project.signal.aborted ? "not started" : await runOn(host, work, project, secrets, terminal);
+        if (problem !== undefined && !failures.get(problem)?.push(host.name)) failures.set(problem, [host.name]);
+        return problem === undefined;
+      });
       return hosts.length;
     });
     terminal.diagnostics(diagnostics, "data");
