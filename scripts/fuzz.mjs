@@ -10,6 +10,7 @@ const env = {
   FUZZ_ROLLOUTS: "2000",
   FUZZ_MANGLED: "20000",
   FUZZ_CRASHES: "200",
+  FUZZ_SCRIPTS: "100",
   // With its oracle skipped, the run would pass having compared nothing.
   REQUIRE_TOOLS: "1",
   ...process.env,

@@ -92,6 +92,17 @@ function jobs(type: "local" | "ssh") {
     [["true", "echo 'unclosed"], 2, 1, undefined],
     [["#!/bin/bash", "[[ a == b ]]", "echo no"], 1, 1, undefined],
     [["true", "exec sh -c 'exit 9'"], 9, 1, undefined],
+    [["set -eu; umask 777; IFS=01; PATH=; cd /", "echo() { :; }", "(exit 7) && :", "true"], 7, 2, undefined],
+    [["set +e", "false", "set -e", "(exit 7) && :", "true"], 7, 3, undefined],
+    [['rm -rf "${TMPDIR:?}"/*', "true", "false", "true"], 1, 2, undefined],
+    // Where the position cannot be known, none is given rather than a wrong one.
+    [['find "${TMPDIR:?}" -mindepth 1 -delete', "true", "(exit 7) && :", "true"], 7, undefined, undefined],
+    [["ulimit -f 0", "true", "false", "true"], 1, undefined, undefined],
+    [["true", "set -v", "(exit 7) && :", "echo no"], 7, undefined, undefined],
+    [["true", "true\nset -v\nfalse\necho no"], 1, 1, undefined],
+    [["false", "set -v", "true"], 1, 0, undefined],
+    [["#!/bin/bash", "true | true", ": $PIPESTATUS", "false", "true"], 1, 3, undefined],
+    [["#!/bin/sh -", "true", "(exit 7)", "echo no"], 7, 2, undefined],
   ])("%j stops with status %i", async (commands, status, index, line) => {
     const { failure, stdout } = await run(host, commands);
     // Shells differ in the status of a failed `cd`.
@@ -114,6 +125,24 @@ function jobs(type: "local" | "ssh") {
     [[], ""],
   ])("%j passes", async (commands, stdout) => {
     expect(await run(host, commands)).toMatchObject({ failure: undefined, stdout, stderr: "" });
+  });
+
+  test("a list that stops the run sets off the script's traps, which can still be heard", async () => {
+    const traps = ["#!/bin/bash", "trap 'echo error $? >&2' ERR", "trap 'echo exit $? >&2' EXIT"];
+    expect(await run(host, [...traps, "(exit 3) && echo no", "echo no"])).toMatchObject({
+      stdout: "",
+      stderr: "error 3\nexit 3\n",
+    });
+  });
+
+  test("a failure in the profile does not stop a login shell", async () => {
+    const folder = scratch();
+    writeFileSync(join(folder, ".profile"), "false\nGREETING=hello\n");
+    const commands = ["#!/bin/sh -l", "echo $GREETING", "false", "echo no"];
+    expect(await run(host, commands, { environment: new Map([["HOME", folder]]) })).toMatchObject({
+      failure: { index: 2 },
+      stdout: expect.stringMatching(/hello\n$/),
+    });
   });
 
   test("scripts run in order, with or without #! or CRLF, until one fails", async () => {
@@ -325,7 +354,9 @@ function jobs(type: "local" | "ssh") {
   });
 
   test("a command may empty the temporary folder", async () => {
-    expect(await run(host, ['rm -rf "${TMPDIR:?}"/*', "echo on"])).toMatchObject({
+    const tidying = scripts('echo v >"$STEMFORM_OUTPUT/k"; rm -rf "${TMPDIR:?}"/*', "echo on");
+    expect(await run(host, undefined, tidying)).toMatchObject({ stdout: "on\n", output: new Map([["k", "v"]]) });
+    expect(await run(host, ['find "${TMPDIR:?}" -mindepth 1 -delete', "echo on"])).toMatchObject({
       failure: undefined,
       stdout: "on\n",
       stderr: "",

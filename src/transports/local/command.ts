@@ -19,7 +19,7 @@ export async function runLocalCommand(machine: LocalMachine, command: LocalComma
     ? new Map([...droppedByShells(machine), ...command.environment])
     : command.environment;
   if (!command.named) return runStock(machine, { ...command, environment }, words);
-  const program = interpreter ? { files: [], command: words, start: "0 0" } : prepareProgram(commands);
+  const program = interpreter ? { files: [], command: words, position: "0 0" } : prepareProgram(commands);
   return runJob(machine, { ...command, environment, program, uploads: [], sudo: false, pty: false, reboot: false });
 }
 

@@ -78,7 +78,7 @@ class JobRun {
     this.#key = key;
     this.#stop = stop;
     this.#uploads = new JobUploads(machine, work);
-    this.#position = work.program?.start ?? "";
+    this.#position = work.program?.position ?? "";
   }
 
   /** The shell was lost while the commands may have been executing. */
@@ -120,7 +120,7 @@ class JobRun {
       kind: "setup",
       message: `cannot enter the working directory ${workingDirectory}`,
     }));
-    const exportOutput = 'export STEMFORM_OUTPUT="$sf_dir/output"';
+    const exportOutput = 'unset OLDPWD; export STEMFORM_OUTPUT="$sf_dir/output"';
     const watch = `sf_watch ${this.#key} "${reboot ? "stay" : ""}"`;
 
     if (pty) {
@@ -139,13 +139,17 @@ class JobRun {
     const relayed = new Set<StreamName>();
     let code: number | undefined;
     const command = `(${exportOutput}; ${execWith(environment, `\${sf_setsid:+"$sf_setsid"} ${program.command}`)})`;
-    await batch.finishWith(`${watch}; ${command} </dev/null >&6 2>&7 3<&- 6>&- 7>&-; sf_ran $?`, {
-      data: (stream, chunk) => (relayed.has(stream) ? onOutput(stream, chunk) : undefined),
-      note: (name, text, stream) => {
-        if (name === "start") relayed.add(stream);
-        else if (name === "status") code = Number(text);
+    // When a signal ends a command, bash prints the command's text, and this one holds the environment.
+    await batch.finishWith(
+      `${watch}; { ${command} </dev/null >&6 2>&7 3<&- 6>&- 7>&-; sf_ended=$?; } 2>/dev/null; sf_ran $sf_ended`,
+      {
+        data: (stream, chunk) => (relayed.has(stream) ? onOutput(stream, chunk) : undefined),
+        note: (name, text, stream) => {
+          if (name === "start") relayed.add(stream);
+          else if (name === "status") code = Number(text);
+        },
       },
-    });
+    );
     this.#started = relayed.size > 0;
     return batch.failure ?? endingFailure({ code });
   }
@@ -179,7 +183,7 @@ class JobRun {
   }
 
   #located(failure: Failure): Failure {
-    if (!this.#started || this.#position === "" || failure.kind === "dropped") return failure;
+    if (!this.#started || !/^\d+ \d+$/.test(this.#position) || failure.kind === "dropped") return failure;
     const [index, line] = this.#position.split(" ").map(Number);
     return { ...failure, index, line: line || undefined };
   }

@@ -57,6 +57,10 @@ sf_ran() {
 }
 # A daemon that still has a pipe gets a reader for life: without one, its next write would kill it.
 sf_unrelay() {
+  # After \`exec > >(tee log)\`, the last of the output comes just after the script has ended.
+  for sf_n in 0.001 0.01 0.05 0.2; do
+    { kill -0 \${sf_relays% *} || kill -0 \${sf_relays#* }; } 2>/dev/null && sleep $sf_n 2>/dev/null || break
+  done
   sf_n=0
   for sf_pid in $sf_relays; do
     sf_n=$((sf_n + 1))

@@ -37,5 +37,5 @@ export function execWith(environment: ReadonlyMap<string, string>, command: stri
     if (isShellName(name)) exports += `export ${name}=${quote(value)}; `;
     else others += ` ${quote(`${name}=${value}`)}`;
   }
-  return `${exports}exec ${others === "" ? "" : `/usr/bin/env --${others} `}${command}`;
+  return `set -- ${others === "" ? "" : `/usr/bin/env --${others} `}${command}; ${exports}exec "$@"`;
 }

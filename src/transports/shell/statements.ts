@@ -6,172 +6,141 @@ export interface Statement {
 
 const CLOSERS = new Map([
   ["if", "fi"],
-  ["for", "done"],
-  ["select", "done"],
-  ["while", "done"],
-  ["until", "done"],
   ["{", "}"],
   ["[[", "]]"],
   ["case", "in"],
+  ...["for", "select", "while", "until"].map((loop) => [loop, "done"] as const),
 ]);
-const BEFORE_COMMAND = new Set(["if", "while", "until", "{", "then", "do", "else", "elif", "!", "time"]);
-const OPERATOR = /<<<|<<-?|&&|\|\||\|&|;;&?|;&|[<>]&|>\||&>|[;&|<>]/y;
-const WORD_END = /[\s;&|<>()]/;
+const BEFORE_COMMAND = /^(?:if|while|until|\{|then|do|else|elif|!|time|-p)$/;
+const ONLY_INSIDE = /^(?:then|do|else|elif|fi|done|esac|\})$/;
+const BLANKS = /(?:[ \t]|\\\n)*(?:#[^\n]*)?/y;
+const OPERATOR = /\n|<<<|<<-?|&&|\|\||\|&|;;&?|;&|[<>]&|>\||&>|\(\(|\([ \t]*\)|[;&|<>()]/y;
+const WORD_END = " \t\n;&|<>()";
+/** What opens a nested text, or else a piece that is skipped whole. */
+const IN_QUOTES = /\$\(\(?|\$[{$]|`[^`\\]*(?:\\.[^`\\]*)*`|\\.|[^`]/sy;
+const UNQUOTED = new RegExp(`\\$'[^'\\\\]*(?:\\\\.[^'\\\\]*)*'|'[^']*'|(?!')(?:${IN_QUOTES.source})`, "sy");
 
 /**
- * The commands that begin a line outside any quotation, here-document or compound command. This is no parser: where
- * it cannot follow the text, all the rest counts as one command, and the shell judges it.
+ * The commands that begin a line outside any quotation, here-document or compound command, up to an `exit`. This is no
+ * parser: where it cannot follow the text, all the rest counts as one command, and the shell judges it.
  */
 export function splitStatements(text: string): Statement[] {
   const scanner = new Scanner(text);
   const statements: Statement[] = [];
-  if (!scanner.list(statements)) statements.push({ start: scanner.statementStart, end: text.length });
+  while (scanner.skip(/(?:[ \t\n]|\\\n|#[^\n]*)*/y) < text.length) {
+    const start = scanner.at;
+    const end = scanner.commands(false);
+    statements.push({ start, end: end ?? text.length });
+    if (end === undefined || /^exit(?:[ \t]+\d+)?$/.test(text.slice(start, end))) break;
+  }
   return statements;
 }
 
 class Scanner {
-  statementStart = 0;
+  at = 0;
   readonly #text: string;
-  #at = 0;
-  #heredocs: { delimiter: string; indented: boolean }[] = [];
+  readonly #heredocs: { delimiter: string; indented: boolean }[] = [];
 
   constructor(text: string) {
     this.#text = text;
   }
 
-  /** Reads to the end, or without `statements` to the parenthesis that closes a substitution. False when lost. */
-  list(statements?: Statement[]): boolean {
-    const open: string[] = [];
+  skip(pattern: RegExp): number {
+    this.#match(pattern);
+    return this.at;
+  }
+
+  /** Reads one statement, or a substitution up to its parenthesis. Gives the end of that, or undefined when lost. */
+  commands(inSubstitution: boolean): number | undefined {
+    const open = inSubstitution ? [")"] : [];
     let atCommand = true;
     let unfinished = false;
     let naming = false;
-    let end: number | undefined;
-    const finishLine = (): void => {
-      if (end === undefined || open.length > 0 || unfinished) return;
-      statements?.push({ start: this.statementStart, end });
-      end = undefined;
-    };
-    while (this.#skipBlanks()) {
-      const start = this.#at;
-      if (this.#text[start] === "\n") {
-        this.#at++;
-        if (!this.#skipHeredocs()) return false;
-        finishLine();
-        atCommand = true;
-        continue;
-      }
-      if (statements && end === undefined) this.statementStart = start;
+    for (let end = this.at; ; end = this.#text[this.at - 1] === "\n" ? end : this.at) {
+      const start = this.skip(BLANKS);
+      const token = start < this.#text.length ? this.#match(OPERATOR) : "";
       const top = open.at(-1);
-      const operator = this.#match(OPERATOR);
-      unfinished = operator !== undefined && /^(&&|\|\||\|&?)$/.test(operator);
-      if (operator !== undefined) {
-        if (/^<<-?$/.test(operator) && !this.#heredoc(operator === "<<-")) return false;
-        if (/^;[;&]/.test(operator) && top === "esac") open.splice(-1, 1, "pattern");
-        atCommand = !/[<>]/.test(operator);
-      } else if (this.#match(/\([ \t]*\)/y)) {
-        unfinished = this.#text[start - 1] !== "=";
+      if (token === "" || token === "\n") {
+        if (!this.#skipHeredocs()) return undefined;
+        if (top === undefined && !unfinished) return end;
+        if (token === "") return undefined;
         atCommand = true;
-      } else if (this.#text.startsWith("((", start)) {
-        if (!this.#balanced()) return false;
-      } else if (this.#match(/\(/y)) {
-        if (top !== "pattern") open.push(")");
-        atCommand = true;
-      } else if (this.#match(/\)/y)) {
-        if (top === "pattern") open.splice(-1, 1, "esac");
-        else if (open.pop() !== ")") return top === undefined && !statements;
-        atCommand = true;
-      } else {
-        if (!this.#word()) return false;
-        const word = this.#text.slice(start, this.#at);
+      } else if (token === undefined) {
+        if (!this.#skipTo(WORD_END)) return undefined;
+        const word = this.#text.slice(start, this.at);
+        if (atCommand && top === undefined && ONLY_INSIDE.test(word)) return undefined;
         unfinished = naming;
-        const afterName: boolean = naming;
-        naming = atCommand && word === "function";
-        atCommand = followKeyword(open, word, atCommand) || afterName;
+        naming = atCommand && (word === "function" || word === "coproc");
+        atCommand = followKeyword(open, word, atCommand) || unfinished || naming;
+      } else {
+        const afterBlank = /[ \t]/.test(this.#text.charAt(start - 1));
+        if (token === "(" && top === undefined && afterBlank && !atCommand) return undefined;
+        if (token === "((" && !(this.#skipPast(")") && this.#skipPast(")"))) return undefined;
+        if (/^<<-?$/.test(token) && !this.#heredoc(token === "<<-")) return undefined;
+        if (!followOperator(open, token)) return undefined;
+        if (inSubstitution && open.length === 0) return this.at;
+        // After `name ()` comes the function's body, but `name=()` is whole.
+        unfinished = /^(?:&&|\|\||\|&?)$/.test(token) || (/^\(\s*\)$/.test(token) && this.#text[start - 1] !== "=");
+        atCommand = !/[<>]/.test(token);
       }
-      end = this.#at;
     }
-    finishLine();
-    return statements !== undefined && end === undefined;
   }
 
   #match(pattern: RegExp): string | undefined {
-    pattern.lastIndex = this.#at;
+    pattern.lastIndex = this.at;
     const found = pattern.exec(this.#text)?.[0];
-    this.#at += found?.length ?? 0;
+    this.at += found?.length ?? 0;
     return found;
   }
 
-  /** Also skips a comment. False at the end of the text. */
-  #skipBlanks(): boolean {
-    this.#match(/(?:[^\S\n]|\\\n)*(?:#[^\n]*)?/y);
-    return this.#at < this.#text.length;
-  }
-
   #heredoc(indented: boolean): boolean {
-    this.#match(/[ \t]*/y);
-    const start = this.#at;
-    if (!this.#word()) return false;
-    this.#heredocs.push({ delimiter: this.#text.slice(start, this.#at).replace(/['"\\]/g, ""), indented });
+    const start = this.skip(/[ \t]*/y);
+    if (!this.#skipTo(WORD_END)) return false;
+    const delimiter = this.#text.slice(start, this.at).replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
+    this.#heredocs.push({ delimiter, indented });
     return true;
   }
 
   #skipHeredocs(): boolean {
-    for (const { delimiter, indented } of this.#heredocs.splice(0)) {
-      for (;;) {
-        const line = this.#match(/[^\n]*\n|[^\n]+/y)?.replace("\n", "");
-        if (line === undefined) return false;
-        if ((indented ? line.replace(/^\t+/, "") : line) === delimiter) break;
+    return this.#heredocs.splice(0).every(({ delimiter, indented }) => {
+      while (this.at < this.#text.length) {
+        if (indented) this.skip(/\t*/y);
+        if (this.#match(/[^\n]*\n?/y)?.replace("\n", "") === delimiter) return true;
       }
+      return false;
+    });
+  }
+
+  /** Skips to the end of the text, or to the first of `ends` that is outside any quotation and expansion. */
+  #skipTo(ends: string, quoted = false): boolean {
+    while (this.at < this.#text.length && !ends.includes(this.#text.charAt(this.at))) {
+      const piece = this.#match(quoted ? IN_QUOTES : UNQUOTED);
+      if (piece === undefined) return false;
+      if (piece === "$(" && this.commands(true) === undefined) return false;
+      if (piece === "$((" && !(this.#skipPast(")") && this.#skipPast(")"))) return false;
+      if (piece === "(" && ends === ")" && !this.#skipPast(")")) return false;
+      if (piece === "${" && !this.#skipPast("}", quoted)) return false;
+      if (piece === '"' && !this.#skipPast('"', true)) return false;
     }
     return true;
   }
 
-  #word(): boolean {
-    while (this.#at < this.#text.length && !WORD_END.test(this.#text.charAt(this.#at))) {
-      if (!this.#part(false)) return false;
-    }
-    return true;
-  }
-
-  /** One character, quotation or expansion. */
-  #part(quoted: boolean): boolean {
-    if (this.#text.startsWith("$((", this.#at)) {
-      this.#at++;
-      return this.#balanced();
-    }
-    if (this.#match(/\$\(/y)) return this.list();
-    if (this.#match(/\$\{/y)) return this.#until("}", quoted);
-    const character = this.#text[this.#at++];
-    if (character === "\\") this.#at++;
-    else if (character === '"') return this.#until('"', true);
-    else if (character === "`") return this.#match(/(?:[^`\\]|\\.)*`/sy) !== undefined;
-    else if (character === "'" && !quoted) {
-      const dollar = this.#text[this.#at - 2] === "$";
-      const body = this.#match(/[^']*'/y);
-      // Shells disagree on where $'...\' ends.
-      return body !== undefined && !(dollar && body.endsWith("\\'"));
-    }
-    return true;
-  }
-
-  #until(closer: string, quoted: boolean): boolean {
-    while (this.#at < this.#text.length && this.#text[this.#at] !== closer) if (!this.#part(quoted)) return false;
-    return this.#at++ < this.#text.length;
-  }
-
-  #balanced(): boolean {
-    let depth = 0;
-    while (this.#at < this.#text.length) {
-      const character = this.#text[this.#at];
-      if (!this.#part(false)) return false;
-      if (character === "(") depth++;
-      else if (character === ")" && --depth === 0) return true;
-    }
-    return false;
+  #skipPast(closer: string, quoted = false): boolean {
+    return this.#skipTo(closer, quoted) && this.at++ < this.#text.length;
   }
 }
 
-/** Keeps `open`, the closers still awaited, up to date. True if the next word may be a keyword. */
+/** Keeps `open`, the closers still awaited, up to date. False for a parenthesis that closes nothing. */
+function followOperator(open: string[], operator: string): boolean {
+  const top = open.at(-1);
+  if (/^;[;&]/.test(operator) && top === "esac") open.splice(-1, 1, "pattern");
+  else if (operator === ")" && top === "pattern") open.splice(-1, 1, "esac");
+  else if (operator === "(" && top !== "pattern") open.push(")");
+  else if (operator === ")") return open.pop() === ")";
+  return true;
+}
+
+/** The same for a word. True if the next one may be a keyword. */
 function followKeyword(open: string[], word: string, atCommand: boolean): boolean {
   const top = open.at(-1);
   if (top === "in" || top === "pattern" || top === "]]") {
@@ -184,5 +153,5 @@ function followKeyword(open: string[], word: string, atCommand: boolean): boolea
   if (word === top) return open.pop() !== undefined;
   const closer = CLOSERS.get(word);
   if (closer) open.push(closer);
-  return BEFORE_COMMAND.has(word);
+  return BEFORE_COMMAND.test(word);
 }
