@@ -4,7 +4,8 @@ import { tool } from "../rig/tools.ts";
 import { generated, WRITTEN } from "./scripts/corpus.ts";
 import { Comparison, type Trial, type Way } from "./scripts/sides.ts";
 
-const SCRIPTS = [...WRITTEN, ...generated(Number(process.env.FUZZ_SCRIPTS ?? 100), Number(process.env.FUZZ_SEED ?? 1))];
+const SEED = Number(process.env.FUZZ_SEED ?? 1);
+const SCRIPTS = [...WRITTEN, ...generated(Number(process.env.FUZZ_SCRIPTS ?? 100), SEED)];
 
 const WAYS: Way[] = [
   ...(["list", "heredoc", "script"] as const).flatMap((form) =>
@@ -15,13 +16,13 @@ const WAYS: Way[] = [
   { form: "verify", sudo: true },
 ];
 
-/** A fuzz run tries every script in every way. Otherwise the ways take turns, from another start for each shell. */
+/** A fuzz run tries every script in every way. Otherwise the ways take turns, from a start that shell and seed choose. */
 function trialsFor(shell: string, turn: number): Trial[] {
   return SCRIPTS.flatMap((written, number) => {
     const needsBash = written.tags.includes("bash") && shell !== "bash";
     const script = needsBash ? { ...written, lines: ["#!/bin/bash", ...written.lines] } : written;
     const ways = WAYS.filter(({ pty }) => !pty || !script.tags.includes("pipes"));
-    const chosen = process.env.FUZZ_SCRIPTS ? ways : [ways[(number + 5 * turn) % ways.length]];
+    const chosen = process.env.FUZZ_SCRIPTS ? ways : [ways[(SEED + number + 5 * turn) % ways.length]];
     return chosen.map((way) => ({ ...way, script }));
   });
 }

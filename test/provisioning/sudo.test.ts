@@ -111,6 +111,17 @@ needsSeparateHosts("setfacl")("sudo", () => {
     await eventually(() => expect(host.sh("ps -A -o args= | grep -E '^(sleep 30|sudo)'")).toBe("sleep 301\n"));
   });
 
+  test("under requiretty, more runs at once than the host allows sessions all start", async () => {
+    const host = await separateHost({ sudoers: ["Defaults requiretty"], sshd: ["MaxSessions 2"] });
+    const site = new Site(`provisioner "remote-exec" "many" {
+      count  = 12
+      sudo   = true
+      inline = ["test $(id -u) = 0"]
+      ${host.connection()}
+    }`);
+    expect((await site.apply()).ran).toHaveLength(12);
+  });
+
   test("run_as starts in that user's home, and a change of user runs the commands again", async () => {
     const host = await separateHost({ users: { deploy: { sudo: true }, app: {} }, setUp: "chmod 700 /home/deploy" });
     const site = new Site(`${machine(host)}

@@ -1,3 +1,4 @@
+import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Sudo } from "../../engine/ports/transport.ts";
 import { atMost } from "../deadline.ts";
 import type { Channel } from "./channel.ts";
@@ -11,6 +12,8 @@ export type SudoAccess = Pick<Machine, "sudoSettings" | "terminal">;
 /** Another user may not be allowed into the login's home folder, and has one of its own. */
 const OWN_HOME = "cd 2>/dev/null || cd /; sf_base=$PWD sf_home=$PWD";
 const LONGEST_SET_UP_MS = 60_000;
+
+class NoTerminal extends Error {}
 
 /** Equal for kept shells that can stand in for one another. */
 export function shellKind(sudo: Sudo, { sudoPassword, agent }: SudoSettings): string {
@@ -44,7 +47,7 @@ export class SudoShells {
       // sudo's refusal under `Defaults requiretty` is translated, so it is not told from others by its words.
       if (!(first instanceof NotStarted) || first.final) throw first;
       const shell = await open(besideTerminal).catch((second) => {
-        throw second instanceof NotStarted ? second : first;
+        throw second instanceof NoTerminal ? first : second;
       });
       this.#needsTerminal = true;
       return shell;
@@ -78,7 +81,7 @@ async function startBesideTerminal(argv: readonly string[], plain: Start, termin
     return carrier;
   } catch (error) {
     carrier.close();
-    throw error;
+    throw new NoTerminal(`could not give sudo a terminal: ${messageOf(error)}`);
   }
 }
 
@@ -93,5 +96,5 @@ async function firstNote(channel: Channel, tag: string): Promise<string> {
   stopReading();
   if (text !== undefined) return text;
   channel.close();
-  throw new Error("could not give sudo a terminal");
+  throw new Error("its pipes could not be set up");
 }
