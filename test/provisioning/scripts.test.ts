@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { needsSeparateHosts, separateHost } from "../rig/separate-host.ts";
+import { eventually } from "../transports/harness.ts";
 import { Site } from "./site.ts";
 
-needsSeparateHosts()("commands as people write them", () => {
+needsSeparateHosts("busybox")("commands as people write them", () => {
   test.for([
     { shell: "sh", opening: ["set -eu"] },
     { shell: "bash", opening: ["#!/bin/bash", "set -euo pipefail"] },
@@ -57,6 +58,21 @@ needsSeparateHosts()("commands as people write them", () => {
     const printed = stdout.match(/(?<=^provisioner.traced \(.*\): ).*/gm);
     expect(printed).toEqual(["+ name=web", "+ mkdir web", "+ cd web", "+ test -f missing"]);
     expect(stderr).toContain("Failed at: test -f missing");
+  });
+
+  test.for(["dash", "bash", "busybox"])("on a terminal under %s, a daemon outlives the run", async (shell) => {
+    const host = await separateHost({ setUp: `ln -sf $(command -v ${shell}) /bin/sh` });
+    const site = new Site(`provisioner "remote-exec" "daemon" {
+      count  = 2
+      sudo   = count.index == 1
+      pty    = true
+      inline = ["stty -echo", "(until [ -e go ]; do sleep 0.1; done; touch alive\${count.index}) &"]
+      ${host.connection()}
+    }`);
+    await site.apply();
+    await eventually(() => expect(host.sh("ps -A -o tty= | grep pts || :")).toBe(""));
+    host.sh(`touch ${host.home}/go`);
+    await eventually(() => expect(host.sh(`ls ${host.home}`)).toBe("alive0\nalive1\ngo\n"));
   });
 
   test("a script that is killed where /bin/sh is bash does not show its environment", async () => {

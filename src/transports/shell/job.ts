@@ -13,7 +13,7 @@ import { execWith, pathWord } from "./quote.ts";
 import { awaitReturn, expectDrop } from "./reboot.ts";
 import { type Listener, randomName, type StreamName } from "./shell.ts";
 import { NotStarted } from "./sudo.ts";
-import { runGuardedOnTerminal } from "./terminal.ts";
+import { runGuardedOnTerminal, terminalLauncher } from "./terminal.ts";
 
 export type Work = Omit<Job, "commands"> & { readonly program: Program | undefined };
 
@@ -124,8 +124,7 @@ class JobRun {
     const watch = `sf_watch ${this.#key} "${reboot ? "stay" : ""}"`;
 
     if (pty) {
-      // A terminal hangs up on whatever is still running when it closes, which would end the daemons.
-      const launcher = `sf_dir=\${0%/*}; rm -f "$0"; trap '' HUP; cd "$(cat "$sf_dir/in")" || exit; ${exportOutput}; ${execWith(environment, program.command)}`;
+      const launcher = terminalLauncher(`${exportOutput}; ${execWith(environment, program.command)}`, reboot);
       await put("terminal", Buffer.from(launcher), false);
       batch.add('printf %s/ "$PWD" >"$sf_dir/in"', setUpFailed);
       await batch.flush();

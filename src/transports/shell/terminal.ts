@@ -20,6 +20,19 @@ export interface GuardedCommand extends TerminalCommand {
 
 const LONGEST_STOP_MS = 10_000;
 
+/**
+ * The script, in the run's folder, that starts `command` in the folder which the file `in` names. A closing terminal
+ * hangs up on its foreground job, which would end the daemons. So the command is a job of its own, and the launcher
+ * takes the foreground back at its end. A command that is to outlive the terminal has to ignore SIGHUP instead.
+ */
+export function terminalLauncher(command: string, outlives: boolean): string {
+  return `sf_dir=\${0%/*}; rm -f "$0"; cd "$(cat "$sf_dir/in")" || exit
+sf_run() { ${command}; }
+if ${outlives ? "false" : "[ -t 0 ]"}; then trap : HUP TERM; set -m; (sf_run); exit; fi
+trap '' HUP; sf_run
+`;
+}
+
 /** Runs a command on a pseudo-terminal, as Terraform does. `shell` stands by to stop it. */
 export async function runOnTerminal(
   machine: Machine,
