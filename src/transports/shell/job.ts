@@ -28,7 +28,7 @@ export function failed(failure: Failure): Outcome {
   return { failure, output: new Map(), files: [] };
 }
 
-/** Uploads and commands take one round trip, and collecting the results another. */
+/** Asking what the host has takes one round trip, small uploads and commands a second, and the results a third. */
 export async function runJob(machine: Machine, work: Work): Promise<Outcome> {
   const key = work.run ? createHash("sha256").update(work.run.id).digest("hex").slice(0, 20) : randomName();
   let run: JobRun | undefined;

@@ -15,14 +15,19 @@ const READ_BY_SHELLS = [
   ...["/etc/bash.bashrc", "/etc/bashrc", "/etc/zshenv", "/etc/zsh/zshenv", "/etc/sudoers", "/etc/sudoers.d"],
 ];
 
-const SCRIPT = `(
-set --
-for file in ${READ_AT_LOGIN} ${READ_BY_SHELLS.map((path) => (path.startsWith("/") ? path : `"$sf_home/${path}"`)).join(" ")}; do
-if [ -e "$file" ]; then set -- "$@" "$file"; else echo "absent $file"; fi
+/** It runs before every step, so it starts one process, and writes twice: each write is a packet. */
+const SCRIPT = `sf_list() { LC_ALL=C TZ=UTC0 ls -dinL "$@"; }
+sf_login_files() {
+sf_absent=
+for sf_file do
+shift
+if [ -e "$sf_file" ]; then set -- "$@" "$sf_file"; else sf_absent="\${sf_absent}absent $sf_file
+"; fi
 done
-export LC_ALL=C TZ=UTC0
-[ $# = 0 ] || ls -dinL --full-time "$@" || ls -dinLT "$@" || ls -dinL "$@"
-) 2>/dev/null`;
+printf %s "$sf_absent"
+[ $# = 0 ] || sf_list --full-time "$@" || sf_list -T "$@" || sf_list "$@"
+} 2>/dev/null
+sf_login_files ${READ_AT_LOGIN} ${READ_BY_SHELLS.map((path) => (path.startsWith("/") ? path : `"$sf_home/${path}"`)).join(" ")}`;
 
 /**
  * Connections and shells are kept from step to step, where Terraform would log in for each. This notices when that
