@@ -4,7 +4,7 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { needsSeparateHosts, type SeparateHost, separateHost } from "../rig/separate-host.ts";
 import { eventually } from "../transports/harness.ts";
-import { Site } from "./site.ts";
+import { awaitFile, Site } from "./site.ts";
 
 /** A way to the host that never tells it of a lost link, as when a laptop changes networks or a NAT forgets. */
 async function forgetfulLink(host: SeparateHost) {
@@ -144,6 +144,20 @@ needsSeparateHosts()("a run on a host never executes beside an earlier try", () 
 });
 
 describe.runIf(process.platform === "linux")("a local command", () => {
+  test("is not ended by the same run in a workspace that was copied from its own", async () => {
+    const site = new Site(`
+      variable "command" { default = "true" }
+      provisioner "local-exec" "migrate" { command = var.command }`);
+    await site.apply();
+    await site.ok("workspace new -state=terraform.tfstate copy");
+    const slow = site.spawn(["apply", "-auto-approve", `-var=command=echo waiting; ${awaitFile("go")}`], {
+      env: { TF_WORKSPACE: "default" },
+    });
+    await slow.waitFor(/\): waiting/);
+    await site.apply({ command: "touch go" });
+    expect(await slow.result).toMatchObject({ code: 0 });
+  });
+
   test("that a killed apply has left is gone before the next apply repeats it", async () => {
     const command = JSON.stringify(guarded(".").join("\n"));
     const site = new Site(`provisioner "local-exec" "migrate" { command = ${command} }`);

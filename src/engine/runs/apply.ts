@@ -15,7 +15,7 @@ import type { Connection } from "../ports/transport.ts";
 import { type Applying, DONE, FAILED, type OperationContext, type Result } from "../resources/applying.ts";
 import { saltedFacts } from "./drift.ts";
 import { compareInputs, fingerprints } from "./inputs.ts";
-import { executeRun, type JobResult } from "./run-job.ts";
+import { executeRun, type JobResult, triesOf } from "./run-job.ts";
 import { runValue } from "./run-value.ts";
 import { evaluateRun, looksSecret, type RunSpec, type SpecSetting } from "./spec.ts";
 import type { Undoer } from "./undo.ts";
@@ -122,7 +122,7 @@ class Run {
     const started: RunRecord = { ...blank, ...earlier, ...this.present(), status: "started" };
     const end = await applying.recorder.begin("run", address, [this.put(started)]);
     turn.start();
-    const tries = { id: started.salt, triedBefore: earlier !== undefined };
+    const tries = triesOf(applying, started, earlier !== undefined);
     const job = await executeRun(applying, spec, this.connection, this.machine, turn, tries);
     turn.releaseSlot();
     const failed =

@@ -1,3 +1,4 @@
+import type { RunRecord } from "../../state/run-record.ts";
 import { environmentOf, interpreterOf } from "../hosts/commands.ts";
 import { isWorthRetrying, type Machine } from "../hosts/hosts.ts";
 import { pause } from "../hosts/pause.ts";
@@ -18,6 +19,11 @@ const DEFAULT_RETRY_DELAY_MS = 5_000;
 /** An interrupt lets a command that has started finish: stopping it halfway leaves a host in a worse state. */
 export function uninterrupted(): AbortSignal {
   return new AbortController().signal;
+}
+
+/** The salt lasts as long as the record. A workspace that was made from a copy of a state has the same salts. */
+export function triesOf({ session }: Applying, { salt }: RunRecord, triedBefore: boolean): RunTries {
+  return { id: `${salt} ${session.context.workspace}`, triedBefore };
 }
 
 /** Executes a named run, with its retries. */

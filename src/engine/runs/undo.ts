@@ -10,7 +10,7 @@ import type { RunChange } from "../model/plan.ts";
 import { ConnectError, type Host } from "../ports/transport.ts";
 import { type Applying, DONE, type OperationContext, type Result } from "../resources/applying.ts";
 import { type Fate, fateOf } from "./machines.ts";
-import { uninterrupted } from "./run-job.ts";
+import { triesOf, uninterrupted } from "./run-job.ts";
 
 /** How long a machine that is about to be deleted gets to answer. */
 const DYING_HOST_TIMEOUT_MS = 15_000;
@@ -155,7 +155,7 @@ export class Undoer {
       ...undo.environment,
     ]);
     const { timeoutMs, workingDirectory, interpreter, commands } = undo;
-    const run = { id: record.salt, triedBefore: true };
+    const run = triesOf(this.applying, record, true);
     const common = {
       run,
       onOutput: transcript.sink,
