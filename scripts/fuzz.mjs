@@ -8,6 +8,7 @@ const env = {
   FUZZ_EXPRESSIONS: "20000",
   FUZZ_GRAPHS: "500",
   FUZZ_ROLLOUTS: "2000",
+  FUZZ_HISTORIES: "10000",
   FUZZ_MANGLED: "20000",
   FUZZ_CRASHES: "200",
   FUZZ_SCRIPTS: "100",
@@ -18,7 +19,7 @@ const env = {
 const filters =
   process.argv.length > 2
     ? process.argv.slice(2)
-    : ["test/differential", "test/rollout/histories", "test/syntax/mangled", "test/crash/kills"];
+    : ["test/differential", "test/simulator", "test/rollout/histories", "test/syntax/mangled", "test/crash/kills"];
 console.log(`FUZZ_SEED=${env.FUZZ_SEED}`);
 const { status } = spawnSync(process.execPath, [fileURLToPath(new URL("test.mjs", import.meta.url)), ...filters], {
   env,

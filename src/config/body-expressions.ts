@@ -3,10 +3,22 @@ import { isJsonFile, jsonBlocks } from "../syntax/json-body.ts";
 import { keywordOf } from "../syntax/static.ts";
 import type { Attribute, Block, Body, Expression } from "../syntax/tree.ts";
 
-export interface BoundExpression {
-  readonly expression: Expression;
-  /** The iterators of the `dynamic` blocks around it. */
+/** The iterator of a `dynamic` block. */
+export interface BlockIterator {
+  readonly name: string;
+  readonly forEach: Expression | undefined;
+  readonly outer: BlockIterator | undefined;
+}
+
+interface Enclosure {
+  /** The names of the iterators of the `dynamic` blocks around it. */
   readonly bound: ReadonlySet<string>;
+  /** The innermost of them. */
+  readonly iterator: BlockIterator | undefined;
+}
+
+export interface BoundExpression extends Enclosure {
+  readonly expression: Expression;
 }
 
 export const NOTHING_BOUND: ReadonlySet<string> = new Set();
@@ -19,32 +31,36 @@ export function expressionsInBody(body: Body): readonly BoundExpression[] {
   const cached = cache.get(body);
   if (cached) return cached;
   const found: BoundExpression[] = [];
-  collectBody(body, NOTHING_BOUND, found);
+  collectBody(body, { bound: NOTHING_BOUND, iterator: undefined }, found);
   cache.set(body, found);
   return found;
 }
 
-function collectBody(body: Body, bound: ReadonlySet<string>, found: BoundExpression[]): void {
+function collectBody(body: Body, around: Enclosure, found: BoundExpression[]): void {
   for (const attribute of body.attributes) {
-    if (attribute.key) found.push({ expression: attribute.key, bound });
+    if (attribute.key) found.push({ expression: attribute.key, ...around });
     const blocks = isJsonFile(attribute.range.file) ? blocksAroundDynamic(attribute) : undefined;
-    if (!blocks) found.push({ expression: attribute.expression, bound });
-    for (const block of blocks ?? []) collectBlock(block, bound, found);
+    if (!blocks) found.push({ expression: attribute.expression, ...around });
+    for (const block of blocks ?? []) collectBlock(block, around, found);
   }
-  for (const block of body.blocks) collectBlock(block, bound, found);
+  for (const block of body.blocks) collectBlock(block, around, found);
 }
 
-function collectBlock({ type, labels, body }: Block, bound: ReadonlySet<string>, found: BoundExpression[]): void {
+function collectBlock({ type, labels, body }: Block, around: Enclosure, found: BoundExpression[]): void {
   const [label] = labels;
   if (type !== "dynamic" || label === undefined) {
-    collectBody(body, bound, found);
+    collectBody(body, around, found);
     return;
   }
   const { attributes, blocks } = bodyContent(body, DYNAMIC, []);
   const iterator = attributes.get("iterator");
-  const inner = new Set([...bound, (iterator && keywordOf(iterator.expression)) ?? label]);
+  const own = (iterator && keywordOf(iterator.expression)) ?? label;
+  const inner: Enclosure = {
+    bound: new Set([...around.bound, own]),
+    iterator: { name: own, forEach: attributes.get("for_each")?.expression, outer: around.iterator },
+  };
   for (const { name, expression } of attributes.values()) {
-    if (name !== "iterator") found.push({ expression, bound: name === "labels" ? inner : bound });
+    if (name !== "iterator") found.push({ expression, ...(name === "labels" ? inner : around) });
   }
   for (const content of blocks) collectBody(content.body, inner, found);
 }

@@ -1,12 +1,11 @@
 import { type Diagnostics, hasErrors } from "../diagnostics/diagnostic.ts";
-import { sameObjectsExpression } from "./graph/attachment.ts";
+import { objectSources } from "./graph/attachment.ts";
 import { shortestPath } from "./graph/components.ts";
 import { dependencyOrder, lowerProvisionerLoops } from "./graph/cycles.ts";
 import { EdgeCollector } from "./graph/edges.ts";
 import { type BlockNode, type Node, type ReferenceGraph, usedProviders } from "./graph/model.ts";
 import { NodeTable } from "./graph/nodes.ts";
 import { bindProvider } from "./graph/provider-binding.ts";
-import { nearestBlocks } from "./graph/upstream.ts";
 import type { Configuration, ModuleTree } from "./model.ts";
 
 /** Who refers to whom, block by block. After an error the graph may have cycles, and must not be walked. */
@@ -53,13 +52,8 @@ function waitsFor(node: Node, other: Node): boolean {
   return shortestPath(node, other, (at) => [...at.edges, ...at.lowered].map((edge) => edge.to)) !== undefined;
 }
 
-/** Objects that travel through variables and outputs are traced back to the blocks that they come from. */
+/** Objects that travel through variables and outputs are traced back to where they come from. */
 function shareObjects(left: BlockNode, right: BlockNode): boolean {
-  const origins = originsOf(right);
-  return sameObjectsExpression(left, right) || [...originsOf(left)].some((block) => origins.has(block));
-}
-
-function originsOf({ attachment, edges }: BlockNode): Set<BlockNode> {
-  const written = attachment?.kind === "objects" ? attachment.expression : undefined;
-  return nearestBlocks(edges.filter((edge) => (written ? edge.expression === written : edge.role === "object")));
+  const sources = objectSources(right);
+  return [...objectSources(left)].some((source) => sources.has(source));
 }

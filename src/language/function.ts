@@ -68,6 +68,8 @@ export interface FunctionContext {
   readonly applying: boolean;
   /** RFC 3339. Undefined while validating. */
   readonly planTimestamp: string | undefined;
+  /** `try` gives a partly unknown result as it is, where Terraform makes all of it unknown. */
+  readonly keepsKnownParts?: boolean | undefined;
   /** Told of each secret that goes into a longer value, where it could no longer be found. */
   readonly noteSecret?: (value: Value) => void;
 }

@@ -12,8 +12,9 @@ import {
 } from "../addresses/address.ts";
 import { compareText } from "../addresses/text-order.ts";
 import { parseInstanceAddress } from "../syntax/addresses.ts";
+import { addressesInMember, renameInMember } from "./member-codec.ts";
 import type { StoredInstance, StoredObject } from "./model.ts";
-import { decodeRun, encodeRun } from "./run-codec.ts";
+import { decodeRun, reencodeRun } from "./run-codec.ts";
 
 export interface Move {
   readonly from: InstanceAddress;
@@ -96,21 +97,27 @@ export function followObjects(instances: Map<string, StoredInstance>, renames: R
   const blocks = renamedBlocks(instances, renames);
   const followBlocks = (names: readonly string[]): string[] =>
     [...new Set(names.flatMap((name) => [...(blocks.get(name) ?? [name])]))].sort(compareText);
+  const renamed = (name: string): string => renames.get(name) ?? name;
   for (const [id, instance] of runs) {
     const follow = (object: StoredObject): StoredObject => {
       const record = decodeRun(object, instance.address);
+      const { member } = record;
       const affected =
-        [record.object ?? "", ...record.afterInstances].some((name) => renames.has(name)) ||
-        [...record.afterBlocks, ...object.dependencies].some((name) => blocks.has(name));
+        [record.object ?? "", ...record.afterInstances, ...(member ? addressesInMember(member) : [])].some((name) =>
+          renames.has(name),
+        ) || [...record.afterBlocks, ...object.dependencies].some((name) => blocks.has(name));
       if (!affected) return object;
-      const followed = {
-        ...record,
-        object: record.object && (renames.get(record.object) ?? record.object),
-        afterInstances: record.afterInstances.map((name) => renames.get(name) ?? name),
-        afterBlocks: followBlocks(record.afterBlocks),
-      };
-      const dependencies = followBlocks(object.dependencies);
-      return { ...object, dependencies, attributes: encodeRun(followed, { dependencies }).attributes };
+      return reencodeRun(
+        { ...object, dependencies: followBlocks(object.dependencies) },
+        {
+          ...record,
+          object: record.object && renamed(record.object),
+          member: member && renameInMember(member, renamed),
+          afterInstances: record.afterInstances.map(renamed),
+          afterBlocks: followBlocks(record.afterBlocks),
+          neededBlocks: record.neededBlocks && followBlocks(record.neededBlocks),
+        },
+      );
     };
     instances.set(id, {
       ...instance,

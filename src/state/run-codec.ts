@@ -5,11 +5,13 @@ import { type Json, JsonError, JsonNumber, parseJson, stringifyJson } from "../v
 import { sortedMap } from "../values/type.ts";
 import type { Path } from "../values/value.ts";
 import { Fields, ShapeError } from "./fields.ts";
+import { memberFields, readMember } from "./member-codec.ts";
 import type { StoredObject } from "./model.ts";
 import { refuseNewerFormat } from "./object-codec.ts";
-import type { Fingerprint, RecordedFile, RecordedHost, RecordedUndo, RunRecord } from "./run-record.ts";
+import type { Fingerprint, RecordedFile, RecordedGate, RecordedHost, RecordedUndo, RunRecord } from "./run-record.ts";
 
-const RECORD_FORMAT = 1;
+/** Format 2 added the member. A record without one is written as format 1 until it is migrated. */
+const RECORD_FORMAT = 2;
 
 export const RUN_PROVIDER: ProviderConfigAddress = { module: [], source: BUILTIN_PROVIDER, alias: undefined };
 
@@ -31,6 +33,13 @@ export function encodeRun(record: RunRecord, options: { readonly dependencies: r
   };
   records.set(object, record);
   return object;
+}
+
+/** A stored record with other contents. All else about the stored object stays. */
+export function reencodeRun(object: StoredObject, record: RunRecord): StoredObject {
+  const amended = { ...object, attributes: encodeRun(record, object).attributes };
+  records.set(amended, record);
+  return amended;
 }
 
 export function decodeRun(object: StoredObject, address: InstanceAddress): RunRecord {
@@ -79,10 +88,12 @@ function impliedType(json: Json): Json {
 function recordJson(record: RunRecord): Json {
   const { host, undo } = record;
   return objectJson({
-    format: RECORD_FORMAT,
+    format: record.member ? RECORD_FORMAT : 1,
     type: record.type,
     status: record.status,
     failed_gate: record.failedGate,
+    gates: record.gates && sortedMap(Array.from(record.gates, ([name, gate]) => [name, gateJson(gate)])),
+    member: record.member && objectJson(memberFields(record.member)),
     object: record.object,
     identity: record.identity,
     host: host && hostJson(host),
@@ -98,17 +109,22 @@ function recordJson(record: RunRecord): Json {
     undo: undo && undoJson(undo),
     after_instances: [...record.afterInstances],
     after_blocks: [...record.afterBlocks],
+    needed_blocks: record.neededBlocks && [...record.neededBlocks],
   });
 }
 
 function readRecord(id: string, fields: Fields): RunRecord {
   const host = fields.child("host");
   const undo = fields.child("undo");
+  const member = fields.child("member");
+  const gates = fields.entries("gates");
   return {
     id,
     type: fields.oneOf("type", ["local-exec", "remote-exec", "file"]),
     status: fields.oneOf("status", ["done", "started", "failed"]),
     failedGate: fields.optionalText("failed_gate"),
+    gates: gates.length > 0 ? new Map(gates.map(([name, json]) => [name, readGate(json)])) : undefined,
+    member: member && readMember(member),
     object: fields.optionalText("object"),
     identity: fields.optionalText("identity"),
     host: host && readHost(host),
@@ -121,6 +137,7 @@ function readRecord(id: string, fields: Fields): RunRecord {
     undo: undo && readUndo(undo),
     afterInstances: fields.texts("after_instances"),
     afterBlocks: fields.texts("after_blocks"),
+    neededBlocks: member && fields.texts("needed_blocks"),
   };
 }
 
@@ -150,6 +167,16 @@ function readHost(fields: Fields): RecordedHost {
     proxyCommand: fields.optionalText("proxy_command"),
     key: fields.optionalText("key"),
   };
+}
+
+function gateJson(gate: RecordedGate): Json {
+  return objectJson({ arguments: gate.arguments, host: gate.host && hostJson(gate.host) });
+}
+
+function readGate(json: Json): RecordedGate {
+  const fields = new Fields(json, "a gate");
+  const host = fields.child("host");
+  return { arguments: fields.optionalText("arguments"), host: host && readHost(host) };
 }
 
 function undoJson(undo: RecordedUndo): Json {

@@ -50,13 +50,46 @@ export interface RecordedUndo {
 /** Who acts on a host: the login itself (false), or through sudo either root (true) or the user with this name. */
 export type Sudo = boolean | string;
 
+/** What a run is for. Addresses are as `formatInstance` gives them. */
+export interface RecordedMember {
+  /** Equal in all blocks that are for this member. It is the machine's address where there is one. */
+  readonly name: string;
+  /** The resource instance that the member is. */
+  readonly machine?: string | undefined;
+  /** The member is known by its machine's `id`, so a new machine is a new member. */
+  readonly followsMachine: boolean;
+  /** The member's own host, as `hostAddress` gives it. Undefined if it has none, or shares it with other members. */
+  readonly host?: string | undefined;
+  /** The resource instance whose deletion ends the host where the commands execute. */
+  readonly hostMachine?: string | undefined;
+  /** The name of the member of a rollout that this one changes with, which is most often its own. */
+  readonly pacedWith?: string | undefined;
+  /** The run's block or its machine has a rollout. */
+  readonly rolled?: boolean | undefined;
+  /** For a rolled run: the other instances that are paced with its member. */
+  readonly owns?: readonly string[] | undefined;
+  /** Worked out from a record of format 1, without the configuration. */
+  readonly guessed?: boolean | undefined;
+}
+
+/** A gate as it last passed. It can still be tried once the member's key is gone. */
+export interface RecordedGate {
+  /** The `verify` block's arguments as JSON. Undefined if they hold a secret. */
+  readonly arguments: string | undefined;
+  readonly host: RecordedHost | undefined;
+}
+
 export interface RunRecord {
   readonly id: string;
   readonly type: "local-exec" | "remote-exec" | "file";
   /** "started" is what a crash leaves. */
   readonly status: "done" | "started" | "failed";
-  /** The gate that failed after it, until that passes. */
+  /** The gate that has not passed since it ran. */
   readonly failedGate?: string | undefined;
+  /** By the address of the check. */
+  readonly gates?: ReadonlyMap<string, RecordedGate> | undefined;
+  /** Undefined in format 1. Read it with `memberOf`. */
+  readonly member?: RecordedMember | undefined;
   /** The address of its object, when that is a resource instance. */
   readonly object: string | undefined;
   /** The object's `id`, or else the host. */
@@ -69,8 +102,20 @@ export interface RunRecord {
   readonly sensitive: boolean;
   readonly files: readonly RecordedFile[];
   readonly undo: RecordedUndo | undefined;
-  /** The single instances that it waited for. */
+  /** The single instances, and the instances of modules, that it needs. */
   readonly afterInstances: readonly string[];
   /** The blocks that it waited for as a whole, directly or not, as `formatStatic` gives them. */
   readonly afterBlocks: readonly string[];
+  /** Those that it needs as a whole, by origin. Undefined in format 1. */
+  readonly neededBlocks?: readonly string[] | undefined;
+}
+
+export function memberOf({ member, object, salt }: RunRecord): RecordedMember {
+  return member ?? { name: object ?? salt, machine: object, followsMachine: object !== undefined, guessed: true };
+}
+
+/** Equal for two ways to one host. Private addresses repeat behind different bastions. This machine has none. */
+export function hostAddress({ type, host, port, bastionHost }: RecordedHost): string | undefined {
+  if (type === "local") return host === "local" ? undefined : `local ${host}`;
+  return `${host}:${port ?? 22}${bastionHost === undefined ? "" : ` behind ${bastionHost}`}`;
 }

@@ -65,6 +65,7 @@ function spans(events: readonly EngineEvent[], { nodes, paceNew, place }: Scenar
   const found = new Map<string, { from: number; to: number; failed: boolean }>();
   for (const [time, event] of events.entries()) {
     if ((event.kind !== "start" && event.kind !== "finish") || event.step.id === undefined) continue;
+    if (event.step.why === "tried again") continue;
     const key = String(event.step.address.key);
     // The contract leaves these unpaced: new members without pace_new, and a provisioner's rollout does not hold new machines.
     const isNew = nodes[Number(key.slice(1))]?.fate === "create";

@@ -2,6 +2,12 @@ import { describe, expect, test } from "vitest";
 import { cluster, clusterFiles, GATED } from "./cluster.ts";
 
 const node = (index: number) => `terraform_data.node[${index}]`;
+/** The gate of each batch is tried again after the next one, and all of them at the end. */
+const ONE_BY_ONE = ["start 0", "check 0", "start 1", "check 1", "check 0", "start 2", "check 2"];
+const withoutFinalChecks = (log: string[]) => {
+  expect(log.slice(-2).sort()).toEqual(["check 0", "check 1"]);
+  return log.slice(0, -2);
+};
 const batchesIn = (text: string) =>
   [...text.matchAll(/^ {2}batch \d+: (.*)$/gm)].map(([, members]) =>
     [...members.matchAll(/\[(\d+)\]/g)].map(([, key]) => Number(key)),
@@ -11,11 +17,11 @@ describe.concurrent("rollouts", () => {
   test("a change goes to one machine at a time, each after the gate of the one before", async () => {
     const nodes = await cluster({ rollout: GATED });
     await nodes.apply();
-    expect(nodes.drain()).toEqual(["start 0", "check 0", "start 1", "check 1", "start 2", "check 2"]);
+    expect(withoutFinalChecks(nodes.drain())).toEqual(ONE_BY_ONE);
     const result = await nodes.apply({ release: "2" });
     const log = nodes.drain();
     expect(log.slice(0, 3).sort()).toEqual(["check 0", "check 1", "check 2"]);
-    expect(log.slice(3)).toEqual(["start 0", "check 0", "start 1", "check 1", "start 2", "check 2"]);
+    expect(withoutFinalChecks(log.slice(3))).toEqual(ONE_BY_ONE);
     expect(batchesIn(result.stdout)).toEqual([[0], [1], [2]]);
     expect(result.stdout).toContain(`batch 2 of 3: ${node(1)}`);
   });
@@ -60,7 +66,7 @@ describe.concurrent("rollouts", () => {
     await nodes.apply({ release: "2" });
     const log = nodes.drain().slice(3);
     expect(log.slice(0, 2)).toEqual(["start 2", "check 2"]);
-    expect(log.slice(2).sort()).toEqual(["check 0", "check 1", "start 0", "start 1"]);
+    expect(log.slice(2, 6).sort()).toEqual(["check 0", "check 1", "start 0", "start 1"]);
   });
 
   test("the order is checked again, before any change, when a machine that is down moves to the front", async () => {
@@ -122,7 +128,7 @@ describe.concurrent("rollouts", () => {
       "check",
     ]);
     await nodes.apply({ release: "2" });
-    expect(nodes.drain().slice(3)).toEqual(["start 0", "check 0", "start 1", "check 1", "start 2", "check 2"]);
+    expect(withoutFinalChecks(nodes.drain().slice(3))).toEqual(ONE_BY_ONE);
   });
 
   test("with pace_new = false new machines join after the first tries, and ahead of every batch", async () => {
@@ -183,7 +189,9 @@ describe.concurrent("rollouts", () => {
     await nodes.apply();
     nodes.drain();
     await nodes.apply({ image: "b" });
-    expect(nodes.drain().slice(3)).toEqual([0, 1, 2].flatMap((key) => [`stop ${key}`, `start ${key}`, `check ${key}`]));
+    expect(withoutFinalChecks(nodes.drain().slice(3))).toEqual(
+      ONE_BY_ONE.flatMap((line) => (line.startsWith("start") ? [line.replace("start", "stop"), line] : line)),
+    );
     expect((await nodes.tryApply({ image: "b", release: "bad" })).code).toBe(1);
     expect(nodes.changes()).toEqual(["start 0"]);
   });
@@ -237,18 +245,15 @@ describe.concurrent("rollouts", () => {
     expect(forced.ran).toHaveLength(3);
   });
 
-  test("a stock resource for each machine that must be replaced too makes pacing impossible", async () => {
+  test("a stock resource for each machine that must be replaced too goes in its machine's batch", async () => {
     const nodes = await cluster({
       rollout: GATED,
       extra:
         'resource "null_resource" "attach" {\n count = 3\n triggers = { id = terraform_data.node[count.index].id }\n}',
     });
     await nodes.apply();
-    const result = await nodes.run("plan -var=image=b");
-    expect(result.code).toBe(1);
-    expect(result.stderr).toMatch(
-      /cannot be paced[\s\S]*destroy null_resource\.attach\[0\][\s\S]*create null_resource\.attach\[0\]/,
-    );
+    const { deleted } = await nodes.apply({ image: "b" });
+    expect(deleted).toEqual([0, 1, 2].flatMap((key) => [`null_resource.attach[${key}]`, node(key)]));
   });
 
   test("an update of something that the machines depend on does not upset their rolling replacement", async () => {

@@ -2,6 +2,8 @@ import { describe, expect, test } from "vitest";
 import { project } from "../rig/project.ts";
 import { cluster, GATED } from "./cluster.ts";
 
+const DERIVED = "{ for name, node in module.node : name => node }";
+
 const MEMBER = `
   variable "image" {}
   resource "terraform_data" "vm" { triggers_replace = var.image }
@@ -83,6 +85,7 @@ async function over(resource: string, name: string, rollout = `rollout {\n${GATE
 
 describe.concurrent("one member of several", () => {
   test.for([
+    [DERIVED, "self.name", '"b"', 'module.node["b"]'],
     ["module.node", "self.name", '"b"', 'module.node["b"]'],
     [
       "[terraform_data.one, terraform_data.two]",
@@ -98,26 +101,21 @@ describe.concurrent("one member of several", () => {
   });
 
   test("machines behind a module or a derived value cannot slip past their rollout", async () => {
-    const direct = await over("module.node", "self.name");
-    const derived = await over("{ for name, node in module.node : name => node }", "self.name");
-    for (const refused of [
-      await direct.tryApply({ image: "b" }, '-target=module.node["a"]', '-target=module.node["b"]'),
-      await derived.tryApply({ image: "b" }, '-target=provisioner.service["b"]'),
-    ]) {
+    for (const resource of ["module.node", DERIVED]) {
+      const folder = await over(resource, "self.name");
+      const refused = await folder.tryApply({ image: "b" }, '-target=module.node["a"]', '-target=module.node["b"]');
       expect(refused).toMatchObject({ code: 1, deleted: [], stderr: expect.stringContaining("is left out") });
     }
   });
 
-  test("a partial plan warns of the undos that it brings along", async () => {
-    const folder = await over("{ for name, node in module.node : name => node }", "self.name", "");
+  test("a partial plan warns of a run that it undoes and leaves out", async () => {
+    const folder = await over(DERIVED, "self.name", "");
     const warnings = async (...flags: string[]) => (await folder.ok(["plan", ...flags])).stdout;
-    expect(await warnings("-var=image=b", '-target=provisioner.service["b"]')).toMatch(
-      /not repeated[\s\S]*service\["a"\]\s+provisioner.service\["c"\]/,
+    expect(await warnings("-var=image=b", '-target=module.node["b"]')).toMatch(
+      /not repeated[\s\S]*service\["b"\]\s+Include/,
     );
-    expect(await warnings("-destroy", '-target=module.node["b"]')).toMatch(
-      /machines that stay[\s\S]*service\["a"\]\s+provisioner.service\["c"\]/,
-    );
-    expect(await warnings("-destroy", "-target=module.node")).not.toContain("machines that stay");
+    expect(await warnings("-var=image=b", '-target=provisioner.service["b"]')).not.toContain("not repeated");
+    expect(await warnings("-destroy", '-target=module.node["b"]')).not.toContain("machines that stay");
   });
 });
 

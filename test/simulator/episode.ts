@@ -92,7 +92,7 @@ export class Apply implements Episode {
       if (fault.kind !== kind || !("member" in fault)) return false;
       // An undo is more often of something that the configuration no longer has.
       const { config, past } = this.situation;
-      const { members, blocks } = (kind === "undo" && past[0]) || config;
+      const { members, blocks } = kind === "undo" && past[0]?.members.length ? past[0] : config;
       const wanted = "block" in fault ? nth(blocks, fault.block).service : kind === "sick" ? ROLLED : undefined;
       return nth(members, fault.member).host === member && service === wanted;
     });
@@ -126,7 +126,7 @@ export class Apply implements Episode {
   check(box: Box): boolean {
     const { config } = this.situation;
     const { promises } = this;
-    const passed = box.alive && rolledState(box) === "up" && (config.rollout?.gate !== "quorum" || this.hasQuorum());
+    const passed = box.alive && rolledState(box) === "up" && (config.rollout?.gate !== "quorum" || this.hasQuorum(box));
     box.vouched ||= passed;
     this.gateFailed ||= !passed;
     if (!passed && promises.touched.has(box.member)) promises.failed.add(box.member);
@@ -138,11 +138,15 @@ export class Apply implements Episode {
   }
 
   /** A real gate would wait for a member that is being changed, so such a member has its vote until it fails. */
-  private hasQuorum(): boolean {
+  private hasQuorum({ member }: Box): boolean {
     const { situation } = this;
     const { touched, failed } = this.promises;
-    const all = situation.config.members.map(({ host }) => host);
-    const established = all.filter((host) => isEstablished(situation, host));
+    // A member that leaves still asks the peers that it was last told of.
+    const former = stays(situation, member)
+      ? undefined
+      : situation.past.find(({ members }) => members.some(({ host }) => host === member));
+    const all = (former ?? situation.config).members.map(({ host }) => host);
+    const established = former ? [] : all.filter((host) => isEstablished(situation, host));
     const voters = established.length > 0 ? established : all;
     const votes = voters.filter(
       (host) =>

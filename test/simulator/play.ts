@@ -8,6 +8,8 @@ import { checkEnd } from "./promises.ts";
 import { FakeProvider } from "./provider.ts";
 import { Random } from "./random.ts";
 import {
+  type Block,
+  blockOf,
   type Config,
   coherent,
   type Fault,
@@ -177,7 +179,10 @@ class Player implements Outcome {
     const boxes = config.members.flatMap(({ host }) => world.current(host) ?? []);
     const replace = boxes.filter(({ alive }) => fleet === "provider" && !alive);
     // Nothing can replace a standing host, so one that cannot be taken out of the configuration is mended by hand.
-    for (const box of fleet === "provider" ? [] : fleet === "indexed" ? world.boxes : boxes) box.alive = true;
+    // So is one that owes the undo of a block that is gone, which promise 7 forbids to skip.
+    const isGone = ({ service, generation }: Block) => blockOf(config, service)?.generation !== generation;
+    const cannotLeave = fleet === "indexed" || (fleet === "objects" && this.past.some((c) => c.blocks.some(isGone)));
+    for (const box of fleet === "provider" ? [] : cannotLeave ? world.boxes : boxes) box.alive = true;
     if (boxes.some((box) => ["sick", "crashed"].includes(rolledState(box) ?? ""))) {
       for (const block of config.blocks) if (block.service === ROLLED) block.release++;
     }
@@ -247,6 +252,12 @@ class Player implements Outcome {
     for (const box of doomedBy(json, world)) {
       situation.doomed.add(box);
       situation.everDoomed.add(box);
+    }
+    // What is replaced may stand for another host afterwards, which is then started afresh too.
+    for (const { address, change } of config.fleet === "data" ? machineChanges(json) : []) {
+      const box =
+        change.actions.length > 1 && world.byId(config.members.find(({ key }) => key === keyIn(address))?.host);
+      if (box) situation.everDoomed.add(box);
     }
     attempt.batches = JSON.stringify(
       (json.rollouts ?? []).flatMap(({ batches }) => batches.map((each) => each.map(keyIn).sort())),

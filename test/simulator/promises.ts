@@ -109,8 +109,10 @@ export class Promises {
     }
     const mendMayHaveFailed = tolerated > 0 && world.boxes.some((box) => box.exists && !box.alive);
     if (isPartial(situation) || this.obstructed || mendMayHaveFailed) return;
+    // One that was mended and has died again is a matter for promise 11.
+    const diedAgain = (host: string) => this.touched.has(host) && rolledState(world.current(host)) === "crashed";
     const waiting = this.knownDown.filter(
-      (host) => host !== member && !isUp(situation, host) && !this.failed.has(host),
+      (host) => host !== member && !isUp(situation, host) && !this.failed.has(host) && !diedAgain(host),
     );
     if (waiting.length > 0)
       blame("10 healthy before broken", `${member} is taken down while ${waiting.join(", ")} is down`);

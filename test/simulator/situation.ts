@@ -67,6 +67,10 @@ export function mayRedo({ config, past, everDoomed }: Situation, box: Box, block
     const key = keyOf(earlier, box.member);
     if (!old) return false;
     if (key === undefined || old.generation !== block.generation) return true;
+    // Without `resource`, a member is its key. One that gives way to a new key has left, even from the same host.
+    const isNewKey = !earlier.members.some((member) => member.key === keyOf(config, box.member));
+    const isRenamed = isNewKey && !config.members.some((member) => member.key === key);
+    if (config.fleet === "indexed" && config.keyed === "for_each" && isRenamed) return true;
     const sameCommands =
       old.release === block.release &&
       same(old.files, block.files) &&
@@ -110,7 +114,9 @@ export function maySkipUndos(situation: Situation, box: Box): boolean {
 export function mayStop(situation: Situation): boolean {
   const { config, past } = situation;
   const isShifted = ({ members }: Config) => members.some(({ host, key }) => (keyOf(config, host) ?? key) !== key);
-  return config.fleet === "data" && config.source === "hidden" && !config.replaces && past.some(isShifted);
+  const isUnplanned = config.rollout !== undefined || (config.fleet === "data" && !config.replaces);
+  const isUnknown = config.source === "hidden" || (config.source === "output" && config.fleet !== "data");
+  return isUnknown && isUnplanned && past.some(isShifted);
 }
 
 export type Obstacle = "hosts trade keys" | "every new id" | "barrier" | "list without create_before_destroy";

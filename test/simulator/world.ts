@@ -120,7 +120,8 @@ export class World {
 
   /** Takes one turn over an act. False if the apply was killed before the act ended. */
   async perform(episode: Episode, act: Act, label: string, begin?: () => void): Promise<boolean> {
-    const box = "box" in act ? act.box : undefined;
+    // A standing host does not notice the end of the resource that stood for it.
+    const box = "box" in act && (act.kind !== "delete" || act.box.image !== undefined) ? act.box : undefined;
     this.log.push(`begin ${label}`);
     const started = episode.starting(act);
     if (box) box.busy++;

@@ -51,18 +51,20 @@ function adaptResourceChange(change: engine.ResourceChange): EveryField<Resource
 }
 
 function adaptRunChange(change: engine.RunChange): EveryField<RunChange> {
+  const { reason } = change;
   return {
     address: change.address,
     previousAddress: change.previousAddress,
     deposed: change.deposed,
     type: change.type,
     action: change.action,
-    reason: change.reason,
+    // The release has no word for a host that left, and gave such an undo this reason.
+    reason: reason?.kind === "host-gone" ? { kind: "key-gone" } : reason,
     inputs: change.inputs.map(({ name, before, after }) => ({ name, before, after })),
     undoes: change.undoes,
     object: change.object,
     previousObject: change.previousObject,
-    objectGone: change.objectGone,
+    objectGone: change.undo?.hostLeaves ?? (change.after.kind === "null" ? undefined : false),
     host: change.host,
     before: change.before,
     after: change.after,

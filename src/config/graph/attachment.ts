@@ -1,7 +1,7 @@
-import { textOf } from "../../diagnostics/range.ts";
 import type { Expression } from "../../syntax/tree.ts";
 import type { BlockConfig, Module, ModuleCall } from "../model.ts";
-import type { AttachedResource, Attachment, BlockNode } from "./model.ts";
+import type { AttachedResource, Attachment, BlockNode, Edge, Node } from "./model.ts";
+import { nearestBlocks } from "./upstream.ts";
 
 export function attachmentOf(config: BlockConfig, module: Module): Attachment | undefined {
   if (config.repetition?.kind !== "resource") return undefined;
@@ -20,10 +20,20 @@ export function attachedResources(attachment: Attachment | undefined): readonly 
   return attachment?.kind === "resources" ? attachment.parts : [];
 }
 
-export function sameObjectsExpression(left: BlockNode, right: BlockNode): boolean {
-  if (left.tree !== right.tree || left.attachment?.kind !== "objects" || right.attachment?.kind !== "objects")
-    return false;
-  return textOf(left.attachment.expression.range) === textOf(right.attachment.expression.range);
+/** The edges of a block's `resource` argument. */
+export function objectEdges({ attachment, edges }: BlockNode): Edge[] {
+  const written = attachment?.kind === "objects" ? attachment.expression : undefined;
+  return edges.filter((edge) => (written ? edge.expression === written : edge.role === "object"));
+}
+
+/** The blocks that its objects come from or, where they are written out, the variables and locals that hold them. */
+export function objectSources(node: BlockNode): Set<Node> {
+  const edges = objectEdges(node);
+  const blocks = nearestBlocks(edges);
+  if (blocks.size > 0) return blocks;
+  const reached = new Set(edges.map(({ to }) => to));
+  for (const { edges: further } of reached) for (const { to, role } of further) if (role === "value") reached.add(to);
+  return reached;
 }
 
 export function unwrapped(expression: Expression): Expression {

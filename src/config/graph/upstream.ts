@@ -52,3 +52,18 @@ export function storedDependencies(node: Node): readonly string[] {
   labelCache.set(node, labels);
   return labels;
 }
+
+const awaitedCache = new WeakMap<Node, ReadonlySet<BlockNode>>();
+
+/** Like `upstreamBlocks`, without the runs that are there only because a check would rather see their result. */
+export function referredBlocks(node: Node): ReadonlySet<BlockNode> {
+  let blocks = awaitedCache.get(node);
+  if (!blocks) {
+    const reached = new Set([node]);
+    for (const { edges } of reached) for (const { to, role } of edges) if (role !== "implied") reached.add(to);
+    reached.delete(node);
+    blocks = new Set([...reached].filter((found) => found.kind === "block"));
+    awaitedCache.set(node, blocks);
+  }
+  return blocks;
+}

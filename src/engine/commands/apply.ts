@@ -3,8 +3,8 @@ import { isNamed } from "../../config/graph/model.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import { type Diagnostic, error, fail, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { Orphans } from "../dependencies/orphans.ts";
-import { isCovered } from "../dependencies/selection.ts";
 import { dependencyName, ownNames } from "../dependencies/stored-names.ts";
+import { isCovered } from "../dependencies/targets.ts";
 import { Hosts, madeBy } from "../hosts/hosts.ts";
 import { LocalFiles } from "../hosts/local-files.ts";
 import type { EngineContext } from "../model/context.ts";
@@ -15,8 +15,7 @@ import { Openings } from "../providers/ephemerals.ts";
 import { Subjects } from "../providers/subjects.ts";
 import type { Applying } from "../resources/applying.ts";
 import { summarise } from "../rollouts/batches.ts";
-import { tryGates } from "../rollouts/gates.ts";
-import { HEALTHY, type Health } from "../rollouts/model.ts";
+import { noticesOf, tryMembers } from "../rollouts/first-tries.ts";
 import { Records } from "../runs/records.ts";
 import { checkSources } from "../runs/sources.ts";
 import { runSchedule } from "../schedule/scheduler.ts";
@@ -66,12 +65,11 @@ async function carryOut(session: Session, plan: Plan, recorder: StateRecorder): 
   const { evaluator } = applying;
   const openings = new Openings(session, evaluator, applying.subjects);
   const local = new LocalEnvironment(applying);
-  const { order, health } = await checkedOrder(applying, openings, local);
+  const order = await checkedOrder(applying, openings, local);
   diagnostics.push(...order.diagnostics.filter(({ severity }) => severity === "error"));
   if (hasErrors(order.diagnostics)) return false;
 
-  applying.records.expect(order.operations);
-  const executor = new Executor(applying, order.operations, health, openings, local);
+  const executor = new Executor(applying, order, openings, local);
   const nodes = order.operations.map(({ id, label, after, afterAny }) => ({
     label,
     step: executor.steps[id],
@@ -80,7 +78,7 @@ async function carryOut(session: Session, plan: Plan, recorder: StateRecorder): 
   session.emit({
     kind: "graph",
     nodes,
-    rollouts: order.rollouts.map(summarise).filter(({ batches }) => batches.length > 0),
+    rollouts: order.batched.map(summarise).filter(({ batches }) => batches.length > 0),
   });
   watchForStall(session);
   await runSchedule(executor);
@@ -121,11 +119,10 @@ function startApplying(session: Session, plan: Plan, recorder: StateRecorder, fi
   session.noteVariables();
   session.noteStored(plan.priorState);
   for (const change of [...plan.resources, ...plan.runs]) evaluator.noteSecrets(change.before);
-  const records = new Records(recorder);
+  const records = new Records(recorder, plan.runs);
   return {
     session,
     plan,
-    changes,
     evaluator,
     before,
     subjects: new Subjects(session.providers, evaluator, session.diagnostics),
@@ -146,18 +143,13 @@ function startApplying(session: Session, plan: Plan, recorder: StateRecorder, fi
   };
 }
 
-/** The order of the operations, built again if the gates show that some members should go first. */
-async function checkedOrder(
-  applying: Applying,
-  openings: Openings,
-  local: LocalEnvironment,
-): Promise<{ order: Order; health: Health }> {
-  const { evaluator, hosts, recorder, plan, session } = applying;
-  const build = (health: Health): Promise<Order> => evaluator.attempt(() => orderOf(evaluator, plan, health));
-  const order = await build(HEALTHY);
-  const gated = order.rollouts.filter(({ sequence, batches }) => sequence.gates.length > 0 && batches.length > 0);
-  if (hasErrors(order.diagnostics)) return { order, health: HEALTHY };
-  if (gated.length > 0 || plan.runs.some((change) => change.undoes)) {
+/** The order of the operations, built again if some members turn out to be down already. */
+async function checkedOrder(applying: Applying, openings: Openings, local: LocalEnvironment): Promise<Order> {
+  const { before, evaluator, hosts, recorder, plan, session } = applying;
+  const order = await evaluator.attempt(() => orderOf(evaluator, plan, undefined));
+  const paced = order.batched.filter(({ batches }) => batches.length > 0);
+  if (hasErrors(order.diagnostics)) return order;
+  if (paced.length > 0 || plan.runs.some(({ undo }) => undo?.executes)) {
     const changing = new Set(
       plan.resources
         .filter(({ action }) => action !== "no-op" && action !== "delete")
@@ -166,12 +158,12 @@ async function checkedOrder(
     const connecting = [...session.graph.blocks.values()].filter((node) => isNamed(node) || node.config.connection);
     await openings.openFor(connecting, (node) => ![...upstreamBlocks(node)].some((block) => changing.has(block.label)));
   }
-  const health = await tryGates(
-    applying,
-    { session, hosts, localEnvironment: () => local.at(recorder.writer.position) },
-    gated,
-  );
-  return { order: health.down.size > 0 ? await build(health) : order, health };
+  if (paced.length === 0) return order;
+  const setting = { session, hosts, localEnvironment: () => local.at(recorder.writer.position) };
+  const findings = await tryMembers(setting, before, paced);
+  const checked = await evaluator.attempt(() => orderOf(evaluator, plan, findings));
+  for (const text of checked.batched.flatMap(noticesOf)) session.emit({ kind: "notice", text });
+  return checked;
 }
 
 function watchForStall(session: Session): void {

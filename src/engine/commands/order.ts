@@ -1,58 +1,96 @@
 import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { isPartial, type Plan } from "../model/plan.ts";
+import { hasRollouts } from "../model/block-config.ts";
+import type { Plan } from "../model/plan.ts";
 import { findCycle } from "../order/acyclic.ts";
 import { orderChecks } from "../order/checks.ts";
 import { DeleteOrder } from "../order/deletes.ts";
 import { orderForgets } from "../order/forgets.ts";
 import { addEvaluations, orderByReferences } from "../order/forward.ts";
+import { orderOnHosts, orderUnknownAddresses, orderUnknownMembers } from "../order/hosts.ts";
+import { NarrowedOrder } from "../order/narrowed.ts";
 import { type Operation, OperationGraph } from "../order/operations.ts";
+import { OriginWaits } from "../order/origin-waits.ts";
 import { settlePreferences } from "../order/preferences.ts";
-import { spareOldObjects } from "../order/spared.ts";
 import { UndoOrder } from "../order/undos.ts";
 import { Waits } from "../order/waits.ts";
 import { Work } from "../order/work.ts";
-import { type Batched, intoBatches, paceSequence } from "../rollouts/batches.ts";
-import type { Health } from "../rollouts/model.ts";
-import { checkLoneMembers, checkReplacedDependents, describeOperationCycle } from "../rollouts/obstacles.ts";
-import { SequenceFinder } from "../rollouts/sequences.ts";
+import { type Batched, intoBatches } from "../rollouts/batches.ts";
+import { type Findings, Health } from "../rollouts/health.ts";
+import type { Rollout } from "../rollouts/model.ts";
+import {
+  checkDownFirst,
+  checkLoneMembers,
+  checkReplacedDependents,
+  describeOperationCycle,
+} from "../rollouts/obstacles.ts";
+import { orderGroupLists, orderOldMachines } from "../rollouts/old-machines.ts";
+import { findRollouts, hasChanges } from "../rollouts/rollouts.ts";
+import { Sequences } from "../rollouts/sequence.ts";
 
 export interface Order {
   /** Without cycles, unless the diagnostics have an error. */
   readonly operations: readonly Operation[];
-  readonly rollouts: readonly Batched[];
+  readonly rollouts: readonly Rollout[];
+  /** For the rollouts that have changes. */
+  readonly batched: readonly Batched[];
+  readonly sequences: Sequences;
   readonly notes: readonly string[];
   readonly diagnostics: Diagnostics;
 }
 
 /** From changes to operations. The evaluator must still hold the planned values. Nothing is changed. */
-export function orderOf(evaluator: Evaluator, plan: Plan, health: Health): Order {
+export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): Order {
   const diagnostics: Diagnostics = [];
   const normal = plan.options.mode === "normal";
   const graph = new OperationGraph();
   const work = new Work(graph, evaluator, plan);
-  const sequences =
-    normal && plan.options.rollout
-      ? new SequenceFinder(evaluator, work, isPartial(plan.options), diagnostics).find()
-      : [];
-  const rollouts = sequences.map((sequence) => intoBatches(sequence, health));
-  for (const rollout of rollouts) paceSequence(graph, rollout);
+  const isPaced = normal && plan.options.rollout && hasRollouts(evaluator.graph);
+  const rollouts = isPaced ? findRollouts(evaluator, plan, work, diagnostics) : [];
+  const healths = new Map(rollouts.filter(hasChanges).map((rollout) => [rollout, new Health(rollout, findings)]));
+  const changing = [...healths.keys()];
 
   const waits = new Waits(graph, work, normal);
-  orderByReferences(graph, work, waits);
-  orderChecks(graph, evaluator.graph, work);
-  new UndoOrder(graph, plan, work).connect();
+  const origins = new OriginWaits(graph, plan.origins, evaluator, work, waits);
+  const urgent = urgentOperations(healths);
+  const narrowed = new NarrowedOrder(graph, plan, work, waits, origins, (operation) => urgent.has(operation));
+  orderByReferences(graph, work, waits, narrowed);
+  const undos = new UndoOrder(graph, plan, work);
+  orderUnknownMembers(graph, work, origins);
+  orderOnHosts(graph, plan, work);
+  undos.orderAroundMachines();
+  orderUnknownAddresses(graph, plan, work, origins);
+  orderChecks(graph, evaluator.graph, plan, work);
+  undos.orderByRecords();
   new DeleteOrder(graph, evaluator, plan, work, waits).connect();
   if (normal) orderForgets(graph, evaluator, work, waits);
   if (normal) addEvaluations(evaluator, plan, waits);
   waits.fill();
 
+  orderOldMachines(graph, plan, changing);
+  orderGroupLists(graph, work, changing);
+  const batched = intoBatches(graph, healths);
+  const sequences = new Sequences(graph);
+  for (const each of batched) sequences.add(each);
+
+  const order = { operations: graph.operations, rollouts, batched, sequences, notes: [...narrowed.notes], diagnostics };
   const cycle = hasErrors(diagnostics) ? undefined : findCycle(graph);
-  if (cycle) diagnostics.push(describeOperationCycle(cycle));
-  if (hasErrors(diagnostics)) return { operations: graph.operations, rollouts, notes: [], diagnostics };
-  const notes = new Set(settlePreferences(graph).flatMap(({ note }) => note ?? []));
-  for (const rollout of rollouts) checkReplacedDependents(graph, work, rollout, diagnostics);
-  checkLoneMembers(rollouts, diagnostics);
-  for (const note of normal ? spareOldObjects(graph, plan) : []) notes.add(note);
-  return { operations: graph.operations, rollouts, notes: [...notes], diagnostics };
+  if (cycle) diagnostics.push(describeOperationCycle(cycle, sequences));
+  if (hasErrors(diagnostics)) return order;
+  for (const each of batched) checkDownFirst(graph, each, diagnostics);
+  settlePreferences(graph);
+  for (const each of batched) checkReplacedDependents(graph, work, each, diagnostics);
+  checkLoneMembers(batched, diagnostics);
+  return order;
+}
+
+function urgentOperations(healths: ReadonlyMap<Rollout, Health>): Set<Operation> {
+  return new Set(
+    [...healths].flatMap(([{ members }, health]) =>
+      members.flatMap((member) => [
+        ...member.gates,
+        ...(member.role === "staying" && health.conditionOf(member) === "broken" ? member.paced : []),
+      ]),
+    ),
+  );
 }

@@ -6,9 +6,11 @@ import { type Diagnostic, error, hasErrors } from "../../diagnostics/diagnostic.
 import { draftOf } from "../../state/edit.ts";
 import type { State } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
+import { migrateRuns } from "../../state/run-migration.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import type { Value } from "../../values/value.ts";
 import { destroySelection } from "../dependencies/destroy-selection.ts";
+import { InstanceOrigins } from "../dependencies/instance-origins.ts";
 import { Orphans } from "../dependencies/orphans.ts";
 import { partialExpansions, type Unapplied } from "../dependencies/partial-expansion.ts";
 import type { Planning } from "../dependencies/planning.ts";
@@ -17,6 +19,7 @@ import { Evaluator } from "../evaluate/evaluator.ts";
 import { resourceConfig } from "../model/block-config.ts";
 import type { EngineContext } from "../model/context.ts";
 import { PlanDraft } from "../model/draft.ts";
+import { NO_ORIGIN_TABLE, NO_OWNERSHIP } from "../model/member.ts";
 import type { Plan, PlanOptions, ResourceChange, RunChange } from "../model/plan.ts";
 import { Subjects } from "../providers/subjects.ts";
 import { planDestroy } from "../resources/deletions.ts";
@@ -26,6 +29,7 @@ import { checkCollateralUndos } from "../runs/collateral.ts";
 import { RunPlanner } from "../runs/plan.ts";
 import { everSucceeded } from "../runs/run-value.ts";
 import { loweringNotes } from "./plan/lowering-notes.ts";
+import { resolveForOrder } from "./plan/members.ts";
 import { previewOrder } from "./plan/order-preview.ts";
 import { planOutputs } from "./plan/outputs.ts";
 import { relevantAttributes } from "./plan/relevance.ts";
@@ -49,6 +53,10 @@ export async function plan(
     priorState: state,
     resources: [],
     runs: [],
+    members: new Map(),
+    ownership: NO_OWNERSHIP,
+    origins: NO_ORIGIN_TABLE,
+    leftDeposed: [],
     sources: new Map(),
     verifications: [],
     outputs: [],
@@ -112,8 +120,9 @@ async function makePlan(session: Session, empty: Plan, unapplied?: Unapplied): P
     checks: evaluator.checks.results(session.graph),
   };
   if (hasErrors(session.diagnostics)) return result;
-  const { rollouts, notes } = await previewOrder(session, evaluator, result, planning.selection);
-  return { ...result, rollouts, notes: [...loweringNotes(planning), ...notes] };
+  const resolved = { ...result, ...(await evaluator.attempt(() => resolveForOrder(planning))) };
+  const order = await previewOrder(planning, resolved, runs.undos.stillServing);
+  return { ...resolved, ...order, notes: [...loweringNotes(planning), ...order.notes] };
 }
 
 function startPlanning(
@@ -123,8 +132,9 @@ function startPlanning(
 ): Planning {
   const { context, diagnostics, graph } = session;
   const instances = new Map(previousState.instances);
+  migrateRuns(instances);
   const origins = applyMoves(context.configuration.root, graph, instances, diagnostics);
-  const selection = new Selection(graph, options, instances.values());
+  const selection = new Selection(session, options, instances.values());
   const evaluator = new Evaluator(session, {
     kind: "plan",
     timestamp,
@@ -145,6 +155,7 @@ function startPlanning(
   return {
     session,
     evaluator,
+    origins: new InstanceOrigins(),
     subjects: new Subjects(session.providers, evaluator, diagnostics),
     options,
     selection,
@@ -165,9 +176,10 @@ async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
       (instance) => instance.address.mode === "managed" && isDestroyed(instance),
     );
     if (!(await session.slots.all(destroyed, (instance) => planDestroy(planning, instance)))) return false;
-    runs.planUndos(isDestroyed);
+    runs.undos.plan(isDestroyed);
   } else if (options.mode === "normal") {
-    runs.planUndos(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));
+    if (selection.partial) await runs.matchLeftOut();
+    runs.undos.plan(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));
     checkReplaceRequests(planning);
   }
   if (selection.partial && options.mode === "refresh-only") noteUnrefreshedMoves(planning);

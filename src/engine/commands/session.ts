@@ -13,6 +13,7 @@ import type { EvaluationSetting } from "../evaluate/evaluator.ts";
 import { ProviderFunctions } from "../evaluate/provider-functions.ts";
 import type { EngineContext } from "../model/context.ts";
 import type { EngineEvent, Step } from "../model/events.ts";
+import type { ChangeServices } from "../model/services.ts";
 import { ProviderPool } from "../providers/pool.ts";
 import { readStored } from "../providers/stored.ts";
 import { typeSchema } from "../providers/subjects.ts";
@@ -21,7 +22,7 @@ import { Slots } from "../schedule/slots.ts";
 import { Secrets } from "../secrets/secrets.ts";
 
 /** What one validate, plan or apply holds from start to end. */
-export class Session implements EvaluationSetting {
+export class Session implements EvaluationSetting, ChangeServices {
   readonly diagnostics: Diagnostics = [];
   readonly secrets = new Secrets();
   readonly graph: ReferenceGraph;
@@ -53,7 +54,6 @@ export class Session implements EvaluationSetting {
     return withMarks(schema ? unknownValue(impliedType(schema.block)) : UNKNOWN, mode === "ephemeral" ? EPHEMERAL : 0);
   }
 
-  /** What expressions see of an instance that no plan has touched. */
   storedValue(
     instance: StoredInstance | undefined,
     object: StoredObject | undefined = instance?.current,
@@ -93,7 +93,6 @@ export class Session implements EvaluationSetting {
     void this.context.listener(event);
   }
 
-  /** Shows a step that lies outside the operation graph. Work that gives undefined has failed. */
   async watch<T>(step: Step, work: () => Promise<T | undefined>, objectId?: string): Promise<T | undefined> {
     this.emit({ kind: "start", step, objectId });
     const result = await work();
@@ -101,7 +100,6 @@ export class Session implements EvaluationSetting {
     return result;
   }
 
-  /** Turns a refusal that was thrown into diagnostics, so that work beside it goes on. */
   async guard(work: () => Promise<boolean>): Promise<boolean> {
     try {
       return await work();
@@ -112,7 +110,6 @@ export class Session implements EvaluationSetting {
     }
   }
 
-  /** Closers run in reverse, before the providers stop. */
   onClose(close: () => Promise<void>): void {
     this.closers.push(close);
   }

@@ -6,10 +6,10 @@ import type { Scope } from "../../language/scope.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { Arguments } from "../hosts/arguments.ts";
-import { checkConnection, decodeConnection } from "../hosts/connection.ts";
+import { checkConnection, decodeConnection, reportNoConnection } from "../hosts/connection.ts";
 import { NAMED_SCHEMAS, UNDO_SCHEMA, VERIFY_SCHEMA } from "../hosts/schemas.ts";
 import { decodeNested } from "../resources/nested-spec.ts";
-import { checkRun, reportNoConnection } from "../runs/spec.ts";
+import { checkRun } from "../runs/spec.ts";
 import { checkUndo } from "../runs/undo-spec.ts";
 import { checkVerify } from "../verify/spec.ts";
 

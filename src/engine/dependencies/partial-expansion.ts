@@ -30,6 +30,7 @@ export function partialExpansions(
   return (block, configured) => {
     const { shape, members } = configured;
     if ((shape !== "list" && shape !== "map") || isNamed(block.node) || !selection.has(block.node)) return configured;
+    if (!unapplied && selection.keepsAllKeys(block.node)) return configured;
     const refreshed = block.address.mode === "managed" ? unapplied : undefined;
     const isChosen = (key: InstanceKey): boolean => selection.includes(block.instance(key), block.node);
     const exists = (key: InstanceKey): boolean => instances.get(block.instanceId(key))?.current !== undefined;

@@ -1,16 +1,18 @@
 import type { BlockNode } from "../../config/graph/model.ts";
-import type { Session } from "../commands/session.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import type { PlanDraft } from "../model/draft.ts";
 import type { PlanOptions } from "../model/plan.ts";
+import type { ChangeServices } from "../model/services.ts";
 import type { Subjects } from "../providers/subjects.ts";
+import type { InstanceOrigins } from "./instance-origins.ts";
 import type { Orphans } from "./orphans.ts";
 import type { Selection } from "./selection.ts";
 
 /** What every part of planning works with. */
 export interface Planning {
-  readonly session: Session;
+  readonly session: ChangeServices;
   readonly evaluator: Evaluator;
+  readonly origins: InstanceOrigins;
   readonly subjects: Subjects;
   readonly options: PlanOptions;
   readonly selection: Selection;

@@ -1,7 +1,7 @@
 import { formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { ModuleTree, RemovedConfig } from "../../config/model.ts";
 import { staticPath, within } from "../model/module-paths.ts";
-import { namesBlock } from "./selection.ts";
+import { namesBlock } from "./targets.ts";
 
 /** The `removed` block that covers an instance. */
 export function removalOf(

@@ -1,51 +1,17 @@
-import {
-  formatInstance,
-  formatStatic,
-  formatStaticModule,
-  type InstanceAddress,
-  staticPrefix,
-  type Target,
-  targetContains,
-} from "../../addresses/address.ts";
-import { type Edge, isNamed, modulePrefix, type Node, type ReferenceGraph } from "../../config/graph/model.ts";
+import { formatInstance, formatStaticModule, type InstanceAddress, targetContains } from "../../addresses/address.ts";
+import { isNamed, type Node, type ReferenceGraph } from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { StoredInstance } from "../../state/model.ts";
-import { rolloutOf } from "../model/block-config.ts";
-import { memo } from "../model/maps.ts";
+import type { EvaluationSetting } from "../evaluate/evaluator.ts";
+import { lazy } from "../model/maps.ts";
 import { isPartial, type PlanOptions } from "../model/plan.ts";
-import {
-  EVERYWHERE,
-  formatReach,
-  isEverywhere,
-  type Reach,
-  reachBefore,
-  reachBehind,
-  reaches,
-  reachOf,
-  sharesKeys,
-} from "./instance-pattern.ts";
+import { Exclusions } from "./exclusions.ts";
+import { EVERY_INSTANCE, patternOf } from "./instance-pattern.ts";
+import { dependenciesOf, Needed } from "./needed.ts";
 import { type Orphan, Orphans } from "./orphans.ts";
-
-export function namesBlock(target: Target, label: string): boolean {
-  if (target.kind === "block") return formatStatic(target) === label;
-  return label.startsWith(staticPrefix(target.module));
-}
-
-/** Whether `-target` and `-exclude` let an address in by name, whatever depends on what. */
-export function isCovered(
-  { targets, excludes }: Pick<PlanOptions, "targets" | "excludes">,
-  address: InstanceAddress,
-): boolean {
-  const names = (target: Target): boolean => targetContains(target, address);
-  return (targets.length === 0 || targets.some(names)) && !excludes.some(names);
-}
-
-type Need = readonly [Node, Reach];
-
-function dependenciesOf(node: Node): Edge[] {
-  return [...node.edges, ...node.lowered].filter((edge) => edge.role !== "implied" && edge.to !== node);
-}
+import { Prerequisites } from "./prerequisites.ts";
+import { isCovered, namesBlock } from "./targets.ts";
 
 /** What `-target` and `-exclude` leave of a configuration and its state. */
 export class Selection {
@@ -53,9 +19,11 @@ export class Selection {
   private readonly nodes: Set<Node>;
   /** Blocks of which only the named and the needed instances are in. */
   private readonly filtered = new Set<Node>();
-  /** The instances that the chosen runs and checks need, and those that wait for something excluded. */
-  private readonly needed = new Map<Node, Map<string, Reach>>();
-  private readonly dropped = new Map<Node, Reach[]>();
+  private readonly needed: Needed;
+  private readonly exclusions: Exclusions | undefined;
+  /** The blocks that some chosen instance reads a part of. */
+  private readonly readByOrigin = new Set<Node>();
+  private readonly graph: ReferenceGraph;
   private readonly orphans: Orphans;
   /** The instances with deposed objects. */
   private readonly deposing: readonly StoredInstance[];
@@ -63,21 +31,37 @@ export class Selection {
   private readonly chosenOrphans = new Set<string>();
 
   constructor(
-    private readonly graph: ReferenceGraph,
+    setting: EvaluationSetting,
     private readonly options: Pick<PlanOptions, "targets" | "excludes" | "mode">,
     stored: Iterable<StoredInstance>,
   ) {
+    const { graph } = setting;
+    const prerequisites = lazy(() => new Prerequisites(setting));
+    this.graph = graph;
+    this.needed = new Needed(prerequisites);
     this.partial = isPartial(options);
     this.nodes = new Set(options.targets.length > 0 ? [] : graph.nodes);
     const instances = this.partial ? [...stored] : [];
     this.orphans = Orphans.among(graph, instances);
     this.deposing = instances.filter(({ address, deposed }) => address.mode === "managed" && deposed.size > 0);
     if (options.targets.length > 0) this.keepTargets(instances);
-    if (options.excludes.length > 0) this.dropExcluded();
+    if (options.excludes.length > 0) {
+      this.exclusions = new Exclusions(graph, options.excludes, this.orphans, prerequisites);
+      this.dropExcluded(this.exclusions);
+    }
+    for (const node of this.partial ? this.nodes : []) {
+      if (!isNamed(node) && !this.exclusions?.byOrigin.has(node)) continue;
+      for (const block of upstreamBlocks(node)) this.readByOrigin.add(block);
+    }
   }
 
   has(node: Node): boolean {
     return this.nodes.has(node);
+  }
+
+  /** Whether every instance must keep its place in the block's value, so that an index leads where its origin says. */
+  keepsAllKeys(node: Node): boolean {
+    return this.readByOrigin.has(node);
   }
 
   /** `node` is undefined for an instance whose block is gone. */
@@ -89,10 +73,9 @@ export class Selection {
       return address.mode === "provisioner"
         ? isCovered(this.options, address)
         : this.chosenOrphans.has(formatInstance(address));
-    if (!this.has(node) || this.dropped.get(node)?.some((reach) => reaches(reach, address))) return false;
+    if (!this.has(node) || this.exclusions?.leavesOut(address, node)) return false;
     if (targets.length === 0 || !this.filtered.has(node)) return true;
-    const needed = [...(this.needed.get(node)?.values() ?? [])];
-    return targets.some((target) => targetContains(target, address)) || needed.some((reach) => reaches(reach, address));
+    return targets.some((target) => targetContains(target, address)) || this.needed.has(address, node);
   }
 
   /** As in Terraform, nothing depends on a deposed object, so `-target` takes it only by name or with its whole module. */
@@ -128,39 +111,17 @@ export class Selection {
       for (const orphan of this.orphans.within(node)) takeOrphan(orphan);
     }
     for (const node of named) this.filtered.add(node);
-    this.keepNeeded([
+    this.needed.take([
       ...named.flatMap((node) =>
-        targets.filter((target) => namesBlock(target, node.label)).map((target): Need => [node, reachOf(target)]),
+        targets.filter((target) => namesBlock(target, node.label)).map((target) => [node, patternOf(target)] as const),
       ),
-      ...[...whole].filter((node) => isNamed(node) || !this.filtered.has(node)).map((node): Need => [node, EVERYWHERE]),
+      ...[...whole]
+        .filter((node) => isNamed(node) || !this.filtered.has(node))
+        .map((node) => [node, EVERY_INSTANCE] as const),
     ]);
-    for (const node of [...named, ...whole, ...this.needed.keys()]) nodes.add(node);
-    for (const node of this.needed.keys()) if (!whole.has(node)) this.filtered.add(node);
+    for (const node of [...named, ...whole, ...this.needed.nodes]) nodes.add(node);
+    for (const node of this.needed.nodes) if (!whole.has(node)) this.filtered.add(node);
     this.keepOutputs();
-  }
-
-  /** A run or a check takes just the instances that it waits for, and a member of a rollout takes its own gate. */
-  private keepNeeded(chosen: readonly Need[]): void {
-    const pending = chosen.flatMap(([node, reach]) =>
-      isNamed(node) ? [[node, reach] as const] : this.gateFor(node, reach),
-    );
-    for (const [node, reach] of pending) {
-      const known = memo(this.needed, node, () => new Map<string, Reach>());
-      if (known.has(formatReach(reach))) continue;
-      known.set(formatReach(reach), reach);
-      for (const edge of dependenciesOf(node)) {
-        for (const behind of reachBehind(node, edge, reach)) pending.push([edge.to, behind]);
-      }
-      pending.push(...this.gateFor(node, reach));
-    }
-  }
-
-  private gateFor(node: Node, { module, key }: Reach): Need[] {
-    const name = node.kind === "block" ? rolloutOf(node)?.gate?.name : undefined;
-    const gate = name === undefined ? undefined : this.graph.blocks.get(`${modulePrefix(node.tree)}verify.${name}`);
-    if (!gate) return [];
-    const sameKeys = node.kind === "block" && sharesKeys(gate, node);
-    return [[gate, { module, key: sameKeys ? key : undefined }]];
   }
 
   /** A root output is planned along with the resources that it reads, if all of them are. */
@@ -185,29 +146,11 @@ export class Selection {
     }
   }
 
-  private dropExcluded(): void {
-    const { excludes } = this.options;
-    const excluded = new Map<Node, Reach[]>();
-    const isLeftOut = ({ address, waitsFor }: Orphan): boolean =>
-      !isCovered(this.options, address) || waitsFor.some((node) => excluded.get(node)?.length);
+  private dropExcluded(exclusions: Exclusions): void {
     for (const node of this.graph.nodes) {
-      const naming = excludes.filter((target) => node.kind === "block" && namesBlock(target, node.label)).map(reachOf);
-      // As in OpenTofu, a resource is left out as a whole if it depends on any instance that is.
-      const following = node.edges.flatMap((edge) =>
-        (edge.role === "implied" ? [] : (excluded.get(edge.to) ?? [])).flatMap((reach) =>
-          node.kind === "block" && !isNamed(node) ? EVERYWHERE : reachBefore(node, edge, reach),
-        ),
-      );
-      for (const { address } of this.orphans.within(node).filter(isLeftOut))
-        following.push({ module: address.module, key: undefined });
-      const all = [...new Map([...naming, ...following].map((reach) => [formatReach(reach), reach])).values()];
-      const whole = all.some(isEverywhere);
-      excluded.set(node, whole ? [EVERYWHERE] : all);
-      this.dropped.set(node, following);
-      const isRootOutput = node.kind === "output" && !node.tree.parent;
-      if (whole || isRootOutput || (node.kind !== "block" && all.length > 0)) this.nodes.delete(node);
+      if (exclusions.whole.has(node) || (node.kind === "output" && !node.tree.parent)) this.nodes.delete(node);
     }
-    for (const orphan of this.orphans.all) if (!isLeftOut(orphan)) this.chosenOrphans.add(orphan.id);
+    for (const orphan of this.orphans.all) if (!exclusions.leavesOutOrphan(orphan)) this.chosenOrphans.add(orphan.id);
     this.keepOutputs();
   }
 }

@@ -21,6 +21,8 @@ export interface Phase {
   readonly destroying?: boolean;
   /** Failed conditions only warn: the point is to record what is there. */
   readonly lenient?: boolean;
+  /** In a rollout, a value is read while its neighbours in a collection are still unknown. */
+  readonly paced?: boolean;
   /** Where mistakes in variables, locals, outputs and expansions are reported. */
   readonly diagnostics: Diagnostics;
   /** An instance's value until `set` gives it another. Undefined means unknown. */
@@ -35,7 +37,7 @@ export interface EvaluationSetting {
   readonly context: EngineContext;
   readonly graph: ReferenceGraph;
   readonly secrets: Secrets;
-  readonly providerFunctions: ProviderFunctions;
+  readonly providerFunctions: Pick<ProviderFunctions, "find">;
   /** An unknown value of the block's type. */
   placeholder(node: BlockNode): Value;
 }
@@ -47,7 +49,7 @@ export class Evaluator implements Tracker {
   readonly tally = new Tally();
   readonly context: EngineContext;
   readonly graph: ReferenceGraph;
-  readonly providerFunctions: ProviderFunctions;
+  readonly providerFunctions: EvaluationSetting["providerFunctions"];
   readonly functionContext: FunctionContext;
   readonly validating: boolean;
   readonly conditionSeverity: Diagnostic["severity"];
@@ -65,6 +67,7 @@ export class Evaluator implements Tracker {
       files: this.context.files,
       applying: phase.kind === "apply",
       planTimestamp: phase.timestamp,
+      keepsKnownParts: phase.paced,
       noteSecret: (value) => this.noteSecrets(value),
     };
     this.root = new ModuleInstance(this, this.context.configuration.root, undefined, undefined);
@@ -104,6 +107,11 @@ export class Evaluator implements Tracker {
         await thrown.ready;
       }
     }
+  }
+
+  /** Another evaluator of this phase, which reports nothing and takes its instances' values from `value`. */
+  quietCopy(value: Phase["value"], narrow?: Phase["narrow"]): Evaluator {
+    return new Evaluator(this.setting, { ...this.phase, diagnostics: [], narrow, value });
   }
 
   /** A named value reports its own mistakes once, whoever reads it. */

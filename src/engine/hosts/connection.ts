@@ -1,5 +1,5 @@
 import { CONNECTION_VALUE } from "../../config/decode/connection.ts";
-import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { parseDuration } from "../../language/duration.ts";
 import { evaluate } from "../../language/evaluate.ts";
@@ -160,4 +160,13 @@ export function hostLabel({ host, port }: { readonly host: string; readonly port
 /** Equal for two records of one machine. Private addresses repeat behind different bastions. */
 export function hostId(host: RecordedHost): string {
   return host.type === "local" ? "local" : `${host.bastionHost ?? ""} ${hostLabel(host)}`;
+}
+
+export function reportNoConnection(block: BlockInstance, diagnostics: Diagnostics): void {
+  const advice =
+    block.node.attachment?.kind === "objects"
+      ? "Only a resource that is named as it is lends its connection, and not a value made from one. Give this block its own"
+      : "Give it or its resource a block";
+  const detail = `${block.node.label} has no host to run on. ${advice}, such as:\n\n  connection {\n    host = self.public_ip\n  }`;
+  diagnostics.push(error("Missing connection", detail, block.node.range));
 }

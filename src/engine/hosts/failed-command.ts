@@ -2,18 +2,21 @@ import { unwrapped } from "../../config/graph/attachment.ts";
 import type { BlockConfig } from "../../config/model.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { Failure } from "../ports/transport.ts";
-import type { RunSpec } from "../runs/spec.ts";
 import { stripControls } from "../secrets/controls.ts";
+import type { Arguments } from "./arguments.ts";
 import { scriptPaths } from "./commands.ts";
+
+interface Commands {
+  readonly config: BlockConfig;
+  readonly given: Arguments;
+  /** The arguments of each upload. */
+  readonly uploads: readonly { readonly given: Arguments }[];
+  readonly sensitive: boolean;
+}
 
 /** Names the command, script or upload that failed, and finds it in the configuration. */
 export function failedCommand(
-  {
-    config,
-    given,
-    uploads,
-    sensitive,
-  }: Pick<RunSpec, "given" | "uploads" | "sensitive"> & { readonly config: BlockConfig },
+  { config, given, uploads, sensitive }: Commands,
   { kind, index, line }: Failure,
 ): { readonly range: Range; readonly name: string | undefined } {
   if (kind === "upload")

@@ -1,16 +1,16 @@
 import type { State } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { RecordedHost, RunRecord } from "../../state/run-record.ts";
-import type { Session } from "../commands/session.ts";
 import type { Step } from "../model/events.ts";
 import { memo } from "../model/maps.ts";
 import type { ResourceChange } from "../model/plan.ts";
+import type { Reporting } from "../model/services.ts";
 import { ConnectError, type Connection, type Host } from "../ports/transport.ts";
 import { hostId, hostLabel, recordedHost } from "./connection.ts";
 
 export type Machine = Pick<RunRecord, "object" | "identity">;
 
-export interface Reach {
+export interface ConnectionOptions {
   /** Undefined for a provisioner inside a resource, which pins no key. */
   readonly machine: Machine | undefined;
   /** For the host of an earlier run: the key that it had then. */
@@ -31,7 +31,7 @@ export class Hosts {
   private readonly keys = new Map<string, Map<string, Pin>>();
 
   constructor(
-    private readonly session: Session,
+    private readonly session: Reporting,
     state: State,
     /** Told when a machine's key is accepted in place of another. */
     private readonly onNewKey?: (machine: Machine, host: RecordedHost) => void,
@@ -53,26 +53,26 @@ export class Hosts {
   }
 
   /** Gives the ConnectError as its result, since callers differ in what they make of one. */
-  async connect(step: Step, connection: Connection, reach: Reach): Promise<Host | ConnectError> {
+  async connect(step: Step, connection: Connection, options: ConnectionOptions): Promise<Host | ConnectError> {
     const { session } = this;
     const { transport, signal, acceptHostKeys } = session.context;
-    const { machine } = reach;
+    const { machine } = options;
     const label = hostLabel(connection);
     const place = recordedHost(connection, undefined);
-    const pinned = reach.knownKey ?? (machine && this.keyOf(machine, place));
+    const pinned = options.knownKey ?? (machine && this.keyOf(machine, place));
     const accepting = acceptHostKeys?.some((name) => name === connection.host || name === label);
-    session.emit({ kind: "host", step, host: session.secrets.mask(label), provisioner: reach.provisioner });
+    session.emit({ kind: "host", step, host: session.secrets.mask(label), provisioner: options.provisioner });
     try {
       const host = await transport.connect(connection, {
         stock: !machine,
         knownKey: accepting ? undefined : pinned,
         machine: machine && `${machine.object} ${machine.identity}`,
         isNew: machine && pinned === undefined && this.mayBeNew?.(machine),
-        once: reach.once,
+        once: options.once,
         signal,
         onWait: (reason) => session.emit({ kind: "status", step, text: session.secrets.mask(reason) }),
       });
-      if (machine && reach.knownKey === undefined) this.accept(machine, connection, host);
+      if (machine && options.knownKey === undefined) this.accept(machine, connection, host);
       return host;
     } catch (cause) {
       if (!(cause instanceof ConnectError)) throw cause;

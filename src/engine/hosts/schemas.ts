@@ -28,10 +28,10 @@ export const NESTED_SCHEMAS: Readonly<Record<ProvisionerType, BlockSchema>> = {
 export const NAMED_SCHEMAS: Readonly<Record<ProvisionerType, BlockSchema>> = {
   "local-exec": blockSchema({ ...RUN, ...LOCAL, ...SUDO }),
   "remote-exec": blockSchema(
-    { ...RUN, ...REMOTE, ...PLACE, ...SUDO, pty: FLAG, reboot: FLAG, new_host_key: FLAG },
+    { ...RUN, ...REMOTE, ...PLACE, ...SUDO, pty: FLAG, reboot: FLAG, prune: FLAG, new_host_key: FLAG },
     { file: { nesting: "list", block: blockSchema(FILE) } },
   ),
-  file: blockSchema({ ...RUN, ...FILE, ...SUDO }),
+  file: blockSchema({ ...RUN, ...FILE, ...SUDO, prune: FLAG }),
 };
 
 export const UNDO_SCHEMA: BlockSchema = blockSchema({

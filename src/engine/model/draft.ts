@@ -3,6 +3,7 @@ import type { ProviderConfigAddress } from "../../addresses/provider.ts";
 import { withObject } from "../../state/edit.ts";
 import type { StoredInstance, StoredObject } from "../../state/model.ts";
 import { append } from "./maps.ts";
+import type { PlannedMember } from "./member.ts";
 import type { PlanOptions, ResourceChange, RunChange } from "./plan.ts";
 
 /** A plan while it is being made. */
@@ -11,6 +12,8 @@ export class PlanDraft {
   readonly runs: RunChange[] = [];
   readonly drift: ResourceChange[] = [];
   readonly verifications: InstanceAddress[] = [];
+  /** By the address of each run and check. */
+  readonly members = new Map<string, PlannedMember>();
   /** The changes of current objects, by address. */
   readonly changes = new Map<string, ResourceChange>();
   /** The changes that do something, by block. */

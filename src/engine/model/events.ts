@@ -26,7 +26,7 @@ export interface Step {
   readonly deposed?: string | undefined;
   /** Why it happens, in a few words. */
   readonly why?: string | undefined;
-  /** A gate's single try before a rollout, which only decides the order. Its start and end get no lines. */
+  /** An extra try of a gate, before a rollout or after a later batch. It gets no lines and is not counted, unless it fails the apply. */
   readonly quiet?: boolean | undefined;
   readonly batch?: { readonly rollout: string; readonly index: number } | undefined;
 }

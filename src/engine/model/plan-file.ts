@@ -21,7 +21,7 @@ export interface SavedPlan extends Surroundings, Sources {
 }
 
 /** The file mirrors the plan's model, so this goes up whenever that changes. */
-const FORMAT = 1;
+const FORMAT = 2;
 const ZIP_SIGNATURE = "PK\x03\x04";
 const PLAN_AGAIN = 'Make a new one with "stemform plan -out=FILE".';
 

@@ -1,7 +1,9 @@
-import type { InstanceAddress, Target } from "../../addresses/address.ts";
+import { formatInstance, type InstanceAddress, type Target } from "../../addresses/address.ts";
 import type { ProviderConfigAddress } from "../../addresses/provider.ts";
 import type { CheckResult, State } from "../../state/model.ts";
+import type { RecordedMember } from "../../state/run-record.ts";
 import type { Path, Value } from "../../values/value.ts";
+import type { OriginTable, Ownership, PlannedMember } from "./member.ts";
 
 export type Action = "no-op" | "create" | "read" | "update" | "replace" | "delete" | "forget";
 
@@ -65,7 +67,44 @@ export type RunReason =
   | { readonly kind: "first" | "object-replaced" | "failed" | "interrupted" | "tainted" | "requested" | "always" }
   | { readonly kind: "inputs-changed" | "inputs-unknown" }
   | { readonly kind: "drift"; readonly files: readonly { readonly path: string; readonly difference: string }[] }
-  | { readonly kind: "object-deleted" | "key-gone" | "block-gone" | "destroy" };
+  | { readonly kind: "object-deleted" | "key-gone" | "block-gone" | "destroy" }
+  /** Its key now has another host, and no key has this one. */
+  | { readonly kind: "host-gone" };
+
+/** What a run needs, by origin: addresses of instances and of module instances, and labels of whole blocks. */
+export interface RunNeeds {
+  readonly instances: readonly string[];
+  readonly blocks: readonly string[];
+}
+
+/** "gone" is a machine that a refresh did not find. */
+export type Fate = "stays" | "deleted" | "forgotten" | "gone";
+
+/** The end of a run that is on record. */
+export interface PlannedUndo {
+  /** The record's salt, by which it is found wherever it has moved. */
+  readonly record: string;
+  readonly member: RecordedMember;
+  /** False if the record is only dropped. */
+  readonly executes: boolean;
+  /** False if it depends on an unknown, and is decided at apply. */
+  readonly certain: boolean;
+  /** Where it executes, masked: "host", "host:port" or "local". */
+  readonly host: string;
+  /** The same as `hostAddress` gives it. */
+  readonly executesOn: string | undefined;
+  /** What becomes of that host. Unless it stays, the undo is skipped there if nothing answers. */
+  readonly hostFate: Fate;
+  /** The run's own host leaves the configuration with no machine being deleted, perhaps because it is dead. */
+  readonly hostLeaves: boolean;
+  /** A refresh did not find its member's machine. */
+  readonly machineGone: boolean;
+  readonly removesFiles: boolean;
+  /** Its machine is replaced under `create_before_destroy`, by this apply or an earlier one. */
+  readonly hasSuccessor: boolean;
+  /** A run that is due would be undone by it, so it must come first. */
+  readonly precedesRuns: boolean;
+}
 
 /** What happens to one run of a named provisioner. */
 export interface RunChange {
@@ -79,12 +118,20 @@ export interface RunChange {
   readonly inputs: readonly InputChange[];
   /** Whether undoing the old run executes anything, and does not only drop its record. */
   readonly undoes: boolean;
-  /** The address of the resource instance that it belongs to, if any. */
+  /** Set when a record ends, or may. A replacement lacks it if a partial plan leaves the old machine in service. */
+  readonly undo?: PlannedUndo | undefined;
+  /** For a run that the configuration has. */
+  readonly needs?: RunNeeds | undefined;
+  /** It is not known until apply which member the run is for. */
+  readonly identityUnknown?: boolean | undefined;
+  /** Files that it no longer uploads, and that stay on the host. */
+  readonly keptFiles?: readonly string[] | undefined;
+  /** Those that `prune` deletes. */
+  readonly prunedFiles?: readonly string[] | undefined;
+  /** The address of its machine, if it has one. */
   readonly object: string | undefined;
   /** The same for the run that is undone. */
   readonly previousObject?: string | undefined;
-  /** The run that is undone was on an object or host that is no resource, and that its block no longer has. */
-  readonly objectGone?: boolean | undefined;
   /** "host" or "host:port", or "local", when it is known and not sensitive. */
   readonly host: string | undefined;
   /** `{ id, output }`, or null where there is no run. */
@@ -108,6 +155,8 @@ export interface RolloutSummary {
   /** New members that go all at once, before the first batch. */
   readonly ahead: readonly string[];
   readonly batches: readonly (readonly string[])[];
+  /** The first runs of other blocks on new members, which wait for no batch. */
+  readonly unpaced: readonly string[];
 }
 
 export interface PlanOptions {
@@ -135,6 +184,12 @@ export interface Plan {
   /** Sorted by address, no-ops included. A data source is here only if it is read during apply. */
   readonly resources: readonly ResourceChange[];
   readonly runs: readonly RunChange[];
+  /** By the address of each run and check. Runs that a partial plan leaves out are here if their rollout matters. */
+  readonly members: ReadonlyMap<string, PlannedMember>;
+  readonly ownership: Ownership;
+  readonly origins: OriginTable;
+  /** The old objects that a partial plan leaves deposed, by `objectKey`. */
+  readonly leftDeposed: readonly string[];
   /** The hashes of the scripts and sources that those runs were planned from, by path. */
   readonly sources: ReadonlyMap<string, string>;
   /** The `verify` instances that apply will run. */
@@ -150,6 +205,16 @@ export interface Plan {
   readonly notes: readonly string[];
   /** An errored plan is partial: it can be shown, not applied. */
   readonly errored: boolean;
+}
+
+/** Tells the objects of one instance apart. */
+export function objectKey({ address, deposed }: Pick<ResourceChange, "address" | "deposed">): string {
+  return `${formatInstance(address)} ${deposed ?? ""}`;
+}
+
+/** Whether the old object outlives the creation of what follows it. */
+export function deletesLate(change: ResourceChange): boolean {
+  return change.createBeforeDestroy || change.deposed !== undefined;
 }
 
 export function isPartial({ targets, excludes }: Pick<PlanOptions, "targets" | "excludes">): boolean {

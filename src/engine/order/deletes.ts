@@ -2,20 +2,16 @@ import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import { components } from "../../config/graph/components.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
-import { wholeDependencies } from "../dependencies/run-dependencies.ts";
 import { dependencyName, ownNames } from "../dependencies/stored-names.ts";
+import { wholeDependencies } from "../dependencies/written-keys.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { memo } from "../model/maps.ts";
-import type { Plan, ResourceChange } from "../model/plan.ts";
+import { deletesLate, type Plan, type ResourceChange } from "../model/plan.ts";
 import { Barriers } from "./barriers.ts";
-import { type Operation, type OperationGraph, runChangeOf } from "./operations.ts";
+import type { Operation, OperationGraph } from "./operations.ts";
+import { isPaced } from "./pacing.ts";
 import { viewOf, type Waits } from "./waits.ts";
 import type { Work } from "./work.ts";
-
-/** Whether the old object outlives the creation of what follows it. */
-export function deletesLate(change: ResourceChange): boolean {
-  return change.createBeforeDestroy || change.deposed !== undefined;
-}
 
 /** The order of deletes among themselves and against writes, where B depends on A. */
 export class DeleteOrder {
@@ -26,7 +22,7 @@ export class DeleteOrder {
   private readonly newDependentsReady = new Barriers("dependents ready");
   private readonly aroundWrites = new Barriers("related changes done");
   private readonly beforeUndos = new Barriers("dependents destroyed");
-  /** For dependencies that only an object's past speaks for, which give way to all others. */
+  /** For dependencies that only the previous state has. They give way to all others. */
   private readonly formerly = new Barriers("former dependents done");
   private readonly written = new Set<string>();
 
@@ -56,28 +52,34 @@ export class DeleteOrder {
     }
     const entangled = this.entanglement([...deletes.keys()]);
     for (const [change, operation] of deletes) this.addDelete(change, operation, entangled);
-    for (const undo of [...work.undos.values()].flat()) {
-      const change = runChangeOf(undo);
-      for (const name of change?.undoes ? ownNames(change.address) : []) this.beforeUndos.following(name, undo);
+    for (const { operation, change, undo } of work.allUndos) {
+      if (!undo.executes) continue;
+      for (const name of ownNames(change.address)) this.beforeUndos.following(name, operation);
+      // In a rollout, an old machine goes on serving until the lists that name it have been updated.
+      const ends = isPaced(operation) && !undo.precedesRuns ? (work.deletes.get(undo.member.machine ?? "") ?? []) : [];
+      for (const { task } of ends) {
+        if (task.kind !== "delete" || !deletesLate(task.change)) continue;
+        for (const name of ownNames(task.change.address)) this.dependentsReady.following(name, operation);
+      }
     }
-    this.dependentsFirst.connect(graph, "required");
-    this.dependentsReady.connect(graph, "required");
-    this.newDependentsReady.connect(graph, "preferred");
-    this.likelyDependentsFirst.connect(graph, "preferred");
-    this.beforeUndos.connect(graph, "preferred");
-    this.aroundWrites.connect(graph, "preferred");
-    this.formerly.connect(graph, "preferred");
+    this.dependentsFirst.connect(graph, { strength: "required" });
+    this.dependentsReady.connect(graph, { strength: "required" });
+    this.newDependentsReady.connect(graph, { strength: "preferred" });
+    this.likelyDependentsFirst.connect(graph, { strength: "preferred" });
+    this.beforeUndos.connect(graph, { strength: "preferred" });
+    this.aroundWrites.connect(graph, { strength: "preferred" });
+    this.formerly.connect(graph, { strength: "preferred" });
   }
 
-  /** What the object depended on when the last apply ended. */
+  /** The object's dependencies when the last apply ended. */
   private stored({ address, previousAddress, deposed }: ResourceChange): readonly string[] {
     const instance = this.plan.previousState.instances.get(formatInstance(previousAddress ?? address));
     return (deposed === undefined ? instance?.current : instance?.deposed.get(deposed))?.dependencies ?? [];
   }
 
   /**
-   * Those of the refreshed state and, for a write, those in the configuration. As in Terraform, a deposed object goes
-   * by those of its successor.
+   * The dependencies in the refreshed state and, for a write, in the configuration. As in Terraform, a deposed object
+   * goes by its successor's.
    */
   private dependencies(change: ResourceChange, writing = false): Set<string> {
     const label = formatStatic(change.address);
@@ -88,7 +90,7 @@ export class DeleteOrder {
     return all;
   }
 
-  /** Those that both the past and the present speak for. */
+  /** Dependencies recorded in both the previous and the refreshed state. */
   private lasting(change: ResourceChange): string[] {
     const present = this.dependencies(change);
     return this.stored(change).filter((label) => present.has(label));

@@ -1,44 +1,51 @@
 import { isNamed } from "../../config/graph/model.ts";
-import type { Scope } from "../../language/scope.ts";
-import { isTerraformOrder, ownReferences } from "../dependencies/own-instances.ts";
-import { concerns, isNarrow, narrowKey } from "../dependencies/written-keys.ts";
+import { concerns, isTerraformOrder, namesOne, siblingsNamed, writtenKey } from "../dependencies/written-keys.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { isPartial, type Plan } from "../model/plan.ts";
-import type { Operation, OperationGraph } from "./operations.ts";
+import { type NarrowedOrder, waitFor } from "./narrowed.ts";
+import type { OperationGraph } from "./operations.ts";
+import { narrowingFor } from "./pacing.ts";
 import { viewOf, type Waits } from "./waits.ts";
 import type { InstanceWork, Work } from "./work.ts";
 
-function waitFor(operation: Operation, others: readonly Operation[]): void {
-  for (const other of new Set(others)) operation.after.push(other.id);
-}
-
 /** Makes everything that is created, read, run or checked wait for what it refers to. */
-export function orderByReferences(graph: OperationGraph, work: Work, waits: Waits): void {
-  for (const [block, instances] of [...work.byBlock]) {
-    if (isNamed(block.node)) orderNamed(graph, waits, block, instances.values());
-    else orderResource(waits, block, instances.values());
+export function orderByReferences(graph: OperationGraph, work: Work, waits: Waits, narrowed: NarrowedOrder): void {
+  for (const [block, byKey] of [...work.byBlock]) {
+    const instances = [...byKey.values()];
+    if (waits.leadsToRollout(block.node)) for (const instance of instances) narrowed.connect(instance);
+    else if (isNamed(block.node)) orderNamed(graph, waits, block, instances);
+    else orderResource(waits, block, instances);
+    orderAfterNamedSibling(waits, block, instances);
   }
 }
 
-function orderResource(waits: Waits, block: BlockInstance, instances: Iterable<InstanceWork>): void {
-  const { node, module } = block;
-  const inputs = waits.inputs(node, module, viewOf(node));
-  const own = ownReferences(node);
-  const stockOrder = isTerraformOrder(node);
-  for (const { key, created, ready } of instances) {
+function orderResource(waits: Waits, { node, module }: BlockInstance, instances: readonly InstanceWork[]): void {
+  const view = viewOf(node);
+  const inputs = waits.inputs(node, module, view);
+  const lowered = node.lowered.filter((edge) => edge.to !== node || siblingsNamed(node) === "all");
+  for (const { created, ready } of instances) {
     created.after.push(inputs.id);
-    if (ready === created || node.lowered.length === 0) continue;
-    const view = viewOf(node, ready.placement);
-    const scope = (): Scope => block.scope(block.member(key), block.value(key));
-    const edges = node.lowered.filter((edge) => edge.to !== node || own.all);
-    waitFor(
-      ready,
-      edges.flatMap((edge) => waits.whole(edge, module, view, scope)),
-    );
-    if (own.only && own.only.key !== key) {
-      waitFor(stockOrder ? created : ready, [waits.instance(block, own.only.key, { ...view, loop: undefined })]);
-    }
+    if (ready !== created)
+      waitFor(
+        ready,
+        lowered.flatMap((edge) => waits.whole(edge, module, view)),
+      );
+  }
+}
+
+/** For a provisioner inside `aws_instance.node` that reads `aws_instance.node[0]`. */
+function orderAfterNamedSibling(waits: Waits, block: BlockInstance, instances: readonly InstanceWork[]): void {
+  const sibling = siblingsNamed(block.node);
+  if (sibling === undefined || sibling === "all") return;
+  const stockOrder = isTerraformOrder(block.node);
+  for (const { key, created, ready } of instances) {
+    if (ready === created || sibling.key === key) continue;
+    const awaited = waits.instance(block, sibling.key, {
+      loop: undefined,
+      without: created.pacing && narrowingFor(created),
+    });
+    waitFor(stockOrder ? created : ready, [awaited]);
   }
 }
 
@@ -46,35 +53,24 @@ function orderNamed(
   graph: OperationGraph,
   waits: Waits,
   block: BlockInstance,
-  instances: Iterable<InstanceWork>,
+  instances: readonly InstanceWork[],
 ): void {
   const { node, module } = block;
-  const shared = node.edges.filter((edge) => !isNarrow(edge) && edge.role !== "implied" && edge.role !== "connection");
+  const view = viewOf(node);
+  const shared = node.edges.filter((edge) => !namesOne(edge) && edge.role !== "implied" && edge.role !== "connection");
   const individual = node.edges.filter((edge) => !shared.includes(edge));
-  let barrier: Operation | undefined;
+  const barrier = graph.join(
+    `inputs of ${block.id}`,
+    new Set(shared.flatMap((edge) => waits.whole(edge, module, view))),
+  );
   for (const { key, created } of instances) {
     const member = block.member(key);
-    const { source } = member;
-    const view = viewOf(node, created.placement);
-    // In a rollout even a whole-block reference waits for something else in each batch.
-    if (!view.limit) {
-      barrier ??= graph.join(
-        `inputs of ${block.id}`,
-        new Set(shared.flatMap((edge) => waits.whole(edge, module, view))),
-      );
-      created.after.push(barrier.id);
-    }
-    const awaited = (view.limit ? node.edges : individual).flatMap((edge) => {
+    const awaited = individual.flatMap((edge) => {
       if (!concerns(edge, member)) return [];
-      const scope = (): Scope =>
-        edge.role === "connection" && source
-          ? source.block.scope(source.member, source.block.value(source.member.key))
-          : block.scope(member);
-      return isNarrow(edge)
-        ? waits.one(edge, module, narrowKey(edge, member), view, scope)
-        : waits.whole(edge, module, view, scope);
+      const written = writtenKey(edge, member);
+      return written ? waits.one(edge, module, written.key, view) : waits.whole(edge, module, view);
     });
-    waitFor(created, awaited);
+    waitFor(created, [barrier, ...awaited]);
   }
 }
 
@@ -89,6 +85,6 @@ export function addEvaluations(evaluator: Evaluator, plan: Plan, waits: Waits): 
       (node.kind === "output" && node.config.preconditions.length > 0);
     if (!planned.has(node.label) && (partial || !conditional)) continue;
     for (const module of evaluator.instancesOf(node.tree))
-      waits.node(node, module, { loop: undefined, limit: undefined, settled: false });
+      waits.node(node, module, { loop: undefined, without: undefined });
   }
 }

@@ -3,7 +3,7 @@ import type { Node } from "../../config/graph/model.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { ModuleInstance } from "../evaluate/module-instance.ts";
 import type { ResourceChange, RunChange } from "../model/plan.ts";
-import type { Sequence, Unit } from "../rollouts/model.ts";
+import type { Pacing } from "./pacing.ts";
 
 export type Task =
   | { readonly kind: "join" }
@@ -18,22 +18,11 @@ export type Task =
   /** Also forgets. */
   | { readonly kind: "delete"; readonly change: ResourceChange }
   | { readonly kind: "run"; readonly block: BlockInstance; readonly change: RunChange }
-  /** A late undo follows the creation of the machine that replaces its own. */
-  | { readonly kind: "undo"; readonly change: RunChange; readonly late: boolean }
-  /** Lets a batch start, unless too many of the units before it have failed. */
-  | {
-      readonly kind: "batch";
-      readonly sequence: Sequence;
-      readonly index: number;
-      readonly batches: readonly (readonly Unit[])[];
-      readonly previous: readonly Unit[];
-    };
-
-export interface Placement {
-  readonly sequence: Sequence;
-  /** -1 for what is in no batch. */
-  readonly batch: number;
-}
+  | { readonly kind: "undo"; readonly change: RunChange }
+  /** Lets a batch start, unless too many members have failed before it. */
+  | { readonly kind: "batch" }
+  /** Tries a gate once more, at another time than its own operation. */
+  | { readonly kind: "recheck"; readonly block: BlockInstance; readonly key: InstanceKey };
 
 export interface Operation {
   readonly id: number;
@@ -43,7 +32,8 @@ export interface Operation {
   readonly after: number[];
   /** These must be over first, however they end. */
   readonly afterAny: number[];
-  placement: Placement | undefined;
+  /** Set if it belongs to a member of a rollout that has changes. */
+  pacing: Pacing | undefined;
 }
 
 /** A wait that is wanted, but gives way if it would close a cycle. Earlier ones win over later ones. */
@@ -51,8 +41,6 @@ export interface Preference {
   readonly operation: Operation;
   readonly before: Operation;
   readonly list: "after" | "afterAny";
-  /** What the plan should say if it has to give way. */
-  readonly note?: string | undefined;
 }
 
 const JOIN: Task = { kind: "join" };
@@ -62,7 +50,7 @@ export class OperationGraph {
   readonly preferences: Preference[] = [];
 
   add(label: string, task: Task): Operation {
-    const operation = { id: this.operations.length, label, task, after: [], afterAny: [], placement: undefined };
+    const operation = { id: this.operations.length, label, task, after: [], afterAny: [], pacing: undefined };
     this.operations.push(operation);
     return operation;
   }
@@ -74,8 +62,8 @@ export class OperationGraph {
     return join;
   }
 
-  prefer(operation: Operation, before: Operation, list: Preference["list"] = "after", note?: string): void {
-    this.preferences.push({ operation, before, list, note });
+  prefer(operation: Operation, before: Operation, list: Preference["list"] = "after"): void {
+    this.preferences.push({ operation, before, list });
   }
 }
 

@@ -1,48 +1,93 @@
-import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
+import { formatInstance } from "../../addresses/address.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { RunRecord } from "../../state/run-record.ts";
 import { dependencyName, ownNames } from "../dependencies/stored-names.ts";
-import { hostLabel } from "../hosts/connection.ts";
 import { append, memo } from "../model/maps.ts";
-import type { Plan, RunChange } from "../model/plan.ts";
-import type { Sequence } from "../rollouts/model.ts";
+import { deletesLate, type Plan } from "../model/plan.ts";
 import { Barriers } from "./barriers.ts";
-import { deletesLate } from "./deletes.ts";
-import { type Operation, type OperationGraph, type Placement, runChangeOf } from "./operations.ts";
-import type { Work } from "./work.ts";
+import type { Operation, OperationGraph } from "./operations.ts";
+import { isPaced } from "./pacing.ts";
+import { isLate, type UndoWork, type Work } from "./work.ts";
 
-/** Undoing goes in reverse dependency order, by the edges that each record kept. */
+/** Undoing goes before the machine's deletion, and in reverse dependency order by what each record kept. */
 export class UndoOrder {
   /** For a run that stays: its place in the chain of those that go. */
   private readonly passes = new Map<string, Operation>();
   private readonly unfollowed: [Operation, RunRecord][] = [];
-  private readonly byBlock = new Map<string, Map<Sequence | undefined, Operation[]>>();
+  /** The operations of the runs on each machine. */
+  private readonly runsOn = new Map<string | undefined, Operation[]>();
 
   constructor(
     private readonly graph: OperationGraph,
     private readonly plan: Plan,
     private readonly work: Work,
-  ) {}
+  ) {
+    for (const [id, { created }] of work.byInstance) {
+      if (created.task.kind === "run") append(this.runsOn, plan.members.get(id)?.machine, created);
+    }
+    this.runsOn.delete(undefined);
+  }
 
-  connect(): void {
-    const undos = [...this.work.undos.values()].flat();
-    this.orderAroundMachines(undos);
-    for (const undo of undos) {
-      const change = runChangeOf(undo);
-      const record = change && this.recordOf(formatInstance(change.address), change.deposed);
-      if (!change?.undoes || !record) continue;
-      this.unfollowed.push([undo, record]);
-      for (const label of record.afterBlocks) {
-        append(
-          memo(this.byBlock, dependencyName(change.address, label), () => new Map()),
-          undo.placement?.sequence,
-          undo,
-        );
+  /** These come before every other preference, since they keep a machine in service. */
+  orderAroundMachines(): void {
+    const { graph, work } = this;
+    for (const each of work.allUndos) {
+      const { operation, change, undo } = each;
+      const machineId = undo.member.machine ?? "";
+      const machine = work.byInstance.get(machineId);
+      const successor = change.after.kind === "null" ? undefined : work.byInstance.get(formatInstance(change.address));
+      for (const deletion of work.deletes.get(machineId) ?? []) deletion.after.push(operation.id);
+      if (undo.hasSuccessor) {
+        if (machine) graph.prefer(operation, machine.ready);
+        for (const run of isLate(undo) ? (this.runsOn.get(machineId) ?? []) : []) graph.prefer(operation, run);
+      } else if (machine?.created.task.kind === "write") {
+        // An update may take away the address that the record has.
+        if (machine.created.task.change.action === "create") machine.created.after.push(operation.id);
+        else if (undo.certain && undo.executes) graph.prefer(machine.created, operation);
+      }
+      if (!successor || isLate(undo)) continue;
+      // Where hosts shift, the run that takes over the key is on another host, and in that host's batch.
+      const isApart = undo.certain && undo.executesOn !== undefined && undo.executesOn === undo.member.host;
+      if (!isApart || !areNeighbours(successor.created, operation)) successor.created.after.push(operation.id);
+    }
+    for (const [machine, runs] of this.runsOn) {
+      for (const deletion of work.deletes.get(machine ?? "") ?? []) {
+        if (deletion.task.kind !== "delete" || !deletesLate(deletion.task.change)) continue;
+        for (const run of runs) graph.prefer(deletion, run);
       }
     }
+  }
+
+  orderByRecords(): void {
+    const executing = this.work.allUndos.filter(({ undo }) => undo.executes);
+    const firm = new Barriers("dependents undone");
+    const yielding = new Barriers("dependents undone");
+    const lasting = new Barriers("dependents undone");
+    const amongUndos = new Barriers("dependents undone");
+    for (const each of executing) {
+      const { operation, change, undo } = each;
+      const record = this.recordOf(formatInstance(change.address), change.deposed);
+      if (!record) continue;
+      this.unfollowed.push([operation, record]);
+      // What is replaced is back soon, and must not hold up a member whose undo comes later by design.
+      const mayYield = isLate(undo) || isPaced(operation) || !undo.certain;
+      for (const name of record.afterBlocks.map((label) => dependencyName(change.address, label))) {
+        (mayYield ? yielding : firm).first(name, operation);
+        if (mayYield && undo.certain) lasting.first(name, operation);
+        amongUndos.first(name, operation);
+      }
+      for (const name of ownNames(change.address)) amongUndos.following(name, operation);
+    }
     for (const [operation, record] of this.unfollowed) this.follow(operation, record);
-    this.orderByBlocks(undos);
-    this.orderOnHosts(undos);
+    for (const deletion of executing.length > 0 ? [...this.work.deletes.values()].flat() : []) {
+      const change = deletion.task.kind === "delete" ? deletion.task.change : undefined;
+      for (const name of change ? ownNames(change.address) : []) {
+        for (const barriers of [firm, yielding, ...(change?.action === "replace" ? [] : [lasting])])
+          barriers.following(name, deletion);
+      }
+    }
+    for (const barriers of [firm, lasting]) barriers.connect(this.graph, { strength: "required" });
+    for (const barriers of [yielding, amongUndos]) barriers.connect(this.graph, { strength: "preferred" });
   }
 
   private recordOf(id: string, deposed?: string): RunRecord | undefined {
@@ -51,44 +96,13 @@ export class UndoOrder {
     return instance?.address.mode === "provisioner" && stored ? decodeRun(stored, instance.address) : undefined;
   }
 
-  private orderAroundMachines(undos: readonly Operation[]): void {
-    const { graph, work } = this;
-    for (const undo of undos) {
-      if (undo.task.kind !== "undo") continue;
-      const { change, late } = undo.task;
-      const machine = work.byInstance.get(change.previousObject ?? "");
-      const successor =
-        change.action === "replace" ? work.byInstance.get(formatInstance(change.address))?.created : undefined;
-      for (const deletion of work.deletes.get(change.previousObject ?? "") ?? []) deletion.after.push(undo.id);
-      if (late && machine) undo.after.push(machine.ready.id);
-      // A machine that an earlier apply deposed also serves until its successor is ready.
-      else if (machine && this.isOnDeposedMachine(change)) graph.prefer(undo, machine.ready);
-      else if (machine?.created.task.kind === "write" && machine.created.task.change.action === "create")
-        machine.created.after.push(undo.id);
-      // If the new machine turns out to be the same host, its first run brings the undo forward.
-      if (successor && late) graph.prefer(undo, successor);
-      else successor?.after.push(undo.id);
-    }
-    for (const { created: run } of work.byInstance.values()) {
-      for (const deletion of work.deletes.get(runChangeOf(run)?.object ?? "") ?? []) {
-        if (deletion.task.kind === "delete" && deletesLate(deletion.task.change)) graph.prefer(deletion, run);
-      }
-    }
-  }
-
-  private isOnDeposedMachine({ deposed, previousObject = "" }: RunChange): boolean {
-    return deposed !== undefined && (this.plan.priorState.instances.get(previousObject)?.deposed.size ?? 0) > 0;
-  }
-
-  /** What a record waited for goes after it. */
+  /** Whatever a record needed goes after it. In a rollout that holds within each member, and the batches do the rest. */
   private follow(operation: Operation, record: RunRecord): void {
     const { graph, work } = this;
     for (const id of record.afterInstances) {
-      const ends = [
-        ...(work.deletes.get(id) ?? []),
-        ...(work.undos.get(id) ?? []).filter((undo) => runChangeOf(undo)?.undoes),
-      ];
-      for (const end of ends) if (end !== operation) graph.prefer(end, operation);
+      const undos = (work.undos.get(id) ?? []).filter(({ undo }: UndoWork) => undo.executes);
+      const ends = [...(work.deletes.get(id) ?? []), ...undos.map((each) => each.operation)];
+      for (const end of ends) if (end !== operation && !areNeighbours(end, operation)) graph.prefer(end, operation);
       const earlier = ends.length > 0 ? undefined : this.recordOf(id);
       if (!earlier) continue;
       const pass = memo(this.passes, id, () => {
@@ -99,58 +113,9 @@ export class UndoOrder {
       graph.prefer(pass, operation);
     }
   }
+}
 
-  private orderByBlocks(undos: readonly Operation[]): void {
-    if (this.byBlock.size === 0) return;
-    const joins = new Map<Operation[], Map<number | "all", Operation>>();
-    const awaited = (
-      group: Operation[],
-      sequence: Sequence | undefined,
-      at: Placement | undefined,
-    ): Operation | undefined => {
-      const byBatch = memo(joins, group, () => this.joinsByBatch(group));
-      // Within one rollout, the undos of later batches come later whatever they depended on.
-      return byBatch.get(sequence && sequence === at?.sequence ? at.batch : "all");
-    };
-    const ends = [...[...this.work.deletes.values()].flat(), ...undos.filter((undo) => runChangeOf(undo)?.undoes)];
-    for (const end of ends) {
-      const address: InstanceAddress | undefined = "change" in end.task ? end.task.change.address : undefined;
-      for (const name of address ? ownNames(address) : []) {
-        for (const [sequence, group] of this.byBlock.get(name) ?? []) {
-          const join = awaited(group, sequence, end.placement);
-          if (join && end.task.kind === "delete") end.after.push(join.id);
-          else if (join) this.graph.prefer(end, join);
-        }
-      }
-    }
-  }
-
-  private joinsByBatch(group: readonly Operation[]): Map<number | "all", Operation> {
-    const joins = new Map<number | "all", Operation>([["all", this.graph.join("dependents undone", group)]]);
-    for (const { id, placement } of group) {
-      if (placement) memo(joins, placement.batch, () => this.graph.join("dependents undone")).after.push(id);
-    }
-    return joins;
-  }
-
-  /** On one host, undos come before new runs. A run whose host is not known yet could be on any. */
-  private orderOnHosts(undos: readonly Operation[]): void {
-    const barriers = new Barriers("undos on the host done");
-    const place = ({ placement }: Operation): string =>
-      placement && placement.batch >= 0 ? `${placement.sequence.name} ${placement.batch}` : "";
-    const hostOf = (change: RunChange): string => {
-      const host = this.recordOf(formatInstance(change.address), change.deposed)?.host;
-      return host ? hostLabel(host) : "local";
-    };
-    for (const undo of undos) {
-      if (undo.task.kind !== "undo" || !undo.task.change.undoes || undo.task.late) continue;
-      for (const host of [hostOf(undo.task.change), "?"]) barriers.first(`${host} ${place(undo)}`, undo);
-    }
-    for (const { created: run } of this.work.byInstance.values()) {
-      const change = runChangeOf(run);
-      if (!change || change.action === "no-op") continue;
-      for (const at of new Set(["", place(run)])) barriers.following(`${change.host ?? "?"} ${at}`, run);
-    }
-    barriers.connect(this.graph, "preferred", "afterAny");
-  }
+/** Whether they belong to two members of one rollout. */
+function areNeighbours({ pacing: left }: Operation, { pacing: right }: Operation): boolean {
+  return left !== undefined && left.member.rollout === right?.member.rollout && left.member !== right.member;
 }

@@ -1,39 +1,49 @@
 import type { InstanceKey } from "../../addresses/address.ts";
 import { type BlockNode, type Edge, modulePrefix, type Node } from "../../config/graph/model.ts";
-import type { Scope } from "../../language/scope.ts";
+import { upstreamBlocks } from "../../config/graph/upstream.ts";
+import { writtenKey } from "../dependencies/written-keys.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { ModuleCallInstance, ModuleInstance } from "../evaluate/module-instance.ts";
-import { append, memo } from "../model/maps.ts";
-import type { Sequence } from "../rollouts/model.ts";
-import type { Operation, OperationGraph, Placement } from "./operations.ts";
-import { isSettled } from "./settled.ts";
+import { memo } from "../model/maps.ts";
+import type { Operation, OperationGraph } from "./operations.ts";
+import type { Narrowing } from "./pacing.ts";
 import type { InstanceWork, Work } from "./work.ts";
 
 /** Who is waiting, as far as that changes what there is to wait for. */
 export interface View {
   /** Within its own loop, a resource whose provisioners lead back to it is awaited only until it is created. */
   readonly loop: number | undefined;
-  /** The waiter's batch. A settled reference does not wait for later ones. */
-  readonly limit: Placement | undefined;
-  readonly settled: boolean;
+  /** Set for what is in a rollout, or depends on one. */
+  readonly without: Narrowing | undefined;
 }
 
-export function viewOf(node: Node, limit?: Placement): View {
-  return { loop: node.loop, limit, settled: false };
+export function viewOf(node: Node, without?: Narrowing): View {
+  return { loop: node.loop, without };
 }
 
 /** Turns references into the operations that they wait for. Each join is made once, when first needed. */
 export class Waits {
   private readonly joins = new Map<string, Operation>();
   private readonly unfilled: (() => void)[] = [];
-  private readonly batches = new Map<BlockInstance, Map<Sequence, Map<number, InstanceWork[]>>>();
+  private readonly inRollouts = new Set<BlockNode>();
+  private readonly leading = new Map<Node, boolean>();
 
   constructor(
     private readonly graph: OperationGraph,
     private readonly work: Work,
     /** False in a destroy, where a value that cannot be worked out is no error unless something uses it. */
     private readonly forcesValues: boolean,
-  ) {}
+  ) {
+    for (const { block, created } of work.byInstance.values()) if (created.pacing) this.inRollouts.add(block.node);
+  }
+
+  /** Whether a node is, or waits for, a block that has work in a rollout. */
+  leadsToRollout(node: Node): boolean {
+    const { inRollouts } = this;
+    if (inRollouts.size === 0) return false;
+    const isPaced = (block: Node): boolean => block.kind === "block" && inRollouts.has(block);
+    return memo(this.leading, node, () => isPaced(node) || [...upstreamBlocks(node)].some(isPaced));
+  }
 
   /** Joins are filled from a work list, since references can chain deeper than the call stack. */
   fill(): void {
@@ -41,39 +51,38 @@ export class Waits {
     this.unfilled.length = 0;
   }
 
-  /** What one reference waits for as a whole. `scope` is where it is evaluated. */
-  whole(edge: Edge, module: ModuleInstance, view: View, scope?: () => Scope): Operation[] {
+  /** What one reference waits for as a whole. */
+  whole(edge: Edge, module: ModuleInstance, view: View): Operation[] {
     const from = module.enclosing(edge.from) ?? module;
-    const inner = this.through(edge, view, scope);
     const home = from.enclosing(edge.to.tree);
-    if (home) return [this.onlyInstance(edge, home, inner) ?? this.node(edge.to, home, inner)];
+    if (home) return [this.changingInstance(edge, home, view) ?? this.node(edge.to, home, view)];
     const call = from.call(edge.to.tree.path.at(-1) ?? "");
     if (!call) return [];
     const fill = (): Operation[] => {
       const children = call.instances();
-      if (children.length === 0) return [this.absent(edge.to, call, inner)];
-      return children.map((child) => this.node(edge.to, child, inner));
+      if (children.length === 0) return [this.absent(edge.to, call, view)];
+      return children.map((child) => this.node(edge.to, child, view));
     };
-    return [this.join("all", edge.to, from, inner, fill)];
+    return [this.join("all", edge.to, from, view, fill)];
   }
 
   /** What a reference to one instance of a block or a module waits for. */
-  one(edge: Edge, module: ModuleInstance, key: InstanceKey, view: View, scope: () => Scope): Operation[] {
+  one(edge: Edge, module: ModuleInstance, key: InstanceKey, view: View): Operation[] {
     const { to } = edge;
     if (to.kind === "block" && to.config.mode !== "ephemeral") {
       const block = module.blockOf(to);
       if (block.expansion().members.has(key)) return [this.instance(block, key, view)];
     } else if (to.kind === "output" || to.kind === "contents") {
       const call = module.call(to.tree.path.at(-1) ?? "");
-      if (call?.expansion().members.has(key)) return [this.node(to, call.child(key), this.through(edge, view, scope))];
+      if (call?.expansion().members.has(key)) return [this.node(to, call.child(key), view)];
     }
-    return this.whole(edge, module, view, scope);
+    return this.whole(edge, module, view);
   }
 
   /** An instance that has no operation still passes on the order of what it depends on. */
   instance(block: BlockInstance, key: InstanceKey, view: View): Operation {
     const work = this.work.byBlock.get(block)?.get(key);
-    return work ? milestone(work, view) : this.inputs(block.node, block.module, viewOf(block.node));
+    return work ? milestone(work, view) : this.inputs(block.node, block.module, viewOf(block.node, view.without));
   }
 
   /** Everything that a node's own references wait for. */
@@ -83,9 +92,12 @@ export class Waits {
 
   /** A node in one instance of its module, when it is done. */
   node(node: Node, module: ModuleInstance, given: View): Operation {
-    const view = given.loop === node.loop ? given : { ...given, loop: undefined };
+    const view = {
+      loop: given.loop === node.loop ? given.loop : undefined,
+      without: given.without && this.leadsToRollout(node) ? given.without : undefined,
+    };
     if (node.kind === "block") return this.block(node, module, view);
-    const plain = view.loop === undefined && !view.limit;
+    const plain = view.loop === undefined && !view.without;
     const evaluated =
       node.kind === "variable" || node.kind === "local" || node.kind === "output" || node.kind === "check";
     return this.join(
@@ -126,59 +138,32 @@ export class Waits {
   }
 
   /** As in Terraform, a reference with a literal key waits for that instance alone, provided that it changes. */
-  private onlyInstance({ to, reference }: Edge, home: ModuleInstance, view: View): Operation | undefined {
-    const key = reference?.kind === "block" ? reference.key : undefined;
-    if (key?.kind !== "literal" || to.kind !== "block" || to.config.mode !== "managed" || view.limit) return undefined;
-    const work = this.work.byBlock.get(home.blockOf(to))?.get(key.key);
-    return work && milestone(work, view);
-  }
-
-  private through(edge: Edge, view: View, scope: (() => Scope) | undefined): View {
-    if (!view.limit || view.settled) return view;
-    if (!edge.expression || !scope || edge.to.kind === "expand") return { ...view, limit: undefined };
-    return { ...view, settled: isSettled(edge, scope()) };
+  private changingInstance(edge: Edge, home: ModuleInstance, view: View): Operation | undefined {
+    const { to } = edge;
+    const written = to.kind === "block" && to.config.mode === "managed" && !view.without ? writtenKey(edge) : undefined;
+    const work = written && to.kind === "block" && this.work.byBlock.get(home.blockOf(to))?.get(written.key);
+    return work ? milestone(work, view) : undefined;
   }
 
   private edgesOf(node: Node, module: ModuleInstance, view: View): Operation[] {
-    const referred = awaitedEdges(node).flatMap((edge) => {
-      const scope = (): Scope =>
-        edge.from === module.tree ? module.scope() : (module.caller?.scope(module.key) ?? module.scope());
-      return this.whole(edge, module, view, scope);
-    });
-    return [...referred, ...this.forgottenIn(node)];
+    return [...awaitedEdges(node).flatMap((edge) => this.whole(edge, module, view)), ...this.forgottenIn(node)];
   }
 
-  private block(node: BlockNode, module: ModuleInstance, given: View): Operation {
-    const view = given.settled ? given : { ...given, limit: undefined };
+  private block(node: BlockNode, module: ModuleInstance, view: View): Operation {
     return this.join("all of", node, module, view, () => {
       const block = module.blockOf(node);
       const own = viewOf(node);
       if (node.config.mode === "ephemeral" && !this.work.byBlock.has(block)) {
         for (const { created } of this.work.addOpenings(block)) created.after.push(this.inputs(node, module, own).id);
       }
-      const instances = this.work.byBlock.get(block);
-      if (!instances) return [this.inputs(node, module, { ...view, loop: node.loop })];
-      const awaited = view.limit ? this.upTo(block, instances, view.limit) : [...instances.values()];
-      return awaited.map((work) => milestone(work, view));
+      const instances = [...(this.work.byBlock.get(block)?.values() ?? [])];
+      const awaited = instances.filter(({ created }) => !view.without?.drops(created));
+      const passesOn = instances.length === 0 || awaited.length < instances.length;
+      return [
+        ...awaited.map((work) => milestone(work, view)),
+        ...(passesOn ? [this.inputs(node, module, { ...view, loop: node.loop })] : []),
+      ];
     });
-  }
-
-  /** All but the instances in other batches of this sequence. The earlier ones are over before this one starts. */
-  private upTo(
-    block: BlockInstance,
-    instances: ReadonlyMap<InstanceKey, InstanceWork>,
-    limit: Placement,
-  ): InstanceWork[] {
-    const bySequence = memo(this.batches, block, () => new Map<Sequence, Map<number, InstanceWork[]>>());
-    const groups = memo(bySequence, limit.sequence, () => {
-      const found = new Map<number, InstanceWork[]>();
-      for (const work of instances.values()) {
-        const { placement } = work.created;
-        append(found, placement?.sequence === limit.sequence ? placement.batch : -1, work);
-      }
-      return found;
-    });
-    return [...new Set([-1, limit.batch])].flatMap((batch) => groups.get(batch) ?? []);
   }
 
   private join(
@@ -189,8 +174,7 @@ export class Waits {
     members: () => Operation[],
     evaluate = false,
   ): Operation {
-    const limit = view.limit ? `${view.limit.sequence.name} ${view.limit.batch} ${view.settled}` : "";
-    return memo(this.joins, `${what} ${node.id} ${view.loop ?? ""} ${limit} ${module.id}`, () => {
+    return memo(this.joins, `${what} ${node.id} ${view.loop ?? ""} ${view.without?.id ?? ""} ${module.id}`, () => {
       const label = `${what} ${node.label}`.trim();
       const join = evaluate ? this.graph.add(label, { kind: "evaluate", node, module }) : this.graph.join(label);
       this.unfilled.push(() => {
@@ -209,6 +193,6 @@ function awaitedEdges(node: Node): Edge[] {
   });
 }
 
-function milestone({ block: { node }, created, ready }: InstanceWork, view: View): Operation {
+export function milestone({ block: { node }, created, ready }: InstanceWork, view: View): Operation {
   return view.loop !== undefined && view.loop === node.loop && node.lowered.length > 0 ? created : ready;
 }

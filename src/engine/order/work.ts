@@ -3,7 +3,7 @@ import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { provisionsOnCreate, resourceConfig } from "../model/block-config.ts";
 import { append, memo } from "../model/maps.ts";
-import type { Plan, ResourceChange, RunChange } from "../model/plan.ts";
+import { objectKey, type Plan, type PlannedUndo, type ResourceChange, type RunChange } from "../model/plan.ts";
 import { hasValueTriggers } from "../resources/triggers.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
 
@@ -15,22 +15,36 @@ export interface InstanceWork {
   readonly ready: Operation;
 }
 
+export interface UndoWork {
+  readonly operation: Operation;
+  readonly change: RunChange;
+  readonly undo: PlannedUndo;
+}
+
+/** Whether the old machine's run stays in effect until its successor's runs have passed. */
+export function isLate({ hasSuccessor, precedesRuns }: PlannedUndo): boolean {
+  return hasSuccessor && !precedesRuns;
+}
+
 /** The operations that a plan's changes need, before they are put in order. */
 export class Work {
   readonly byBlock = new Map<BlockInstance, Map<InstanceKey, InstanceWork>>();
   readonly byInstance = new Map<string, InstanceWork>();
   /** By the instance's address. Deposed objects and records are included. */
   readonly deletes = new Map<string, Operation[]>();
-  readonly undos = new Map<string, Operation[]>();
+  readonly undos = new Map<string, UndoWork[]>();
+  readonly allUndos: UndoWork[] = [];
   /** The deletes that only forget, by the prefix of their module without instance keys. */
   readonly forgets = new Map<string, Operation[]>();
   readonly changes = new Map<string, ResourceChange>();
+  private readonly leftDeposed: ReadonlySet<string>;
 
   constructor(
     private readonly graph: OperationGraph,
     private readonly evaluator: Evaluator,
     plan: Plan,
   ) {
+    this.leftDeposed = new Set(plan.leftDeposed);
     for (const change of plan.resources) this.addResource(change);
     for (const change of plan.runs) this.addRun(change);
     for (const address of plan.verifications) {
@@ -63,7 +77,8 @@ export class Work {
     const { action, address } = change;
     const id = formatInstance(address);
     if (change.deposed === undefined) this.changes.set(id, change);
-    if (action === "delete" || action === "forget" || action === "replace") {
+    const ends = action === "delete" || action === "forget" || action === "replace";
+    if (ends && !this.leftDeposed.has(objectKey(change))) {
       const removal = graph.add(`${action === "forget" ? "forget" : "destroy"} ${id}`, { kind: "delete", change });
       append(this.deletes, id, removal);
       if (action === "forget") append(this.forgets, staticPrefix(address.module), removal);
@@ -87,18 +102,14 @@ export class Work {
   }
 
   private addRun(change: RunChange): void {
-    const { action, address, object, previousObject } = change;
+    const { action, address, undo } = change;
     const id = formatInstance(address);
-    const goes = action === "undo" || action === "forget";
-    if (goes || action === "replace") {
-      const machine = this.changes.get(previousObject ?? "");
-      const late =
-        machine?.action === "replace" &&
-        machine.createBeforeDestroy &&
-        change.deposed === undefined &&
-        (goes || object === previousObject);
-      append(this.undos, id, this.graph.add(`undo ${id}`, { kind: "undo", change, late }));
+    if (undo) {
+      const work = { operation: this.graph.add(`undo ${id}`, { kind: "undo", change }), change, undo };
+      append(this.undos, id, work);
+      this.allUndos.push(work);
     }
+    const goes = action === "undo" || action === "forget";
     const block = goes ? undefined : this.evaluator.blockAt(address);
     if (block) this.register(block, address.key, this.graph.add(`run ${id}`, { kind: "run", block, change }));
   }

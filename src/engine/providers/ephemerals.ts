@@ -1,17 +1,17 @@
 import type { InstanceKey } from "../../addresses/address.ts";
 import type { BlockNode, Node } from "../../config/graph/model.ts";
 import { blocksBehind } from "../../config/graph/upstream.ts";
-import type { Session } from "../commands/session.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { memo } from "../model/maps.ts";
+import type { ChangeServices } from "../model/services.ts";
 import { checkPostconditions, evaluateResource } from "./configuration.ts";
 import { openEphemeral } from "./ephemeral.ts";
 import type { Subjects } from "./subjects.ts";
 
 /** Opens an ephemeral resource until the session ends, and gives the block its value. */
 export async function openInstance(
-  session: Session,
+  session: ChangeServices,
   subjects: Subjects,
   block: BlockInstance,
   key: InstanceKey,
@@ -34,7 +34,7 @@ export class Openings {
   private readonly opened = new Map<string, Promise<boolean>>();
 
   constructor(
-    private readonly session: Session,
+    private readonly session: ChangeServices,
     private readonly evaluator: Evaluator,
     private readonly subjects: Subjects,
   ) {}

@@ -7,12 +7,13 @@ import { provisionsOnCreate } from "../model/block-config.ts";
 import { newDeposedKey } from "../model/hashing.ts";
 import { memo } from "../model/maps.ts";
 import { type Identity, idOf, publicId } from "../model/object-id.ts";
+import { DONE, FAILED, type OperationContext, type Result } from "../model/operation-context.ts";
 import type { ResourceChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import { checkPostconditions, checkPreconditions, evaluateResource } from "../providers/configuration.ts";
 import { readData } from "../providers/data.ts";
 import { storedData, toStored } from "../providers/stored.ts";
-import { type Applying, DONE, FAILED, type OperationContext, type Result } from "./applying.ts";
+import type { Applying } from "./applying.ts";
 import { applyObject, deleteObject, replanObject } from "./calls/apply.ts";
 import { tolerating } from "./data.ts";
 import { runDestroyProvisioners } from "./nested.ts";
@@ -28,22 +29,22 @@ export interface Wanted {
 async function triggerHashes(
   { evaluator, recorder }: Applying,
   { block, config, change }: Wanted,
-  turn: OperationContext,
+  context: OperationContext,
 ): Promise<InstanceNotes["triggers"]> {
   if (config.replaceTriggeredBy.length === 0) return undefined;
   const recorded = recorder.object(change.address)?.notes?.triggers;
   return (
-    await evaluator.run(turn.diagnostics, (own) => valueTriggers(block, config, change.address.key, recorded, own))
+    await evaluator.run(context.diagnostics, (own) => valueTriggers(block, config, change.address.key, recorded, own))
   )?.hashes;
 }
 
 /** Creates or updates an object. One that has provisioners is stored as tainted until they have passed. */
-export async function write(applying: Applying, wanted: Wanted, turn: OperationContext): Promise<Result> {
+export async function write(applying: Applying, wanted: Wanted, context: OperationContext): Promise<Result> {
   const { recorder } = applying;
   const { block, config, change } = wanted;
   const { address, provider } = change;
   const updating = change.action === "update";
-  const subject = await applying.subjects.at(address, provider, turn.diagnostics, block);
+  const subject = await applying.subjects.at(address, provider, context.diagnostics, block);
   const value = subject && (await evaluateResource(block, address.key, subject));
   if (!subject || !value) return FAILED;
   const prior = updating
@@ -56,13 +57,13 @@ export async function write(applying: Applying, wanted: Wanted, turn: OperationC
     ignoreChanges: config.ignoreChanges,
   });
   if (!final) return FAILED;
-  const triggers = await triggerHashes(applying, wanted, turn);
+  const triggers = await triggerHashes(applying, wanted, context);
 
   const end = await recorder.begin(updating ? "update" : "create", address);
   const needless = final.change.action === "no-op";
-  if (!needless) turn.start(updating ? publicId(change.before) : undefined);
+  if (!needless) context.start(updating ? publicId(change.before) : undefined);
   const { object, failed, inDoubt } = await applyObject(subject, final.change, final.config);
-  turn.releaseSlot();
+  context.releaseSlot();
   const old = updating ? recorder.object(address) : undefined;
   const provisions = !updating && !failed && provisionsOnCreate(config);
   const stored =
@@ -85,7 +86,9 @@ export async function write(applying: Applying, wanted: Wanted, turn: OperationC
   if (!object || failed) return FAILED;
   block.set(address.key, object.value);
   const passed =
-    provisions || change.resumeFrom !== undefined || (await checkPostconditions(block, address.key, turn.diagnostics));
+    provisions ||
+    change.resumeFrom !== undefined ||
+    (await checkPostconditions(block, address.key, context.diagnostics));
   return { result: passed ? (needless ? "unchanged" : "done") : "failed", objectId: publicId(object.value) };
 }
 
@@ -95,7 +98,10 @@ function editsFor(applying: Applying, change: ResourceChange, stored: StoredObje
   const machine = formatInstance(address);
   if (change.action === "update") {
     const renamed = typeof id === "string" && id !== idOf(change.before);
-    return [recorder.put(address, provider, stored), ...(renamed ? records.rename(machine, id) : [])];
+    return [
+      recorder.put(address, provider, stored),
+      ...(renamed ? records.rename(machine, idOf(change.before), id) : []),
+    ];
   }
   hosts.forget(machine);
   if (change.action !== "replace" || !change.createBeforeDestroy) return [recorder.put(address, provider, stored)];
@@ -106,11 +112,11 @@ function editsFor(applying: Applying, change: ResourceChange, stored: StoredObje
 }
 
 /** An instance that needs no change still has its conditions checked, and its trigger values recorded. */
-export async function confirm(applying: Applying, wanted: Wanted, turn: OperationContext): Promise<Result> {
+export async function confirm(applying: Applying, wanted: Wanted, context: OperationContext): Promise<Result> {
   const { recorder } = applying;
   const { block, change } = wanted;
   const { address } = change;
-  const triggers = await triggerHashes(applying, wanted, turn);
+  const triggers = await triggerHashes(applying, wanted, context);
   const stored = recorder.object(address);
   if (stored && triggers) {
     await recorder.record([
@@ -118,24 +124,24 @@ export async function confirm(applying: Applying, wanted: Wanted, turn: Operatio
     ]);
   }
   const passed =
-    (await checkPreconditions(block, address.key, turn.diagnostics)) &&
-    (await checkPostconditions(block, address.key, turn.diagnostics));
+    (await checkPreconditions(block, address.key, context.diagnostics)) &&
+    (await checkPostconditions(block, address.key, context.diagnostics));
   return passed ? DONE : FAILED;
 }
 
 export async function read(
   { recorder, subjects }: Applying,
   { block, config, change }: Wanted,
-  turn: OperationContext,
+  context: OperationContext,
 ): Promise<Result> {
   const { address, provider } = change;
-  const passed = await tolerating(block, config, turn.diagnostics, async (diagnostics) => {
+  const passed = await tolerating(block, config, context.diagnostics, async (diagnostics) => {
     const subject = await subjects.at(address, provider, diagnostics, block);
     const value = subject && (await evaluateResource(block, address.key, subject));
     if (!subject || !value) return false;
-    turn.start();
+    context.start();
     const result = await readData(subject, value);
-    turn.releaseSlot();
+    context.releaseSlot();
     if (!result) return false;
     await recorder.record([recorder.put(address, provider, storedData(subject, result))]);
     block.set(address.key, result);
@@ -145,30 +151,30 @@ export async function read(
 }
 
 /** Deletes or forgets an object: a current one, a deposed one, or the old half of a replacement. */
-export async function remove(applying: Applying, change: ResourceChange, turn: OperationContext): Promise<Result> {
+export async function remove(applying: Applying, change: ResourceChange, context: OperationContext): Promise<Result> {
   const { recorder } = applying;
   const { address, provider } = change;
   const deposed = change.deposed ?? applying.deposedKeys.get(change);
   const stored = recorder.object(address, deposed);
   const objectId = publicId(change.before);
   if (!stored || change.action === "forget" || change.keepOld) {
-    turn.start(objectId);
+    context.start(objectId);
     await recorder.record([recorder.put(address, provider, undefined, deposed)]);
     return DONE;
   }
-  const subject = await applying.subjects.at(address, provider, turn.diagnostics);
+  const subject = await applying.subjects.at(address, provider, context.diagnostics);
   if (!subject) return FAILED;
   const end = await recorder.begin("delete", address);
-  turn.start(objectId);
+  context.start(objectId);
   // As in Terraform, a tainted or deposed object goes without its destroy-time provisioners.
   const prepared =
-    stored.tainted || deposed !== undefined ? DONE : await runDestroyProvisioners(applying, change, turn);
+    stored.tainted || deposed !== undefined ? DONE : await runDestroyProvisioners(applying, change, context);
   if (prepared.result === "failed") {
     await recorder.record([end]);
     return prepared;
   }
   const { object, failed, inDoubt } = await deleteObject(subject, change);
-  turn.releaseSlot();
+  context.releaseSlot();
   await recorder.record([
     recorder.put(address, provider, object && toStored(subject, object, stored), deposed),
     ...(inDoubt ? [] : [end]),

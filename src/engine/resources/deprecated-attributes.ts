@@ -1,11 +1,15 @@
 import { formatName } from "../../addresses/address.ts";
-import type { Node } from "../../config/graph/model.ts";
-import { warning } from "../../diagnostics/diagnostic.ts";
-import type { Session } from "../commands/session.ts";
+import type { BlockNode, Node } from "../../config/graph/model.ts";
+import { type Diagnostics, warning } from "../../diagnostics/diagnostic.ts";
+import type { ResourceSchema } from "../../schema/schema.ts";
 import type { ModuleInstance } from "../evaluate/module-instance.ts";
 
 /** Warns of each attribute that a node reads by name, and that its provider has deprecated. */
-export function warnOfDeprecatedAttributes(session: Session, node: Node, module: ModuleInstance): void {
+export function warnOfDeprecatedAttributes(
+  session: { readonly diagnostics: Diagnostics; schemaOf(node: BlockNode): ResourceSchema | undefined },
+  node: Node,
+  module: ModuleInstance,
+): void {
   for (const { to, from, reference } of node.edges) {
     if (to.kind !== "block" || reference?.kind !== "block" || reference.attribute === undefined) continue;
     const { attribute, range } = reference;

@@ -12,20 +12,21 @@ import { connectionFrom } from "../hosts/connection.ts";
 import { cleanScript } from "../hosts/local-files.ts";
 import { Transcript, withLastLine } from "../hosts/transcript.ts";
 import { resourceConfig } from "../model/block-config.ts";
+import { DONE, FAILED, type OperationContext, type Result } from "../model/operation-context.ts";
 import type { ResourceChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import { ConnectError, type Execution, type Host } from "../ports/transport.ts";
 import { checkPostconditions } from "../providers/configuration.ts";
 import { stripControls } from "../secrets/controls.ts";
 import type { Wanted } from "./apply.ts";
-import { type Applying, DONE, FAILED, type OperationContext, type Result } from "./applying.ts";
+import type { Applying } from "./applying.ts";
 import { decodeNested, type NestedSpec } from "./nested-spec.ts";
 
 /** Takes a created instance to ready, recording each provisioner that passes so that `-resume` can go on from there. */
 export async function provision(
   applying: Applying,
   { block, config, change }: Wanted,
-  turn: OperationContext,
+  context: OperationContext,
 ): Promise<Result> {
   const { evaluator, recorder } = applying;
   const { address, provider } = change;
@@ -38,26 +39,26 @@ export async function provision(
   };
   const first = change.resumeFrom ?? 0;
   const end = await recorder.begin("provision", address, progress(first));
-  turn.start();
+  context.start();
   for (const [index, provisioner] of provisioners.entries()) {
     if (index < first) continue;
     if (index > first) await recorder.record(progress(index));
     const scope = (): Scope => block.scope(block.member(address.key), block.value(address.key));
-    const result = await runProvisioner(applying, evaluator, provisioner, config, scope, turn);
+    const result = await runProvisioner(applying, evaluator, provisioner, config, scope, context);
     if (result.result !== "failed") continue;
     await recorder.record([end]);
     return result;
   }
-  turn.releaseSlot();
+  context.releaseSlot();
   await recorder.record([...progress(undefined), end]);
-  return (await checkPostconditions(block, address.key, turn.diagnostics)) ? DONE : FAILED;
+  return (await checkPostconditions(block, address.key, context.diagnostics)) ? DONE : FAILED;
 }
 
 /** Those of the resource, or, once its block is gone, those of the `removed` block. */
 export async function runDestroyProvisioners(
   applying: Applying,
   { address, before: self }: ResourceChange,
-  turn: OperationContext,
+  context: OperationContext,
 ): Promise<Result> {
   const { before, session } = applying;
   const block = before.blockAt(address);
@@ -66,7 +67,7 @@ export async function runDestroyProvisioners(
   const scope = (): Scope => module.scope({ member: { key: address.key, each: UNKNOWN }, self });
   for (const provisioner of owner?.provisioners ?? []) {
     if (!owner || provisioner.when !== "destroy") continue;
-    const result = await runProvisioner(applying, before, provisioner, owner, scope, turn);
+    const result = await runProvisioner(applying, before, provisioner, owner, scope, context);
     if (result.result === "failed") return result;
   }
   return DONE;
@@ -78,23 +79,23 @@ async function runProvisioner(
   provisioner: NestedProvisioner,
   owner: Pick<ResourceConfig, "connection" | "range">,
   scope: () => Scope,
-  turn: OperationContext,
+  context: OperationContext,
 ): Promise<Result> {
   const { session } = applying;
   const { signal } = session.context;
-  const spec = await evaluator.run(turn.diagnostics, (own) => decodeNested(provisioner, owner, scope(), own));
+  const spec = await evaluator.run(context.diagnostics, (own) => decodeNested(provisioner, owner, scope(), own));
   if (!spec) return FAILED;
   evaluator.noteSecrets(spec.given.value);
-  const transcript = new Transcript(session, turn.step, "shown");
+  const transcript = new Transcript(session, context.step, "shown");
   const message = signal.aborted
     ? "interrupted"
-    : await execute(applying, provisioner, spec, { onOutput: transcript.sink, signal }, turn);
+    : await execute(applying, provisioner, spec, { onOutput: transcript.sink, signal }, context);
   const lines = transcript.end();
   if (message === undefined) return DONE;
   const problem = session.secrets.mask(withLastLine(message, lines));
   const tolerated = provisioner.onFailure === "continue" && !signal.aborted;
   const found = (tolerated ? warning : error)(`${provisioner.type} provisioner error`, problem, provisioner.range);
-  turn.diagnostics.push({ ...found, address: formatInstance(turn.step.address) });
+  context.diagnostics.push({ ...found, address: formatInstance(context.step.address) });
   return tolerated ? DONE : { result: "failed", problem };
 }
 
@@ -104,9 +105,9 @@ async function execute(
   { type }: NestedProvisioner,
   { given, connection }: NestedSpec,
   execution: Execution,
-  turn: OperationContext,
+  context: OperationContext,
 ): Promise<string | undefined> {
-  const { step } = turn;
+  const { step } = context;
   if (!given.value.whollyKnown || (type !== "local-exec" && connection?.value.whollyKnown === false))
     return "it uses a value that is not known";
   if (type === "local-exec") {
@@ -115,7 +116,7 @@ async function execute(
     session.emit({ kind: "host", step, host: "local", provisioner: type });
     if (!given.flag("quiet"))
       session.emit({ kind: "status", step, text: `Executing: ${stripControls(session.secrets.mask(command))}` });
-    const environment = new Map([...(await turn.localEnvironment()), ...environmentOf(given)]);
+    const environment = new Map([...(await context.localEnvironment()), ...environmentOf(given)]);
     const local = {
       command,
       interpreter: interpreterOf(given),
@@ -129,7 +130,7 @@ async function execute(
   const scripts = type === "remote-exec" ? scriptsOf(given, files) : [];
   if (typeof scripts === "string") return scripts;
   const target = connectionFrom(connection, session.secrets);
-  if (target.type === "local") await turn.localEnvironment();
+  if (target.type === "local") await context.localEnvironment();
   const host = await hosts.connect(step, target, { machine: undefined, provisioner: type });
   if (host instanceof ConnectError) return host.message;
   return type === "file" ? upload(host, given, execution.signal) : runScripts(host, scripts, execution);

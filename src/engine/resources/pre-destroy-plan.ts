@@ -5,7 +5,6 @@ import type { ResourceConfig } from "../../config/model.ts";
 import type { Value } from "../../values/value.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import { Evaluator } from "../evaluate/evaluator.ts";
 import { PlanDraft } from "../model/draft.ts";
 import { append } from "../model/maps.ts";
 import { evaluateResource } from "../providers/configuration.ts";
@@ -33,11 +32,10 @@ export class PreDestroyPlan {
     this.plain = {
       ...planning,
       draft: new PlanDraft(draft.instances, draft.origins, options),
-      evaluator: new Evaluator(session, {
-        ...evaluator.phase,
-        diagnostics: [],
-        value: (block, key) => evaluator.blockAt(block.address)?.value(key),
-      }),
+      evaluator: evaluator.quietCopy(
+        (block, key) => evaluator.blockAt(block.address)?.value(key),
+        evaluator.phase.narrow,
+      ),
     };
     const isOutdated = (node: BlockNode): boolean => {
       const configured = new Set(orphans.dependenciesOf(node));

@@ -1,43 +1,115 @@
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
-import type { Session } from "../commands/session.ts";
-import type { Task } from "../order/operations.ts";
+import { memo } from "../model/maps.ts";
+import type { Reporting } from "../model/services.ts";
+import type { Operation } from "../order/operations.ts";
 import type { Outcome } from "../schedule/scheduler.ts";
-import { operationsOf } from "./batches.ts";
-import type { Health, Sequence } from "./model.ts";
+import { namesIn } from "./batches.ts";
+import type { Health } from "./health.ts";
+import type { Rollout, RolloutMember } from "./model.ts";
+import type { BatchStart, Recheck } from "./sequence.ts";
 
 /** Decides whether each batch may start. */
 export class BatchKeeper {
-  private readonly failed = new Map<Sequence, string[]>();
+  /** For each member that did not get through its turn: the failed operations that are the cause. */
+  private readonly failed = new Map<Rollout, Map<RolloutMember, Operation[]>>();
 
   constructor(
-    private readonly session: Session,
-    private readonly health: Health,
+    private readonly reporting: Pick<Reporting, "emit">,
+    private readonly operations: readonly Operation[],
     private readonly outcomeOf: (id: number) => Outcome | undefined,
   ) {}
 
-  admit({ sequence, index, batches, previous }: Task & { kind: "batch" }, diagnostics: Diagnostics): boolean {
-    if (this.health.halted.has(sequence.name)) return false;
-    const failed = this.failed.get(sequence) ?? [];
-    this.failed.set(sequence, failed);
-    for (const unit of previous) {
-      if (operationsOf(unit).some(({ id }) => (this.outcomeOf(id) ?? "done") !== "done")) failed.push(unit.name);
+  admit(start: BatchStart, diagnostics: Diagnostics): boolean {
+    const { batched, index } = start;
+    const { rollout, batches } = batched;
+    const batch = batches[index];
+    const reason = this.reasonToStop(start);
+    if (reason === undefined) {
+      const members = batch ? namesIn(batch) : [];
+      this.reporting.emit({ kind: "batch", rollout: rollout.name, index, count: batches.length, members });
+      return true;
     }
-    if (failed.length > sequence.maxFailures) {
-      const left = batches.slice(index).flat().length;
-      const detail =
-        `${failed.join(", ")} failed, and max_failures is ${sequence.maxFailures}. ` +
-        `${left === 1 ? "1 member is" : `${left} members are`} untouched. Once the cause is mended, apply again to go on.`;
-      diagnostics.push(
-        error(
-          `The rollout of ${sequence.name} stopped before batch ${index + 1} of ${batches.length}`,
-          detail,
-          sequence.range,
-        ),
-      );
-      return false;
-    }
-    const members = (batches[index] ?? []).map((unit) => unit.name);
-    this.session.emit({ kind: "batch", rollout: sequence.name, index, count: batches.length, members });
-    return true;
+    const where = index === 0 ? "has not started" : `stopped before batch ${index + 1} of ${batches.length}`;
+    diagnostics.push(error(`The rollout of ${rollout.name} ${where}`, reason, rollout.range));
+    return false;
   }
+
+  /** A gate is tried again only where it has passed: in this apply or, if its turn is still to come, before it. */
+  shouldRecheck({ member, gate, purpose }: Recheck, health: Health | undefined): boolean {
+    const outcome = this.outcomeOf(gate.id);
+    if (purpose === "guard") return true;
+    if (this.failed.get(member.rollout)?.has(member)) return false;
+    return outcome === undefined
+      ? health?.passes(member) === true && !member.rekeyed && !member.rebuilt
+      : outcome === "done";
+  }
+
+  private reasonToStop({ batched: { rollout, batches }, index, finished, rechecks }: BatchStart): string | undefined {
+    const failed = memo(this.failed, rollout, () => new Map<RolloutMember, Operation[]>());
+    for (const [member, operations] of finished) {
+      const undone = operations.filter(({ id }) => (this.outcomeOf(id) ?? "done") !== "done");
+      if (undone.length > 0 && !failed.has(member)) failed.set(member, this.causesOf(undone));
+    }
+    const failing = (purpose: Recheck["purpose"]): string[] => [
+      ...new Set(
+        rechecks
+          .filter((each) => each.purpose === purpose && this.outcomeOf(each.operation.id) === "failed")
+          .map(({ member }) => member.name),
+      ),
+    ];
+    const blocking = failing("guard");
+    if (blocking.length > 0) {
+      const [fault, it] =
+        blocking.length === 1
+          ? ["needs no change and fails its gate", "it"]
+          : ["need no change and fail their gates", "them"];
+      return (
+        `${blocking.sort().join(", ")} ${fault}, so no other member is taken down. ` +
+        `Mend ${it}, correct the configuration, or replace ${it} with -replace. In an emergency, -rollout=false changes everything at once.`
+      );
+    }
+    const rest = (): string => {
+      const left = new Set(batches.slice(index).flatMap(({ visits }) => visits.map(({ member }) => member))).size;
+      return `${left === 1 ? "1 member is" : `${left} members are`} untouched. Once the cause is mended, apply again to go on.`;
+    };
+    const died = failing("previous");
+    if (died.length > 0) return `${died.join(", ")} passed the gate at first, and fails it now. ${rest()}`;
+    if (failed.size > rollout.maxFailures) return `${describe(failed, rollout.maxFailures)} ${rest()}`;
+    const joiners = new Map(
+      batches[index]?.kind === "leaving" ? [...failed].filter(([{ role }]) => role === "joining") : [],
+    );
+    return joiners.size > 0
+      ? `${describe(joiners)} No member leaves until the new ones have joined. ${rest()}`
+      : undefined;
+  }
+
+  /** Follows skipped operations back to those that failed. */
+  private causesOf(undone: readonly Operation[]): Operation[] {
+    const reached = new Set(undone);
+    for (const { id, after } of reached) {
+      if (this.outcomeOf(id) !== "skipped") continue;
+      for (const before of after.flatMap((other) => this.operations[other] ?? [])) reached.add(before);
+    }
+    return [...reached].filter(({ id }) => this.outcomeOf(id) === "failed");
+  }
+}
+
+function describe(members: ReadonlyMap<RolloutMember, readonly Operation[]>, maxFailures?: number): string {
+  const isOwn = (member: RolloutMember, { pacing, task }: Operation): boolean =>
+    pacing?.member === member || task.kind === "recheck";
+  const failed = [...members].filter(
+    ([member, causes]) => causes.length === 0 || causes.some((cause) => isOwn(member, cause)),
+  );
+  const held = [...members].filter((entry) => !failed.some(([member]) => member === entry[0]));
+  const names = (entries: typeof held): string => entries.map(([{ name }]) => name).join(", ");
+  const causes = [
+    ...new Set(held.flatMap(([, operations]) => operations.map(({ label }) => label.replace(/^\w+ /, "")))),
+  ];
+  return [
+    failed.length > 0 &&
+      `${names(failed)} failed${maxFailures === undefined ? "" : `, and max_failures is ${maxFailures}`}.`,
+    held.length > 0 && `${names(held)} ${held.length === 1 ? "was" : "were"} held back by ${causes.join(", ")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

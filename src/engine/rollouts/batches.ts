@@ -1,95 +1,124 @@
-import { formatStatic } from "../../addresses/address.ts";
+import { formatInstance } from "../../addresses/address.ts";
+import { append } from "../model/maps.ts";
 import type { RolloutSummary } from "../model/plan.ts";
-import { type Operation, type OperationGraph, runChangeOf } from "../order/operations.ts";
-import { type Health, needsBatch, type Sequence, type Unit } from "./model.ts";
+import { waitsOf } from "../order/acyclic.ts";
+import type { OperationGraph } from "../order/operations.ts";
+import type { Health } from "./health.ts";
+import { BATCH_KINDS, type Batch, type BatchKind, needsBatch, type Rollout, type Visit } from "./model.ts";
+import { Condensed, dividePasses, type Pass } from "./passes.ts";
 import { sizeOfBatch } from "./settings.ts";
 
 export interface Batched {
-  readonly sequence: Sequence;
-  readonly batches: readonly (readonly Unit[])[];
+  readonly rollout: Rollout;
+  readonly health: Health;
+  readonly batches: readonly Batch[];
 }
 
-/** Units that are down already go first, and share no batch with one that is up. */
-export function intoBatches(sequence: Sequence, health: Health): Batched {
-  const changing = sequence.units.filter(needsBatch);
-  const batches: Unit[][] = [];
-  const conditionOf = ({ name, presence }: Unit): string =>
-    presence === "lost" || health.broken.has(name) ? "broken" : health.down.has(name) ? "down" : "up";
-  for (const condition of ["broken", "down", "up"]) {
-    const units = changing.filter((unit) => conditionOf(unit) === condition);
-    for (let at = 0; at < units.length; ) {
-      const size = sizeOfBatch(sequence.settings, batches.length, sequence.units.length);
-      batches.push(units.slice(at, at + size));
-      at += size;
-    }
+/** Puts the members in batches, in an order that every required wait agrees with if there is such an order. */
+export function intoBatches(graph: OperationGraph, healths: ReadonlyMap<Rollout, Health>): Batched[] {
+  const members = [...healths.keys()].flatMap((rollout) => rollout.members).filter(needsBatch);
+  const visits = (members.length > 0 ? dividePasses(graph, members) : []).map((pass) => ({
+    ...pass,
+    kind: kindOf(pass, healths.get(pass.member.rollout)),
+  }));
+  const turns = new Map<Rollout, Visit[][]>();
+  for (const together of visits.length > 0 ? inOrder(graph, visits) : []) {
+    const byRollout = new Map<Rollout, Visit[]>();
+    for (const visit of together) append(byRollout, visit.member.rollout, visit);
+    for (const [rollout, turn] of byRollout) append(turns, rollout, turn);
   }
-  return { sequence, batches };
+  return Array.from(healths, ([rollout, health]) => ({
+    rollout,
+    health,
+    batches: pack(rollout, health, turns.get(rollout) ?? []),
+  }));
 }
 
-export function summarise({ sequence, batches }: Batched): RolloutSummary {
-  const { name, gates, maxFailures, units } = sequence;
-  const ahead = units.filter((unit) => unit.ahead.length > 0).map((unit) => unit.name);
-  return { name, gates, maxFailures, ahead, batches: batches.map((batch) => batch.map((unit) => unit.name)) };
+function kindOf({ member, operations }: Pass, health: Health | undefined): BatchKind {
+  const condition = health?.conditionOf(member) ?? "up";
+  if (member.role === "leaving") return condition === "up" ? "leaving" : "leaving down";
+  if (operations.every((operation) => member.late.has(operation) || member.gates.includes(operation)))
+    return "retiring";
+  return condition === "up" ? member.role : condition;
 }
 
-export function operationsOf(unit: Unit): Operation[] {
-  return [...unit.paced, ...unit.companions, ...unit.ahead, ...unit.gates];
-}
-
-/** A rollout is nothing but edges: each batch starts after the one before it, with its gates, is over. */
-export function paceSequence(graph: OperationGraph, { sequence, batches }: Batched): void {
-  const place = (units: readonly Unit[], batch: number): void => {
-    const placement = { sequence, batch };
-    for (const unit of units)
-      for (const operation of [...operationsOf(unit), ...unit.bystanders]) operation.placement = placement;
-  };
-  place(sequence.units, -1);
-  const newcomers = sequence.units.filter((unit) => unit.ahead.length > 0);
-  const ahead = graph.join(`new members of ${sequence.name}`);
-  for (const unit of newcomers) for (const operation of unit.ahead) graph.prefer(ahead, operation, "afterAny");
-  for (const unit of sequence.units) for (const gate of unit.gates) gate.after.push(ahead.id);
-
-  let before = ahead;
-  let previous: readonly Unit[] = newcomers.filter((unit) => !needsBatch(unit));
-  for (const [index, units] of batches.entries()) {
-    const start = graph.add(`batch ${index + 1} of ${sequence.name}`, {
-      kind: "batch",
-      sequence,
-      index,
-      batches,
-      previous,
-    });
-    start.after.push(before.id);
-    awaitUnits(graph, start, previous, index > 0);
-    place(units, index);
-    for (const unit of units) {
-      for (const operation of [...unit.paced, ...unit.gates]) operation.after.push(start.id);
-      for (const operation of unit.companions)
-        graph.prefer(operation, start, "after", unpacedNote(operation, sequence));
-    }
-    before = start;
-    previous = units;
-  }
-  if (batches.length === 0) return;
-  const end = graph.join(`end of ${sequence.name}`);
-  end.afterAny.push(before.id);
-  awaitUnits(graph, end, previous, true);
-  const quiet = sequence.units.filter((unit) => !needsBatch(unit) && unit.ahead.length === 0);
-  for (const unit of quiet) for (const gate of unit.gates) graph.prefer(gate, end, "afterAny");
-}
-
-function awaitUnits(graph: OperationGraph, next: Operation, units: readonly Unit[], firmly: boolean): void {
-  for (const unit of units) {
-    const required = firmly ? [...unit.paced, ...unit.gates] : [];
-    for (const { id } of required) next.afterAny.push(id);
-    for (const operation of firmly ? unit.companions : unit.gates) graph.prefer(next, operation, "afterAny");
-  }
-}
-
-function unpacedNote(operation: Operation, sequence: Sequence): string | undefined {
-  const address = runChangeOf(operation)?.address;
-  return (
-    address &&
-    `${formatStatic(address)} is not held back by the rollout of ${sequence.name}, because an earlier batch waits for all of it.`
+/**
+ * By kind, then by pass, then in key order, except that whatever a visit waits for comes just before it. Visits that
+ * wait for one another are given together.
+ */
+function inOrder(graph: OperationGraph, visits: readonly Visit[]): Visit[][] {
+  const wanted = visits.toSorted(
+    (left, right) =>
+      BATCH_KINDS.indexOf(left.kind) - BATCH_KINDS.indexOf(right.kind) ||
+      left.pass - right.pass ||
+      left.member.id - right.member.id,
   );
+  const condensed = new Condensed(
+    graph,
+    visits.map(({ operations }) => operations),
+  );
+  const { components } = condensed;
+  const within = new Map<number, Visit[]>();
+  const urgency = new Int32Array(components.length).fill(wanted.length);
+  for (const [rank, visit] of wanted.entries()) {
+    const number = condensed.of(visit.operations[0]);
+    append(within, number, visit);
+    urgency[number] = Math.min(urgency[number] ?? rank, rank);
+  }
+  const awaited = components.map((operations, number) =>
+    operations
+      .flatMap(waitsOf)
+      .map((id) => condensed.of(id))
+      .filter((other) => other !== number),
+  );
+  const depth = new Int32Array(components.length);
+  for (const [number, others] of awaited.entries())
+    depth[number] = others.reduce((most, other) => Math.max(most, depth[other] ?? 0), 0) + Number(within.has(number));
+  for (let number = components.length - 1; number >= 0; number--) {
+    for (const other of awaited[number] ?? []) urgency[other] = Math.min(urgency[other] ?? 0, urgency[number] ?? 0);
+  }
+  const by = (measure: Int32Array, left: number, right: number): number => (measure[left] ?? 0) - (measure[right] ?? 0);
+  return [...within]
+    .sort(([left], [right]) => by(urgency, left, right) || by(depth, left, right))
+    .map(([, together]) => together);
+}
+
+function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[])[]): Batch[] {
+  const batches: { kind: BatchKind; visits: Visit[] }[] = [];
+  const sizeOf = (index: number): number => sizeOfBatch(rollout.settings, index, rollout.members.length);
+  const fits = (visit: Visit, count: number): boolean => {
+    const batch = batches.at(-1);
+    const first = batch?.visits[0];
+    if (!batch || !first || first.pass !== visit.pass) return false;
+    const size = sizeOf(batches.length - 1);
+    const hasRoom = batch.visits.length + count <= size;
+    // A gate over the whole group passes for none of the members that are down until all of them are back.
+    if (batch.kind !== "broken" || !health.blind) return batch.kind === visit.kind && hasRoom;
+    if (visit.kind !== "broken") return visit.kind === "joining" && hasRoom;
+    const uncertain = batch.visits.filter(({ member }) => !health.isCertainlyDown(member));
+    return health.isCertainlyDown(visit.member) || uncertain.length + count <= size + rollout.maxFailures;
+  };
+  for (const turn of turns) {
+    const [first] = turn;
+    if (!first) continue;
+    const takenDown = turn.filter(({ kind }) => !["leaving down", "broken", "down", "leaving"].includes(kind));
+    if (fits(first, turn.length)) batches.at(-1)?.visits.push(...turn);
+    else if (takenDown.length <= sizeOf(batches.length)) batches.push({ kind: first.kind, visits: [...turn] });
+    // In batches of their own these wait for one another, which the plan reports with the chain.
+    else for (const visit of turn) batches.push({ kind: visit.kind, visits: [visit] });
+  }
+  return batches;
+}
+
+export function namesIn({ visits }: Batch): string[] {
+  return visits.map(({ member, kind }) => (kind === "retiring" ? `${member.name} (old)` : member.name));
+}
+
+export function summarise({ rollout, batches }: Batched): RolloutSummary {
+  const { name, gates, maxFailures, members } = rollout;
+  const unpaced = members
+    .flatMap((member) => member.unpaced)
+    .flatMap(({ task }) => (task.kind === "run" ? formatInstance(task.change.address) : []));
+  const ahead = members.filter((member) => member.ahead.length > 0).map((member) => member.name);
+  return { name, gates, maxFailures, ahead, batches: batches.map(namesIn), unpaced };
 }

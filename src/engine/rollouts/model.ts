@@ -1,6 +1,8 @@
 import type { InstanceAddress } from "../../addresses/address.ts";
 import type { Range } from "../../diagnostics/range.ts";
+import type { RunRecord } from "../../state/run-record.ts";
 import type { Operation } from "../order/operations.ts";
+import type { PacedMember } from "../order/pacing.ts";
 
 export type BatchSize = { readonly count: number } | { readonly percent: number };
 
@@ -11,47 +13,96 @@ export interface RolloutSettings {
   readonly paceNew: boolean;
 }
 
-/** One machine with all that happens to it. */
-export interface Unit {
-  readonly name: string;
-  /** Decides its place in key order. */
-  readonly order: InstanceAddress;
-  /** These start only when its batch does. */
-  readonly paced: Operation[];
-  /** Runs without a rollout of their own. They are held back with the batch unless a barrier forbids it. */
-  readonly companions: Operation[];
-  /** First runs and creations under `pace_new = false`. */
-  readonly ahead: Operation[];
-  /** The other runs and checks on it, which are only told which batch they are in. */
-  readonly bystanders: Operation[];
-  readonly gates: Operation[];
-  /** A lost machine has vanished or was left half made, so it is down without any gate saying so. */
-  readonly presence: "new" | "existing" | "lost";
-}
-
-/** All rollouts over the same machines share one sequence of batches. */
-export interface Sequence {
+/** All `rollout` blocks over the same machines, which share one sequence of batches. */
+export interface Rollout {
+  readonly id: number;
   readonly name: string;
   readonly range: Range;
   readonly settings: readonly RolloutSettings[];
+  /** The addresses of the `verify` blocks. */
   readonly gates: readonly string[];
   readonly maxFailures: number;
+  readonly paceNew: boolean;
   /** In key order. */
-  readonly units: readonly Unit[];
+  readonly members: RolloutMember[];
 }
 
-/** What trying the gates before the first batch found. */
-export interface Health {
-  /** Units that need a change and are down already. */
-  readonly down: ReadonlySet<string>;
-  /** Those of them that an earlier apply left failing. The others may fail only for lack of this change. */
-  readonly broken: ReadonlySet<string>;
-  /** Sequences that may not start, because a unit that needs no change is down. */
-  readonly halted: ReadonlySet<string>;
+/** A record as it was before the apply. */
+export interface MemberRecord {
+  readonly address: InstanceAddress;
+  readonly record: RunRecord;
+  readonly tainted: boolean;
 }
 
-export const HEALTHY: Health = { down: new Set(), broken: new Set(), halted: new Set() };
+/** One host or machine with all that happens to it. Where hosts shift, that may span two keys. */
+export interface RolloutMember extends PacedMember {
+  /** The same each time that the order of one plan is built. */
+  readonly id: number;
+  readonly name: string;
+  readonly rollout: Rollout;
+  readonly role: "joining" | "staying" | "leaving";
+  /** Its machine has vanished or was left half made, so it is down without any gate saying so. */
+  readonly lost: boolean;
+  /** It leaves, or the user asked for its replacement. */
+  readonly singledOut: boolean;
+  /** Its host had another key before, so the gate at its key says nothing of how it is now. */
+  readonly rekeyed: boolean;
+  /** The labels of the blocks that have yet to run on it for the first time. */
+  readonly lacking: readonly string[];
+  readonly records: readonly MemberRecord[];
+  /** The addresses of its runs that the configuration has. */
+  readonly runs: readonly InstanceAddress[];
+  /** The changes that wait for its batch. */
+  readonly paced: readonly Operation[];
+  /** The paced changes between which the member is out of service, so that they cannot be in different passes. */
+  readonly inseparable: readonly Operation[];
+  /** The paced changes that end an old machine which another has replaced, by that machine's address. */
+  readonly late: ReadonlyMap<Operation, string>;
+  /** The first runs and creations that `pace_new = false` lets go at once. */
+  readonly ahead: readonly Operation[];
+  /** The rest of the making of a new member. */
+  readonly unpaced: readonly Operation[];
+  readonly idle: readonly Operation[];
+  readonly gates: readonly Operation[];
+}
 
-export function needsBatch(unit: Unit): boolean {
-  return unit.paced.length + unit.companions.length > 0;
+/** In the order in which they take their turns. */
+export const BATCH_KINDS = [
+  "leaving down",
+  "broken",
+  "down",
+  "unfinished",
+  "joining",
+  "staying",
+  "retiring",
+  "leaving",
+] as const;
+export type BatchKind = (typeof BATCH_KINDS)[number];
+
+/** A member's part in one batch. A member has several where a barrier divides its work into passes. */
+export interface Visit {
+  readonly member: RolloutMember;
+  readonly kind: BatchKind;
+  readonly pass: number;
+  /** With its gates, if they are tried in this visit. */
+  readonly operations: readonly Operation[];
+}
+
+export interface Batch {
+  readonly kind: BatchKind;
+  readonly visits: readonly Visit[];
+}
+
+export function needsBatch({ paced }: RolloutMember): boolean {
+  return paced.length > 0;
+}
+
+/** Whether more is left to do for it than to take away an old machine. */
+export function isChanged({ paced, late }: RolloutMember): boolean {
+  return paced.length > late.size;
+}
+
+/** The gates that a batch waits for. Those of a member that goes ahead wait for its quorum instead. */
+export function heldGates(member: RolloutMember): readonly Operation[] {
+  return isChanged(member) && member.ahead.length === 0 ? member.gates : [];
 }

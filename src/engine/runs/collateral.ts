@@ -1,7 +1,7 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
 import type { Planning } from "../dependencies/planning.ts";
-import { isCovered } from "../dependencies/selection.ts";
+import { isCovered } from "../dependencies/targets.ts";
 import type { RunChange } from "../model/plan.ts";
 
 const MOST_LISTED = 10;

@@ -7,24 +7,28 @@ export interface RunFacts {
   readonly tainted: boolean;
   readonly requested: boolean;
   readonly always: boolean;
-  /** Whether the record is of the object that the run now has. "maybe" while that is unknown. */
-  readonly sameObject: boolean | "maybe";
+  /** Whether the record is of the member that the run is now for. "maybe" while that is unknown. */
+  readonly sameMember: boolean | "maybe";
+  /** The record came along with its address from another machine. */
+  readonly otherMachine: boolean;
   readonly differs: InputComparison["differs"];
 }
 
 export type RunDecision = Pick<RunChange, "action" | "reason">;
 
 /** Whether a run is due, leaving drift aside. */
-export function decideRun({ record, tainted, requested, always, sameObject, differs }: RunFacts): RunDecision {
+export function decideRun(facts: RunFacts): RunDecision {
+  const { record, tainted, requested, always, sameMember, otherMachine, differs } = facts;
   const run = (reason: RunReason): RunDecision => ({ action: "run", reason });
   if (!record) return run({ kind: "first" });
-  if (sameObject === false) return { action: "replace", reason: { kind: "object-replaced" } };
+  if (sameMember === false) return { action: "replace", reason: { kind: "object-replaced" } };
+  if (otherMachine) return run({ kind: "object-replaced" });
   if (requested) return run({ kind: "requested" });
   if (tainted) return run({ kind: "tainted" });
   if (record.status !== "done") return run({ kind: record.status === "failed" ? "failed" : "interrupted" });
   if (differs === true) return run({ kind: "inputs-changed" });
   if (always) return run({ kind: "always" });
-  if (differs === "maybe" || sameObject === "maybe") return { action: "may-run", reason: { kind: "inputs-unknown" } };
+  if (differs === "maybe" || sameMember === "maybe") return { action: "may-run", reason: { kind: "inputs-unknown" } };
   return { action: "no-op", reason: undefined };
 }
 

@@ -3,10 +3,10 @@ import { messageOf, warning } from "../../diagnostics/diagnostic.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { FileFacts, RecordedHost, RunRecord, Sudo } from "../../state/run-record.ts";
-import type { Session } from "../commands/session.ts";
 import { hostId, hostLabel } from "../hosts/connection.ts";
 import { saltedHash } from "../model/hashing.ts";
 import { append, memo } from "../model/maps.ts";
+import type { CommandServices } from "../model/services.ts";
 import type { Connection } from "../ports/transport.ts";
 
 export interface DriftedFile {
@@ -49,7 +49,7 @@ export class DriftReader {
   private readonly answers = new Map<string, Promise<Map<string, FileFacts | undefined>>>();
 
   constructor(
-    private readonly session: Session,
+    private readonly session: CommandServices,
     instances: Iterable<StoredInstance>,
   ) {
     for (const { address, current } of instances) {

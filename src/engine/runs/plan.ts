@@ -1,117 +1,105 @@
-import { formatBlock, formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
-import { warning } from "../../diagnostics/diagnostic.ts";
-import type { StoredInstance, StoredObject } from "../../state/model.ts";
+import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
+import type { BlockNode } from "../../config/graph/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { RunRecord } from "../../state/run-record.ts";
 import type { Planning } from "../dependencies/planning.ts";
-import { removalOf } from "../dependencies/removals.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { connectionFrom, hostLabel } from "../hosts/connection.ts";
+import { isStandIn } from "../hosts/forecast.ts";
 import { LocalFiles } from "../hosts/local-files.ts";
 import { recordedConnection } from "../hosts/recorded-connection.ts";
-import { type Identity, idOf } from "../model/object-id.ts";
-import type { RunReason } from "../model/plan.ts";
-import { decideRun, hasUndoWork, type RunDecision } from "./decision.ts";
+import { decideRun, type RunDecision } from "./decision.ts";
 import { DriftReader } from "./drift.ts";
+import { Fates } from "./fate.ts";
+import { FileClaims } from "./file-claims.ts";
 import { compareInputs } from "./inputs.ts";
-import { type Fate, Machines } from "./machines.ts";
-import { plannedFiles } from "./planned-files.ts";
-import { type FoundRecord, RecordFinder, tokenOf, type WantedRun } from "./record-finder.ts";
+import { leftFiles } from "./left-files.ts";
+import { UndoPlanner } from "./plan-undos.ts";
+import { type Match, RecordFinder } from "./record-finder.ts";
 import { everSucceeded, noRunValue, pendingRunValue, runValue } from "./run-value.ts";
+import { isIdentityUnknown } from "./same-member.ts";
 import { Sources } from "./sources.ts";
-import { evaluateRun, type RunSpec, type SpecSetting } from "./spec.ts";
+import type { RunSpec } from "./spec.ts";
+import { type ChosenRun, WantedRuns } from "./wanted.ts";
+import { warnOfUnnoticedChange } from "./warnings.ts";
 
-/** Plans the runs of named provisioners, and the undoing of those that go away. */
+/** Plans the runs of named provisioners. */
 export class RunPlanner {
   readonly sources: Sources;
-  private readonly files: LocalFiles;
-  private readonly machines: Machines;
+  readonly wanted: WantedRuns;
+  readonly undos: UndoPlanner;
+  private readonly fates: Fates;
   private readonly records: RecordFinder;
   private readonly drift: DriftReader;
-  private readonly wanted = new Set<string>();
-  /** For each block over objects that are no resources: the identities that it now has. */
-  private readonly identities = new Map<string, Set<Identity>>();
+  private readonly claims = new FileClaims();
 
   constructor(private readonly planning: Planning) {
     const { draft, session } = planning;
-    this.files = new LocalFiles(session.context.files);
+    const files = new LocalFiles(session.context.files);
     this.sources = new Sources(session.diagnostics);
-    this.machines = new Machines(draft);
-    this.records = new RecordFinder(planning);
+    this.fates = new Fates(planning);
+    this.records = new RecordFinder(draft, session.graph, this.fates);
+    this.wanted = new WantedRuns(planning, files);
+    this.undos = new UndoPlanner(planning, this.fates, this.records, files);
     this.drift = new DriftReader(session, draft.instances.values());
+    for (const { address, current } of draft.instances.values()) {
+      if (address.mode === "provisioner" && current) this.claims.note(decodeRun(current, address));
+    }
   }
 
   /** Takes all instances of one block, across the instances of its module. */
-  async plan(blocks: readonly BlockInstance[]): Promise<boolean> {
-    const { evaluator, selection, session } = this.planning;
-    if (!blocks[0]) return true;
-    const settingFor = plannedFiles(this.planning, blocks[0].node, this.files);
-    const decisions: Promise<void>[] = [];
-    let passed = true;
-    for (const block of blocks) {
-      const wanted: WantedRun[] = [];
-      for (const member of block.expansion().members.values()) {
-        // A run that is left out only has to find its record, and may refer to what is left out with it.
-        const included = selection.includes(block.instance(member.key), block.node);
-        const diagnostics = included ? session.diagnostics : [];
-        const spec = await evaluator.run(diagnostics, (own) => evaluateRun(block, member, settingFor(member), own));
-        if (spec) wanted.push({ key: member.key, token: tokenOf(spec), spec });
-        else if (included) passed = false;
-      }
-      if (!passed) break;
-      if (block.node.attachment?.kind === "objects")
-        this.identities.set(block.id, new Set(wanted.map(({ spec }) => spec.identity)));
-      const pairs = this.records.match(block, wanted);
-      for (const run of wanted) {
-        if (selection.includes(block.instance(run.key), block.node))
-          decisions.push(this.planRun(block, run, pairs.get(run), settingFor(block.member(run.key))));
-      }
-    }
-    await Promise.all(decisions);
-    return passed;
+  async plan(node: BlockNode, blocks: readonly BlockInstance[]): Promise<boolean> {
+    const runs = await this.wanted.of(node, blocks);
+    if (!runs) return false;
+    const matches = this.records.match(node.label, runs);
+    this.undos.note(node, runs, matches);
+    await Promise.all(runs.filter(({ chosen }) => chosen).map((run) => this.planRun(run, matches.get(run))));
+    return true;
   }
 
-  /** Call it once every resource is planned. `chosen` says which records the plan may touch of its own accord. */
-  planUndos(chosen: (instance: StoredInstance) => boolean): void {
-    const { draft } = this.planning;
-    for (const instance of draft.instances.values()) {
-      const { address, current, deposed } = instance;
-      if (address.mode !== "provisioner") continue;
-      if (current && !this.wanted.has(formatInstance(address)))
-        this.planUndo(address, current, undefined, chosen(instance));
-      for (const [key, object] of deposed) this.planUndo(address, object, key, chosen(instance));
+  /**
+   * Finds the members and records of the blocks that a partial plan leaves out, where that decides what is undone or
+   * paced. Call it once every resource is planned.
+   */
+  async matchLeftOut(): Promise<void> {
+    const { draft, selection, session } = this.planning;
+    const hosts = new Set(Array.from(draft.members.values(), ({ host }) => host));
+    for (const node of session.graph.blocks.values()) {
+      if (node.config.mode !== "provisioner" || selection.has(node)) continue;
+      const isTouched = this.records
+        .ofBlock(node.label)
+        .some(({ machine, host }) => this.fates.ofMachine(machine) !== "stays" || (host && hosts.has(host)));
+      const runs = isTouched || node.config.rollout ? await this.wanted.leftOut(node) : undefined;
+      if (runs) this.undos.note(node, runs, this.records.match(node.label, runs));
     }
   }
 
-  private async planRun(
-    block: BlockInstance,
-    { key, spec }: WantedRun,
-    found: FoundRecord | undefined,
-    setting: SpecSetting,
-  ): Promise<void> {
+  private async planRun(run: ChosenRun, match: Match | undefined): Promise<void> {
     const { draft } = this.planning;
+    const { block, key, spec, member } = run;
     const address = block.instance(key);
     const id = block.instanceId(key);
-    this.wanted.add(id);
+    const { found, same = true } = match ?? {};
     const record = found?.record;
-    const machine = found && this.machines.of(found.record, found.stored.dependencies);
-    const sameObject = record ? this.sameObject(record, spec, machine) : true;
     const earlier = everSucceeded(record) ? record : undefined;
-    const { changes, differs } = compareInputs(sameObject ? earlier : undefined, spec.inputs);
-    const facts = {
+    const { changes, differs } = compareInputs(same ? earlier : undefined, spec.inputs);
+    const isClaimed = (path: string): boolean => this.claims.others(record?.host, path, record?.salt ?? "").length > 0;
+    const { kept, pruned } = leftFiles(same ? record : undefined, spec, isClaimed);
+    let decision = decideRun({
+      record,
+      sameMember: same,
+      differs: pruned.length > 0 || differs,
       tainted: found?.stored.tainted ?? false,
       requested: this.isRequested(address),
       always: spec.config.always,
-    };
-    let decision = decideRun({ record, sameObject, differs, ...facts });
+      // A real machine that takes over an address does not take over what was installed there.
+      otherMachine: match?.shifted === true && run.machineAddress !== undefined && !isStandIn(run.machineAddress),
+    });
     if (record && (decision.action === "no-op" || decision.action === "may-run")) {
       decision = (await this.drifted(address, record, spec)) ?? decision;
     }
-    const host = this.hostOf(spec);
-    if (decision.action !== "no-op") this.sources.note(spec, setting);
-    else if (record && host !== undefined) this.warnOfOtherHost(id, record, spec);
-    const fate = this.machines.fate(machine);
-    const replaces = record !== undefined && decision.action === "replace";
+    if (decision.action !== "no-op") this.sources.note(spec, run.setting);
+    else if (record) warnOfUnnoticedChange(this.planning.session, run, record, this.fates);
     const after =
       record && decision.action === "no-op" ? runValue(record, spec.sensitive) : pendingRunValue(spec.sensitive);
     const moved = found && formatInstance(found.address) !== id ? found.address : undefined;
@@ -121,57 +109,23 @@ export class RunPlanner {
       previousAddress: (moved && draft.origins.get(formatInstance(moved))) ?? moved ?? draft.origins.get(id),
       type: spec.config.provisionerType,
       inputs: changes,
-      undoes: replaces && fate !== "forgotten" && hasUndoWork(record, fate === "stays"),
-      object: spec.object ?? (replaces && fate === "stays" ? undefined : machine),
-      previousObject: replaces ? machine : undefined,
-      objectGone: replaces && machine === undefined,
-      host,
+      undoes: false,
+      needs: run.needs,
+      identityUnknown: (same !== false && isIdentityUnknown(run, this.fates)) || undefined,
+      keptFiles: kept.length > 0 ? kept : undefined,
+      prunedFiles: pruned.length > 0 ? pruned : undefined,
+      object: member.machine,
+      host: this.hostOf(spec),
       before: earlier ? runValue(earlier, earlier.sensitive || spec.sensitive) : noRunValue(),
       after,
     });
     block.set(key, after);
   }
 
-  /** An update in place is no reason to run, but a list of hosts that has shifted looks just like one. */
-  private warnOfOtherHost(id: string, { host }: RunRecord, { config, connection }: RunSpec): void {
-    const { diagnostics, secrets } = this.planning.session;
-    const now = connection?.text("host");
-    if (host?.type !== "ssh" || now === undefined || now === host.host) return;
-    const detail =
-      `It ran on ${host.host}, and its connection now leads to ${now}. That is taken for a new address of the same ` +
-      "machine, so nothing is run or undone. If it is another machine, replace its resource with triggers_replace or -replace.";
-    diagnostics.push(warning(`The host of ${id} has changed`, secrets.mask(detail), config.range));
-  }
-
   /** `-replace` of a whole block means each of its runs. */
   private isRequested(address: InstanceAddress): boolean {
     const { requested } = this.planning.draft;
     return requested.has(formatInstance(address)) || requested.has(formatInstance({ ...address, key: undefined }));
-  }
-
-  private sameObject(record: RunRecord, spec: RunSpec, machine: string | undefined): boolean | "maybe" {
-    const { identity, object } = spec;
-    if (object === undefined) {
-      if (typeof identity !== "object")
-        return identity === record.identity || identity === undefined || record.identity === undefined;
-      return this.machines.fate(machine) === "stays" ? "maybe" : false;
-    }
-    if (this.machines.fate(object) !== "stays") return false;
-    // An id that changes in an update is no reason, so it is compared with the one from before the plan.
-    const { draft } = this.planning;
-    const before = this.planning.session.storedValue(
-      draft.changes.has(object) ? undefined : draft.instances.get(object),
-    );
-    const id = idOf(draft.changes.get(object)?.before ?? before);
-    return record.object === object
-      ? record.identity === id || this.wasRefreshed(object, record)
-      : record.identity === id && id !== undefined;
-  }
-
-  private wasRefreshed(object: string, record: RunRecord): boolean {
-    return this.planning.draft.drift.some(
-      (change) => idOf(change.before) === record.identity && formatInstance(change.address) === object,
-    );
   }
 
   private async drifted(address: InstanceAddress, record: RunRecord, spec: RunSpec): Promise<RunDecision | undefined> {
@@ -200,39 +154,4 @@ export class RunPlanner {
     if (parts.some((part) => part.kind === "unknown" || part.marks)) return undefined;
     return hostLabel(connectionFrom(connection, this.planning.session.secrets));
   }
-
-  private planUndo(address: InstanceAddress, stored: StoredObject, deposed: string | undefined, chosen: boolean): void {
-    const { draft, options, session } = this.planning;
-    const record = decodeRun(stored, address);
-    const machine = this.machines.of(record, stored.dependencies);
-    const withDeposedMachine = deposed !== undefined && (draft.instances.get(machine ?? "")?.deposed.size ?? 0) > 0;
-    const fate = withDeposedMachine ? "deleted" : this.machines.fate(machine);
-    // However narrow the plan, a machine is not deleted with its runs still on it.
-    if (!chosen && (withDeposedMachine || (fate !== "deleted" && fate !== "forgotten"))) return;
-    const declared = session.graph.blocks.has(formatStatic(address));
-    const forget =
-      fate === "forgotten" ||
-      (!declared && removalOf(session.context.configuration.root, address)?.removed.destroy === false);
-    draft.addRun({
-      address,
-      deposed,
-      type: record.type,
-      action: forget ? "forget" : "undo",
-      reason: reasonToUndo(options.mode === "destroy", fate, declared),
-      inputs: [],
-      undoes: !forget && hasUndoWork(record, fate === "stays"),
-      object: undefined,
-      previousObject: machine,
-      objectGone: machine === undefined && this.identities.get(formatBlock(address))?.has(record.identity) === false,
-      host: session.secrets.mask(record.host ? hostLabel(record.host) : "local"),
-      before: runValue(record),
-      after: noRunValue(),
-    });
-  }
-}
-
-function reasonToUndo(destroying: boolean, fate: Fate, declared: boolean): RunReason {
-  if (destroying) return { kind: "destroy" };
-  if (fate !== "stays") return { kind: "object-deleted" };
-  return { kind: declared ? "key-gone" : "block-gone" };
 }

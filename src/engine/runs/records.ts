@@ -1,91 +1,110 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
-import { runsOn } from "../../state/forget.ts";
-import { decodeRun, encodeRun, RUN_PROVIDER } from "../../state/run-codec.ts";
-import type { RecordedHost, RunRecord } from "../../state/run-record.ts";
+import { withObject } from "../../state/edit.ts";
+import type { StoredInstance, StoredObject } from "../../state/model.ts";
+import { decodeRun, encodeRun, RUN_PROVIDER, reencodeRun } from "../../state/run-codec.ts";
+import { memberOf, type RecordedHost, type RunRecord } from "../../state/run-record.ts";
 import { hostId } from "../hosts/connection.ts";
 import type { Machine } from "../hosts/hosts.ts";
 import { newDeposedKey } from "../model/hashing.ts";
-import { append, memo } from "../model/maps.ts";
+import { memo } from "../model/maps.ts";
+import type { Identity } from "../model/object-id.ts";
 import type { RunChange } from "../model/plan.ts";
 import type { StateRecorder } from "../model/state-recorder.ts";
-import type { Operation } from "../order/operations.ts";
 import type { StateEdit } from "../ports/state-store.ts";
+import { FileClaims } from "./file-claims.ts";
 
-/** The records of named runs during an apply. */
+/** Where a record is now. */
+export interface Located {
+  readonly address: InstanceAddress;
+  readonly deposed: string | undefined;
+  readonly stored: StoredObject;
+  readonly record: RunRecord;
+}
+
+/** The records of named runs during an apply. Each edit builds on the present state, so record it at once. */
 export class Records {
-  private readonly lateUndos = new Map<string, RunChange[]>();
-  private readonly deposedKeys = new Map<RunChange, string>();
-  /** The runs that have uploaded a file, by host and path. */
-  private readonly uploaders = new Map<string, Map<string, InstanceAddress>>();
+  readonly claims = new FileClaims();
+  /** By the record's salt. */
+  private readonly addresses = new Map<string, InstanceAddress>();
+  /** The salts of the records on each machine. */
+  private readonly onMachine = new Map<string | undefined, Set<string>>();
+  /** The addresses of the runs whose record the plan ends, or sets aside. */
+  private readonly ending: ReadonlySet<string>;
 
-  constructor(private readonly recorder: StateRecorder) {
-    for (const { address } of recorder.writer.state.instances.values()) {
-      if (address.mode === "provisioner") this.noteUploads(address, this.get(address));
+  constructor(
+    private readonly recorder: StateRecorder,
+    runs: readonly RunChange[],
+  ) {
+    const ends = runs.filter(({ action, deposed }) => action === "replace" || (action === "undo" && !deposed));
+    this.ending = new Set(ends.map(({ address }) => formatInstance(address)));
+    for (const { address, current, deposed } of recorder.writer.state.instances.values()) {
+      if (address.mode !== "provisioner") continue;
+      for (const stored of deposed.values()) this.addresses.set(decodeRun(stored, address).salt, address);
+      if (current) this.index(address, decodeRun(current, address));
     }
   }
 
-  expect(operations: readonly Operation[]): void {
-    for (const { task } of operations) {
-      if (task.kind === "undo" && task.late) append(this.lateUndos, task.change.previousObject ?? "", task.change);
-    }
-  }
-
-  get(address: InstanceAddress, deposed?: string): RunRecord | undefined {
-    const stored = this.recorder.object(address, deposed);
+  get(address: InstanceAddress): RunRecord | undefined {
+    const stored = this.recorder.object(address);
     return stored && decodeRun(stored, address);
   }
 
+  find(salt: string): Located | undefined {
+    const address = this.addresses.get(salt);
+    const instance = address && this.recorder.writer.state.instances.get(formatInstance(address));
+    for (const [deposed, stored] of instance ? [[undefined, instance.current] as const, ...instance.deposed] : []) {
+      const record = address && stored && decodeRun(stored, address);
+      if (address && stored && record?.salt === salt) return { address, deposed, stored, record };
+    }
+    return undefined;
+  }
+
+  /** Another record that is still at this address is deposed, to wait for its undo. */
   put(address: InstanceAddress, record: RunRecord, dependencies: readonly string[]): StateEdit {
-    this.noteUploads(address, record);
-    return this.recorder.put(address, RUN_PROVIDER, encodeRun(record, { dependencies }));
+    const other = this.get(address);
+    const stored = encodeRun(record, { dependencies });
+    this.index(address, record);
+    if (!other || other.salt === record.salt) return this.recorder.put(address, RUN_PROVIDER, stored);
+    this.claims.drop(other.salt);
+    return this.recorder.depose(address, RUN_PROVIDER, newDeposedKey(), stored);
   }
 
-  /** Where the record that a change undoes now is. */
-  keyOf(change: RunChange): string | undefined {
-    return change.deposed ?? this.deposedKeys.get(change);
+  /** Gives records other addresses, in one edit. One without a new address is deposed where it is. */
+  move(moves: ReadonlyMap<Located, InstanceAddress | undefined>): StateEdit[] {
+    const edited = new Map<string, StoredInstance>();
+    const instanceAt = (address: InstanceAddress): StoredInstance | undefined =>
+      edited.get(formatInstance(address)) ?? this.recorder.writer.state.instances.get(formatInstance(address));
+    const store = (address: InstanceAddress, object: StoredObject | undefined, deposed?: string): void => {
+      edited.set(formatInstance(address), withObject(instanceAt(address), address, RUN_PROVIDER, object, deposed));
+    };
+    for (const { address, deposed } of moves.keys()) store(address, undefined, deposed);
+    for (const [{ address, stored, record }, to] of moves) {
+      const other = to && instanceAt(to)?.current;
+      if (to && other) store(to, other, newDeposedKey());
+      store(to ?? address, stored, to ? undefined : newDeposedKey());
+      if (to) this.index(to, record);
+      else this.claims.drop(record.salt);
+    }
+    return Array.from(edited.values(), (instance) =>
+      instance.current || instance.deposed.size > 0
+        ? { kind: "put", instance }
+        : { kind: "remove", address: instance.address },
+    );
   }
 
-  /** When a machine is deposed its records are too, in the same edit, so that its successor's cannot overwrite them. */
+  /** When a machine is deposed its records are too, in the same edit, so that none is taken for its successor's. */
   deposeWith(machine: string): StateEdit[] {
-    return (this.lateUndos.get(machine) ?? []).map((change) =>
-      this.recorder.depose(change.address, RUN_PROVIDER, memo(this.deposedKeys, change, newDeposedKey), undefined),
+    const old = this.on(machine).filter(
+      ({ address, record }) => record.object === machine || this.ending.has(formatInstance(address)),
     );
-  }
-
-  /** The undos that still wait on a deposed machine at this host, dependents first. */
-  waitingOn(machine: string | undefined, host: RecordedHost | undefined): RunChange[] {
-    const weight = (change: RunChange): number =>
-      this.recorder.object(change.address, this.keyOf(change))?.dependencies.length ?? 0;
-    const waiting = (this.lateUndos.get(machine ?? "") ?? []).filter((change) => {
-      const old = this.deposedKeys.has(change) ? this.get(change.address, this.keyOf(change))?.host : undefined;
-      return old && host && hostId(old) === hostId(host);
-    });
-    return waiting.sort((left, right) => weight(right) - weight(left));
-  }
-
-  /** The other current records that hold a file. */
-  claims(host: RecordedHost, path: string, except: InstanceAddress | undefined): RunRecord[] {
-    const others = [...(this.uploaders.get(`${hostId(host)} ${path}`) ?? [])].filter(
-      ([id]) => !except || id !== formatInstance(except),
-    );
-    return others
-      .flatMap(([, address]) => this.get(address) ?? [])
-      .filter(
-        (record) =>
-          record.host && hostId(record.host) === hostId(host) && record.files.some((file) => file.path === path),
-      );
+    return this.move(new Map(old.map((located) => [located, undefined])));
   }
 
   /** An update in place may change an `id`, and must not look like a new machine afterwards. */
-  rename(object: string, identity: string | undefined): StateEdit[] {
-    const runs = runsOn(this.recorder.writer.state.instances, new Set([object]));
-    return runs.flatMap(({ address }) => this.amend(address, (record) => ({ ...record, identity })));
-  }
-
-  noteGate(address: InstanceAddress, gate: string, passed: boolean): StateEdit[] {
-    return this.amend(address, (record) =>
-      passed === (record.failedGate === gate) ? { ...record, failedGate: passed ? undefined : gate } : undefined,
-    );
+  rename(machine: string, from: Identity, identity: string): StateEdit[] {
+    return this.on(machine)
+      .filter(({ record }) => record.object === machine || record.identity === from)
+      .flatMap(({ address }) => this.amend(address, (record) => ({ ...record, identity })));
   }
 
   repin(machine: Machine, host: RecordedHost): StateEdit[] {
@@ -102,16 +121,23 @@ export class Records {
     );
   }
 
-  private amend(address: InstanceAddress, change: (record: RunRecord) => RunRecord | undefined): StateEdit[] {
+  /** `change` gives undefined to leave the record as it is. */
+  amend(address: InstanceAddress, change: (record: RunRecord) => RunRecord | undefined): StateEdit[] {
     const stored = this.recorder.object(address);
     const amended = stored && change(decodeRun(stored, address));
-    if (!stored || !amended) return [];
-    return [this.recorder.put(address, RUN_PROVIDER, { ...encodeRun(amended, stored), tainted: stored.tainted })];
+    return stored && amended ? [this.recorder.put(address, RUN_PROVIDER, reencodeRun(stored, amended))] : [];
   }
 
-  private noteUploads(address: InstanceAddress, record: RunRecord | undefined): void {
-    if (!record?.host) return;
-    for (const { path } of record.files)
-      memo(this.uploaders, `${hostId(record.host)} ${path}`, () => new Map()).set(formatInstance(address), address);
+  /** The current records on a machine. */
+  private on(machine: string): Located[] {
+    return [...(this.onMachine.get(machine) ?? [])]
+      .flatMap((salt) => this.find(salt) ?? [])
+      .filter(({ deposed, record }) => deposed === undefined && memberOf(record).machine === machine);
+  }
+
+  private index(address: InstanceAddress, record: RunRecord): void {
+    this.addresses.set(record.salt, address);
+    memo(this.onMachine, memberOf(record).machine, () => new Set()).add(record.salt);
+    this.claims.note(record);
   }
 }

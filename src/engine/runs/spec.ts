@@ -1,11 +1,11 @@
 import type { ProvisionerConfig, ProvisionerType } from "../../config/model.ts";
-import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { SENSITIVE } from "../../values/value.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { type Member, objectAddressOf, objectValueOf } from "../evaluate/expansion.ts";
 import { Arguments } from "../hosts/arguments.ts";
 import { checkEnvironment, inlineCommands, scriptPaths } from "../hosts/commands.ts";
-import { checkConnection, namedConnection } from "../hosts/connection.ts";
+import { checkConnection, namedConnection, reportNoConnection } from "../hosts/connection.ts";
 import { cleanScript, digestOf, type LocalFiles } from "../hosts/local-files.ts";
 import { NAMED_SCHEMAS, UNDO_SCHEMA } from "../hosts/schemas.ts";
 import { checkRunAs } from "../hosts/sudo.ts";
@@ -103,21 +103,12 @@ export function evaluateRun(
     undo,
     connection,
     object: objectAddressOf(member),
-    identity: idOf(objectValueOf(member)) ?? (member.source ? undefined : hostOf(connection)),
+    identity: identityOf(member, connection),
     inputs,
     uploads,
     commands,
     sensitive: given.has("sensitive") && given.flag("sensitive") !== false,
   };
-}
-
-export function reportNoConnection(block: BlockInstance, diagnostics: Diagnostics): void {
-  const advice =
-    block.node.attachment?.kind === "objects"
-      ? "Only a resource that is named as it is lends its connection, and not a value made from one. Give this block its own"
-      : "Give it or its resource a block";
-  const detail = `${block.node.label} has no host to run on. ${advice}, such as:\n\n  connection {\n    host = self.public_ip\n  }`;
-  diagnostics.push(error("Missing connection", detail, block.node.range));
 }
 
 function readCommands(given: Arguments, setting: SpecSetting, inputs: Map<string, Input>): Commands | undefined {
@@ -141,8 +132,10 @@ function readCommands(given: Arguments, setting: SpecSetting, inputs: Map<string
   return scripts.length > 0 ? { kind: "scripts", scripts } : undefined;
 }
 
-function hostOf(connection: Arguments | undefined): Identity {
-  if (!connection) return undefined;
+/** What a run knows its member by: the `id`, or for anything but a resource else the host. */
+export function identityOf(member: Member, connection: Arguments | undefined): Identity {
+  const id = idOf(objectValueOf(member));
+  if (id !== undefined || member.source || !connection) return id;
   return connection.get("host").kind === "unknown" ? { unknown: true } : (connection.text("host") ?? "local");
 }
 

@@ -1,29 +1,41 @@
 import type { InstanceKey } from "../../addresses/address.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
-import type { Session } from "../commands/session.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { environmentOf, inlineCommands, interpreterOf } from "../hosts/commands.ts";
 import { connectionFrom, hostLabel } from "../hosts/connection.ts";
+import { execute } from "../hosts/execute.ts";
 import { failedCommand } from "../hosts/failed-command.ts";
 import { type Hosts, isWorthRetrying } from "../hosts/hosts.ts";
 import { pause } from "../hosts/pause.ts";
 import { sudoOf } from "../hosts/sudo.ts";
-import { Transcript, withLastLine } from "../hosts/transcript.ts";
+import { withLastLine } from "../hosts/transcript.ts";
 import type { Step } from "../model/events.ts";
-import { ConnectError, type Failure } from "../ports/transport.ts";
+import type { CommandServices } from "../model/services.ts";
+import { ConnectError, type Connection, type Failure } from "../ports/transport.ts";
 import { type CheckSpec, evaluateCheck } from "./spec.ts";
 
 export interface CheckSetting {
-  readonly session: Session;
+  readonly session: CommandServices;
   readonly hosts: Hosts;
   /** The variables that a command on this machine gets. */
   localEnvironment(): Promise<ReadonlyMap<string, string>>;
+}
+
+/** What one try needs. */
+export interface Attempt extends Pick<CheckSpec, "given" | "probe" | "object" | "identity"> {
+  readonly connection: Connection | undefined;
+}
+
+export function attemptOf(spec: CheckSpec, { secrets }: CommandServices): Attempt {
+  return { ...spec, connection: spec.connection && connectionFrom(spec.connection, secrets) };
 }
 
 export interface CheckFailure {
   readonly message: string;
   readonly lines: readonly string[];
   readonly final?: boolean;
+  /** The host did not answer. */
+  readonly unreachable?: boolean;
   /** Set when a command failed. */
   readonly cause?: Failure;
 }
@@ -36,7 +48,7 @@ const LONGEST_PROBE_MS = 30_000;
 export async function tryCheck(
   setting: CheckSetting,
   given: Step,
-  spec: CheckSpec,
+  spec: Attempt,
   timeoutMs: number,
 ): Promise<CheckFailure | undefined> {
   const { session } = setting;
@@ -52,7 +64,7 @@ export async function tryCheck(
 function attempt(
   setting: CheckSetting,
   step: Step,
-  spec: CheckSpec,
+  spec: Attempt,
   timeoutMs: number,
 ): Promise<CheckFailure | undefined> {
   const { session, hosts } = setting;
@@ -63,35 +75,31 @@ function attempt(
       const problem = await transport.probe(probe, Math.min(timeoutMs, LONGEST_PROBE_MS), signal);
       return problem === undefined ? undefined : { message: problem, lines: [] };
     }
-    const transcript = new Transcript(session, step, given.flag("sensitive") && !showSensitive ? "hidden" : "kept");
-    const connection = spec.connection && connectionFrom(spec.connection, session.secrets);
-    const local = connection?.type === "ssh" ? [] : await setting.localEnvironment();
-    const environment = new Map([...local, ...environmentOf(given)]);
-    const common = {
-      onOutput: transcript.sink,
-      signal,
-      timeoutMs,
-      environment,
-      workingDirectory: given.text("working_dir"),
-    };
-    const host = connection && (await hosts.connect(step, connection, { machine: spec, once: true }));
-    if (host instanceof ConnectError) return { message: host.message, lines: [], final: !isWorthRetrying(host) };
-    const { failure } = await (host
-      ? host.run({
-          ...common,
-          uploads: [],
-          commands: inlineCommands(given),
-          sudo: sudoOf(given),
-          pty: false,
-          reboot: false,
-        })
-      : transport.runLocal({
-          ...common,
-          command: given.text("command") ?? "",
-          interpreter: interpreterOf(given),
-          named: true,
-        }));
-    const lines = transcript.end();
+    const { connection } = spec;
+    const executed = await execute(
+      session,
+      step,
+      {
+        showing: given.flag("sensitive") && !showSensitive ? "hidden" : "kept",
+        signal,
+        timeoutMs,
+        environment: environmentOf(given),
+        workingDirectory: given.text("working_dir"),
+        on: connection
+          ? {
+              kind: connection.type,
+              connect: () => hosts.connect(step, connection, { machine: spec, once: true }),
+              job: { commands: inlineCommands(given), sudo: sudoOf(given) },
+            }
+          : { kind: "this machine", command: given.text("command") ?? "", interpreter: interpreterOf(given) },
+      },
+      setting.localEnvironment,
+    );
+    if (executed instanceof ConnectError) {
+      const { message, reason } = executed;
+      return { message, lines: [], final: !isWorthRetrying(executed), unreachable: reason === "unreachable" };
+    }
+    const { failure, lines } = executed;
     return failure && { message: failure.message, lines, cause: failure, final: failure.final ?? false };
   });
 }
@@ -119,7 +127,12 @@ export async function runCheck(
   let tries = 0;
   let said = "";
   for (;;) {
-    const failure = await attempt(setting, step, spec, Math.max(deadline - Date.now(), SHORTEST_TRY_MS));
+    const failure = await attempt(
+      setting,
+      step,
+      attemptOf(spec, session),
+      Math.max(deadline - Date.now(), SHORTEST_TRY_MS),
+    );
     if (!failure) return undefined;
     tries++;
     const problem = session.secrets.mask(withLastLine(failure.message, failure.lines));
@@ -160,7 +173,7 @@ export async function watchCheck(setting: CheckSetting, step: Step, block: Block
   return problem === undefined;
 }
 
-function placeOf({ connection, probe, object }: CheckSpec, session: Session): string {
+function placeOf({ connection, probe, object }: CheckSpec, session: CommandServices): string {
   if (connection) return ` on ${hostLabel(connectionFrom(connection, session.secrets))}`;
   if (probe) return ` on ${probe.kind === "tcp" ? hostLabel(probe) : new URL(probe.url).host}`;
   return object === undefined ? "" : ` for ${object}`;

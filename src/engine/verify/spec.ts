@@ -4,12 +4,11 @@ import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { type Member, objectAddressOf, objectValueOf } from "../evaluate/expansion.ts";
 import { Arguments } from "../hosts/arguments.ts";
 import { checkEnvironment } from "../hosts/commands.ts";
-import { checkConnection, namedConnection } from "../hosts/connection.ts";
+import { checkConnection, namedConnection, reportNoConnection } from "../hosts/connection.ts";
 import { VERIFY_SCHEMA } from "../hosts/schemas.ts";
 import { checkRunAs } from "../hosts/sudo.ts";
 import { idOf } from "../model/object-id.ts";
 import type { Probe } from "../ports/transport.ts";
-import { reportNoConnection } from "../runs/spec.ts";
 
 /** One instance of a `verify` block. */
 export interface CheckSpec {
@@ -68,7 +67,7 @@ export function evaluateCheck(block: BlockInstance, member: Member, diagnostics:
   };
 }
 
-function probeOf(given: Arguments): Probe | undefined {
+export function probeOf(given: Arguments): Probe | undefined {
   const http = given.block("http");
   const tcp = given.block("tcp");
   if (tcp) return { kind: "tcp", host: tcp.text("host") ?? "", port: tcp.whole("port") ?? 0 };

@@ -146,7 +146,7 @@ function firstToSucceed(args: readonly Expression[], trial: Evaluation): Value |
   for (const argument of args) {
     const start = trial.diagnostics.length;
     const value = trial.value(argument);
-    if (!trial.failedSince(start)) return value.whollyKnown ? value : UNKNOWN;
+    if (!trial.failedSince(start)) return value.whollyKnown || trial.scope.context.keepsKnownParts ? value : UNKNOWN;
   }
   return undefined;
 }

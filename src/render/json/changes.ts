@@ -54,11 +54,18 @@ export function runChangeJson(change: RunChange): object {
     reason: reason?.kind,
     drifted_files: reason?.kind === "drift" ? reason.files : undefined,
     undoes: change.undoes || undefined,
+    ...undoJson(change),
+    kept_files: change.keptFiles,
+    pruned_files: change.prunedFiles,
     inputs: listOrNothing(
       change.inputs.map(({ name, before, after }) => ({ name, ...side("before", before), ...side("after", after) })),
     ),
     ...beforeAndAfter(change.before, change.after),
   };
+}
+
+export function undoJson({ undo }: RunChange): object {
+  return undo?.executes ? { undo_host: undo.host, may_undo: !undo.certain || undefined } : {};
 }
 
 /** Text that cannot be shown gives its reason under a key of its own, so `before` and `after` are only ever text. */

@@ -61,12 +61,13 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
     errored: plan.errored,
     run_changes: listOrNothing(plan.runs.map(runChangeJson)),
     rollouts: listOrNothing(
-      plan.rollouts.map(({ name, gates, maxFailures, ahead, batches }) => ({
+      plan.rollouts.map(({ name, gates, maxFailures, ahead, batches, unpaced }) => ({
         name,
         gates,
         max_failures: maxFailures,
         ahead,
         batches,
+        unpaced: listOrNothing(unpaced),
       })),
     ),
     verifications: listOrNothing(

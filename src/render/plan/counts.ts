@@ -10,10 +10,22 @@ export interface ChangeCounts {
   run: number;
   mayRun: number;
   undo: number;
+  mayUndo: number;
 }
 
 export function countChanges(plan: Plan): ChangeCounts {
-  const counts = { import: 0, add: 0, change: 0, remove: 0, forget: 0, resume: 0, run: 0, mayRun: 0, undo: 0 };
+  const counts = {
+    import: 0,
+    add: 0,
+    change: 0,
+    remove: 0,
+    forget: 0,
+    resume: 0,
+    run: 0,
+    mayRun: 0,
+    undo: 0,
+    mayUndo: 0,
+  };
   for (const { action, address, importing, keepOld, resumeFrom } of plan.resources) {
     if (address.mode !== "managed") continue;
     if (importing) counts.import++;
@@ -23,10 +35,10 @@ export function countChanges(plan: Plan): ChangeCounts {
     if (action === "delete" || (action === "replace" && !keepOld)) counts.remove++;
     if (action === "forget" || (action === "replace" && keepOld)) counts.forget++;
   }
-  for (const { action, undoes } of plan.runs) {
+  for (const { action, undo } of plan.runs) {
     if (action === "run" || action === "replace") counts.run++;
     if (action === "may-run") counts.mayRun++;
-    if (undoes && (action === "undo" || action === "replace")) counts.undo++;
+    if (undo?.executes) counts[undo.certain ? "undo" : "mayUndo"]++;
   }
   return counts;
 }

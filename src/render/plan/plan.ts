@@ -115,6 +115,7 @@ function* renderActions(plan: Plan, view: PlanView): Generator<string, boolean> 
     "to run": counts.run,
     "that may run": counts.mayRun,
     "to undo": counts.undo,
+    "that may be undone": counts.mayUndo,
     "to resume": counts.resume,
   };
   const parts = Object.entries(steps).flatMap(([what, count]) => (count > 0 ? [`${count} ${what}`] : []));
@@ -135,12 +136,13 @@ function renderOutputChanges(plan: Plan, { style, showSensitive }: PlanView): st
   return `\n${style.bold("Changes to Outputs:")}\n${lines.join("")}`;
 }
 
-function renderRollout({ name, gates, maxFailures, ahead, batches }: RolloutSummary, style: Style): string {
+function renderRollout({ name, gates, maxFailures, ahead, batches, unpaced }: RolloutSummary, style: Style): string {
   if (ahead.length + batches.length === 0) return "";
   const terms = [counted(batches.length, "batch", "batches")];
   if (gates.length > 0) terms.push(`gated by ${gates.join(", ")}`);
   if (maxFailures > 0) terms.push(`tolerating ${counted(maxFailures, "failure")}`);
   const lines = batches.map((members, index) => `  batch ${index + 1}: ${withRanges(members).join(", ")}\n`);
   if (ahead.length > 0) lines.unshift(`  first, all at once: ${withRanges(ahead).join(", ")}\n`);
+  if (unpaced.length > 0) lines.unshift(`  first runs on new members, unpaced: ${withRanges(unpaced).join(", ")}\n`);
   return `\n${style.bold(`Rollout of ${name}:`)} ${terms.join(", ")}\n${lines.join("")}`;
 }

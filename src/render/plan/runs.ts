@@ -19,6 +19,7 @@ const REASONS: Readonly<Record<Exclude<RunReason["kind"], "drift">, string>> = {
   "inputs-unknown": "some of its inputs are not known until apply",
   "object-deleted": "its object is being destroyed",
   "key-gone": "its key is no longer in the configuration",
+  "host-gone": "its host is no longer in the configuration",
   "block-gone": "its block is no longer in the configuration",
   destroy: "it is part of what is being destroyed",
 };
@@ -55,27 +56,49 @@ function renderTitle(change: RunChange, { bold }: Style): string {
   const name = objectName(change);
   const from = change.previousAddress && formatInstance(change.previousAddress);
   if (change.action === "no-op") return `${bold(`  # ${from}`)} has moved to ${bold(name)}\n`;
-  const executes = change.action !== "forget" && (change.action !== "undo" || change.undoes);
-  const place = executes ? printable(onHost(change)) : "";
-  return `${bold(`  # ${name}`)} ${verdict(change)}${place}${from ? ` (moved from ${from})` : ""}\n`;
+  return `${bold(`  # ${name}`)} ${printable(verdict(change))}${from ? ` (moved from ${from})` : ""}\n`;
 }
 
-function verdict({ action, undoes, reason }: RunChange): string {
-  if (action === "may-run") return "may run";
+function verdict(change: RunChange): string {
+  const { action, undo, reason } = change;
+  const undone = undo?.executes && `${undo.certain ? "will" : "may"} be undone`;
   if (action === "forget") return "will be forgotten, and not undone";
-  if (action === "undo") return undoes ? "will be undone" : "will be forgotten: it has nothing to undo";
-  if (action === "replace" && undoes) return "will be undone, and then run again";
-  return reason?.kind === "first" ? "will run" : "will run again";
+  if (action === "undo") return undone ? undone + onHost(undo) : "will be forgotten: it has nothing to undo";
+  const runs = action === "may-run" ? "may run" : reason?.kind === "first" ? "will run" : "will run again";
+  if (!undone) return runs + onHost(change);
+  const elsewhere = undo.host === change.host ? "" : onHost(undo);
+  return `${undone}${elsewhere}, and ${undo.certain ? "then run again" : runs}${onHost(change)}`;
 }
 
 function renderBody(change: RunChange, style: Style): string {
   const layout = { style, symbols: true, showUnchanged: false };
-  const { inputs, reason } = change;
+  const { reason, keptFiles = [], prunedFiles = [] } = change;
+  // A file that is no longer uploaded is not thereby removed, so it gets a sentence in place of a diff.
+  const inputs = change.inputs.filter(({ name, after }) => after !== undefined || !isLeftFile(name, change));
   const why = reason && reason.kind !== "first" ? `  # (because ${printable(describeReason(reason))})\n` : "";
   const width = inputs.reduce((widest, { name }) => Math.max(widest, name.length), 0);
-  const lines = inputs.map((input) => renderInput(input, width, layout)).join("");
+  const lines =
+    inputs.map((input) => renderInput(input, width, layout)).join("") +
+    keptFiles
+      .map(
+        (path) =>
+          `${margin(1, "no-op", layout)}# file ${printable(quote(path))} is no longer uploaded, and stays on the host\n`,
+      )
+      .join("") +
+    prunedFiles
+      .map(
+        (path) =>
+          `${margin(1, "delete", layout)}file ${printable(quote(path))} ${style.dim("# is deleted before the commands")}\n`,
+      )
+      .join("");
   const header = `${runSymbol(change, style)[0]} provisioner "${change.type}" "${change.address.name}"`;
   return `${why}${header} ${lines === "" ? "{}" : `{\n${lines}    }`}\n`;
+}
+
+/** Also for a folder, which is never deleted. The loss of a mode or an owner alone is no such case. */
+function isLeftFile(name: string, { inputs }: RunChange): boolean {
+  const file = /^file ".*"/.exec(name)?.[0];
+  return file !== undefined && inputs.some((input) => input.name === file && input.after === undefined);
 }
 
 function renderInput({ name, before, after }: InputChange, width: number, layout: Layout): string {

@@ -28,7 +28,7 @@ function idNote({ objectId }: TrackedStep): string {
 /** One sentence for an event other than output, or undefined where there is nothing to tell. */
 export function stepMessage(event: StepEvent, tracked: TrackedStep, now: number): string | undefined {
   const { name, step } = tracked;
-  if (step.quiet && event.kind !== "status") return undefined;
+  if (step.quiet && event.kind !== "status" && tracked.result !== "failed") return undefined;
   switch (event.kind) {
     case "start":
       return step.kind === "provision" ? undefined : `${name}: ${WORDS[step.kind][0]}...${idNote(tracked)}`;
@@ -54,7 +54,8 @@ function finishMessage(tracked: TrackedStep, elapsed: string): string | undefine
   const noun = WORDS[step.kind][1];
   const place = remoteHost(tracked) ? ` [host=${host}]` : "";
   if (result === "skipped" || step.kind === "refresh") return undefined;
-  if (result === "unchanged") return `${name}: Nothing to do: its inputs are unchanged`;
+  if (result === "unchanged")
+    return `${name}: ${step.kind === "undo" ? "Nothing to undo: its host stays" : "Nothing to do: its inputs are unchanged"}`;
   const cause = problem ? `: ${printable(problem.split("\n", 1)[0] ?? "")}` : "";
   if (result === "failed") return `${name}: ${noun} failed after ${elapsed}${place}${cause}`;
   if (result === "tolerated") {

@@ -56,7 +56,7 @@ export class StepTracker {
   private finish(tracked: TrackedStep, { step, result, problem, objectId }: StepEvent & { kind: "finish" }): void {
     this.running.delete(step);
     Object.assign(tracked, { result, problem, objectId: objectId ?? tracked.objectId });
-    if (step.id === undefined && !this.countsAll) return;
+    if ((step.id === undefined || (step.quiet && result !== "failed")) && !this.countsAll) return;
     this.counts.set(`${step.kind} ${result}`, this.count(step.kind, result) + 1);
     if (result === "failed") this.failures.push(tracked);
   }

@@ -9,7 +9,8 @@ import {
 import type { StoredOutput } from "../../state/model.ts";
 import { typeToJson, valueToJson } from "../../values/json-codec.ts";
 import { sortedMap } from "../../values/type.ts";
-import { isSensitiveOutput } from "../json/changes.ts";
+import { isSensitiveOutput, undoJson } from "../json/changes.ts";
+import { listOrNothing } from "../json/collections.ts";
 import { countChanges, planSummary } from "../plan/counts.ts";
 import { counted } from "../text.ts";
 import { type Message, resourceJson } from "./message.ts";
@@ -42,7 +43,8 @@ function changeMessage(type: "planned_change" | "resource_drift", change: Resour
   return { type, text: `${formatInstance(address)}: ${what}`, fields: { change: json } };
 }
 
-function runMessage({ address, previousAddress, action, reason, inputs, host, type }: RunChange): Message {
+function runMessage(change: RunChange): Message {
+  const { address, previousAddress, action, reason, inputs, host, type } = change;
   const run = {
     resource: resourceJson(address),
     previous_resource: previousAddress && resourceJson(previousAddress),
@@ -52,6 +54,9 @@ function runMessage({ address, previousAddress, action, reason, inputs, host, ty
     files: reason?.kind === "drift" ? reason.files : undefined,
     inputs: inputs.map(({ name }) => name),
     host,
+    ...undoJson(change),
+    kept_files: change.keptFiles,
+    pruned_files: change.prunedFiles,
   };
   return { type: "planned_run", text: `${formatInstance(address)}: Plan to ${run.action}`, fields: { run } };
 }
@@ -60,8 +65,8 @@ export function* planMessages(plan: Plan): Generator<Message> {
   for (const change of reportedDrift(plan)) yield changeMessage("resource_drift", change);
   for (const change of plan.resources) if (actionName(change) !== "noop") yield changeMessage("planned_change", change);
   for (const change of plan.runs) if (change.action !== "no-op" || change.previousAddress) yield runMessage(change);
-  for (const { name, gates, maxFailures, ahead, batches } of plan.rollouts) {
-    const rollout = { name, gates, max_failures: maxFailures, ahead, batches };
+  for (const { name, gates, maxFailures, ahead, batches, unpaced } of plan.rollouts) {
+    const rollout = { name, gates, max_failures: maxFailures, ahead, batches, unpaced: listOrNothing(unpaced) };
     yield {
       type: "planned_rollout",
       text: `Rollout of ${name}: ${counted(batches.length, "batch", "batches")}`,
@@ -72,7 +77,7 @@ export function* planMessages(plan: Plan): Generator<Message> {
   const counts = countChanges(plan);
   const { add, change, remove, forget, run, mayRun, undo } = counts;
   const changes = { add, change, import: counts.import, remove, forget, operation: "plan" };
-  const runs = { run, may_run: mayRun, undo, verify: plan.verifications.length };
+  const runs = { run, may_run: mayRun, undo, may_undo: counts.mayUndo || undefined, verify: plan.verifications.length };
   yield { type: "change_summary", text: `Plan: ${planSummary(counts)}`, fields: { changes, runs } };
   if (plan.outputs.length === 0) return;
   const outputs = plan.outputs.map(({ name, action, before, after }) => {

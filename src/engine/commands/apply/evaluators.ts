@@ -32,10 +32,11 @@ export function applyEvaluators(
     destroying: options.mode === "destroy",
     lenient: options.mode !== "normal",
   } as const;
-  const selection = new Selection(session.graph, options, priorState.instances.values());
+  const selection = new Selection(session, options, priorState.instances.values());
   const evaluator = new Evaluator(session, {
     ...common,
     diagnostics: session.diagnostics,
+    paced: plan.rollouts.length > 0,
     value: (block, key) => planned(block.instanceId(key)),
     narrow: partialExpansions(selection, priorState.instances),
   });

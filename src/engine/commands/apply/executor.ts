@@ -1,24 +1,21 @@
 import { formatInstance } from "../../../addresses/address.ts";
 import { DiagnosticError, type Diagnostics, error, messageOf } from "../../../diagnostics/diagnostic.ts";
-import { instanceDependencies } from "../../dependencies/run-dependencies.ts";
 import { force } from "../../evaluate/force.ts";
 import { resourceConfig } from "../../model/block-config.ts";
 import type { Step } from "../../model/events.ts";
 import { memo } from "../../model/maps.ts";
+import { DONE, FAILED, type OperationContext, type Result } from "../../model/operation-context.ts";
 import type { RunChange } from "../../model/plan.ts";
 import type { Operation, Task } from "../../order/operations.ts";
 import type { Openings } from "../../providers/ephemerals.ts";
 import { confirm, read, remove, write } from "../../resources/apply.ts";
-import { type Applying, DONE, FAILED, type OperationContext, type Result } from "../../resources/applying.ts";
+import type { Applying } from "../../resources/applying.ts";
 import { provision } from "../../resources/nested.ts";
-import { BatchKeeper } from "../../rollouts/batch-keeper.ts";
-import { recordGate } from "../../rollouts/gates.ts";
-import type { Health } from "../../rollouts/model.ts";
-import { performRun } from "../../runs/apply.ts";
-import { Undoer } from "../../runs/undo.ts";
+import { RolloutExecutor } from "../../rollouts/apply.ts";
+import { RunExecutor } from "../../runs/apply.ts";
 import type { Outcome, Schedule, Startable } from "../../schedule/scheduler.ts";
 import type { Slots } from "../../schedule/slots.ts";
-import { runCheck } from "../../verify/check.ts";
+import type { Order } from "../order.ts";
 import type { LocalEnvironment } from "./local-environment.ts";
 import { storeOutputs } from "./outputs.ts";
 import { stepOf } from "./steps.ts";
@@ -28,25 +25,28 @@ const RESOURCE_TASKS = { confirm, provision, read, write } as const;
 /** Tells the scheduler what each operation is, performs it, and tells the listener how it went. */
 export class Executor implements Schedule {
   readonly steps: readonly (Step | undefined)[];
+  readonly tasks: readonly Operation[];
   failed = false;
   private readonly outcomes: (Outcome | undefined)[] = [];
-  private readonly earlyUndos = new Map<RunChange, Promise<Result>>();
   private readonly undoOperations = new Map<RunChange, Operation>();
-  private readonly undoer: Undoer;
-  private readonly batches: BatchKeeper;
+  /** The undos that have begun. A run may have brought one forward, to clear its host. */
+  private readonly undos = new Map<Operation, Promise<Result>>();
+  private readonly broughtForward = new Set<Operation>();
+  private readonly runs: RunExecutor;
+  private readonly rollouts: RolloutExecutor;
 
   constructor(
     private readonly applying: Applying,
-    readonly tasks: readonly Operation[],
-    private readonly health: Health,
+    order: Order,
     private readonly openings: Openings,
     private readonly local: LocalEnvironment,
   ) {
-    this.steps = tasks.map((operation) => stepOf(operation, tasks));
-    for (const operation of tasks)
+    this.tasks = order.operations;
+    this.steps = this.tasks.map((operation) => stepOf(operation, order.sequences));
+    for (const operation of this.tasks)
       if (operation.task.kind === "undo") this.undoOperations.set(operation.task.change, operation);
-    this.undoer = new Undoer(applying, (change) => this.undoEarly(change));
-    this.batches = new BatchKeeper(applying.session, health, (id) => this.outcomes[id]);
+    this.runs = new RunExecutor(applying, (change) => this.undoEarly(change));
+    this.rollouts = new RolloutExecutor(applying, order, (id) => this.outcomes[id]);
   }
 
   stopped(): boolean {
@@ -56,52 +56,38 @@ export class Executor implements Schedule {
   settled(id: number, outcome: Outcome): void {
     this.outcomes[id] = outcome;
     this.failed ||= outcome !== "done";
-    const step = this.steps[id];
-    const task = this.tasks[id]?.task;
-    const doneEarly = task?.kind === "undo" && this.earlyUndos.has(task.change);
-    if (step && outcome === "skipped" && !doneEarly)
+    const [step, operation] = [this.steps[id], this.tasks[id]];
+    if (step && operation && outcome === "skipped" && !this.undos.has(operation))
       this.applying.session.emit({ kind: "finish", step, result: "skipped" });
   }
 
   prepare(id: number): Startable | undefined {
     const operation = this.tasks[id];
     if (!operation || operation.task.kind === "join") return undefined;
-    const { task, placement } = operation;
-    // The gates of a rollout that may not start have just been tried, and would only fail again.
-    if (
-      task.kind === "verify" &&
-      placement &&
-      this.health.halted.has(placement.sequence.name) &&
-      placement.sequence.gates.includes(task.block.id)
-    ) {
-      const step = this.steps[id];
-      if (step) this.applying.session.emit({ kind: "finish", step, result: "skipped" });
-      return { slots: undefined, start: async () => false };
-    }
     const position = this.applying.recorder.writer.position;
     return {
       slots: this.slotsFor(operation),
       start: async (releaseSlot) => {
-        const early = task.kind === "undo" ? this.earlyUndos.get(task.change) : undefined;
-        const result = early ?? this.watch(operation, position, releaseSlot);
-        if (task.kind === "undo" && task.late) this.earlyUndos.set(task.change, result);
-        return (await result).result !== "failed";
+        const watch = (): Promise<Result> => this.watch(operation, position, releaseSlot);
+        return (
+          (await (operation.task.kind === "undo" ? memo(this.undos, operation, watch) : watch())).result !== "failed"
+        );
       },
     };
   }
 
   private slotsFor({ id, task }: Operation): Slots | undefined {
     const { slots, runSlots } = this.applying.session;
-    if (!this.steps[id] || task.kind === "verify") return undefined;
+    if (!this.steps[id] || task.kind === "verify" || task.kind === "recheck") return undefined;
     return task.kind === "run" || task.kind === "undo" ? runSlots : slots;
   }
 
-  private undoEarly(change: RunChange): Promise<Result> {
+  private async undoEarly(change: RunChange): Promise<boolean> {
     const operation = this.undoOperations.get(change);
+    if (!operation || (this.outcomes[operation.id] === "skipped" && !this.undos.has(operation))) return !operation;
     const { position } = this.applying.recorder.writer;
-    return operation
-      ? memo(this.earlyUndos, change, () => this.watch(operation, position, () => {}))
-      : Promise.resolve(DONE);
+    this.broughtForward.add(operation);
+    return (await memo(this.undos, operation, () => this.watch(operation, position, () => {}))).result !== "failed";
   }
 
   private async watch(operation: Operation, position: number, releaseSlot: () => void): Promise<Result> {
@@ -141,46 +127,39 @@ export class Executor implements Schedule {
     return result;
   }
 
-  private async perform(operation: Operation, turn: OperationContext): Promise<Result> {
+  private async perform(operation: Operation, context: OperationContext): Promise<Result> {
     const { applying } = this;
     const { task } = operation;
     switch (task.kind) {
       case "join":
         return DONE;
       case "batch":
-        return this.batches.admit(task, turn.diagnostics) ? DONE : FAILED;
+        return this.rollouts.admit(operation, context.diagnostics) ? DONE : FAILED;
       case "evaluate":
-        return this.evaluate(task, turn);
+        return this.evaluate(task, context);
       case "open":
         return (await this.openings.open(task.block, task.key)) ? DONE : FAILED;
       case "delete":
-        return remove(applying, task.change, turn);
+        return remove(applying, task.change, context);
       case "undo":
-        return this.undoer.undo(task.change, turn);
-      case "run":
-        return performRun(
-          applying,
-          this.undoer,
-          { ...task, afterInstances: instanceDependencies(operation, this.tasks) },
-          turn,
+        return this.runs.undo(task.change, context, async () =>
+          this.broughtForward.has(operation) ? undefined : this.rollouts.shifts.laterRun(operation),
         );
-      case "verify": {
-        turn.start();
-        const setting = { session: applying.session, hosts: applying.hosts, localEnvironment: turn.localEnvironment };
-        const problem = await runCheck(setting, turn.step, task.block, task.key, turn.diagnostics);
-        await recordGate(applying, operation, problem === undefined);
-        return problem === undefined ? DONE : { result: "failed", problem };
-      }
+      case "run":
+        return this.runs.run({ ...task, gate: this.rollouts.gateAfter(operation) }, context);
+      case "verify":
+      case "recheck":
+        return this.rollouts.check(operation, task, context);
       default: {
         const config = resourceConfig(task.block.node);
-        return config ? RESOURCE_TASKS[task.kind](applying, { ...task, config }, turn) : FAILED;
+        return config ? RESOURCE_TASKS[task.kind](applying, { ...task, config }, context) : FAILED;
       }
     }
   }
 
-  private async evaluate({ node, module }: Task & { kind: "evaluate" }, turn: OperationContext): Promise<Result> {
+  private async evaluate({ node, module }: Task & { kind: "evaluate" }, context: OperationContext): Promise<Result> {
     const { evaluator, recorder } = this.applying;
-    if (!(await evaluator.run(turn.diagnostics, (own) => force(node, module, own)))) return FAILED;
+    if (!(await evaluator.run(context.diagnostics, (own) => force(node, module, own)))) return FAILED;
     if (node.kind === "output" && !module.caller)
       await storeOutputs(recorder, [[node.config.name, module.output(node.config)]]);
     return DONE;
@@ -198,5 +177,5 @@ const UNSEEN: Step = {
 function mayWriteFiles(task: Task): boolean {
   if (task.kind === "run" || task.kind === "undo")
     return task.change.type === "local-exec" || task.change.host === "local";
-  return task.kind !== "verify";
+  return task.kind !== "verify" && task.kind !== "recheck";
 }

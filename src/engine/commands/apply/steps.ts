@@ -1,6 +1,7 @@
 import type { Step } from "../../model/events.ts";
 import type { RunReason } from "../../model/plan.ts";
 import type { Operation } from "../../order/operations.ts";
+import type { Sequences } from "../../rollouts/sequence.ts";
 
 const RUN_REASONS: Readonly<Record<RunReason["kind"], string>> = {
   first: "first run",
@@ -15,18 +16,22 @@ const RUN_REASONS: Readonly<Record<RunReason["kind"], string>> = {
   drift: "an uploaded file drifted",
   "object-deleted": "its object is going away",
   "key-gone": "its key is gone",
+  "host-gone": "its host has left",
   "block-gone": "its block is gone",
   destroy: "destroy",
 };
 
 /** What the user sees of an operation. Undefined for one that only keeps the books. */
-export function stepOf({ id, task, placement, after }: Operation, all: readonly Operation[]): Step | undefined {
-  // Other work on a batch's machines is placed there too, but does not wait for its turn.
-  const held = placement && placement.batch >= 0 && after.some((other) => all[other]?.task.kind === "batch");
-  const batch = held ? { rollout: placement.sequence.name, index: placement.batch } : undefined;
+export function stepOf(operation: Operation, { batchOf, rechecks }: Sequences): Step | undefined {
+  const { id, task } = operation;
+  const batch = batchOf.get(operation);
   switch (task.kind) {
     case "verify":
       return { id, batch, kind: "verify", address: task.block.instance(task.key) };
+    case "recheck": {
+      const why = rechecks.get(operation)?.purpose === "guard" ? "before the rollout" : "tried again";
+      return { id, kind: "verify", address: task.block.instance(task.key), why, quiet: true };
+    }
     case "read":
     case "write":
     case "provision":
@@ -39,8 +44,8 @@ export function stepOf({ id, task, placement, after }: Operation, all: readonly 
     }
     case "run":
     case "undo": {
-      const { address, action, inputs, reason, undoes } = task.change;
-      if (task.kind === "undo" ? !undoes : action === "no-op") return undefined;
+      const { address, action, inputs, reason, undo } = task.change;
+      if (task.kind === "undo" ? !undo?.executes : action === "no-op") return undefined;
       const changed = reason?.kind === "inputs-changed" ? `: ${inputs.map(({ name }) => name).join(", ")}` : "";
       return { id, batch, kind: task.kind, address, why: reason && RUN_REASONS[reason.kind] + changed };
     }

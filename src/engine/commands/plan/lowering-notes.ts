@@ -1,7 +1,7 @@
 import type { BlockNode } from "../../../config/graph/model.ts";
 import { nearestBlocks } from "../../../config/graph/upstream.ts";
-import { isTerraformOrder } from "../../dependencies/own-instances.ts";
 import type { Planning } from "../../dependencies/planning.ts";
+import { isTerraformOrder } from "../../dependencies/written-keys.ts";
 import { provisionsOnCreate, resourceConfig } from "../../model/block-config.ts";
 
 /** Says which waits were lowered from ready to created. */

@@ -2,7 +2,7 @@ import { formatInstance, formatStatic, formatTarget } from "../../../addresses/a
 import { error, warning } from "../../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../../diagnostics/suggestion.ts";
 import type { Planning } from "../../dependencies/planning.ts";
-import { isCovered, namesBlock } from "../../dependencies/selection.ts";
+import { isCovered, namesBlock } from "../../dependencies/targets.ts";
 import { allModules, staticPath, within } from "../../model/module-paths.ts";
 import { reportImportWithoutTarget } from "../../resources/imports.ts";
 

@@ -9,6 +9,7 @@ import type { BlockInstance } from "../../evaluate/block-instance.ts";
 import { type Expansion, reportUnknownExpansion } from "../../evaluate/expansion.ts";
 import { force } from "../../evaluate/force.ts";
 import type { ModuleInstance } from "../../evaluate/module-instance.ts";
+import type { Connected } from "../../hosts/members.ts";
 import { resourceConfig } from "../../model/block-config.ts";
 import { openInstance } from "../../providers/ephemerals.ts";
 import { planData, readBeforeDestroy } from "../../resources/data.ts";
@@ -106,19 +107,33 @@ export class PlanWalk {
       if (!(await evaluator.run(session.diagnostics, () => this.isExpanded(block.expansion(), node.config.repetition))))
         return false;
     }
-    if (node.config.mode === "provisioner") return this.runs.plan(blocks);
+    if (node.config.mode === "provisioner") return this.runs.plan(node, blocks);
     const instances = blocks
       .flatMap((block) => Array.from(block.expansion().members.keys(), (key) => ({ block, key })))
       .filter(({ block, key }) => !block.member(key).unwanted && selection.includes(block.instance(key), node));
     if (config && (options.mode === "normal" ? selection.partial : options.mode === "refresh-only"))
       this.expectConditions(config, blocks);
     if (config) return this.visitResource(node, config, instances);
-    return this.each(instances, async ({ block, key }) => {
-      this.planning.draft.verifications.push(block.instance(key));
-      return (
-        (await evaluator.run(session.diagnostics, (own) => evaluateCheck(block, block.member(key), own))) !== undefined
-      );
-    });
+    return this.visitChecks(node, blocks);
+  }
+
+  /** Those that a partial plan leaves out are evaluated too, since a member's own host is one that no other has. */
+  private async visitChecks(node: BlockNode, blocks: readonly BlockInstance[]): Promise<boolean> {
+    const { draft, evaluator, selection, session } = this.planning;
+    const checks: Connected[] = [];
+    let passed = true;
+    for (const block of blocks) {
+      for (const member of block.expansion().members.values()) {
+        const address = block.instance(member.key);
+        const chosen = !member.unwanted && selection.includes(address, node);
+        const spec = await evaluator.run(chosen ? session.diagnostics : [], (own) => evaluateCheck(block, member, own));
+        if (chosen) draft.verifications.push(address);
+        passed &&= spec !== undefined || !chosen;
+        checks.push({ block, key: member.key, connection: spec?.connection });
+      }
+    }
+    if (passed) await this.runs.wanted.resolveChecks(checks);
+    return passed;
   }
 
   private expectConditions(config: ResourceConfig, blocks: readonly BlockInstance[]): void {

@@ -1,47 +1,40 @@
 import { formatInstance, formatStatic, targetContains } from "../../addresses/address.ts";
-import { namesBlock } from "../dependencies/selection.ts";
+import { namesBlock } from "../dependencies/targets.ts";
 import { append } from "../model/maps.ts";
-import type { Plan, ResourceChange } from "../model/plan.ts";
+import { deletesLate, type Plan, type ResourceChange } from "../model/plan.ts";
 import { waitsOf } from "./acyclic.ts";
-import { deletesLate } from "./deletes.ts";
-import type { Operation, OperationGraph } from "./operations.ts";
+import type { Operation } from "./operations.ts";
 
 /**
  * As in the stock tools, a partial plan leaves an old object deposed where a dependent that was left out may still
- * use it. It does go if something else waits for that, or if the plan has runs on its machine. Gives a note for each
- * that stays.
+ * use it. It does go if something else waits for that, or if the plan has runs on its machine. Gives those that stay.
  */
-export function spareOldObjects({ operations }: OperationGraph, { options, runs }: Plan): string[] {
+export function objectsLeftDeposed(operations: readonly Operation[], { options, runs }: Plan): ResourceChange[] {
   const { targets, excludes } = options;
   if (targets.length + excludes.length === 0) return [];
   const machines = new Set(runs.flatMap(({ object, previousObject }) => [object, previousObject]));
   const held = heldByExcluded(operations, options);
   const isUnnamed = ({ address }: ResourceChange): boolean =>
     targets.length > 0 && !targets.some((target) => targetContains(target, address));
-  const spared = new Map<Operation, string>();
+  const spared = new Map<Operation, ResourceChange>();
   for (const operation of operations) {
     if (operation.task.kind !== "delete") continue;
     const { change } = operation.task;
     const id = formatInstance(change.address);
     const superseded = change.action === "replace" || (change.action === "delete" && change.deposed !== undefined);
     if (superseded && deletesLate(change) && (isUnnamed(change) || held.has(operation)) && !machines.has(id))
-      spared.set(operation, id);
+      spared.set(operation, change);
   }
   const awaited = new Set(operations.filter((operation) => operation.task.kind !== "join" && !spared.has(operation)));
   for (const operation of awaited) {
     spared.delete(operation);
     for (const before of waitsOf(operation).flatMap((id) => operations[id] ?? [])) awaited.add(before);
   }
-  for (const operation of spared.keys()) operations[operation.id] = { ...operation, task: { kind: "join" } };
-  const cause = targets.length > 0 ? "-target does not name it" : "-exclude leaves out something that may use it";
-  return Array.from(
-    spared.values(),
-    (id) => `The old object of ${id} stays deposed, because ${cause}. A full apply destroys it.`,
-  );
+  return [...spared.values()];
 }
 
 /**
- * What follows the writing or reading of a block that is partly excluded would also have to follow the excluded part. OpenTofu
+ * An operation that follows the writing or reading of a block that is partly excluded would also have to follow the excluded part. OpenTofu
  * sees that only outside modules with keys.
  */
 function heldByExcluded(operations: readonly Operation[], { excludes }: Plan["options"]): Set<Operation> {

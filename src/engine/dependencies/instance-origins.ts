@@ -1,0 +1,124 @@
+import type { InstanceKey } from "../../addresses/address.ts";
+import { CONNECTION_VALUE } from "../../config/decode/connection.ts";
+import { freeNames } from "../../language/invariance.ts";
+import { attributeIn } from "../../syntax/content.ts";
+import type { Attribute, Body } from "../../syntax/tree.ts";
+import { isMapping } from "../../values/value.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { type TraceScope, traceOf } from "../evaluate/origins/expressions.ts";
+import { NO_ORIGINS, type Origins, union } from "../evaluate/origins/origins.ts";
+import type { Trace } from "../evaluate/origins/trace.ts";
+import { Tracer } from "../evaluate/origins/tracer.ts";
+import { resourceConfig } from "../model/block-config.ts";
+import { memo } from "../model/maps.ts";
+
+export interface Instance {
+  readonly block: BlockInstance;
+  readonly key: InstanceKey;
+}
+
+/** Where the address in a run's connection comes from. */
+export interface HostOrigins {
+  readonly origins: Origins;
+  /** It is written in terms of `self`, `each` or `count`. */
+  readonly byMember: boolean;
+  /** It stands in the connection of the run's resource, and not in the run's own. */
+  readonly inherited: boolean;
+}
+
+/** The origins of the parts of an instance's block. Ask inside `Evaluator.attempt`, once all that it reads is planned. */
+export class InstanceOrigins {
+  readonly tracer = new Tracer();
+  private readonly ofValues = new Map<string, Origins>();
+
+  /** Of its arguments and conditions. For a run or a check, also of its connection and its member's `id`. */
+  values(instance: Instance): Origins {
+    const { block, key } = instance;
+    return memo(this.ofValues, block.instanceId(key), () => {
+      const { tracer } = this;
+      const { config } = block.node;
+      const at = tracer.scopeOf(block, key);
+      const resource = resourceConfig(block.node);
+      if (resource) {
+        const conditions = [...resource.preconditions, ...resource.postconditions].map(({ condition }) => condition);
+        const others = [...conditions, ...resource.replaceTriggeredBy, resource.provider.key ?? []].flat();
+        return union([tracer.bodyOrigins(config.body, at), ...others.map((each) => traceOf(each, at).origins())]);
+      }
+      const undo = config.mode === "provisioner" ? config.destroy?.body : undefined;
+      const inherited = this.inheritedConnection(instance);
+      return union([
+        ...[config.body, undo, config.connection].map((body) => tracer.bodyOrigins(body, at)),
+        inherited ? tracer.bodyOrigins(inherited.body, inherited.at) : NO_ORIGINS,
+        idOf(tracer.objectOf(block, key)),
+      ]);
+    });
+  }
+
+  /** Of the provisioners inside a resource, and of its connection. */
+  provisioners({ block, key }: Instance): Origins {
+    const config = resourceConfig(block.node);
+    const bodies = (config?.provisioners ?? []).flatMap(({ when, body, connection }) =>
+      when === "create" ? [body, connection] : [],
+    );
+    if (bodies.length === 0) return NO_ORIGINS;
+    const at = this.tracer.scopeOf(block, key);
+    return union([...bodies, config?.connection].map((body) => this.tracer.bodyOrigins(body, at)));
+  }
+
+  /** What its `depends_on` names. */
+  listed({ block, key }: Instance): Origins {
+    return this.tracer.listed(block.node.config.dependsOn, block.module, key);
+  }
+
+  /** The element that a run or a check is for: its `self`, or else its `each.value`. */
+  member({ block, key }: Instance): Trace | undefined {
+    return this.tracer.objectOf(block, key) ?? this.tracer.elementOf(block, key);
+  }
+
+  /** Of the `id` of that element. */
+  memberId(instance: Instance): Origins {
+    return idOf(this.member(instance));
+  }
+
+  host(instance: Instance): HostOrigins | undefined {
+    const { block, key } = instance;
+    const own = hostIn(block.node.config.connection, () => this.tracer.scopeOf(block, key));
+    if (own) return { ...own, inherited: false };
+    const connection = this.inheritedConnection(instance);
+    const inherited = connection && hostIn(connection.body, () => connection.at);
+    return inherited && { ...inherited, inherited: true };
+  }
+
+  /** Of what a run knows its member by: the `id`, or else the host. */
+  identity(instance: Instance): Origins {
+    const id = idOf(this.tracer.objectOf(instance.block, instance.key));
+    return id === NO_ORIGINS ? (this.host(instance)?.origins ?? NO_ORIGINS) : id;
+  }
+
+  private inheritedConnection({ block, key }: Instance): { body: Body; at: TraceScope } | undefined {
+    const { source } = block.member(key);
+    const body = source?.block.node.config.connection;
+    return source && body && { body, at: this.tracer.scopeOf(source.block, source.member.key) };
+  }
+}
+
+function idOf(object: Trace | undefined): Origins {
+  const value = object?.value();
+  const mayHaveId = value && (isMapping(value) ? value.entries.has("id") : value.kind === "unknown");
+  return object && mayHaveId ? object.at("id").origins() : NO_ORIGINS;
+}
+
+function hostIn(connection: Body | undefined, scope: () => TraceScope): Omit<HostOrigins, "inherited"> | undefined {
+  const [host, value] = ["host", CONNECTION_VALUE].map((name) => connection && attributeIn(connection, name));
+  const trace = host ? traceOf(host.expression, scope()) : value && traceOf(value.expression, scope()).at("host");
+  return trace && { origins: trace.origins(), byMember: isWrittenByMember(connection) };
+}
+
+/** Whether a connection's address is written in terms of `self`, `each` or `count`. */
+export function isWrittenByMember(connection: Body | undefined): boolean {
+  const written = (name: string): Attribute | undefined => connection && attributeIn(connection, name);
+  return [written("host") ?? written(CONNECTION_VALUE), written("port")].some(
+    (attribute) =>
+      attribute && ["self", "each", "count"].some((name) => freeNames(attribute.expression).variables.has(name)),
+  );
+}

@@ -1,0 +1,22 @@
+import {
+  formatStatic,
+  type InstanceAddress,
+  staticPrefix,
+  type Target,
+  targetContains,
+} from "../../addresses/address.ts";
+import type { PlanOptions } from "../model/plan.ts";
+
+export function namesBlock(target: Target, label: string): boolean {
+  if (target.kind === "block") return formatStatic(target) === label;
+  return label.startsWith(staticPrefix(target.module));
+}
+
+/** Whether `-target` and `-exclude` let an address in by name, whatever depends on what. */
+export function isCovered(
+  { targets, excludes }: Pick<PlanOptions, "targets" | "excludes">,
+  address: InstanceAddress,
+): boolean {
+  const names = (target: Target): boolean => targetContains(target, address);
+  return (targets.length === 0 || targets.some(names)) && !excludes.some(names);
+}

@@ -1,0 +1,57 @@
+import type { Instance, InstanceOrigins } from "../dependencies/instance-origins.ts";
+import { ExclusiveOrigins, NO_ORIGINS, soleResource, union } from "../evaluate/origins/origins.ts";
+import { append } from "../model/maps.ts";
+
+export interface FoundMachine extends Instance {
+  readonly id: string;
+  /** The member is known by this machine's `id`. */
+  readonly followed: boolean;
+}
+
+export function idOfInstance({ block, key }: Instance): string {
+  return block.instanceId(key);
+}
+
+/**
+ * The machine of each member of a block: the resource that it is, else the origin of its `id`, else its only origin
+ * with a `connection`, else the only origin of its address. An origin that other members have too is not its own.
+ */
+export function machinesOf(members: readonly Instance[], origins: InstanceOrigins): Map<Instance, FoundMachine> {
+  const machines = new Map<Instance, FoundMachine>();
+  const found = (member: Instance, { block, key }: Instance, followed: boolean): void =>
+    void machines.set(member, { block, key, id: block.instanceId(key), followed });
+  for (const member of members) {
+    const { source } = member.block.member(member.key);
+    if (source) found(member, { block: source.block, key: source.member.key }, true);
+  }
+  const derived = members.filter((member) => !machines.has(member));
+  const byId = derived.map((member) => soleResource(origins.memberId(member)));
+  const sharers = new Map<string, Instance[]>();
+  for (const origin of byId) if (origin) append(sharers, idOfInstance(origin), origin);
+  for (const [index, member] of derived.entries()) {
+    const origin = byId[index];
+    // In `id = "${aws_eks_cluster.main.id}-a"` the resource is no one member.
+    if (origin && (sharers.get(idOfInstance(origin))?.length === 1 || !origins.memberId(member).computed))
+      found(member, origin, member.block.node.attachment !== undefined);
+  }
+  if (machines.size === members.length) return machines;
+
+  const own = new ExclusiveOrigins<Instance>();
+  for (const member of derived)
+    own.add(
+      member,
+      union([origins.member(member)?.origins() ?? NO_ORIGINS, origins.host(member)?.origins ?? NO_ORIGINS]),
+    );
+  const connected = new Map<Instance, Instance[]>();
+  for (const [member, origin] of own.entries()) {
+    if (origin.kind === "instance" && origin.block.address.mode === "managed" && origin.block.node.config.connection)
+      append(connected, member, origin);
+  }
+  for (const member of derived.filter((each) => !machines.has(each))) {
+    const [first, second] = connected.get(member) ?? [];
+    const address = soleResource(origins.host(member)?.origins ?? NO_ORIGINS);
+    if (first && !second) found(member, first, false);
+    else if (address && own.readerOf(idOfInstance(address)) === member) found(member, address, false);
+  }
+  return machines;
+}

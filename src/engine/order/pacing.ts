@@ -1,0 +1,48 @@
+import type { Operation } from "./operations.ts";
+
+/** A member of a rollout, as far as waits depend on it. */
+export interface PacedMember {
+  readonly rollout: { readonly id: number };
+  /** Its machine is replaced, or something on it is undone, so all of its work belongs in one batch. */
+  readonly rebuilt: boolean;
+}
+
+/** How a rollout holds one of a member's operations. */
+export interface Pacing {
+  readonly member: PacedMember;
+  /**
+   * "paced" waits for the member's batch. "free" is the making of a new member, which anything may wait for. "idle"
+   * changes nothing on the member, as with a check.
+   */
+  readonly kind: "paced" | "free" | "idle";
+}
+
+/** Leaves the work of members out of a wait for a whole group, since it happens in batches of their own. */
+export interface Narrowing {
+  readonly id: string;
+  drops(operation: Operation): boolean;
+}
+
+export const WITHOUT_ANY_MEMBER: Narrowing = { id: "any", drops: ({ pacing }) => (pacing?.kind ?? "free") !== "free" };
+
+export function withoutMembersOf({ id }: PacedMember["rollout"]): Narrowing {
+  return {
+    id: `${id}`,
+    drops: (operation) => operation.pacing?.member.rollout.id === id && WITHOUT_ANY_MEMBER.drops(operation),
+  };
+}
+
+/** Keeps the changes that can have a pass of their own before the waiting ones. */
+export function withoutRebuiltOf(rollout: PacedMember["rollout"]): Narrowing {
+  const members = withoutMembersOf(rollout);
+  const isChange = ({ pacing }: Operation): boolean => pacing?.kind === "paced" && !pacing.member.rebuilt;
+  return { id: `${members.id} rebuilt`, drops: (operation) => members.drops(operation) && !isChange(operation) };
+}
+
+export function narrowingFor({ pacing }: Operation): Narrowing {
+  return pacing ? withoutMembersOf(pacing.member.rollout) : WITHOUT_ANY_MEMBER;
+}
+
+export function isPaced({ pacing }: Operation): boolean {
+  return pacing?.kind === "paced";
+}

@@ -1,0 +1,101 @@
+import { hostAddress } from "../../state/run-record.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import { recordedConnection } from "../hosts/recorded-connection.ts";
+import type { Step } from "../model/events.ts";
+import type { Operation } from "../order/operations.ts";
+import { ConnectError } from "../ports/transport.ts";
+import { type Attempt, attemptOf, type CheckSetting, tryCheck } from "../verify/check.ts";
+import { evaluateCheck } from "../verify/spec.ts";
+import type { Batched } from "./batches.ts";
+import type { Finding } from "./health.ts";
+import { needsBatch, type RolloutMember } from "./model.ts";
+import { recordedAttempts } from "./recorded-gates.ts";
+
+/** A member that hangs for this long is taken to be down. */
+const FIRST_TRY_MS = 30_000;
+const WHY = "before the rollout";
+
+/** Before any change, asks each existing member once whether it is up. `before` has the values from before the apply. */
+export async function tryMembers(
+  setting: CheckSetting,
+  before: Evaluator,
+  rollouts: readonly Batched[],
+): Promise<Map<number, Finding>> {
+  const findings = new Map<number, Finding>();
+  const members = rollouts.flatMap(({ rollout }) => {
+    const existing = rollout.members.filter(({ role, lost }) => role !== "joining" && !lost);
+    if (rollout.gates.length > 0) return existing;
+    // With no gate, the answers can only decide who goes first.
+    return rollout.members.filter(needsBatch).length > 1 ? existing.filter(needsBatch) : [];
+  });
+  await Promise.all(
+    members.map(async (member) => {
+      const finding = await tryMember(setting, before, member);
+      if (finding) findings.set(member.id, finding);
+    }),
+  );
+  return findings;
+}
+
+async function tryMember(
+  setting: CheckSetting,
+  before: Evaluator,
+  member: RolloutMember,
+): Promise<Finding | undefined> {
+  const configured = await Promise.all(
+    (member.rekeyed ? [] : member.gates).map((gate) => configuredAttempt(setting, before, gate)),
+  );
+  const isConfigured = configured.length > 0 && configured.every((each) => each !== undefined);
+  const attempts = isConfigured ? configured : await recordedAttempts(member, before, setting.session.secrets);
+  const failures = await Promise.all(
+    attempts.map(([address, attempt]) =>
+      tryCheck(setting, { id: undefined, kind: "verify", address, why: WHY }, attempt, FIRST_TRY_MS),
+    ),
+  );
+  if (attempts.length > 0 && failures.every((failure) => !failure)) return "passed";
+  if (!(await answers(setting, before, member))) return "unreachable";
+  return attempts.length > 0 ? "failed" : undefined;
+}
+
+/** Undefined for a gate that needs something from this very apply. */
+async function configuredAttempt(
+  { session }: CheckSetting,
+  before: Evaluator,
+  { task }: Operation,
+): Promise<readonly [Step["address"], Attempt] | undefined> {
+  const block = task.kind === "verify" ? before.blockAt(task.block.address) : undefined;
+  if (!block || task.kind !== "verify") return undefined;
+  const spec = await before.run([], (own) => evaluateCheck(block, block.member(task.key), own));
+  return spec?.known ? [block.instance(task.key), attemptOf(spec, session)] : undefined;
+}
+
+/** False only if the member has a host of its own on record, and nothing answers there. */
+async function answers({ session, hosts }: CheckSetting, before: Evaluator, member: RolloutMember): Promise<boolean> {
+  const own = member.records.find(
+    ({ record: { host, member: recorded } }) => host?.type === "ssh" && hostAddress(host) === recorded?.host,
+  );
+  if (!own?.record.host) return true;
+  const { address, record } = own;
+  const connection = await recordedConnection(before, session.secrets, address, record, own.record.host);
+  const step: Step = { id: undefined, kind: "verify", address, why: WHY, quiet: true };
+  session.emit({ kind: "start", step });
+  const options = { machine: record, knownKey: own.record.host.key, once: true };
+  const host = await session.runSlots.hold(() => hosts.connect(step, connection, options));
+  const isSilent = host instanceof ConnectError && host.reason === "unreachable";
+  session.emit({ kind: "finish", step, result: isSilent ? "tolerated" : "done" });
+  return !isSilent;
+}
+
+/** What the user should know of the answers. */
+export function noticesOf({ rollout, health }: Batched): string[] {
+  const failing = rollout.members.filter((member) => needsBatch(member) && health.fails(member));
+  const fault = rollout.gates.length > 0 ? "fails its gate already" : "does not answer";
+  const first = failing
+    .filter((member) => health.conditionOf(member) !== "up")
+    .map(({ name }) => `${name} ${fault}, so it goes first.`);
+  if (!health.blind || failing.length < 2) return first;
+  const blind =
+    `Every member of ${rollout.name} fails its gate before the change. ` +
+    "A gate that asks for the change itself cannot tell which members are down.";
+  return [blind, ...first];
+}

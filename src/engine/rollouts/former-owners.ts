@@ -1,0 +1,83 @@
+import {
+  formatInstance,
+  formatKey,
+  formatModule,
+  formatStatic,
+  type InstanceAddress,
+} from "../../addresses/address.ts";
+import type { ReferenceGraph } from "../../config/graph/model.ts";
+import { decodeRun } from "../../state/run-codec.ts";
+import { memberOf } from "../../state/run-record.ts";
+import { rolloutOf } from "../model/block-config.ts";
+import type { PlanDraft } from "../model/draft.ts";
+import { append } from "../model/maps.ts";
+
+/**
+ * The member of a rollout that each deleted object belonged to. The configuration no longer says, so the records do.
+ * Where there are none, an object goes with a deleted one of the same key that it depended on, or that depended on it.
+ */
+export function formerOwners(
+  draft: PlanDraft,
+  graph: ReferenceGraph,
+  present: ReadonlyMap<string, string>,
+): Map<string, string> {
+  const deleted = new Map(
+    draft.resources
+      .filter(({ action }) => action === "delete" || action === "replace")
+      .map(({ address }) => [formatInstance(address), address]),
+  );
+  const owners = new Map<string, string>();
+  const own = (id: string | undefined, name: string | undefined): void => {
+    if (id !== undefined && name !== undefined && deleted.has(id) && !owners.has(id)) owners.set(id, name);
+  };
+  const isRolled = (address: InstanceAddress): boolean => {
+    const node = graph.blocks.get(formatStatic(address));
+    return node !== undefined && rolloutOf(node) !== undefined;
+  };
+  const members = [...draft.instances.values()].flatMap(({ address, current, deposed }) =>
+    (address.mode === "provisioner" ? [current ?? [], ...deposed.values()].flat() : []).map(
+      (stored) => [address, memberOf(decodeRun(stored, address))] as const,
+    ),
+  );
+  const groups = new Set(
+    [...present]
+      .flatMap(([id, name]) => (id === name ? (draft.changes.get(id) ?? []) : []))
+      .map(({ address }) => formatStatic(address)),
+  );
+  for (const [address, { machine, name, rolled }] of members) if (rolled || isRolled(address)) own(machine, name);
+  for (const [id, address] of deleted) if (isRolled(address) || groups.has(formatStatic(address))) own(id, id);
+  for (const [, { owns = [], name }] of members) for (const id of owns) own(id, name);
+  for (const id of deleted.keys()) own(id, present.get(id));
+
+  const neighbours = neighboursAmong(deleted, draft);
+  for (const [id, name] of owners) for (const other of neighbours.get(id) ?? []) own(other, name);
+  for (const [, { machine, name, pacedWith }] of members) own(machine, pacedWith ?? name);
+  return owners;
+}
+
+/** Links the deleted objects that share a module instance, or that have one key and depended on one another. */
+function neighboursAmong(deleted: ReadonlyMap<string, InstanceAddress>, draft: PlanDraft): Map<string, string[]> {
+  const placeOf = ({ key, module }: InstanceAddress): string =>
+    formatKey(key ?? module.findLast((step) => step.key !== undefined)?.key);
+  const byPlace = new Map<string, string[]>();
+  const byModule = new Map<string, string[]>();
+  for (const [id, address] of deleted) {
+    if (placeOf(address) !== "") append(byPlace, formatStatic(address) + placeOf(address), id);
+    if (address.key === undefined && placeOf(address) !== "") append(byModule, formatModule(address.module), id);
+  }
+  const neighbours = new Map<string, string[]>();
+  const link = (id: string, others: readonly string[]): void => {
+    for (const other of others) {
+      append(neighbours, id, other);
+      append(neighbours, other, id);
+    }
+  };
+  for (const [id, address] of deleted) {
+    const instance = draft.instances.get(id);
+    const dependencies = (instance?.current ?? [...(instance?.deposed.values() ?? [])][0])?.dependencies ?? [];
+    const sameKey = dependencies.map((label) => byPlace.get(label + placeOf(address)) ?? []);
+    link(id, sameKey.filter((ids) => ids.length === 1).flat());
+    if (address.key === undefined) link(id, byModule.get(formatModule(address.module))?.slice(0, 1) ?? []);
+  }
+  return neighbours;
+}

@@ -1,0 +1,175 @@
+import {
+  compareInstances,
+  formatBlock,
+  formatInstance,
+  formatStatic,
+  type InstanceAddress,
+} from "../../addresses/address.ts";
+import type { RolloutConfig } from "../../config/model.ts";
+import { parseInstanceAddress } from "../../syntax/addresses.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import { rolloutOf } from "../model/block-config.ts";
+import { append, memo } from "../model/maps.ts";
+import type { Plan } from "../model/plan.ts";
+import type { Operation } from "../order/operations.ts";
+import type { Work } from "../order/work.ts";
+import { operationsOf, type Pair, Pairing } from "./pairing.ts";
+
+/** One instance of a block that has a rollout, and the member that it makes. */
+export interface Membership {
+  readonly block: BlockInstance;
+  readonly config: RolloutConfig;
+  readonly address: InstanceAddress;
+  readonly machine: InstanceAddress | undefined;
+  /** False for an instance that is going away. */
+  readonly stays: boolean;
+}
+
+export interface GroupMember {
+  readonly pair: Pair;
+  /** Empty for a member whose rolled block is gone. */
+  readonly memberships: Membership[];
+  /** Its machine's address, or else its run's. */
+  readonly name: string;
+  /** Decides its place in key order. */
+  readonly order: InstanceAddress;
+}
+
+/** The rolled blocks that share machines or hosts, with all of their members. */
+export interface Group {
+  readonly blocks: ReadonlyMap<BlockInstance, RolloutConfig>;
+  readonly members: readonly GroupMember[];
+}
+
+export function findGroups(evaluator: Evaluator, plan: Plan, work: Work): Group[] {
+  const pairing = new Pairing(plan, work);
+  const memberships = new Map<Pair, Membership[]>();
+  const addressOf = (id: string | undefined): InstanceAddress | undefined =>
+    id === undefined ? undefined : (work.changes.get(id)?.address ?? parseInstanceAddress(id));
+  const add = (
+    pair: Pair | undefined,
+    address: InstanceAddress,
+    machine: InstanceAddress | undefined,
+    stays: boolean,
+  ): void => {
+    const block = evaluator.blockAt(address);
+    // A module instance that is going away is destroyed as a whole, which is not paced.
+    const config = block && rolloutOf(block.node);
+    if (pair && config && block.module.isCalled())
+      append(memberships, pair, { block, config, address, machine, stays });
+  };
+  for (const [id, name] of plan.ownership.present) {
+    const machine = id === name && !plan.members.has(id) ? addressOf(id) : undefined;
+    if (machine) add(pairing.named(name), machine, machine, true);
+  }
+  for (const { address, name, machine, rolled } of plan.members.values()) {
+    if (rolled) add(pairing.named(name), address, addressOf(machine), true);
+  }
+  for (const operation of [...work.deletes.values(), work.allUndos.map((undo) => undo.operation)].flat()) {
+    const address = "change" in operation.task ? operation.task.change.address : undefined;
+    if (address) add(pairing.of(operation), address, addressOf(machineEndedBy(operation)), false);
+  }
+  const groups = connectedGroups(memberships);
+  const strays = adoptLeaving(
+    pairing.leaving().filter((pair) => !memberships.has(pair)),
+    groups,
+    memberships,
+    addressOf,
+  );
+  return groups.map((pairs, index) => {
+    const members = [...pairs, ...(strays.get(index) ?? [])].flatMap(
+      (pair) => memberOf(pair, memberships.get(pair) ?? [], addressOf) ?? [],
+    );
+    const blocks = new Map(
+      members.flatMap((member) => member.memberships.map(({ block, config }) => [block, config] as const)),
+    );
+    return { blocks, members: members.sort(inKeyOrder) };
+  });
+}
+
+function inKeyOrder({ order: left }: GroupMember, { order: right }: GroupMember): number {
+  return Number(left.mode === "provisioner") - Number(right.mode === "provisioner") || compareInstances(left, right);
+}
+
+function machineEndedBy({ task }: Operation): string | undefined {
+  return task.kind === "delete"
+    ? formatInstance(task.change.address)
+    : task.kind === "undo"
+      ? task.change.undo?.member.machine
+      : undefined;
+}
+
+/** Rolled blocks are one group if they share a member, or if their machines are of one resource. */
+function connectedGroups(memberships: ReadonlyMap<Pair, readonly Membership[]>): Pair[][] {
+  const linksOf = (pair: Pair): string[] =>
+    (memberships.get(pair) ?? []).flatMap(({ block, machine, stays }) => [
+      block.id,
+      ...(machine && stays ? [formatBlock(machine)] : []),
+    ]);
+  const linked = new Map<string, Pair[]>();
+  for (const pair of memberships.keys()) for (const link of linksOf(pair)) append(linked, link, pair);
+  const left = new Set(memberships.keys());
+  return [...left].flatMap((first) => {
+    const group = left.delete(first) ? [first] : [];
+    for (const pair of group) {
+      for (const link of linksOf(pair)) {
+        for (const other of linked.get(link) ?? []) if (left.delete(other)) group.push(other);
+        linked.delete(link);
+      }
+    }
+    return group.length > 0 ? [group] : [];
+  });
+}
+
+/**
+ * A member may leave with no rolled block naming it, as when that block is renamed in the same change. It joins the
+ * one group that has other instances of its machine's resource, or other undos of its block. By the group's index.
+ */
+function adoptLeaving(
+  leaving: readonly Pair[],
+  groups: readonly (readonly Pair[])[],
+  memberships: ReadonlyMap<Pair, readonly Membership[]>,
+  addressOf: (id: string | undefined) => InstanceAddress | undefined,
+): Map<number, Pair[]> {
+  const adopted = new Map<number, Pair[]>();
+  if (leaving.length === 0) return adopted;
+  const linksOf = (pair: Pair): string[] => [
+    ...[
+      ...pair.former.map(({ name }) => addressOf(name)),
+      ...(memberships.get(pair) ?? []).map(({ machine }) => machine),
+    ]
+      .filter((machine) => machine !== undefined)
+      .flatMap((machine) => [formatBlock(machine), formatStatic(machine)]),
+    ...operationsOf(pair).flatMap(({ task }) => (task.kind === "undo" ? formatBlock(task.change.address) : [])),
+  ];
+  const groupsAt = new Map<string, Set<number>>();
+  for (const [index, pairs] of groups.entries()) {
+    for (const link of pairs.flatMap(linksOf)) memo(groupsAt, link, () => new Set()).add(index);
+  }
+  for (const pair of leaving) {
+    const [index] =
+      linksOf(pair)
+        .map((link) => groupsAt.get(link))
+        .find((found) => found?.size === 1) ?? [];
+    if (index !== undefined) append(adopted, index, pair);
+  }
+  return adopted;
+}
+
+function memberOf(
+  pair: Pair,
+  memberships: Membership[],
+  addressOf: (id: string | undefined) => InstanceAddress | undefined,
+): GroupMember | undefined {
+  const [first] = memberships.toSorted((left, right) => Number(right.stays) - Number(left.stays));
+  if (first) {
+    const { address, block, machine, stays } = first;
+    const isOverResource =
+      machine !== undefined && (!stays || (block.node.attachment?.kind ?? "objects") !== "objects");
+    return { pair, memberships, name: formatInstance(machine ?? address), order: isOverResource ? machine : address };
+  }
+  const [address] = operationsOf(pair).flatMap(({ task }) => ("change" in task ? task.change.address : []));
+  const order = addressOf(pair.former[0]?.name) ?? address;
+  return order && { pair, memberships, name: formatInstance(order), order };
+}

@@ -1,0 +1,109 @@
+import { formatStatic } from "../../addresses/address.ts";
+import { isChanged, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
+
+/** How a member answered before the rollout. A member that could not be asked has no finding. */
+export type Finding = "passed" | "failed" | "unreachable";
+
+/** By the member's `id`. Undefined while planning, when only the records speak. */
+export type Findings = ReadonlyMap<number, Finding> | undefined;
+
+/**
+ * "broken" is known to be out of service. "down" may be, or may fail its gate only for lack of this change.
+ * "unfinished" seems to be up, although an earlier apply did not get through all of its work.
+ */
+export type Condition = "broken" | "down" | "unfinished" | "up";
+
+/** Which members of one rollout are down before it starts. */
+export class Health {
+  /** No member passes its gate, so a gate's failure says nothing about any one of them. */
+  readonly blind: boolean;
+  /** Members that need no change and fail their gate. While they do, no healthy member is touched. */
+  readonly blocking: readonly RolloutMember[];
+  private readonly anyIsBroken: boolean;
+  /** The labels of the blocks that have run on some member. */
+  private readonly established: ReadonlySet<string>;
+
+  constructor(
+    private readonly rollout: Rollout,
+    private readonly findings: Findings,
+  ) {
+    this.established = new Set(
+      rollout.members.flatMap(({ records }) => records.map(({ address }) => formatStatic(address))),
+    );
+    const asked = rollout.members.flatMap(({ id }) => findings?.get(id) ?? []);
+    const hasGates = findings !== undefined && rollout.gates.length > 0;
+    this.blind = hasGates && !asked.includes("passed") && (asked.length > 0 || !rollout.paceNew);
+    this.blocking = rollout.members.filter(
+      (member) => !isChanged(member) && member.gates.length > 0 && this.fails(member),
+    );
+    this.anyIsBroken = rollout.members.some((member) => this.isBroken(member));
+  }
+
+  fails({ id }: RolloutMember): boolean {
+    return (this.findings?.get(id) ?? "passed") !== "passed";
+  }
+
+  passes({ id }: RolloutMember): boolean {
+    return this.findings?.get(id) === "passed";
+  }
+
+  conditionOf(member: RolloutMember): Condition {
+    if (this.isBroken(member)) return "broken";
+    if (!this.fails(member)) {
+      const hasFailed = member.records.some(isUnfinished);
+      if (!hasFailed && !this.isHalfMade(member)) return "up";
+      if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
+      return member.role === "leaving" ? "up" : "unfinished";
+    }
+    return !this.blind || (member.singledOut && !this.anyIsBroken) ? "down" : "up";
+  }
+
+  /** Whether it is changed even while another member that needs no change is down. */
+  mayGoDespiteOthers(member: RolloutMember): boolean {
+    const condition = this.conditionOf(member);
+    return (
+      condition === "broken" || (condition === "down" && member.singledOut) || (member.role === "joining" && this.blind)
+    );
+  }
+
+  /** Changing it takes nothing out of service, whatever its gate would say. */
+  isCertainlyDown(member: RolloutMember): boolean {
+    if (member.lost || member.role === "joining" || this.findings?.get(member.id) === "unreachable") return true;
+    const rolled = member.records.filter(({ record }) => record.member?.rolled);
+    const neverPassed = ({ record }: MemberRecord): boolean => record.failedGate !== undefined && !record.gates;
+    return !this.rollout.paceNew && rolled.length > 0 && rolled.every(neverPassed);
+  }
+
+  /** It lacks a run that others have, as after a kill between its replacement and its runs. */
+  private isHalfMade({ role, lacking, paced }: RolloutMember): boolean {
+    // One that has yet to change over to a renamed block lacks nothing.
+    const outgoing = paced.filter(({ task }) => task.kind === "undo" && task.change.reason?.kind === "block-gone");
+    return role === "staying" && lacking.filter((label) => this.established.has(label)).length > outgoing.length;
+  }
+
+  private isVouchedFor(member: RolloutMember): boolean {
+    return this.passes(member) && this.rollout.gates.length > 0;
+  }
+
+  private isBroken(member: RolloutMember): boolean {
+    const { records, role } = member;
+    if (member.lost || this.findings?.get(member.id) === "unreachable") return true;
+    if (role === "joining") return records.some(isUnfinished);
+    const owesGate = ({ record }: MemberRecord): boolean =>
+      this.rollout.gates.some((gate) => isGate(gate, record.failedGate));
+    return (
+      this.fails(member) && (this.isHalfMade(member) || records.some((each) => isUnfinished(each) || owesGate(each)))
+    );
+  }
+}
+
+function isUnfinished({ record, tainted }: MemberRecord): boolean {
+  return tainted || record.status !== "done";
+}
+
+/** A record names a gate without the keys of its modules. */
+function isGate(address: string, label: string | undefined): boolean {
+  return (
+    label !== undefined && address.slice(address.lastIndexOf("verify.")) === label.slice(label.lastIndexOf("verify."))
+  );
+}

@@ -1,0 +1,164 @@
+import type { Operation, OperationGraph } from "../order/operations.ts";
+import type { Batched } from "./batches.ts";
+import { BATCH_KINDS, type Batch, heldGates, needsBatch, type RolloutMember, type Visit } from "./model.ts";
+
+/** One more try of a gate. */
+export interface Recheck {
+  readonly operation: Operation;
+  readonly member: RolloutMember;
+  readonly gate: Operation;
+  /**
+   * "guard" asks a member that needs no change, before a healthy one is touched. "pass" stands in for the gate in a
+   * member's other visits. "previous" and "final" look for a late death.
+   */
+  readonly purpose: "guard" | "pass" | "previous" | "final";
+}
+
+/** The operation that lets a batch start, and what it goes by. */
+export interface BatchStart {
+  readonly batched: Batched;
+  readonly index: number;
+  /** The members that have had their turn since the last start, each with the operations of that turn. */
+  readonly finished: readonly (readonly [RolloutMember, readonly Operation[]])[];
+  readonly rechecks: readonly Recheck[];
+}
+
+/** A rollout is nothing but edges: each batch starts after the one before it, with its gates, is over. */
+export class Sequences {
+  readonly starts = new Map<Operation, BatchStart>();
+  readonly rechecks = new Map<Operation, Recheck>();
+  /** The batch that each held operation waits for. */
+  readonly batchOf = new Map<Operation, { readonly rollout: string; readonly index: number }>();
+
+  constructor(private readonly graph: OperationGraph) {}
+
+  add(batched: Batched): void {
+    const { graph } = this;
+    const { rollout, batches, health } = batched;
+    const newcomers = rollout.members.filter((member) => member.ahead.length > 0);
+    const ahead = graph.join(`new members of ${rollout.name}`);
+    for (const member of rollout.members) for (const gate of member.gates) gate.after.push(ahead.id);
+    const firstUp = batches.findIndex(({ kind }) => kind !== "leaving down");
+    const guarded = batches.findIndex(({ visits }) => visits.some(({ member }) => !health.mayGoDespiteOthers(member)));
+    const firstDown = batches.findIndex(({ kind }) => BATCH_KINDS.indexOf(kind) >= BATCH_KINDS.indexOf("staying"));
+
+    let start: Operation | undefined;
+    let over: Operation | undefined;
+    let finished: BatchStart["finished"] = [];
+    for (const [index, batch] of batches.entries()) {
+      const next = graph.add(`batch ${index + 1} of ${rollout.name}`, { kind: "batch" });
+      const rechecks = this.recheck(membersOf(batches[index - 2]), "previous", start, over);
+      if (index === guarded) {
+        rechecks.push(...this.guards(health.blocking, start, over, ahead));
+        finished = [...finished, ...newcomers.map((member) => [member, [...member.ahead, ...member.gates]] as const)];
+        for (const gate of newcomers.flatMap(({ gates }) => gates)) graph.prefer(next, gate, "afterAny");
+      }
+      // A new member may be the successor of one that served, and is not back before its other runs are done.
+      for (const member of index === firstDown ? rollout.members.filter(({ unpaced }) => unpaced.length > 0) : []) {
+        finished = [...finished, [member, member.unpaced]];
+        for (const operation of member.unpaced) graph.prefer(next, operation, "afterAny");
+      }
+      if (start) next.after.push(start.id);
+      if (index === firstUp) next.after.push(ahead.id);
+      next.afterAny.push(...[over ?? [], ...rechecks.map(({ operation }) => operation)].flat().map(({ id }) => id));
+      this.starts.set(next, { batched, index, finished, rechecks });
+      finished = batch.visits.map((visit) => [visit.member, this.hold(visit, next, { rollout: rollout.name, index })]);
+      start = next;
+      over = graph.join(`batch ${index + 1} of ${rollout.name} over`);
+      for (const [, operations] of finished) for (const { id } of operations) over.afterAny.push(id);
+      if (batch.kind === "leaving down") this.admitAfter(batched, finished);
+    }
+    for (const member of newcomers) for (const operation of member.ahead) graph.prefer(ahead, operation, "afterAny");
+    if (start && over) this.end(batched, start, over);
+  }
+
+  /** Gives all that the visit consists of. */
+  private hold(
+    { member, operations, kind }: Visit,
+    start: Operation,
+    batch: { rollout: string; index: number },
+  ): Operation[] {
+    const { graph } = this;
+    const gates = heldGates(member);
+    const changes = operations.filter((operation) => !gates.includes(operation));
+    for (const operation of operations) {
+      operation.after.push(start.id);
+      this.batchOf.set(operation, batch);
+    }
+    for (const gate of operations.filter((operation) => gates.includes(operation))) {
+      for (const change of changes) if (!member.late.has(change)) graph.prefer(gate, change);
+    }
+    const elsewhere =
+      kind === "leaving" || kind === "leaving down" ? [] : gates.filter((gate) => !operations.includes(gate));
+    const standIns = elsewhere.map((gate) => this.again(member, gate, "pass").operation);
+    for (const standIn of standIns) standIn.after.push(...changes.map(({ id }) => id));
+    return [...operations, ...standIns];
+  }
+
+  /** A quorum system admits nobody while a member is missing, so no first run precedes the leaving of a dead one. */
+  private admitAfter({ rollout }: Batched, finished: BatchStart["finished"]): void {
+    const gone = this.graph.join(
+      `dead members of ${rollout.name} gone`,
+      finished.flatMap(([, operations]) => operations),
+    );
+    for (const { ahead, unpaced } of rollout.members) {
+      for (const operation of [...ahead, ...unpaced])
+        if (operation.task.kind === "run") this.graph.prefer(operation, gone);
+    }
+  }
+
+  private guards(
+    members: readonly RolloutMember[],
+    start: Operation | undefined,
+    over: Operation | undefined,
+    ahead: Operation,
+  ): Recheck[] {
+    const guards = this.recheck(members, "guard", start, over);
+    for (const { operation, gate } of guards) {
+      operation.after.push(ahead.id);
+      // After the guard has failed, the gate would only fail again.
+      this.graph.prefer(gate, operation);
+    }
+    return guards;
+  }
+
+  private end({ rollout, batches }: Batched, start: Operation, over: Operation): void {
+    const [only, second] = batches.at(-1)?.visits ?? [];
+    const isFresh = (member: RolloutMember): boolean => !second && only?.member === member && member.late.size === 0;
+    const changed = rollout.members.filter((member) => needsBatch(member) || member.ahead.length > 0);
+    for (const { operation, gate } of this.recheck(
+      changed.filter((member) => !isFresh(member)),
+      "final",
+      start,
+      over,
+    ))
+      operation.afterAny.push(gate.id);
+    const quiet = rollout.members.filter((member) => !needsBatch(member) && member.ahead.length === 0);
+    for (const gate of quiet.flatMap(({ gates }) => gates)) this.graph.prefer(gate, over, "afterAny");
+  }
+
+  private recheck(
+    members: readonly RolloutMember[],
+    purpose: Recheck["purpose"],
+    start: Operation | undefined,
+    over: Operation | undefined,
+  ): Recheck[] {
+    const rechecks = members.flatMap((member) => member.gates.map((gate) => this.again(member, gate, purpose)));
+    for (const { operation } of rechecks) {
+      if (start) operation.after.push(start.id);
+      if (over) operation.afterAny.push(over.id);
+    }
+    return rechecks;
+  }
+
+  private again(member: RolloutMember, gate: Operation, purpose: Recheck["purpose"]): Recheck {
+    const task = gate.task.kind === "verify" ? ({ ...gate.task, kind: "recheck" } as const) : gate.task;
+    const recheck = { operation: this.graph.add(`${gate.label} again`, task), member, gate, purpose };
+    this.rechecks.set(recheck.operation, recheck);
+    return recheck;
+  }
+}
+
+function membersOf(batch: Batch | undefined): RolloutMember[] {
+  return batch?.visits.map(({ member }) => member) ?? [];
+}

@@ -1,0 +1,221 @@
+import { formatInstance, formatStatic } from "../../addresses/address.ts";
+import type { BlockNode } from "../../config/graph/model.ts";
+import type { StoredInstance } from "../../state/model.ts";
+import { hostAddress, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
+import { parseInstanceAddress } from "../../syntax/addresses.ts";
+import type { Planning } from "../dependencies/planning.ts";
+import { removalOf } from "../dependencies/removals.ts";
+import { isCovered } from "../dependencies/targets.ts";
+import { hostLabel } from "../hosts/connection.ts";
+import type { LocalFiles } from "../hosts/local-files.ts";
+import type { Fate, PlannedUndo, RunChange, RunReason } from "../model/plan.ts";
+import { hasUndoWork } from "./decision.ts";
+import type { Fates } from "./fate.ts";
+import { type FoundRecord, type Match, mayMove, type RecordFinder } from "./record-finder.ts";
+import { noRunValue, runValue } from "./run-value.ts";
+import { isIdentityUnknown } from "./same-member.ts";
+import { renderUndo } from "./undo-spec.ts";
+import type { ChosenRun } from "./wanted.ts";
+
+/** What the configuration now wants of one block. */
+interface WantedBlock {
+  readonly node: BlockNode;
+  readonly hosts: ReadonlySet<string | undefined>;
+  /** A record whose key is gone may turn out to be that of a run whose member is not known yet. */
+  readonly mayTakeOver: boolean;
+}
+
+/** Plans the end of each record that no run keeps. */
+export class UndoPlanner {
+  /** Machines that a partial plan replaces under `create_before_destroy` without all of their runs. */
+  readonly stillServing = new Set<string>();
+  private readonly blocks = new Map<string, WantedBlock>();
+  private readonly runs = new Map<string, { readonly run: ChosenRun; readonly match: Match | undefined }>();
+  /** The own hosts of the runs that are due. */
+  private readonly dueHosts = new Set<string>();
+
+  constructor(
+    private readonly planning: Planning,
+    private readonly fates: Fates,
+    private readonly records: RecordFinder,
+    private readonly files: LocalFiles,
+  ) {}
+
+  note(node: BlockNode, runs: readonly ChosenRun[], matches: ReadonlyMap<unknown, Match>): void {
+    const mayTakeOver = runs.some((run) => {
+      const match = matches.get(run);
+      return run.chosen && (match ? match.same !== false : mayMove(run)) && isIdentityUnknown(run, this.fates);
+    });
+    this.blocks.set(node.label, { node, hosts: new Set(runs.map(({ host }) => host)), mayTakeOver });
+    for (const run of runs) this.runs.set(run.block.instanceId(run.key), { run, match: matches.get(run) });
+  }
+
+  /** Call it once every resource and run is planned. `chosen` says which records the plan may touch of its own accord. */
+  plan(chosen: (instance: StoredInstance) => boolean): void {
+    const { draft } = this.planning;
+    for (const { action, address } of draft.runs) {
+      const host = action === "no-op" ? undefined : draft.members.get(formatInstance(address))?.host;
+      if (host !== undefined) this.dueHosts.add(host);
+    }
+    this.findStillServing();
+    for (const [index, change] of draft.runs.entries()) draft.runs[index] = this.withUndo(change);
+    for (const instance of [...draft.instances.values()]) {
+      if (instance.address.mode !== "provisioner") continue;
+      const wanted = this.runs.get(formatInstance(instance.address));
+      for (const found of this.records.at(instance.address)) {
+        const isKept = found.deposed === undefined && wanted && (wanted.run.chosen || wanted.match?.same !== false);
+        if (!isKept) this.planEnd(found, chosen(instance));
+      }
+    }
+    this.letHostsLeave();
+  }
+
+  /** A host that leaves one block's list has left those that are gone altogether, too. */
+  private letHostsLeave(): void {
+    const { runs, members } = this.planning.draft;
+    const leaving = new Set(runs.flatMap(({ undo }) => (undo?.hostLeaves ? (undo.member.host ?? []) : [])));
+    for (const { host } of leaving.size > 0 ? members.values() : []) leaving.delete(host ?? "");
+    for (const [index, change] of runs.entries()) {
+      const { undo, reason } = change;
+      if (undo && reason?.kind === "block-gone" && leaving.has(undo.executesOn ?? ""))
+        runs[index] = { ...change, undo: { ...undo, hostLeaves: true } };
+    }
+  }
+
+  /** A machine's old object serves until every run of its successor has passed, also those that are left out now. */
+  private findStillServing(): void {
+    const { draft } = this.planning;
+    for (const { run, match } of this.runs.values()) {
+      const { machine } = run;
+      if (run.chosen || machine === undefined || (match?.same && match.found.record.status === "done")) continue;
+      const change = draft.changes.get(machine);
+      const isDeposed = (draft.instances.get(machine)?.deposed.size ?? 0) > 0;
+      if (isDeposed || (change?.action === "replace" && change.createBeforeDestroy)) this.stillServing.add(machine);
+    }
+  }
+
+  /** Adds to a run the undo of the record that it replaces, or may replace. */
+  private withUndo(change: RunChange): RunChange {
+    const { run, match } = this.runs.get(formatInstance(change.address)) ?? {};
+    if (!run || !match || match.same === true) return change;
+    const { found } = match;
+    // A record of format 1 does not know the machine behind its host. The run that has its key does.
+    const { machine, hostMachine } = run.member;
+    const member =
+      found.member.guessed && !found.machine && machine
+        ? { ...found.member, name: machine, machine, hostMachine }
+        : found.member;
+    const undo = this.undoOf({ ...found, address: change.address }, member, match.same === false, true);
+    if (this.waitsForLeftOutRuns(undo)) return change;
+    return { ...change, undo, undoes: undo.certain && undo.executes, previousObject: member.machine };
+  }
+
+  private planEnd(found: FoundRecord, chosen: boolean): void {
+    const { draft, options, session } = this.planning;
+    const { address, deposed, member, record } = found;
+    const label = formatStatic(address);
+    const declared = session.graph.blocks.has(label);
+    const { fate, onDeposed } = this.fates.ofRecord(record, deposed !== undefined);
+    const mayBeTaken = this.blocks.get(label)?.mayTakeOver && fate === "stays" && deposed === undefined;
+    const undo = this.undoOf(found, member, !mayBeTaken, deposed !== undefined);
+    // However narrow the plan, a machine is not deleted with its runs still on it, and no undo is left to follow a run.
+    const isUnwanted = deposed !== undefined || !declared || this.blocks.has(label);
+    const isForced =
+      (!onDeposed && (fate === "deleted" || fate === "forgotten") && this.goesWithMachine(found)) ||
+      (undo.precedesRuns && isUnwanted && isCovered({ targets: [], excludes: options.excludes }, address));
+    if ((!isForced && !(chosen && !this.isMachineExcluded(member))) || this.waitsForLeftOutRuns(undo)) return;
+    const forget =
+      fate === "forgotten" ||
+      (!declared && removalOf(session.context.configuration.root, address)?.removed.destroy === false);
+    draft.addRun({
+      address,
+      deposed,
+      type: record.type,
+      action: forget ? "forget" : "undo",
+      reason: reasonToUndo(options.mode === "destroy", fate, declared, deposed !== undefined && !member.machine),
+      inputs: [],
+      undo: forget ? { ...undo, executes: false, certain: true } : undo,
+      undoes: !forget && undo.executes,
+      object: undefined,
+      previousObject: member.machine,
+      host: session.secrets.mask(record.host ? hostLabel(record.host) : "local"),
+      before: runValue(record),
+      after: noRunValue(),
+    });
+  }
+
+  /** A run that is known by its host alone stays unless the configuration says otherwise. */
+  private goesWithMachine({ address, member, machine }: FoundRecord): boolean {
+    const label = formatStatic(address);
+    const isJudged = this.blocks.has(label) || !this.planning.session.graph.blocks.has(label);
+    return member.followsMachine || isJudged || !this.fates.isReplaced(machine);
+  }
+
+  private isMachineExcluded({ machine }: RecordedMember): boolean {
+    const { excludes, mode } = this.planning.options;
+    const address = machine && excludes.length > 0 && mode === "normal" ? parseInstanceAddress(machine) : undefined;
+    return address !== undefined && !isCovered({ targets: [], excludes }, address);
+  }
+
+  private waitsForLeftOutRuns({ hasSuccessor, member, precedesRuns }: PlannedUndo): boolean {
+    return hasSuccessor && !precedesRuns && this.stillServing.has(member.machine ?? "");
+  }
+
+  /** `displaced` says that another run has its key. */
+  private undoOf(found: FoundRecord, member: RecordedMember, certain: boolean, displaced: boolean): PlannedUndo {
+    const { address, deposed, record } = found;
+    const { fate, hasSuccessor, outlived } = this.fates.ofRecord(record, deposed !== undefined, member.machine);
+    const executesOn = record.host && hostAddress(record.host);
+    const onMachine = member.hostMachine !== undefined && member.hostMachine === member.machine;
+    const hostFate = onMachine ? fate : this.fates.ofMachine(member.hostMachine);
+    const block = this.blocks.get(formatStatic(address));
+    const leavesList = displaced || block?.node.attachment?.kind === "objects";
+    const hasLeft = member.host !== undefined && member.host === executesOn && block?.hosts.has(member.host) === false;
+    const removesFiles = fate === "stays" && hostFate === "stays";
+    const isHere = !record.host || (record.undo?.kind === "command" && record.type !== "file");
+    return {
+      record: record.salt,
+      member,
+      executes: fate !== "forgotten" && hasUndoWork(record, removesFiles),
+      certain,
+      host: isHere ? "local" : this.planning.session.secrets.mask(hostLabel(record.host)),
+      executesOn,
+      hostFate,
+      hostLeaves:
+        (onMachine && outlived) || (hasLeft && leavesList && (displaced || !member.machine) && fate === "stays"),
+      machineGone: fate === "gone",
+      removesFiles,
+      hasSuccessor,
+      precedesRuns:
+        (member.host !== undefined && this.dueHosts.has(member.host)) ||
+        (hasSuccessor && this.undoesSuccessor(formatInstance(address), record)),
+    };
+  }
+
+  /**
+   * Whether a new machine's run executes where the old one's did, and would be undone along with it. On a control
+   * host that is so if the two undos read the same, as `member remove ${each.key}` does.
+   */
+  private undoesSuccessor(id: string, { host, undo }: RunRecord): boolean {
+    const { run, match } = this.runs.get(id) ?? {};
+    const { spec } = run ?? {};
+    if (!run?.chosen || !spec || !host || (match?.same === true && match.found.record.status === "done")) return false;
+    const isHere = host.type === "local" && spec.connection?.text("type") === "local";
+    if (spec.config.provisionerType === "local-exec" || run.member.executesOn !== hostAddress(host)) return false;
+    if (run.member.executesOn === undefined && !isHere) return false;
+    if (!spec.config.connection) return true;
+    const next = spec.undo?.value.whollyKnown
+      ? renderUndo(spec.config, spec.undo, spec.given, this.files, this.planning.session.secrets)
+      : undefined;
+    const text = (rendered: RunRecord["undo"]): string =>
+      JSON.stringify([rendered?.commands, [...(rendered?.environment ?? [])].sort()]);
+    return next !== undefined && !("missing" in next) && text(next) === text(undo);
+  }
+}
+
+function reasonToUndo(destroying: boolean, fate: Fate, declared: boolean, hostLeft: boolean): RunReason {
+  if (destroying) return { kind: "destroy" };
+  if (fate !== "stays") return { kind: "object-deleted" };
+  if (!declared) return { kind: "block-gone" };
+  return { kind: hostLeft ? "host-gone" : "key-gone" };
+}

@@ -1,0 +1,213 @@
+import { formatInstance } from "../../addresses/address.ts";
+import { storedDependencies } from "../../config/graph/upstream.ts";
+import { error, warning } from "../../diagnostics/diagnostic.ts";
+import type { RecordedFile, RecordedMember, RecordedUndo, RunRecord } from "../../state/run-record.ts";
+import { wholeDependencies } from "../dependencies/written-keys.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { connectionFrom, hostLabel, recordedHost } from "../hosts/connection.ts";
+import { failedCommand } from "../hosts/failed-command.ts";
+import { isStandIn } from "../hosts/forecast.ts";
+import type { Machine } from "../hosts/hosts.ts";
+import { sudoOf } from "../hosts/sudo.ts";
+import { newSalt, randomId } from "../model/hashing.ts";
+import { DONE, FAILED, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
+import type { RunChange } from "../model/plan.ts";
+import type { StateEdit } from "../ports/state-store.ts";
+import type { Connection } from "../ports/transport.ts";
+import type { RunApplying } from "./applying.ts";
+import { saltedFacts } from "./drift.ts";
+import { fingerprints } from "./inputs.ts";
+import { leftFiles } from "./left-files.ts";
+import { executeRun, type JobResult, triesOf } from "./run-job.ts";
+import { runValue } from "./run-value.ts";
+import type { RunSpec } from "./spec.ts";
+import { renderUndo } from "./undo-spec.ts";
+
+export interface DueRun {
+  readonly block: BlockInstance;
+  readonly change: RunChange;
+  readonly spec: RunSpec;
+  readonly member: RecordedMember;
+  readonly gate: string | undefined;
+}
+
+/** One run during an apply, and what becomes of its record. */
+export class Run {
+  private readonly machine: Machine;
+  private readonly spec: RunSpec;
+  private readonly connection: Connection | undefined;
+  private tracked: Set<string> | undefined;
+
+  constructor(
+    private readonly applying: RunApplying,
+    private readonly task: DueRun,
+    private readonly context: OperationContext,
+  ) {
+    const { spec } = task;
+    this.spec = spec;
+    this.machine = { object: spec.object, identity: typeof spec.identity === "string" ? spec.identity : undefined };
+    this.connection = spec.connection && connectionFrom(spec.connection, applying.session.secrets);
+  }
+
+  private host(): RunRecord["host"] {
+    const host = this.connection && recordedHost(this.connection, undefined);
+    return host && { ...host, key: this.applying.hosts.keyOf(this.machine, host) };
+  }
+
+  async keep(earlier: RunRecord, differs: boolean): Promise<Result> {
+    const { spec, task, context } = this;
+    const undo = this.undo();
+    if (undo === "missing") return FAILED;
+    if (differs) {
+      const detail = "What it would execute changed after the plan was made, so it has not run. Apply again to run it.";
+      context.diagnostics.push(
+        warning(`${formatInstance(task.change.address)} is out of date`, detail, spec.config.range),
+      );
+    }
+    const files = earlier.files.map((file) => ({ ...file, tracked: this.isTracked(file.path) }));
+    const record = {
+      ...earlier,
+      ...this.present(),
+      ...this.awaitingNextPlan(earlier),
+      undo,
+      files,
+      inputs: differs ? earlier.inputs : fingerprints(spec.inputs, earlier.salt),
+    };
+    context.releaseSlot();
+    await this.applying.recorder.record([this.put(record)]);
+    task.block.set(task.change.address.key, runValue(record));
+    return UNCHANGED;
+  }
+
+  async execute(earlier: RunRecord | undefined): Promise<Result> {
+    const { applying, spec, task, context } = this;
+    const { address } = task.change;
+    const undo = this.undo();
+    if (undo === "missing") return FAILED;
+    const blank = { id: "", salt: newSalt(), inputs: new Map(), output: new Map(), files: [], undo: undefined };
+    const started: RunRecord = {
+      ...blank,
+      ...earlier,
+      ...this.present(),
+      status: "started",
+      failedGate: task.gate ?? earlier?.failedGate,
+    };
+    const end = await applying.recorder.begin("run", address, [this.put(started)]);
+    context.start();
+    const tries = triesOf(applying.session, started, earlier !== undefined);
+    const isClaimed = (path: string): boolean =>
+      applying.records.claims.others(started.host, path, started.salt).length > 0;
+    const { pruned } = leftFiles(earlier, spec, isClaimed);
+    const { connection, machine } = this;
+    const job = await executeRun(
+      applying.session,
+      applying.hosts,
+      { spec, connection, machine, tries, pruned },
+      context,
+    );
+    context.releaseSlot();
+    const failed =
+      job.failure !== undefined && (spec.config.onFailure === "fail" || applying.session.context.signal.aborted);
+    const ended = { ...started, ...this.present(), files: this.filesAfter(started, job, job.failure ? [] : pruned) };
+    const record: RunRecord = failed
+      ? { ...ended, status: "failed" }
+      : {
+          ...ended,
+          status: "done",
+          id: randomId(),
+          output: job.output,
+          inputs: fingerprints(spec.inputs, started.salt),
+          undo,
+        };
+    await applying.recorder.record([this.put(record), end]);
+    this.report(job, failed);
+    if (failed) return { result: "failed", problem: job.problem };
+    task.block.set(address.key, runValue(record));
+    return job.failure ? { result: "tolerated", problem: job.problem } : DONE;
+  }
+
+  /** What a record says of the configuration as it is now, whether or not the run happens. */
+  private present(): Pick<
+    RunRecord,
+    | "type"
+    | "object"
+    | "identity"
+    | "host"
+    | "sudo"
+    | "sensitive"
+    | "member"
+    | "afterInstances"
+    | "afterBlocks"
+    | "neededBlocks"
+  > {
+    const { spec, task } = this;
+    return {
+      ...this.machine,
+      type: spec.config.provisionerType,
+      host: this.host(),
+      sudo: sudoOf(spec.given),
+      sensitive: spec.sensitive,
+      member: task.member,
+      afterInstances: task.change.needs?.instances ?? [],
+      neededBlocks: task.change.needs?.blocks ?? [],
+      afterBlocks: wholeDependencies(task.block.node),
+    };
+  }
+
+  /** Where a new address was not known while planning, only a plan that knows them all can tell whether it is a shift. */
+  private awaitingNextPlan({ host, member }: RunRecord): Partial<RunRecord> {
+    const { plan } = this.applying;
+    const { change, member: present } = this.task;
+    const machine = plan.priorState.instances.get(present.machine ?? "")?.address;
+    const wasUnknown = plan.members.get(formatInstance(change.address))?.host === undefined;
+    const mayShift =
+      wasUnknown && machine && isStandIn(machine) && member?.host !== undefined && member.host !== present.host;
+    return mayShift ? { host, member: { ...present, host: member.host } } : {};
+  }
+
+  private put(record: RunRecord): StateEdit {
+    return this.applying.records.put(this.task.change.address, record, storedDependencies(this.task.block.node));
+  }
+
+  private undo(): RecordedUndo | undefined | "missing" {
+    const { config, given, undo } = this.spec;
+    const rendered = undo && renderUndo(config, undo, given, this.applying.files, this.applying.session.secrets);
+    if (!rendered || !("missing" in rendered)) return rendered;
+    this.context.diagnostics.push(error("Invalid script argument", rendered.missing, undo?.range("script")));
+    return "missing";
+  }
+
+  private isTracked(path: string): boolean {
+    this.tracked ??= new Set(this.spec.uploads.filter((upload) => upload.tracked).map((upload) => upload.destination));
+    return this.tracked.has(path);
+  }
+
+  /** A file that the run created and no longer uploads stays on record, to be removed when the run goes. */
+  private filesAfter({ files, host, salt }: RunRecord, job: JobResult, pruned: readonly string[]): RecordedFile[] {
+    const after = new Map(files.filter((file) => file.created).map((file) => [file.path, { ...file, tracked: false }]));
+    for (const path of pruned) after.delete(path);
+    for (const { existed, ...facts } of job.files) {
+      const { path } = facts;
+      const others = this.applying.records.claims.others(host, path, salt);
+      const ours =
+        after.has(path) || others.some((other) => other.files.some((file) => file.path === path && file.created));
+      after.set(path, { ...saltedFacts(facts, salt), created: !existed || ours, tracked: this.isTracked(path) });
+    }
+    return [...after.values()];
+  }
+
+  private report({ failure, problem }: JobResult, failed: boolean): void {
+    if (!failure) return;
+    const { applying, connection, spec, task } = this;
+    const id = formatInstance(task.change.address);
+    const where = connection && spec.config.provisionerType !== "local-exec" ? ` on ${hostLabel(connection)}` : "";
+    const { range, name } = failedCommand(spec, failure);
+    const hidden =
+      spec.sensitive && !applying.session.context.showSensitive
+        ? "\nIts output is sensitive; -show-sensitive shows it."
+        : "";
+    const detail = `${problem}${name === undefined ? "" : `\nFailed at: ${name}`}${hidden}`;
+    const summary = applying.session.secrets.mask(`${id} failed${where}`);
+    this.context.diagnostics.push({ ...(failed ? error : warning)(summary, detail, range), address: id });
+  }
+}
