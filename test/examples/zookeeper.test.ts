@@ -2,14 +2,15 @@ import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { type Project, project } from "../rig/project.ts";
+import { type Project, project, variableFlags } from "../rig/project.ts";
 import { startHosts } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
 import { modeOf, openSession } from "./zookeeper-client.ts";
 
 // Not the usual ports, which a ZooKeeper of the machine's own may hold on every address.
 const ports = { client: 22181, peer: 22888, election: 23888 };
-const servers = [0, 1, 2].map((index) => `provisioner.server[${index}]`);
+const machines = [1, 2, 3].map((number) => `module.machine["${number}"].terraform_data.this`);
+const servers = [1, 2, 3].map((number) => `module.cluster.provisioner.server["${number}"]`);
 
 needs("sshd", "zookeeper")("the ZooKeeper example", () => {
   let rig: Awaited<ReturnType<typeof startHosts>>;
@@ -35,7 +36,8 @@ needs("sshd", "zookeeper")("the ZooKeeper example", () => {
   /** Writes and watches throughout `change`, and checks that it lost nothing and never had two nodes down. */
   async function underLoad<T>(change: () => Promise<T>) {
     const acknowledged: string[] = [];
-    const seenDown = new Set<number>();
+    // For each node that was seen down, how many writes had been acknowledged by then.
+    const seenDown = new Map<number, number>();
     let mostDown = 0;
     let going = true;
     const write = async () => {
@@ -57,7 +59,7 @@ needs("sshd", "zookeeper")("the ZooKeeper example", () => {
     const watch = async () => {
       for (; going; await sleep(50)) {
         const down = (await modes()).flatMap((mode, index) => (mode === "down" ? index : []));
-        for (const index of down) seenDown.add(index);
+        for (const index of down) if (!seenDown.has(index)) seenDown.set(index, acknowledged.length);
         mostDown = Math.max(mostDown, down.length);
       }
     };
@@ -66,13 +68,16 @@ needs("sshd", "zookeeper")("the ZooKeeper example", () => {
       going = false;
     });
     await background;
-    expect([mostDown, [...seenDown]]).toEqual([1, [0, 1, 2]]);
-    expect(acknowledged.length).toBeGreaterThan(0);
+    expect.soft(mostDown, "nodes down at once").toBe(1);
+    expect.soft([...seenDown.keys()], "the order in which nodes went down").toEqual([0, 1, 2]);
+    const meanwhile = (seenDown.get(2) ?? 0) - (seenDown.get(0) ?? 0);
+    expect.soft(meanwhile, "writes between the first node's stop and the last's").toBeGreaterThan(0);
     for (const address of addresses) {
       const session = await openSession(address, ports.client);
       const kept = new Set(await session.children("/"));
       await session.close();
-      expect(acknowledged.filter((name) => !kept.has(name))).toEqual([]);
+      const lost = acknowledged.filter((name) => !kept.has(name));
+      expect.soft(lost, `acknowledged writes that ${address} lacks`).toEqual([]);
     }
     return result;
   }
@@ -93,6 +98,20 @@ needs("sshd", "zookeeper")("the ZooKeeper example", () => {
     expect([created, ran, verified.length]).toEqual([[], [], 3]);
   });
 
+  test("takes over an ensemble that has the flat layout's addresses, and touches nothing", async () => {
+    const before = pids();
+    const flat = [
+      ...machines.map((machine, index) => [machine, `terraform_data.node[${index}]`]),
+      ...servers.map((server, index) => [server, `provisioner.server[${index}]`]),
+      ...["write", "read"].map((name) => [`module.cluster.provisioner.${name}`, `provisioner.${name}`]),
+    ];
+    for (const move of flat) await example.ok(["state", "mv", ...move]);
+    const result = await example.apply();
+    expect(result.stdout.match(/ has moved to /g)).toHaveLength(flat.length);
+    expect(result).toMatchObject({ created: [], deleted: [], ran: [], undone: [] });
+    expect(pids()).toEqual(before);
+  });
+
   test("stops a bad change at the first node, and leaves the others running", async () => {
     const before = pids();
     const bad = { settings: { maxClientCnxns: "many" }, patience: "3s" };
@@ -109,10 +128,15 @@ needs("sshd", "zookeeper")("the ZooKeeper example", () => {
     expect((await underLoad(() => example.apply({ settings }))).ran).toEqual(servers);
   });
 
-  test("replaces every node while a client writes", async () => {
-    const result = await underLoad(() => example.apply({ settings, image: "2" }));
-    expect(result.undone).toEqual(servers);
-    expect(result.created).toEqual([0, 1, 2].map((index) => `terraform_data.node[${index}]`));
+  test("replaces every machine, one in each batch, while a client writes", async () => {
+    await example.ok(["plan", "-out=roll.plan", ...variableFlags({ settings, image: "2" })]);
+    const { rollouts } = JSON.parse((await example.ok("show -json roll.plan")).stdout);
+    expect.soft(rollouts).toMatchObject([{ ahead: [], batches: machines.map((machine) => [machine]) }]);
+
+    // Each undo deletes its node's data, so a write is kept only if the other nodes hand it on.
+    const result = await underLoad(() => example.apply({}, "roll.plan"));
+    expect([result.undone, result.deleted, result.created]).toEqual([servers, machines, machines]);
+    expect((await example.outputs()).greeting).toBe("hello");
   });
 
   test("is stopped by destroy", async () => {
