@@ -23,6 +23,24 @@ const ROWS = [
   ["cli", "api", "index.ts"],
 ];
 
+/** The same inside the engine, where each folder is a row. */
+const ENGINE_ROWS = [
+  "schedule",
+  "secrets",
+  "ports",
+  "model",
+  "evaluate",
+  "providers",
+  "dependencies",
+  "hosts",
+  "verify",
+  "runs",
+  "resources",
+  "order",
+  "rollouts",
+  "commands",
+];
+
 /** Within a row. */
 const ALLOWED = ["cli -> api", "cli -> index.ts", "index.ts -> api"];
 
@@ -53,6 +71,23 @@ test("imports go only to earlier layers", () => {
     return from !== to && (rowOf(to) < 0 || rowOf(to) >= rowOf(from)) && !ALLOWED.includes(`${from} -> ${to}`);
   });
   expect(violations).toEqual([]);
+});
+
+const inEngine = (path: string) => folderOf(path) === "engine";
+const engineFolderOf = (path: string) => path.split(sep)[1] ?? "";
+
+test("the engine has one folder for each of its layers, and no file outside them", () => {
+  expect(new Set(files.filter(inEngine).map(engineFolderOf))).toEqual(new Set(ENGINE_ROWS));
+});
+
+test("inside the engine, imports go only to earlier layers", () => {
+  const rowIn = (path: string) => ENGINE_ROWS.indexOf(engineFolderOf(path));
+  const inside = imports
+    .filter(({ target }) => target.startsWith("."))
+    .map(({ file, target }) => ({ file, target: join(dirname(file), target) }))
+    .filter(({ file, target }) => inEngine(file) && inEngine(target));
+  expect(inside.length).toBeGreaterThan(ENGINE_ROWS.length);
+  expect(inside.filter(({ file, target }) => rowIn(target) > rowIn(file))).toEqual([]);
 });
 
 test("the inner layers do no input or output of their own", () => {
