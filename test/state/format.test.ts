@@ -119,8 +119,8 @@ test.each([
 
 test("a run record from a newer version is refused by name", () => {
   const stored = run("provisioner.a").current ?? object("");
-  const newer = { ...stored, attributes: stored.attributes.replace('"format":1', '"format":2') };
-  expect(() => decodeRun(newer, addressOf("provisioner.a"))).toThrow(/provisioner\.a has format 2/);
+  const newer = { ...stored, attributes: stored.attributes.replace('"format":1', '"format":3') };
+  expect(() => decodeRun(newer, addressOf("provisioner.a"))).toThrow(/provisioner\.a has format 3/);
 });
 
 test("indenting agrees with JSON.stringify", () => {
