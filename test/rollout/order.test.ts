@@ -6,7 +6,7 @@ const NAMES = ["kiwi", "lime", "mango"];
 const GATED = "rollout {\nbatch = 1\ngate = verify.serving\n}";
 
 describe.concurrent("a machine module that feeds a cluster module", () => {
-  const modular = (members: string, cluster: string) => ({
+  const modular = (members: string, cluster: string, type = "map(object({ id = string, label = string }))") => ({
     "main.tf": `
       variable "image" { default = "bookworm" }
       module "server" {
@@ -25,6 +25,7 @@ describe.concurrent("a machine module that feeds a cluster module", () => {
       resource "terraform_data" "box" {
         input            = var.label
         triggers_replace = var.image
+        provisioner "local-exec" { command = "echo booted" }
         provisioner "local-exec" {
           when    = destroy
           command = "echo delete \${self.input} >> log"
@@ -32,7 +33,7 @@ describe.concurrent("a machine module that feeds a cluster module", () => {
       }
       output "id"    { value = terraform_data.box.id }
       output "label" { value = var.label }`,
-    "ring/main.tf": `variable "members" { type = map(object({ id = string, label = string })) }\n${cluster}`,
+    "ring/main.tf": `variable "members" { type = ${type} }\n${cluster}`,
     "ring/unit.conf": "restart = always\n",
   });
 
@@ -74,7 +75,7 @@ describe.concurrent("a machine module that feeds a cluster module", () => {
         connection { type = "local" }
         rollout { batch = 1 }
       }`;
-    const fleet = await logged(modular("module.server", ring));
+    const fleet = await logged(modular("module.server", ring, "any"));
     await fleet.settle();
     const box = 'module.server["lime"].terraform_data.box';
     const plan = await fleet.plan({}, `-replace=${box}`);
