@@ -48,6 +48,33 @@ needsSeparateHosts("busybox")("commands as people write them", () => {
     expect(stdout).toMatch(/NAME: (parameter not set|unbound variable)/);
   });
 
+  test("a script for bash that lacks its #! line is told so, once for all the runs of a block", async () => {
+    const host = await separateHost({ setUp: "ln -sf dash /bin/sh" });
+    const site = new Site(`provisioner "remote-exec" "strict" {
+      count  = 3
+      inline = ["set -Eeuo pipefail", "true | true"]
+      ${host.connection()}
+    }`);
+    const { stdout, stderr } = await site.tryApply();
+    expect(stderr.match(/^Error: /gm)).toHaveLength(1);
+    expect(stdout + stderr).toMatch(
+      /3 × provisioner.strict run failed: .*: script: .*begin with a "#!\/bin\/bash" line/,
+    );
+    site.edit("inline = [", 'inline = ["#!/bin/bash", ');
+    expect((await site.apply()).ran).toHaveLength(3);
+  });
+
+  test("a shell's error inside a resource is one failure for all instances, whatever the script's random name", async () => {
+    const host = await separateHost();
+    const site = new Site(`resource "terraform_data" "node" {
+      count = 2
+      ${host.connection()}
+      provisioner "remote-exec" { inline = ["no-such-program"] }
+    }`);
+    const { stdout, stderr } = await site.tryApply();
+    expect(stdout + stderr).toMatch(/2 × terraform_data.node .*no-such-program/);
+  });
+
   test("#!/bin/bash -x as the first entry traces only the user's commands, and the failure is still named", async () => {
     const host = await separateHost();
     const site = new Site(`provisioner "remote-exec" "traced" {

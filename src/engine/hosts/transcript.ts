@@ -43,8 +43,15 @@ export class Transcript {
   }
 }
 
+/** A shell starts its errors with the script's path, which is random: equal failures on two hosts would look different. */
+const TEMPORARY_SCRIPT = /\S*\/(\.stemform-[0-9a-f-]+\/script\d+|terraform_\d+\.sh)(?=:)/g;
+/** dash's words. It is /bin/sh on Debian and Ubuntu, and most scripts are written for bash. */
+const NEEDS_BASH = /: (set: Illegal option -(o pipefail|E)|trap: ERR: bad trap)$/;
+const BASH_ADVICE = 'This needs bash: begin with a "#!/bin/bash" line, or for a local command set interpreter';
+
 /** "exit status 7: connection refused" */
 export function withLastLine(message: string, lines: readonly string[]): string {
-  const last = lines.findLast((line) => line.trim() !== "");
-  return last === undefined ? message : `${message}: ${last.trim()}`;
+  const last = lines.findLast((line) => line.trim() !== "")?.trim();
+  if (last === undefined) return message;
+  return `${message}: ${last.replace(TEMPORARY_SCRIPT, "script")}${NEEDS_BASH.test(last) ? `. ${BASH_ADVICE}` : ""}`;
 }
