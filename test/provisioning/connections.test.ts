@@ -137,6 +137,25 @@ needsSeparateHosts("busybox")("a connection", () => {
     expect(refused).toMatchObject({ code: 1, ran: [], stderr: expect.stringContaining("has changed") });
   });
 
+  test("without new_host_key names it during the wait, and passes if the old key comes back", async () => {
+    const host = await separateHost({ setUp: "mkdir /root/keys" });
+    const work = await project({
+      "main.tf": `provisioner "remote-exec" "restart" {
+        ${host.connection()}
+        sudo   = true
+        reboot = true
+        inline = ["mv /etc/ssh/ssh_host_* /root/keys", "reboot", "sleep 60"]
+      }`,
+    });
+    const applying = work.spawn("apply -auto-approve");
+    await applying.waitFor(/has changed.*set new_host_key = true/);
+    // sshd may answer a moment before the rig knows that the host is up.
+    await expect.poll(() => host.sh("mv /root/keys/* /etc/ssh"), { timeout: 60_000 }).toBe("");
+    await host.powerCut();
+    await host.start();
+    expect(await applying.result).toMatchObject({ code: 0 });
+  });
+
   test("waits for the key of a machine that this apply made, and not for that of an old one", async () => {
     const host = await separateHost({ users: { deploy: { authorized: false } } });
     const machine = 'module "machine" { source = "./machine" }';

@@ -31,6 +31,8 @@ export interface Machine {
   disconnect(): void;
   /** From now on the host may show any key, and `key` follows it. */
   forgetKey?(): void;
+  /** Tells the user why a step is still waiting. */
+  readonly onWait?: ((reason: string) => void) | undefined;
   /** Where a file that the configuration names is on this machine. */
   localPath(path: string): string;
 }

@@ -1,5 +1,5 @@
 import { messageOf } from "../../diagnostics/diagnostic.ts";
-import type { Failure, Sudo } from "../../engine/ports/transport.ts";
+import { ConnectError, type Failure, type Sudo } from "../../engine/ports/transport.ts";
 import { atMost, stopped } from "../deadline.ts";
 import type { FactReader } from "../files/facts.ts";
 import type { Machine } from "./machine.ts";
@@ -11,6 +11,8 @@ import { NotStarted } from "./sudo.ts";
 const GRACE_MS = 10_000;
 /** systemd makes the first while it starts or stops, and the second for `shutdown -r +1`. */
 const IN_TRANSITION = "{ [ -e /run/nologin ] || [ -e /run/systemd/shutdown/scheduled ]; }";
+const NEW_KEY_ADVICE =
+  "If this run reinstalls its host, set new_host_key = true. The next apply repeats the run, and needs -accept-host-key";
 
 /** For commands that ended before the connection did. True if it has dropped. */
 export async function expectDrop(shell: Shell, timeoutMs: number, stop: AbortSignal): Promise<boolean> {
@@ -54,7 +56,11 @@ export async function awaitReturn(
       lease.release();
       if (isUp) return undefined;
     } catch (error) {
-      reason = messageOf(error);
+      const cause = error instanceof ConnectError ? error.reason : undefined;
+      const now = cause === "changed-key" ? `${messageOf(error)}. ${NEW_KEY_ADVICE}` : messageOf(error);
+      // The wait goes on, since an sshd in the initramfs has a key of its own.
+      if ((cause === "changed-key" || cause === "host-key") && now !== reason) machine.onWait?.(now);
+      reason = now;
       if (error instanceof NotStarted && error.final) return { kind: "setup", message: reason, final: true };
     }
     await atMost(1000, stop);

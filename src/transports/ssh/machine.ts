@@ -42,6 +42,7 @@ class SshMachine implements Machine {
   readonly scriptPath: string | undefined;
   readonly rebootTimeoutMs: number;
   readonly sudoSettings: SudoSettings;
+  readonly onWait: ConnectOptions["onWait"];
   readonly #pool: Pool;
   readonly #site: Site;
   readonly #options: ConnectOptions;
@@ -53,6 +54,7 @@ class SshMachine implements Machine {
     this.scriptPath = connection.scriptPath || undefined;
     this.rebootTimeoutMs = connection.timeoutMs;
     this.sudoSettings = connection;
+    this.onWait = options.onWait;
     this.#pool = pool;
     this.#site = site;
     this.#options = options;
