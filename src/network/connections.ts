@@ -138,6 +138,6 @@ function proxyLogin(proxy: URL): Record<string, string> {
 
 /** A proxy that could not reach the server (5xx) is worth asking again. */
 function proxyRefusal(proxy: URL, host: string, status: number): Error {
-  const message = `the proxy ${proxy.host} refused to connect to ${host}, with status ${status}. Check the proxy's rules and credentials, or add the host to NO_PROXY.`;
+  const message = `the proxy ${proxy.host} refused to connect to ${host}, with status ${status}. Check the proxy's rules and credentials, or add the host to NO_PROXY`;
   return Object.assign(new Error(message), status >= 500 ? { code: "ECONNREFUSED" } : {});
 }

@@ -6,6 +6,7 @@ import { type Log, openLog } from "../log/log.ts";
 import { basicAuthorization, type ConnectionOptions, Connections } from "./connections.ts";
 import { reasonOf } from "./reason.ts";
 import { isPassingFailure, isPassingStatus, pauseBeforeRetry, type Retries } from "./retries.ts";
+import { trustAdvice } from "./trust.ts";
 
 export type { Retries };
 
@@ -49,11 +50,13 @@ export function statusLine(status: number): string {
 /** Every HTTP request of Stemform's: one set of rules for trust, proxies, redirects, silence and retries. */
 export class HttpClient {
   readonly #connections: Connections;
+  readonly #environment: NodeJS.ProcessEnv;
   readonly #retries: Retries;
   readonly #log: Log | undefined;
 
   constructor(environment: NodeJS.ProcessEnv, options: HttpOptions = {}) {
     this.#log = options.unlogged ? undefined : openLog(environment);
+    this.#environment = environment;
     this.#retries = options.retries ?? NO_RETRIES;
     this.#connections = new Connections(environment, { silenceMs: SILENCE_MS, ...options });
   }
@@ -69,7 +72,7 @@ export class HttpClient {
         if (pause === undefined) return await read(response);
       } catch (cause) {
         pause = isPassingFailure(cause) ? pauseBeforeRetry(this.#retries, attempt) : undefined;
-        if (pause === undefined) throw explained(cause, request.url);
+        if (pause === undefined) throw explained(cause, request.url, this.#environment);
       } finally {
         response?.body.destroy();
       }
@@ -137,12 +140,11 @@ function loggedAddress({ origin }: URL, path: string): string {
 }
 
 /** An error keeps its code, by which the vendors' libraries know whether to try again. */
-function explained(cause: unknown, { host }: URL): unknown {
+function explained(cause: unknown, { host }: URL, environment: NodeJS.ProcessEnv): unknown {
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
   const failure = (message: string): Error => Object.assign(new Error(message, { cause }), { code });
   if (/^(UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)|.*SELF_SIGNED_CERT)/.test(code)) {
-    const remedy = "If its authority is your own, add that to the system's, or name it in SSL_CERT_FILE";
-    return failure(`the certificate of ${host} is not trusted (${reasonOf(cause)}). ${remedy}`);
+    return failure(`the certificate of ${host} is not trusted (${reasonOf(cause)}). ${trustAdvice(environment)}`);
   }
   return /^(aborted|socket hang up)$/.test(reasonOf(cause)) ? failure(`${host} closed the connection`) : cause;
 }

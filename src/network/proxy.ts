@@ -7,8 +7,11 @@ export function proxyFor(url: URL, environment: NodeJS.ProcessEnv): URL | undefi
   const proxy = variable(name);
   if (!proxy || bypassesProxy(url, variable("NO_PROXY"))) return undefined;
   const address = proxy.includes("://") ? proxy : `http://${proxy}`;
-  if (!/^https?:/.test(address) || !URL.canParse(address)) {
+  if (!/^https?:/.test(address)) {
     throw new Error(`${name} must be an http:// or https:// address; SOCKS proxies are not supported`);
+  }
+  if (!URL.canParse(address)) {
+    throw new Error(`${name} is not a valid address. In a password, write # as %23, / as %2F and ? as %3F`);
   }
   return new URL(address);
 }

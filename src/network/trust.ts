@@ -36,6 +36,18 @@ export function trustedAuthorities({ SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_
   return [...new Set([...inFile, ...inFolders, ...standIns, ...extra])];
 }
 
+/** What to do about a certificate that is not trusted. A mistyped path is passed over in silence until then. */
+export function trustAdvice({ SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS }: NodeJS.ProcessEnv): string {
+  const empty = (name: string, path: string): string => `${name} names ${path}, where no PEM certificate can be read`;
+  for (const [name, path] of Object.entries({ SSL_CERT_FILE, NODE_EXTRA_CA_CERTS })) {
+    if (path && certificatesIn(path).length === 0) return empty(name, path);
+  }
+  if (SSL_CERT_DIR && SSL_CERT_DIR.split(delimiter).flatMap(certificatesUnder).length === 0) {
+    return empty("SSL_CERT_DIR", SSL_CERT_DIR);
+  }
+  return "If its authority is your own, add that to the system's, or name it in SSL_CERT_FILE";
+}
+
 /** The options of `tls.connect` that decide whom to trust, and who we are. */
 export function tlsOptions(
   environment: NodeJS.ProcessEnv,

@@ -77,6 +77,9 @@ test("a download gives up on silence, and on a proxy that hangs up", async () =>
     `no answer from ${silent}`,
   );
   expect(await init("https://files.localhost/a.zip", { HTTPS_PROXY: rude })).toContain(`the proxy ${rude} failed`);
+  const unescaped = await init("https://files.localhost/a.zip", { HTTPS_PROXY: `http://me:hunter#2@${rude}` });
+  expect(unescaped).toContain("HTTPS_PROXY is not a valid address. In a password, write # as %23");
+  expect(unescaped).not.toContain("hunter");
 });
 
 // Linux ignores a connection's first packet while the server's queue is full, so it takes a second: a slow link.

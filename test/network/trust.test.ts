@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { type Authority, newAuthority } from "../rig/authority.ts";
 import { onLoopback, withoutClouds } from "../rig/loopback.ts";
 import { type Postgres, startPostgres } from "../rig/postgres.ts";
-import { project } from "../rig/project.ts";
+import { project, STEMFORM } from "../rig/project.ts";
 import { zipOf } from "../rig/registry.ts";
 import { needs } from "../rig/tools.ts";
 import { backendBlock } from "../state/sharing.ts";
@@ -66,6 +66,28 @@ needs(
       expect([ours.code === 0, theirs.code === 0], ours.stderr + theirs.stderr).toEqual([trusted, trusted]);
       if (!trusted) expect(ours.stderr).toMatch(/Error: .*certificate/s);
     }
+  });
+
+  // The system's store is replaced for one command, in a mount namespace, which takes root.
+  test.runIf((process.platform === "linux" && process.getuid?.() === 0) || process.env.CI).each(Object.keys(users))(
+    "counts for %s from the system's store, to which SSL_CERT_FILE adds",
+    async (user) => {
+      const init = async (store: Authority, SSL_CERT_FILE?: string) => {
+        const mounted = ["--mount", "sh", "-c", 'mount --bind "$0" /etc/ssl/certs && exec "$@"', store.folder];
+        const folder = await project({ "main.tf": users[user]() });
+        const env = { ...withoutClouds(), SSL_CERT_FILE };
+        return folder.start("unshare", [...mounted, process.execPath, STEMFORM, "init"], { env, input: "" }).result;
+      };
+      expect(await init(company)).toMatchObject({ code: 0 });
+      expect(await init(company, stranger.file)).toMatchObject({ code: 0 });
+      expect(await init(stranger)).toMatchObject({ code: 1, stderr: expect.stringContaining("certificate") });
+    },
+  );
+
+  test.each(["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"])("at a mistyped %s is named", async (name) => {
+    const folder = await project({ "main.tf": users["the http backend"]() });
+    const env = { ...withoutClouds(), NODE_EXTRA_CA_CERTS: undefined, [name]: "company.pme" };
+    expect((await folder.run("init", { env })).stderr).toContain(`${name} names company.pme, where no PEM certificate`);
   });
 
   test("counts for a proxy that is itself reached over TLS", async () => {
