@@ -61,6 +61,8 @@ needs("zip", "tofu")("providers lock and providers mirror", () => {
 
     registry.requests.length = 0;
     await folder.ok(["providers", "lock", "-fs-mirror=ours", ...BOTH]);
+    const { stderr } = await folder.run("providers lock -fs-mirror=ours -platform=plan9_arm");
+    expect(stderr).toMatch(/not found in \S+ours for plan9_arm/);
     await folder.ok("init -plugin-dir=ours -lockfile=readonly");
     expect(registry.requests).toEqual([]);
     const lock = folder.read(LOCK);

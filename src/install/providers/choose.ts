@@ -33,12 +33,13 @@ export async function chooseOffer(
   if (searched.length === 0) return refuse("no method in the CLI configuration's provider_installation covers it.");
   const places = searched.join(", ");
   if (offers.length === 0) {
+    // A folder offers only what it has for this platform.
     return refuse(
-      `it was not found in ${places}. Check its source in required_providers, in every module that uses it.`,
+      `it was not found in ${places} for ${search.platform}. Check its source in required_providers, in every module that uses it, and that a mirror has its package for that platform.`,
     );
   }
   const newest = newestAllowed(offers, [])?.version;
-  const problem = `no version in ${places} matches "${canonicalConstraints(constraints)}".`;
+  const problem = `no version in ${places} matches "${canonicalConstraints(constraints)}" for ${search.platform}.`;
   const advice = exactly === undefined ? "" : ` That version is from ${LOCK_FILE}; -upgrade chooses again.`;
   return refuse(`${problem}${newest ? ` The newest is ${newest}.` : ""}${advice}`);
 }
