@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { connect } from "node:net";
 import { delimiter } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { project } from "../rig/project.ts";
@@ -31,6 +33,13 @@ needs("git", "sshd")("git modules over SSH", () => {
 
   test("30 install from an sshd that admits ten logins at a time", async () => {
     const { server, folder } = await overSsh(30);
+    // Others are logging in too. Without them a busy machine starts the clones too slowly to reach the limit.
+    const [{ address, port }] = server.hosts;
+    for (let n = 0; n < 9; n++) {
+      const other = connect(port, address).on("error", () => {});
+      onTestFinished(() => void other.destroy());
+      await once(other, "data");
+    }
     await folder.ok("init");
     expect(server.hosts[0].logins()).toBe(30);
   });
