@@ -44,10 +44,14 @@ export function diskAccess(place: Place, statePaths: readonly string[] = []): Fi
     },
     read: (path) => unlessAbsent(() => readFileSync(absolute(path))),
     chunks,
-    version(path) {
-      const stats = unlessAbsent(() => statSync(absolute(path)));
-      if (!stats?.isFile() || Date.now() - stats.ctimeMs < COARSEST_TIMESTAMP_MS) return undefined;
-      return `${stats.dev} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+    status(path) {
+      const stats = unlessAbsent(() => statSync(path));
+      if (!stats) return undefined;
+      const isSettled = stats.isFile() && Date.now() - stats.ctimeMs >= COARSEST_TIMESTAMP_MS;
+      const version = isSettled
+        ? `${stats.dev} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`
+        : undefined;
+      return { isFolder: stats.isDirectory(), version };
     },
     mode: (path) => unlessAbsent(() => statSync(absolute(path)).mode & 0o7777),
     ownFilesBelow: (folder) => ownFilesBelow(folder, place, statePaths, { chunks }),

@@ -36,8 +36,8 @@ export interface FileAccess {
   read(path: string): Uint8Array | undefined;
   /** Like `read`, for a file of any size. A chunk is valid only until the next is asked for. */
   chunks(path: string): Iterable<Uint8Array> | undefined;
-  /** Stays the same for as long as the file does. Undefined if that cannot be told. */
-  version(path: string): string | undefined;
+  /** Takes an absolute path and follows links. `version` stays the same for as long as a file does, if that can be told. */
+  status(path: string): { readonly isFolder: boolean; readonly version: string | undefined } | undefined;
   /** The permission bits. Follows links. */
   mode(path: string): number | undefined;
   /** Tells which relative paths below a folder are Stemform's own files, such as the state. */
@@ -53,7 +53,7 @@ export interface FileAccess {
 export const NO_FILES: FileAccess = {
   read: () => undefined,
   chunks: () => undefined,
-  version: () => undefined,
+  status: () => undefined,
   mode: () => undefined,
   ownFilesBelow: () => () => false,
   kind: () => undefined,

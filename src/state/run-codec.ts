@@ -5,13 +5,17 @@ import { type Json, JsonError, JsonNumber, parseJson, stringifyJson } from "../v
 import { sortedMap } from "../values/type.ts";
 import type { Path } from "../values/value.ts";
 import { Fields, ShapeError } from "./fields.ts";
+import { type FileGroup, groupFiles, ungroupFiles } from "./file-groups.ts";
 import { memberFields, readMember } from "./member-codec.ts";
 import type { StoredObject } from "./model.ts";
 import { refuseNewerFormat } from "./object-codec.ts";
 import type { Fingerprint, RecordedFile, RecordedGate, RecordedHost, RecordedUndo, RunRecord } from "./run-record.ts";
 
-/** Format 2 added the member. A record without one is written as format 1 until it is migrated. */
+/** Format 2 added the member and groups of files. A record without a member is written as format 1 until it is migrated. */
 const RECORD_FORMAT = 2;
+
+/** The type of a tuple takes a line of the state for each item. */
+const LONGEST_TUPLE = 100;
 
 export const RUN_PROVIDER: ProviderConfigAddress = { module: [], source: BUILTIN_PROVIDER, alias: undefined };
 
@@ -80,6 +84,8 @@ function objectJson(fields: Readonly<Record<string, Json | number | undefined>>)
 
 function impliedType(json: Json): Json {
   if (json instanceof Map) return ["object", new Map([...json].map(([key, item]) => [key, impliedType(item)]))];
+  if (Array.isArray(json) && json.length > LONGEST_TUPLE && json.every((item) => typeof item === "string"))
+    return ["list", "string"];
   if (Array.isArray(json)) return ["tuple", json.map(impliedType)];
   if (json instanceof JsonNumber) return "number";
   return typeof json === "boolean" ? "bool" : "string";
@@ -87,6 +93,7 @@ function impliedType(json: Json): Json {
 
 function recordJson(record: RunRecord): Json {
   const { host, undo } = record;
+  const { groups, inputs, files } = record.member ? groupFiles(record) : { ...record, groups: undefined };
   return objectJson({
     format: record.member ? RECORD_FORMAT : 1,
     type: record.type,
@@ -100,12 +107,13 @@ function recordJson(record: RunRecord): Json {
     sudo: record.sudo !== false,
     run_as: typeof record.sudo === "string" ? record.sudo : undefined,
     salt: record.salt,
-    inputs: sortedMap([...record.inputs].map(([name, fingerprint]) => [name, objectJson(fingerprint)])),
+    inputs: fingerprintsJson(inputs),
     output: sortedMap(record.output),
     sensitive: record.sensitive,
-    files: record.files.map(({ path, sha256, mode, owner, created, tracked }) =>
+    files: files.map(({ path, sha256, mode, owner, created, tracked }) =>
       objectJson({ path, sha256, mode, owner, created, tracked }),
     ),
+    file_groups: groups?.map(groupJson),
     undo: undo && undoJson(undo),
     after_instances: [...record.afterInstances],
     after_blocks: [...record.afterBlocks],
@@ -118,6 +126,8 @@ function readRecord(id: string, fields: Fields): RunRecord {
   const undo = fields.child("undo");
   const member = fields.child("member");
   const gates = fields.entries("gates");
+  const inputs = readFingerprints(fields, "inputs");
+  const grouped = fields.list("file_groups").flatMap((json) => ungroupFiles(readGroup(json), inputs));
   return {
     id,
     type: fields.oneOf("type", ["local-exec", "remote-exec", "file"]),
@@ -130,10 +140,10 @@ function readRecord(id: string, fields: Fields): RunRecord {
     host: host && readHost(host),
     sudo: fields.optionalText("run_as") ?? fields.flag("sudo"),
     salt: fields.text("salt"),
-    inputs: new Map(fields.entries("inputs").map(([name, json]) => [name, readFingerprint(json)])),
+    inputs,
     output: fields.textMap("output"),
     sensitive: fields.flag("sensitive"),
-    files: fields.list("files").map(readFile),
+    files: fields.list("files").map(readFile).concat(grouped),
     undo: undo && readUndo(undo),
     afterInstances: fields.texts("after_instances"),
     afterBlocks: fields.texts("after_blocks"),
@@ -205,10 +215,34 @@ function readUndo(fields: Fields): RecordedUndo {
   };
 }
 
+function fingerprintsJson(fingerprints: ReadonlyMap<string, Fingerprint>): Json {
+  return sortedMap(Array.from(fingerprints, ([name, fingerprint]) => [name, objectJson(fingerprint)]));
+}
+
+function readFingerprints(fields: Fields, key: string): Map<string, Fingerprint> {
+  return new Map(fields.entries(key).map(([name, json]) => [name, readFingerprint(json)]));
+}
+
 function readFingerprint(json: Json): Fingerprint {
   const fields = new Fields(json, "an input");
   const hash = fields.optionalText("hash");
   return hash === undefined ? { text: fields.text("text") } : { hash };
+}
+
+function groupJson({ mode, owner, created, tracked, settings, lines }: FileGroup): Json {
+  return objectJson({ mode, owner, created, tracked, inputs: settings && fingerprintsJson(settings), files: lines });
+}
+
+function readGroup(json: Json): FileGroup {
+  const fields = new Fields(json, "a group of files");
+  return {
+    mode: fields.optionalText("mode"),
+    owner: fields.optionalText("owner"),
+    created: fields.flag("created"),
+    tracked: fields.flag("tracked"),
+    settings: fields.child("inputs") && readFingerprints(fields, "inputs"),
+    lines: fields.texts("files"),
+  };
 }
 
 function readFile(json: Json): RecordedFile {

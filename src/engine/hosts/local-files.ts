@@ -9,15 +9,20 @@ export const LONGEST_KEPT_TEXT = 4096;
 
 export interface FileDigest {
   readonly sha256: string;
-  /** Set for a short text file. */
-  readonly text: string | undefined;
+  /** Set for a short file. */
+  readonly bytes: Uint8Array | undefined;
 }
 
 export type Found<T> = T | { readonly missing: string };
 
 export interface FolderEntry {
+  /** From the listed folder. */
   readonly path: string;
+  /** The same, after that folder's path as the configuration gives it. */
+  readonly source: string;
+  readonly absolute: string;
   readonly folder: boolean;
+  readonly version: string | undefined;
 }
 
 const MAX_FOLDER_DEPTH = 64;
@@ -44,14 +49,20 @@ export class LocalFiles {
   }
 
   read(path: string): Found<{ readonly bytes: Uint8Array }> {
-    return this.attempt(path, (absolute) => {
-      const bytes = this.files.read(absolute);
+    return this.attempt(path, () => {
+      const bytes = this.files.read(this.absolute(path));
       return bytes && { bytes };
     });
   }
 
-  digest(path: string): Found<FileDigest> {
-    const found = this.digests.get(path) ?? this.attempt(path, (absolute) => this.hash(absolute));
+  /** `listed` is the file's entry from `below`, which spares a second look at the disk. */
+  digest(path: string, listed?: FolderEntry): Found<FileDigest> {
+    const found =
+      this.digests.get(path) ??
+      this.attempt(path, () => {
+        const absolute = listed?.absolute ?? this.absolute(path);
+        return this.hash(absolute, (listed ?? this.files.status(absolute))?.version);
+      });
     if (!("missing" in found)) this.digests.set(path, found);
     return found;
   }
@@ -70,14 +81,17 @@ export class LocalFiles {
     return memo(this.listings, folder, () => {
       const root = this.absolute(folder);
       const isOwn = this.files.ownFilesBelow(root);
+      const [sourcePrefix, absolutePrefix] = [prefixOf(folder), prefixOf(root)];
       const entries: FolderEntry[] = [];
       const walk = (prefix: string, depth: number): void => {
-        for (const name of this.files.list(`${root}/${prefix}`).toSorted()) {
+        for (const name of this.files.list(absolutePrefix + prefix).toSorted()) {
           const path = prefix + name;
           if (isOwn(path)) continue;
+          const absolute = absolutePrefix + path;
+          const status = this.files.status(absolute);
           // A link that leads back up would never end; read as a file, it gives an error that names it.
-          const isFolder = depth < MAX_FOLDER_DEPTH && this.files.kind(`${root}/${path}`) === "directory";
-          entries.push({ path, folder: isFolder });
+          const isFolder = depth < MAX_FOLDER_DEPTH && status?.isFolder === true;
+          entries.push({ path, source: sourcePrefix + path, absolute, folder: isFolder, version: status?.version });
           if (isFolder) walk(`${path}/`, depth + 1);
         }
       };
@@ -86,22 +100,26 @@ export class LocalFiles {
     });
   }
 
-  private hash(absolute: string): FileDigest | undefined {
+  private hash(absolute: string, version: string | undefined): FileDigest | undefined {
     const known = hashed.get(this.files) ?? new Map<string, FileDigest>();
     hashed.set(this.files, known);
-    const version = this.files.version(absolute);
     const digest = (version && known.get(version)) || streamedDigest(this.files.chunks(absolute));
     if (version && digest) known.set(version, digest);
     return digest;
   }
 
-  private attempt<T>(path: string, read: (absolute: string) => T | undefined): Found<T> {
+  private attempt<T>(path: string, read: () => T | undefined): Found<T> {
     try {
-      return read(this.absolute(path)) ?? { missing: `There is no file at ${path}.` };
+      return read() ?? { missing: `There is no file at ${path}.` };
     } catch (cause) {
       return { missing: `${path} cannot be read: ${messageOf(cause)}` };
     }
   }
+}
+
+/** The start of `join(folder, name)`. Over a large folder, `join` itself takes as long as reading the files. */
+export function prefixOf(folder: string, joinPaths = join): string {
+  return joinPaths(folder, "x").slice(0, -1);
 }
 
 function streamedDigest(chunks: Iterable<Uint8Array> | undefined): FileDigest | undefined {
@@ -112,11 +130,15 @@ function streamedDigest(chunks: Iterable<Uint8Array> | undefined): FileDigest | 
     size += chunk.length;
     if (size <= LONGEST_KEPT_TEXT) start.push(Buffer.from(chunk));
   });
-  return { sha256: hash, text: size <= LONGEST_KEPT_TEXT ? shortText(Buffer.concat(start)) : undefined };
+  return {
+    sha256: hash,
+    bytes: size > LONGEST_KEPT_TEXT ? undefined : start.length === 1 ? start[0] : Buffer.concat(start),
+  };
 }
 
-function shortText(bytes: Uint8Array): string | undefined {
-  if (bytes.length > LONGEST_KEPT_TEXT || bytes.includes(0)) return undefined;
+/** Undefined unless the file is short text. */
+export function shortText({ bytes }: FileDigest): string | undefined {
+  if (!bytes || bytes.includes(0)) return undefined;
   const text = Buffer.from(bytes).toString();
   return text.includes("\ufffd") || text !== text.normalize() ? undefined : text;
 }
@@ -129,5 +151,5 @@ export function cleanScript(bytes: Uint8Array): Uint8Array {
 }
 
 export function digestOf(bytes: Uint8Array): FileDigest {
-  return { sha256: sha256(bytes), text: shortText(bytes) };
+  return { sha256: sha256(bytes), bytes: bytes.length > LONGEST_KEPT_TEXT ? undefined : bytes };
 }

@@ -85,8 +85,8 @@ export interface Upload {
   readonly destination: string;
   readonly content:
     | { readonly bytes: Uint8Array }
-    /** With its hash, it is not sent to a host that has it already. */
-    | { readonly localPath: string; readonly sha256?: string | undefined }
+    /** With its hash, it is not sent to a host that has it already. `hashed` is a short file as it was hashed. */
+    | { readonly localPath: string; readonly sha256?: string | undefined; readonly hashed?: Uint8Array | undefined }
     /** With `existingKeepsMode`, the upload's mode applies only if the folder has to be made. */
     | { readonly folder: true; readonly existingKeepsMode?: boolean | undefined };
   readonly mode?: string | undefined;

@@ -4,10 +4,10 @@ import type { StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { FileFacts, RecordedHost, RunRecord, Sudo } from "../../state/run-record.ts";
 import { hostId, hostLabel } from "../hosts/connection.ts";
-import { saltedHash } from "../model/hashing.ts";
 import { append, memo } from "../model/maps.ts";
 import type { CommandServices } from "../model/services.ts";
 import type { Connection } from "../ports/transport.ts";
+import { saltedDigest } from "./inputs.ts";
 
 export interface DriftedFile {
   readonly path: string;
@@ -16,7 +16,7 @@ export interface DriftedFile {
 
 /** A plain hash would let anyone with the state guess at a short secret. */
 export function saltedFacts<T extends FileFacts>(facts: T, salt: string): T {
-  return { ...facts, sha256: facts.sha256 && saltedHash(salt, facts.sha256) };
+  return { ...facts, sha256: facts.sha256 && saltedDigest(salt, facts.sha256) };
 }
 
 function difference(recorded: FileFacts, found: FileFacts): string | undefined {
@@ -56,9 +56,10 @@ export class DriftReader {
       if (address.mode !== "provisioner" || !current) continue;
       const { host, files, salt, sudo } = decodeRun(current, address);
       if (!host) continue;
+      const [login, id] = [loginOf(host), hostId(host)];
       for (const file of files) {
-        if (file.tracked) append(this.questions, loginOf(host), { path: file.path, sudo });
-        append(this.uploads, `${hostId(host)} ${file.path}`, { file, salt, dependencies: current.dependencies });
+        if (file.tracked) append(this.questions, login, { path: file.path, sudo });
+        append(this.uploads, `${id} ${file.path}`, { file, salt, dependencies: current.dependencies });
       }
     }
   }

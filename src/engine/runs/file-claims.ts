@@ -6,26 +6,38 @@ import { memo } from "../model/maps.ts";
 export class FileClaims {
   /** By host and path, then by the record's salt. */
   private readonly holders = new Map<string, Map<string, RunRecord>>();
-  private readonly noted = new Map<string, RunRecord>();
+  private readonly indexed = new Map<string, RunRecord>();
+  /** A record is noted again at every change, so its files are indexed only once another run asks. */
+  private readonly waiting = new Map<string, RunRecord>();
 
   /** In place of what the record held before. */
   note(record: RunRecord): void {
     this.drop(record.salt);
-    this.noted.set(record.salt, record);
-    for (const place of placesOf(record)) memo(this.holders, place, () => new Map()).set(record.salt, record);
+    this.waiting.set(record.salt, record);
   }
 
   drop(salt: string): void {
-    const record = this.noted.get(salt);
+    const record = this.indexed.get(salt);
     for (const place of record ? placesOf(record) : []) this.holders.get(place)?.delete(salt);
+    this.indexed.delete(salt);
+    this.waiting.delete(salt);
   }
 
   others(host: RecordedHost | undefined, path: string, salt: string): RunRecord[] {
+    for (const record of this.waiting.values()) if (record.salt !== salt) this.index(record);
     const holders = host && this.holders.get(`${hostId(host)} ${path}`);
     return [...(holders?.values() ?? [])].filter((record) => record.salt !== salt);
+  }
+
+  private index(record: RunRecord): void {
+    this.waiting.delete(record.salt);
+    this.indexed.set(record.salt, record);
+    for (const place of placesOf(record)) memo(this.holders, place, () => new Map()).set(record.salt, record);
   }
 }
 
 function placesOf({ host, files }: RunRecord): string[] {
-  return host ? files.map(({ path }) => `${hostId(host)} ${path}`) : [];
+  if (!host) return [];
+  const id = hostId(host);
+  return files.map(({ path }) => `${id} ${path}`);
 }

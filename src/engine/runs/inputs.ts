@@ -1,11 +1,13 @@
+import { compareText } from "../../addresses/text-order.ts";
 import type { Fingerprint, RunRecord } from "../../state/run-record.ts";
 import { stringValue } from "../../values/construct.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { valueToJson } from "../../values/json-codec.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { EPHEMERAL, isMapping, isSequence, SENSITIVE, type Value } from "../../values/value.ts";
-import { type FileDigest, LONGEST_KEPT_TEXT } from "../hosts/local-files.ts";
+import { type FileDigest, LONGEST_KEPT_TEXT, shortText } from "../hosts/local-files.ts";
 import { saltedHash, sha256 } from "../model/hashing.ts";
+import { memo } from "../model/maps.ts";
 import type { InputChange, InputText } from "../model/plan.ts";
 
 /** One thing that decides what a run executes. An unknown one also stands for every name that starts with its own. */
@@ -35,8 +37,11 @@ export function linesInput(lines: readonly Value[]): Input {
   };
 }
 
-export function fileInput({ sha256, text }: FileDigest, sensitive: boolean): Input {
-  return text === undefined ? { kind: "digest", sha256 } : { kind: "text", text, sensitive };
+export function fileInput(digest: FileDigest, isSensitive: (text: string) => boolean): Input {
+  const text = shortText(digest);
+  return text === undefined
+    ? { kind: "digest", sha256: digest.sha256 }
+    : { kind: "text", text, sensitive: isSensitive(text) };
 }
 
 /** Equal values give equal text, whether they are tuples or lists, objects or maps. */
@@ -59,18 +64,26 @@ function contentHash(input: KnownInput): string {
   return input.kind === "digest" ? input.sha256 : sha256(input.text);
 }
 
+let latest = { salt: "", digests: new Map<string, string>() };
+
+/** A run needs this for each of its files up to four times, so the results for the latest salt are kept. */
+export function saltedDigest(salt: string, digest: string): string {
+  if (latest.salt !== salt) latest = { salt, digests: new Map() };
+  return memo(latest.digests, digest, () => saltedHash(salt, digest));
+}
+
 export function fingerprints(inputs: Inputs, salt: string): Map<string, Fingerprint> {
   const result = new Map<string, Fingerprint>();
   for (const [name, input] of inputs) {
     if (input.kind === "unknown") continue;
     const shown = shownText(input);
-    result.set(name, typeof shown === "string" ? { text: shown } : { hash: saltedHash(salt, contentHash(input)) });
+    result.set(name, typeof shown === "string" ? { text: shown } : { hash: saltedDigest(salt, contentHash(input)) });
   }
   return result;
 }
 
 function matches(stored: Fingerprint, input: KnownInput, salt: string): boolean {
-  if ("hash" in stored) return stored.hash === saltedHash(salt, contentHash(input));
+  if ("hash" in stored) return stored.hash === saltedDigest(salt, contentHash(input));
   return input.kind === "text" ? stored.text === input.text : sha256(stored.text) === input.sha256;
 }
 
@@ -102,9 +115,10 @@ export function compareInputs(record: RunRecord | undefined, inputs: Inputs): In
     const after = shownText(input);
     changes.push({ name, before: before(stored, after), after });
   }
-  for (const [name, stored] of record?.inputs ?? []) {
-    if (inputs.has(name) || open.some((prefix) => name.startsWith(prefix))) continue;
-    changes.push({ name, before: before(stored, undefined), after: undefined });
-  }
+  const gone = [...(record?.inputs.keys() ?? [])].filter(
+    (name) => !inputs.has(name) && !open.some((prefix) => name.startsWith(prefix)),
+  );
+  for (const name of gone.sort(compareText))
+    changes.push({ name, before: before(record?.inputs.get(name), undefined), after: undefined });
   return { changes, differs: changes.length > open.length || (open.length > 0 && "maybe") };
 }

@@ -53,20 +53,22 @@ export function plannedFiles(
         .flatMap((change) => ownTexts(change.after))
         .map((text) => files.absolute(text)),
     );
-  return (member, needs) => ({
-    files,
-    mayAppear: changing.length > 0,
-    mayChange(path) {
-      named ??= namedByChanges();
-      return (
-        afterAll ||
-        afterOne.some(({ edge, keys }) => keys.has(writtenKey(edge, member)?.key)) ||
-        [...needs.instances, ...needs.blocks].some((id) => writing.has(id)) ||
-        named.has(files.absolute(path))
-      );
-    },
-    looksSecret: (text) => looksSecret(text, session.secrets),
-  });
+  return (member, needs) => {
+    let followsWriter: boolean | undefined;
+    return {
+      files,
+      mayAppear: changing.length > 0,
+      mayChange(path) {
+        named ??= namedByChanges();
+        followsWriter ??=
+          afterAll ||
+          afterOne.some(({ edge, keys }) => keys.has(writtenKey(edge, member)?.key)) ||
+          [...needs.instances, ...needs.blocks].some((id) => writing.has(id));
+        return followsWriter || (named.size > 0 && named.has(files.absolute(path)));
+      },
+      looksSecret: (text) => looksSecret(text, session.secrets),
+    };
+  };
 }
 
 function runsLocally({ config }: BlockNode, { action }: ResourceChange | RunChange): boolean {

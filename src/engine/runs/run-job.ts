@@ -67,7 +67,9 @@ export async function executeRun(
       failure,
       output,
       problem,
-      files: files.map((file) => ({ ...file, existed: existed.get(file.path) ?? true })),
+      files: files.map((file) =>
+        existed.get(file.path) === file.existed ? file : { ...file, existed: !file.existed },
+      ),
     };
   }
 }

@@ -184,14 +184,17 @@ export class Run {
 
   /** A file that the run created and no longer uploads stays on record, to be removed when the run goes. */
   private filesAfter({ files, host, salt }: RunRecord, job: JobResult, pruned: readonly string[]): RecordedFile[] {
-    const after = new Map(files.filter((file) => file.created).map((file) => [file.path, { ...file, tracked: false }]));
+    const after = new Map<string, RecordedFile>();
+    for (const file of files) if (file.created) after.set(file.path, { ...file, tracked: false });
     for (const path of pruned) after.delete(path);
-    for (const { existed, ...facts } of job.files) {
-      const { path } = facts;
-      const others = this.applying.records.claims.others(host, path, salt);
-      const ours =
-        after.has(path) || others.some((other) => other.files.some((file) => file.path === path && file.created));
-      after.set(path, { ...saltedFacts(facts, salt), created: !existed || ours, tracked: this.isTracked(path) });
+    const createdByAnother = (path: string): boolean =>
+      this.applying.records.claims
+        .others(host, path, salt)
+        .some((other) => other.files.some((file) => file.path === path && file.created));
+    for (const found of job.files) {
+      const { path, sha256, mode, owner } = saltedFacts(found, salt);
+      const created = !found.existed || after.has(path) || createdByAnother(path);
+      after.set(path, { path, sha256, mode, owner, created, tracked: this.isTracked(path) });
     }
     return [...after.values()];
   }

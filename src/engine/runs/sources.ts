@@ -1,8 +1,7 @@
-import { join } from "node:path";
 import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { Arguments } from "../hosts/arguments.ts";
-import type { LocalFiles } from "../hosts/local-files.ts";
+import type { FolderEntry, LocalFiles } from "../hosts/local-files.ts";
 import { sha256 } from "../model/hashing.ts";
 import { type RunSpec, type SpecSetting, uploadArguments } from "./spec.ts";
 
@@ -51,14 +50,11 @@ function pathsIn(given: Arguments, name: string): { readonly path: string; range
 }
 
 function digestOfSource(files: LocalFiles, path: string): string | undefined {
-  const ofFile = (file: string): string | undefined => {
-    const found = files.digest(file);
+  const ofFile = (file: string, listed?: FolderEntry): string | undefined => {
+    const found = files.digest(file, listed);
     return "missing" in found ? undefined : found.sha256;
   };
   if (!files.isFolder(path)) return ofFile(path);
-  const entries = Array.from(files.below(path), (entry) => [
-    entry.path,
-    entry.folder || ofFile(join(path, entry.path)),
-  ]);
+  const entries = Array.from(files.below(path), (entry) => [entry.path, entry.folder || ofFile(entry.source, entry)]);
   return sha256(JSON.stringify(entries));
 }

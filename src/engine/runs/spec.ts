@@ -121,8 +121,10 @@ function readCommands(given: Arguments, setting: SpecSetting, inputs: Map<string
     const found = path.kind === "string" && !setting.mayChange(path.value) ? setting.files.read(path.value) : undefined;
     if (found && "bytes" in found) {
       const bytes = cleanScript(found.bytes);
-      const digest = digestOf(bytes);
-      inputs.set(name, fileInput(digest, (path.marks & SENSITIVE) !== 0 || setting.looksSecret(digest.text)));
+      inputs.set(
+        name,
+        fileInput(digestOf(bytes), (text) => (path.marks & SENSITIVE) !== 0 || setting.looksSecret(text)),
+      );
       return [bytes];
     }
     if (found && !setting.mayAppear) given.refuse(given.has("script") ? "script" : "scripts", found.missing);

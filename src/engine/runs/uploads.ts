@@ -1,7 +1,8 @@
-import { basename, join, posix } from "node:path";
+import { basename, posix } from "node:path";
 import { quote } from "../../addresses/address.ts";
 import { SENSITIVE } from "../../values/value.ts";
 import type { Arguments } from "../hosts/arguments.ts";
+import { type FolderEntry, prefixOf } from "../hosts/local-files.ts";
 import type { Upload } from "../ports/transport.ts";
 import { fileInput, type Input, UNKNOWN_INPUT, valueInput } from "./inputs.ts";
 import type { SpecSetting } from "./spec.ts";
@@ -49,7 +50,8 @@ export function readUploads(given: Arguments, setting: SpecSetting, inputs: Map<
     inputs.set("file", UNKNOWN_INPUT);
     return [];
   }
-  const preserves = given.text("mode") === PRESERVE;
+  const givenMode = given.text("mode");
+  const preserves = givenMode === PRESERVE;
   const [owner, group] = [given.text("owner"), given.text("group")];
   const track = given.flag("track");
   const settings = ["mode", "owner", "group"].flatMap((name) =>
@@ -60,29 +62,40 @@ export function readUploads(given: Arguments, setting: SpecSetting, inputs: Map<
     inputs.set(name, input);
     for (const each of settings) inputs.set(`${name} ${each.name}`, each.input);
     if (preserves) inputs.set(`${name} mode`, mode === undefined ? UNKNOWN_INPUT : plainText(mode));
-    const tracked = track ?? !TEMPORARY.test(posix.normalize(path));
+    const tracked = track ?? !(path.startsWith("/") && TEMPORARY.test(posix.normalize(path)));
     return { mode, owner, group, destination: path, content, tracked, given };
   };
   if (source === undefined) {
     const content = { bytes: Buffer.from(given.text("content") ?? "") };
-    return [upload(destination, content, valueInput(given.get("content")), given.text("mode"))];
+    return [upload(destination, content, valueInput(given.get("content")), givenMode)];
   }
   const preserved = (path: string): string | undefined =>
     preserves && !setting.mayChange(path) ? files.mode(path) : undefined;
-  const fromDisk = (path: string, to: string, shown: boolean): WantedUpload[] => {
-    const found = setting.mayChange(path) ? undefined : files.digest(path);
+  const fromDisk = (path: string, to: string, shown: boolean, listed?: FolderEntry): WantedUpload[] => {
+    const found = setting.mayChange(path) ? undefined : files.digest(path, listed);
     if (found && "missing" in found) {
       if (setting.mayAppear) inputs.set("file", UNKNOWN_INPUT);
       else given.refuse("source", found.missing);
       return [];
     }
-    const mode = preserves ? preserved(path) : given.text("mode");
-    const content = { localPath: files.absolute(path), sha256: found?.sha256 };
+    const mode = preserves ? preserved(path) : givenMode;
+    const content = {
+      localPath: listed?.absolute ?? files.absolute(path),
+      sha256: found?.sha256,
+      hashed: found?.bytes,
+    };
     if (!found || !shown)
       return [upload(to, content, found ? { kind: "digest", sha256: found.sha256 } : UNKNOWN_INPUT, mode)];
     // Terraform cannot mark a file on disk as sensitive, so anything that looks private stays out of plans and records.
     const guarded = (given.get("source").marks & SENSITIVE) !== 0 || (mode !== undefined && !/[4-7]$/.test(mode));
-    return [upload(to, content, fileInput(found, guarded || setting.looksSecret(found.text)), mode)];
+    return [
+      upload(
+        to,
+        content,
+        fileInput(found, (text) => guarded || setting.looksSecret(text)),
+        mode,
+      ),
+    ];
   };
   if (!files.isFolder(source))
     return fromDisk(source, destination.endsWith("/") ? destination + basename(source) : destination, true);
@@ -94,9 +107,10 @@ export function readUploads(given: Arguments, setting: SpecSetting, inputs: Map<
     upload(to, { folder: true, existingKeepsMode }, plainText("(folder)"), preserved(path));
   const entries = files.below(source);
   const shown = entries.filter((entry) => !entry.folder).length <= MOST_SHOWN_FILES;
+  const prefix = prefixOf(root, posix.join);
   const below = entries.flatMap((entry) => {
-    const [path, to] = [join(source, entry.path), posix.join(root, entry.path)];
-    return entry.folder ? folder(path, to) : fromDisk(path, to, shown);
+    const to = prefix + entry.path;
+    return entry.folder ? folder(entry.source, to) : fromDisk(entry.source, to, shown, entry);
   });
   return [folder(source, root, contentsOnly), ...below];
 }

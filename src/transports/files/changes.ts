@@ -46,12 +46,17 @@ function settingsFor({ mode, owner, group }: Upload, { facts }: Found): Settings
   };
 }
 
+/** Nearly every path is normal already, and looking is much quicker. */
+function normalized(path: string): string {
+  return /\/\/|(^|\/)\.\.?(\/|$)|^$/.test(path) ? posix.normalize(path) : path;
+}
+
 /** Splits where a destination comes again, since the later upload must see what the earlier one left. */
 export function withoutRepeats(uploads: readonly Upload[]): Numbered[][] {
   const parts: Numbered[][] = [];
   const seen = new Set<string>();
   for (const [index, upload] of uploads.entries()) {
-    const path = posix.normalize(upload.destination.replace(/^~\//, ""));
+    const path = normalized(upload.destination.replace(/^~\//, ""));
     if (index === 0 || seen.has(path)) {
       parts.push([]);
       seen.clear();
@@ -67,7 +72,7 @@ export function inTrees(changes: readonly Change[]): Change[][] {
   const trees: Change[][] = [];
   let root: string | undefined;
   for (const change of changes) {
-    const path = posix.normalize(change.upload.destination);
+    const path = normalized(change.upload.destination);
     if (root === undefined || !path.startsWith(root)) {
       trees.push([]);
       root = change.action === "folder" ? posix.join(path, "/").replace(/^\.\/$/, "") : undefined;

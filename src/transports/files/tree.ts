@@ -69,7 +69,12 @@ export class TreeWriter {
       const { content } = change.upload;
       if ("folder" in content) continue;
       try {
-        const source = "bytes" in content ? content : { localPath: this.#machine.localPath(content.localPath) };
+        const source =
+          "bytes" in content
+            ? content
+            : content.hashed
+              ? { bytes: content.hashed }
+              : { localPath: this.#machine.localPath(content.localPath) };
         writes.push({ ...change, ...sized(source) });
       } catch (error) {
         await this.#batch.fail(blameFor(change.upload)(messageOf(error)));
