@@ -1,35 +1,9 @@
-import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { needsSeparateHosts, type SeparateHost, separateHost } from "../rig/separate-host.ts";
+import { needsSeparateHosts, separateHost } from "../rig/separate-host.ts";
 import { eventually } from "../transports/harness.ts";
+import { forgetfulLink } from "./forgetful-link.ts";
 import { awaitFile, Site } from "./site.ts";
-
-/** A way to the host that never tells it of a lost link, as when a laptop changes networks or a NAT forgets. */
-async function forgetfulLink(host: SeparateHost) {
-  const ours: Socket[] = [];
-  const theirs: Socket[] = [];
-  const server = createServer((near) => {
-    const far = connect(host.port, host.address);
-    for (const socket of [near, far]) socket.on("error", () => {});
-    near.pipe(far, { end: false }).pipe(near);
-    ours.push(near);
-    theirs.push(far);
-  });
-  await once(server.listen(0, host.address), "listening");
-  const { port } = server.address() as AddressInfo;
-  onTestFinished(() => {
-    server.close();
-    for (const socket of [...ours, ...theirs]) socket.destroy();
-  });
-  return {
-    connection: host.connection().replace(`port = ${host.port}`, `port = ${port}`),
-    reset: () => {
-      for (const socket of ours.splice(0)) socket.resetAndDestroy();
-    },
-  };
-}
 
 /**
  * The first try hangs, ignores SIGTERM and holds a lock for as long as any of its processes lives. A later one fails if

@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { isRunning, kill } from "../rig/processes.ts";
 import { project } from "../rig/project.ts";
 import { CAN_ADD_USERS, type Hosts } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
-import { eventually, hostsFor, LINGER, scratch } from "./harness.ts";
+import { eventually, hostsFor, scratch, UNTIL_DOWN } from "./harness.ts";
 
 function connection(rig: Hosts, index = 0, more = "") {
   return `connection {
@@ -113,12 +113,13 @@ needs("sshd")("named runs over SSH", () => {
   test("a dropped session fails the run, unless it is a reboot", async () => {
     const rig = await hostsFor(1);
     const app = await configured(
-      `variable "reboot" {}\n${machine(connection(rig))}${named("restart", `reboot = var.reboot\ninline = ["echo going $((1 + 1))", ${JSON.stringify(LINGER)}]`)}`,
+      `variable "reboot" {}\n${machine(connection(rig))}${named("restart", `reboot = var.reboot\ninline = ["echo going $((1 + 1))", ${JSON.stringify(UNTIL_DOWN)}]`)}`,
     );
     const applyAndDrop = async (reboot: boolean) => {
       const running = app.spawn(`apply -auto-approve -var=reboot=${reboot}`);
       await running.waitFor("going 2");
       await rig.hosts[0].restart();
+      if (reboot) writeFileSync(join(rig.hosts[0].home, "down"), "");
       return running.result;
     };
     expect(await applyAndDrop(false)).toMatchObject({ code: 1, stderr: expect.stringContaining("connection dropped") });

@@ -60,6 +60,8 @@ export async function run(host: Host, inline: string[] | undefined, job: Partial
 
 /** Lasts until the host is taken away. A run that expects a reboot outlives its connection, so `sleep` would stay. */
 export const LINGER = 'while [ -d "$HOME" ]; do sleep 0.2; done';
+/** Restarting sshd ends no command, as a reboot would. This one ends once there is a file `down`. */
+export const UNTIL_DOWN = 'while [ -d "$HOME" ] && [ ! -e down ]; do sleep 0.05; done';
 
 export const bytes = (text: string) => ({ bytes: Buffer.from(text) });
 

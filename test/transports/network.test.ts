@@ -9,7 +9,18 @@ import type { Host } from "../../src/engine/ports/transport.ts";
 import { isRunning } from "../rig/processes.ts";
 import type { TestHost } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
-import { bytes, connectionTo, eventually, hostsFor, LINGER, NEVER, run, scratch, transportIn } from "./harness.ts";
+import {
+  bytes,
+  connectionTo,
+  eventually,
+  hostsFor,
+  LINGER,
+  NEVER,
+  run,
+  scratch,
+  transportIn,
+  UNTIL_DOWN,
+} from "./harness.ts";
 
 const homeOf = async (host: Promise<Host>) => (await run(await host, ['printf %s "$HOME"'])).stdout;
 const HAS_IPV6 = Object.values(networkInterfaces()).some((list) => list?.some(({ address }) => address === "::1"));
@@ -113,7 +124,7 @@ needs("sshd")("connections", () => {
   });
 
   test.each([
-    ["during the commands", ["echo down", LINGER]],
+    ["during the commands", ["echo down", UNTIL_DOWN]],
     ["just after them", ["echo down"]],
   ])("with reboot, a drop %s is waited out", async (_, commands) => {
     const rig = await hostsFor(1);
@@ -122,6 +133,7 @@ needs("sshd")("connections", () => {
     const reboot = async () => {
       await new Promise((resolve) => setTimeout(resolve, 200));
       await rig.hosts[0].restart();
+      writeFileSync(join(rig.hosts[0].home, "down"), "");
       isBack = true;
     };
     const result = await run(host, commands, {

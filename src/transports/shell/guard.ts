@@ -83,16 +83,18 @@ sf_watch() {
 }
 trap sf_stopping=1 USR1
 sf_unwatch() { [ -n "$sf_stopping" ] || kill -s KILL $sf_watcher; wait $sf_watcher; } 2>/dev/null
+# The processes whose arguments match $1, which must not match itself.
+sf_matching() {
+  if [ -r /proc/$$/cmdline ]; then grep -l "$1" /proc/[0-9]*/cmdline | cut -d/ -f3
+  else ps -A -ww -o pid= -o args= | awk -v wanted="$1" '$0 ~ wanted { print $1 }'; fi
+}
 # Asks the guards of the run $1 to end their commands, and tells which there were.
 sf_earlier() {
   # Without its folder, a try that has yet to reach its commands cannot start them.
   for sf_in in "\${TMPDIR:-/tmp}" /var/tmp "$sf_home"; do
     for sf_file in "$sf_in"/.stemform-$1-*; do [ -h "$sf_file" ] || [ ! -O "$sf_file" ] || rm -rf "$sf_file"; done
   done
-  set -- $(
-    if [ -r /proc/$$/cmdline ]; then grep -l "stemform-guar[d]-$1" /proc/[0-9]*/cmdline | cut -d/ -f3
-    else ps -A -ww -o pid= -o args= | awk "/stemform-guar[d]-$1/ { print \\$1 }"; fi
-  )
+  set -- $(sf_matching "stemform-guar[d]-$1")
   [ $# = 0 ] || { kill -s USR2 "$@"; sf_say earlier "$@"; }
 } 2>/dev/null
 `;

@@ -10,7 +10,7 @@ import type { Lease, Machine } from "./machine.ts";
 import { OutputReader } from "./outputs.ts";
 import type { Program } from "./program.ts";
 import { execWith, pathWord } from "./quote.ts";
-import { awaitReturn, expectDrop } from "./reboot.ts";
+import { expectDrop, HostReturn } from "./reboot.ts";
 import { type Listener, randomName, type StreamName } from "./shell.ts";
 import { NotStarted } from "./sudo.ts";
 import { runGuardedOnTerminal, terminalLauncher } from "./terminal.ts";
@@ -70,6 +70,7 @@ class JobRun {
   #folder = "";
   #started = false;
   #position: string;
+  #return: HostReturn | undefined;
 
   constructor(machine: Machine, lease: Lease, work: Work, key: string, stop: AbortSignal) {
     this.#machine = machine;
@@ -83,7 +84,8 @@ class JobRun {
 
   /** The shell was lost while the commands may have been executing. */
   get isAbandoned(): boolean {
-    return this.#started && !this.#lease.shell.isOpen && !this.#work.reboot;
+    if (this.#work.reboot) return this.#stop.aborted && this.#return?.isRunning === true;
+    return this.#started && !this.#lease.shell.isOpen;
   }
 
   async perform(): Promise<Outcome> {
@@ -138,9 +140,10 @@ class JobRun {
     const relayed = new Set<StreamName>();
     let code: number | undefined;
     const command = `(${exportOutput}; ${execWith(environment, `\${sf_setsid:+"$sf_setsid"} ${program.command}`)})`;
+    const leave = reboot ? "sf_leave_status $sf_ended; " : "";
     // When a signal ends a command, bash prints the command's text, and this one holds the environment.
     await batch.finishWith(
-      `${watch}; { ${command} </dev/null >&6 2>&7 3<&- 6>&- 7>&-; sf_ended=$?; } 2>/dev/null; sf_ran $sf_ended`,
+      `${watch}; { ${command} </dev/null >&6 2>&7 3<&- 6>&- 7>&-; sf_ended=$?; } 2>/dev/null; ${leave}sf_ran $sf_ended`,
       {
         data: (stream, chunk) => (relayed.has(stream) ? onOutput(stream, chunk) : undefined),
         note: (name, text, stream) => {
@@ -167,7 +170,9 @@ class JobRun {
       },
     };
     const results = this.#started ? (failure ? "sf_position\n" : outputs.script) : "";
-    const reply = await this.#lease.shell.request(`${results}${facts.script}cd /; sf_tidy`, listener, {
+    const forget =
+      this.#started && failure && failure.kind !== "dropped" && this.#work.reboot ? 'rm -f "$sf_dir.status"\n' : "";
+    const reply = await this.#lease.shell.request(`${results}${forget}${facts.script}cd /; sf_tidy`, listener, {
       before: "sf_unrelay",
     });
     const output = outputs.result();
@@ -201,11 +206,11 @@ class JobRun {
     const facts = this.#uploads.reader();
     await atMost(500, this.#stop);
     if (this.#work.newHostKey) this.#machine.forgetKey?.();
-    const absent = await awaitReturn(
-      this.#machine,
-      { sudo: this.#work.sudo, leftover: this.#folder, facts },
-      this.#stop,
-    );
+    const { sudo, pty } = this.#work;
+    // On a terminal, the guard stays until it is told of the end, so there the launcher is watched.
+    const processPattern = pty ? `stemform-${this.#key}-[0-9a-f]*/terminal` : `stemform-guar[d]-${this.#key}`;
+    this.#return = new HostReturn(this.#machine, { sudo, folder: this.#folder, processPattern, facts }, this.#stop);
+    const absent = await this.#return.wait();
     const { files, unread } = this.#uploads.result(facts);
     return { failure: absent, output: outcome.output, files: unread ? outcome.files : files };
   }

@@ -1,5 +1,6 @@
 import { FILE_FUNCTIONS } from "../files/library.ts";
 import { GUARD_FUNCTIONS, withoutComments } from "./guard.ts";
+import { REBOOT_FUNCTIONS } from "./reboot-library.ts";
 
 /**
  * The functions that every kept shell is given. They need only POSIX sh and the commands that BusyBox has, and start
@@ -7,7 +8,7 @@ import { GUARD_FUNCTIONS, withoutComments } from "./guard.ts";
  * its end means that Stemform has gone.
  */
 export function shellLibrary(tag: string): string {
-  return withoutComments([basics(tag), GUARD_FUNCTIONS, RUNNING, WRITING, FILE_FUNCTIONS].join(""));
+  return withoutComments([basics(tag), GUARD_FUNCTIONS, RUNNING, REBOOT_FUNCTIONS, WRITING, FILE_FUNCTIONS].join(""));
 }
 
 const basics = (tag: string): string => `

@@ -4,6 +4,7 @@ import type { Channel, Ending } from "./channel.ts";
 import { endingFailure } from "./failures.ts";
 import type { Machine } from "./machine.ts";
 import { printNote, readNotes } from "./notes.ts";
+import { LEAVING_STATUS } from "./reboot-library.ts";
 import type { Shell } from "./shell.ts";
 import { startAs } from "./sudo.ts";
 
@@ -26,9 +27,12 @@ const LONGEST_STOP_MS = 10_000;
  * takes the foreground back at its end. A command that is to outlive the terminal has to ignore SIGHUP instead.
  */
 export function terminalLauncher(command: string, outlives: boolean): string {
-  return `sf_dir=\${0%/*}; rm -f "$0"; cd "$(cat "$sf_dir/in")" || exit
-sf_run() { ${command}; }
-if ${outlives ? "false" : "[ -t 0 ]"}; then trap : HUP TERM; set -m; (sf_run); exit; fi
+  const start = `sf_dir=\${0%/*}; rm -f "$0"; cd "$(cat "$sf_dir/in")" || exit
+sf_run() { ${command}; }`;
+  if (outlives)
+    return `${start}${LEAVING_STATUS}trap '' HUP; (sf_run); sf_ended=$?; sf_leave_status $sf_ended; exit $sf_ended\n`;
+  return `${start}
+if [ -t 0 ]; then trap : HUP TERM; set -m; (sf_run); exit; fi
 trap '' HUP; sf_run
 `;
 }
