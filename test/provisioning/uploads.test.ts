@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
-import { chmodSync, truncateSync } from "node:fs";
+import { chmodSync, truncateSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type Files, type Project, project, STEMFORM } from "../rig/project.ts";
 import { needsSeparateHosts, type SeparateHost, separateHost, startSeparateHost } from "../rig/separate-host.ts";
@@ -181,6 +181,38 @@ suite("an upload", () => {
     work.write({ "main.tf": work.read("main.tf").replace('"app"', '"app/"') });
     await work.apply();
     expect(listing(host, host.home, "%a")).toMatchObject({ ".": "755", key: "600" });
+  });
+
+  test("of many files in new folders follows an edit, drift and a destroy, file by file", async () => {
+    const host = await separateHost({ users: USERS, setUp: "chgrp team /srv; chmod 2775 /srv" });
+    const pages = Object.fromEntries(
+      Array.from({ length: 120 }, (_, n) => [`site/it's $part ${n % 3}/${n}`, `page ${n}`]),
+    );
+    const work = await uploading(host, 'source = "site"\ndestination = "/srv"\nmode = "0640"', pages);
+    await work.apply();
+    expect(
+      host.sh("find /srv/site -type f -exec stat -c '%a %G' {} + | uniq -c; find /srv -name '.stem*'").trim(),
+    ).toBe("120 640 team");
+    expect((await work.run("plan -detailed-exitcode")).code).toBe(0);
+
+    writeFileSync(work.path("site/it's $part 1/7"), "edited");
+    expect((await work.apply()).stdout.match(/~ file ".*"/g)).toEqual([`~ file "/srv/site/it's $part 1/7"`]);
+    expect(host.read("/srv/site/it's $part 1/7")).toBe("edited");
+    host.sh("cd /srv/site/it*2; echo defaced >8");
+    expect((await work.run("plan")).stdout).toMatch(/2\/8\s+\(content\s+changed\)/);
+
+    await work.run("destroy -auto-approve");
+    expect(host.sh("find /srv -type f")).toBe("");
+  });
+
+  test("makes one new folder that two paths lead to", async () => {
+    const host = await separateHost({ setUp: "mkdir -m 777 /srv/site; ln -s . /srv/site/same" });
+    const work = await uploading(host, 'source = "site"\ndestination = "/srv"', {
+      "site/new/a": "a",
+      "site/same/new/b": "b",
+    });
+    await work.apply();
+    expect(host.sh("ls -A /srv/site/new")).toBe("a\nb\n");
   });
 
   test("of a folder that fails halfway still knows which files it created", async () => {

@@ -51,11 +51,12 @@ const STAGING = `
 # files inherit the right group, ACL and label, and can be renamed into place.
 sf_stage() {
   sf_to=\${1%/}/
+  if [ -n "$sf_stages" ]; then sf_in=$sf_to sf_tmp=$sf_to.stemform-$sf_tag; sf_pass_group; return; fi
   [ -d "$sf_to" ] || mkdir -p "$sf_to" || return
   for sf_in in "$sf_to" "\${TMPDIR:-/tmp}/" /var/tmp/ "$sf_home/"; do
     sf_tmp=$sf_in.stemform-$sf_tag
     if sf_why=$(LC_ALL=C exec mkdir -m 700 "$sf_tmp" 2>&1); then
-      [ ! -g "$sf_in" ] || [ -g "$sf_tmp" ] || chmod g+s "$sf_tmp"
+      sf_pass_group
       return
     fi
     [ "$sf_in" != "$sf_to" ] || sf_refusal=\${sf_why##*: }
@@ -65,7 +66,11 @@ sf_stage() {
   echo "$sf_refusal" >&2
   return 1
 }
-sf_unstage() { rm -rf "$sf_tmp" && sf_tmp=; }
+sf_pass_group() { [ ! -g "$sf_in" ] || [ -g "$sf_tmp" ] || chmod g+s "$sf_tmp"; }
+sf_unstage() { { [ -n "$sf_stages" ] || rm -rf "$sf_tmp"; } && sf_tmp=; }
+# Makes the next stages with one process. $1 lists them as shell words. If that fails, each is made in its turn.
+sf_stage_all() { sf_stages=$1; eval "mkdir -m 700 $1" 2>/dev/null || sf_unstage_all 2>/dev/null || :; }
+sf_unstage_all() { set -- "$sf_stages"; sf_stages=; [ -z "$1" ] || eval "rm -rf $1"; }
 sf_can_create() { [ "$sf_in" = "$sf_to" ] || { echo "$sf_refusal" >&2; return 1; }; }
 # Stages for the file that the link $1 leads to, whose name is then $sf_name.
 sf_stage_through() {

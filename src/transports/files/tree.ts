@@ -55,11 +55,15 @@ export class TreeWriter {
     this.#set([...folders.filter((change) => !readOnly.includes(change)), ...opened]);
     this.#set(changes.filter(({ action }) => action === "keep"));
 
-    const stages = groupBy(writes, ({ upload, found }) =>
-      found.isLink ? `link ${upload.index}` : `in ${posix.dirname(upload.destination)}`,
+    const stages = groupBy(writes, (write) =>
+      write.found.isLink ? `link ${write.upload.index}` : `in ${folderOf(write)}`,
     );
-    this.#packable = stages.flat().filter(({ size }) => size > LARGEST_INLINE && size <= LARGEST_PACKED);
-    for (const stage of stages) await this.#stage(stage);
+    const made = new Set(missing.map(({ upload }) => upload.destination));
+    const isInNewFolder = ([first]: Group<Write>): boolean => !first.found.isLink && made.has(folderOf(first));
+    const [inNew, inOld] = [stages.filter(isInNewFolder), stages.filter((stage) => !isInNewFolder(stage))];
+    this.#packable = [...inOld, ...inNew].flat().filter(({ size }) => size > LARGEST_INLINE && size <= LARGEST_PACKED);
+    for (const stage of inOld) await this.#stage(stage);
+    for (const call of inCalls(inNew)) await this.#stageTogether(call);
     this.#set(readOnly.reverse().map((change) => ({ ...change, mode: finalMode(change), owner: "" })));
   }
 
@@ -92,11 +96,20 @@ export class TreeWriter {
     }
   }
 
+  /** The stage of a new folder ends up empty, so it can wait to be removed with the others. */
+  async #stageTogether(stages: readonly Group<Write>[]): Promise<void> {
+    const writes = stages.flat();
+    const words = stages.map(([first]) => `${pathWord(folderOf(first))}/.stemform-$sf_tag`);
+    this.#add(writes, `sf_stage_all ${quote(words.join(" "))}`);
+    for (const stage of stages) await this.#stage(stage);
+    this.#add(writes, "sf_unstage_all");
+  }
+
   async #stage(writes: Group<Write>): Promise<void> {
     const [first] = writes;
     const nameOf = ({ upload }: Write): string =>
       first.found.isLink ? '"$sf_name"' : quote(posix.basename(upload.destination));
-    const folder = pathWord(posix.dirname(first.upload.destination));
+    const folder = pathWord(folderOf(first));
     const open = first.found.isLink ? `sf_stage_through ${pathOf(first)}` : `sf_stage ${folder}`;
     this.#add(writes, writes.some(({ action }) => action === "add") ? `${open} && sf_can_create` : open);
     for (const write of writes) {
@@ -135,6 +148,10 @@ export class TreeWriter {
 
 function pathOf({ upload }: Change): string {
   return pathWord(upload.destination);
+}
+
+function folderOf({ upload }: Change): string {
+  return posix.dirname(upload.destination);
 }
 
 function assignments({ mode, owner }: Settings): string {

@@ -13,10 +13,11 @@ export function shellLibrary(tag: string): string {
 
 const basics = (tag: string): string => `
 exec 3<&0
-sf_tag=${tag} sf_start=$PWD sf_umask=$(umask) sf_dir= sf_tmp= sf_relays=
+sf_tag=${tag} sf_start=$PWD sf_umask=$(umask) sf_dir= sf_tmp= sf_stages= sf_relays=
 sf_say() { printf '\\001%s %s\\n' $sf_tag "$*"; }
 sf_both() { sf_say "$@"; sf_say "$@" >&2; }
 sf_tidy() {
+  sf_unstage_all 2>/dev/null
   [ -z "$sf_dir$sf_tmp" ] || rm -rf \${sf_dir:+"$sf_dir"} \${sf_tmp:+"$sf_tmp"} 2>/dev/null ||
     { chmod -R u+rwx "$sf_dir" && rm -rf "$sf_dir"; } 2>/dev/null
   sf_dir= sf_tmp=
