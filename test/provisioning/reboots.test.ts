@@ -5,9 +5,9 @@ import { forgetfulLink } from "./forgetful-link.ts";
 import { Site } from "./site.ts";
 
 /** Resets the link in the middle of a run. `resume` lets the run go on to `last`. */
-async function resetMidway({ way = "", both = false, busybox = false }, last: string[]) {
+async function resetMidway({ way = "", both = false, busybox = false, timeout = "8s" }, last: string[]) {
   const host = await separateHost({ busybox, setUp: "chmod 777 /srv" });
-  const link = await forgetfulLink(host, 'timeout = "4s"');
+  const link = await forgetfulLink(host, `timeout = "${timeout}"`);
   const commands = [
     "exec 9>/srv/lock",
     "flock 9",
@@ -30,13 +30,13 @@ async function resetMidway({ way = "", both = false, busybox = false }, last: st
 
 needsSeparateHosts("busybox")("with reboot = true, a reset link is not taken for the reboot", () => {
   test("the run waits for the real one", async () => {
-    const { host, result, resume } = await resetMidway({ way: "sudo = true" }, [
+    const { host, result, resume } = await resetMidway({ way: "sudo = true", timeout: "2m" }, [
       "touch /run/old /srv/upgraded",
       "reboot",
       "sleep 60",
     ]);
     resume();
-    expect(await result).toMatchObject({ code: 0 });
+    expect(await result).toMatchObject({ code: 0, stderr: "" });
     expect(host.sh("ls /srv/upgraded; [ ! -e /run/old ] || echo same boot")).toBe("/srv/upgraded\n");
   });
 
