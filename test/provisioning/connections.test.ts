@@ -77,6 +77,29 @@ needsSeparateHosts("busybox")("a connection", () => {
     expect(inner.sh("ls /home/deploy")).toBe("jumped\n");
   });
 
+  test("waits for a proxy_command that is slow to start, also in a check and a drift read", async () => {
+    const host = await separateHost();
+    const connection = host.connection(`proxy_command = "sleep 6; exec ${tool("busybox")} nc %h %p"`);
+    const work = await project({
+      "main.tf": `
+        provisioner "file" "settings" {
+          ${connection}
+          content     = "x"
+          destination = "settings"
+        }
+        verify "up" {
+          ${connection}
+          inline  = ["true"]
+          timeout = "1s"
+        }`,
+    });
+    await work.apply();
+    host.sh("rm /home/deploy/settings");
+    const [plan, checks] = await Promise.all([work.ok("plan"), work.ok("verify")]);
+    expect(plan.stdout).toContain("is gone");
+    expect(checks.stdout).toContain("1 passed");
+  });
+
   test("keeps a sensitive proxy_command out of the state, and masks it in a failure", async () => {
     const host = await separateHost();
     const work = await project({

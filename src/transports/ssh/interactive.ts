@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { ConnectError, type Connection, type ConnectOptions } from "../../engine/ports/transport.ts";
 import type { Surroundings } from "../surroundings.ts";
 import { Pool } from "./pool.ts";
-import { keepTrying } from "./retry.ts";
+import { ATTEMPT_MS, keepTrying } from "./retry.ts";
 import { resolveRoute } from "./route.ts";
 
 /**
@@ -24,7 +24,7 @@ export async function openSession(
   try {
     const hop = await resolveRoute({ connection, stock: options.stock, surroundings, config: pool.config });
     const site = pool.site({ ...hop, needsOpenSsh: true });
-    const login = await keepTrying(connection.timeoutMs, options, (attemptMs) =>
+    const login = await keepTrying({ timeoutMs: connection.timeoutMs, limitMs: ATTEMPT_MS }, options, (attemptMs) =>
       pool.open(site, { key: options.knownKey, attemptMs }),
     );
     login.hold();

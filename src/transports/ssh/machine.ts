@@ -7,7 +7,7 @@ import { localPath } from "../surroundings.ts";
 import { SessionRefused } from "./link.ts";
 import type { Login } from "./login.ts";
 import type { Pool, Site } from "./pool.ts";
-import { keepTrying } from "./retry.ts";
+import { attemptLimit, keepTrying } from "./retry.ts";
 import { resolveRoute } from "./route.ts";
 
 /** A connection that was checked longer ago than this is checked again before it is given work. */
@@ -22,7 +22,8 @@ export async function connectMachine(pool: Pool, connection: Connection, options
   const site = pool.site(
     await resolveRoute({ connection, stock, surroundings: pool.surroundings, config: pool.config }),
   );
-  const login = await keepTrying(connection.timeoutMs, options, async (attemptMs) => {
+  const times = { timeoutMs: connection.timeoutMs, limitMs: attemptLimit(site.hop, options.once) };
+  const login = await keepTrying(times, options, async (attemptMs) => {
     const wish = { key: knownKey, attemptMs };
     // With no key to go by, only the engine can tell that the address has passed to another machine.
     const pooled = pool
@@ -112,12 +113,13 @@ class SshMachine implements Machine {
     use: (login: Login) => Promise<T>,
   ): Promise<T> {
     const options = { ...this.#options, signal: signal ?? this.#options.signal };
+    const times = { timeoutMs: this.rebootTimeoutMs, limitMs: attemptLimit(this.#site.hop, options.once) };
     const key = this.#pinned ? this.key : undefined;
     for (let refusals = 0, hangUps = 0; ; ) {
       const logins = this.#pool.usable(this.#site, { key, attemptMs: 0 });
       const login = logins.find(isReady) ?? logins.find((each) => each.hasRoom);
       if (!login) {
-        await keepTrying(this.rebootTimeoutMs, options, (attemptMs) => this.#pool.open(this.#site, { key, attemptMs }));
+        await keepTrying(times, options, (attemptMs) => this.#pool.open(this.#site, { key, attemptMs }));
         this.#checkedAt = Date.now();
       } else if (Date.now() - this.#checkedAt > TRUSTED_FOR_MS) {
         if (await this.#pool.answers(login)) this.#checkedAt = Date.now();

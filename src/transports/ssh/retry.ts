@@ -2,8 +2,9 @@ import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { ConnectError, type ConnectOptions } from "../../engine/ports/transport.ts";
 import { atMost } from "../deadline.ts";
 import { Throttled } from "./link.ts";
+import type { Hop } from "./route.ts";
 
-const ATTEMPT_MS = 30_000;
+export const ATTEMPT_MS = 30_000;
 const SHORT_ATTEMPT_MS = 5000;
 const LONGEST_PAUSE_MS = 2000;
 const THROTTLED_RETRIES = 4;
@@ -11,9 +12,18 @@ const THROTTLED_RETRIES = 4;
 const KEY_GRACE_MS = 2000;
 const BOOTING_KEY_GRACE_MS = 60_000;
 
+/**
+ * How long one attempt may take. A single one is short, so that a dead host holds up little, but each login on the way
+ * needs its own time, and a proxy command may first have to sign in to a cloud.
+ */
+export function attemptLimit({ via }: Hop, once: boolean | undefined): number {
+  if (!once || via.kind === "command") return ATTEMPT_MS;
+  return Math.min(SHORT_ATTEMPT_MS + (via.kind === "jump" ? attemptLimit(via.hop, once) : 0), ATTEMPT_MS);
+}
+
 /** Repeats `attempt` for as long as its failure may pass. Rejects with a ConnectError. */
 export async function keepTrying<T>(
-  timeoutMs: number,
+  { timeoutMs, limitMs }: { readonly timeoutMs: number; readonly limitMs: number },
   { stock, isNew, once, signal, onWait }: ConnectOptions,
   attempt: (attemptMs: number) => Promise<T>,
 ): Promise<T> {
@@ -23,7 +33,7 @@ export async function keepTrying<T>(
   let last: ConnectError | undefined;
   let told: string | undefined;
   for (let tries = 0; !signal.aborted; tries++) {
-    const attemptMs = Math.min(once ? SHORT_ATTEMPT_MS : ATTEMPT_MS, Math.max(deadline - Date.now(), 1000));
+    const attemptMs = Math.min(limitMs, Math.max(deadline - Date.now(), 1000));
     let error: ConnectError;
     try {
       const result = await atMost(Number.POSITIVE_INFINITY, signal, attempt(attemptMs));
