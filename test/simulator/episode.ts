@@ -22,7 +22,7 @@ export class Apply implements Episode {
   gateFailed = false;
   /** Each undo, as "service box". */
   readonly undone: string[] = [];
-  private readonly promises: Promises;
+  readonly promises: Promises;
   private readonly approved: Approved;
   private readonly rolled = new Set<Box>();
   private readonly skipped: Box[] = [];

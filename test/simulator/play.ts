@@ -280,7 +280,9 @@ class Player implements Outcome {
       ? [config]
       : [...(this.past.length > 0 ? this.past : [{ ...config, members: [] }]), config];
     this.everDoomed = this.settled ? new Set() : situation.everDoomed;
+    if (scheduler.killed) episode.promises.killed();
     if (this.settled) {
+      world.inDoubt.clear();
       checkEnd(situation, this.blame);
       episode.checkWarnings([...planned.messages, ...result.messages]);
     }

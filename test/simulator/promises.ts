@@ -37,6 +37,8 @@ export class Promises {
   /** Boxes that had every service up when the apply began. */
   private readonly intact: Set<Box>;
   private readonly downLeavers: Box[];
+  /** Boxes that were new when the apply began, so that their first runs go unpaced. */
+  private readonly unserved: Set<Box>;
 
   constructor(
     private readonly situation: Situation,
@@ -49,6 +51,7 @@ export class Promises {
     this.knownDown = config.members
       .map(({ host }) => host)
       .filter((host) => isEstablished(situation, host) && isDown(host));
+    this.unserved = new Set(world.boxes.filter((box) => box.services.get(ROLLED)?.words.release === undefined));
     const isIntact = (box: Box): boolean =>
       box.alive &&
       rolledState(box) === "up" &&
@@ -64,6 +67,12 @@ export class Promises {
   beginBatch(members: string[]): void {
     this.batches++;
     this.batchKeys = members.map(keyIn);
+  }
+
+  /** Nothing tells the next apply which members of the batch had begun. */
+  killed(): void {
+    const { config, world } = this.situation;
+    for (const { key, host } of config.members) if (this.batchKeys.includes(key)) world.inDoubt.add(host);
   }
 
   /** What it returns is called once the act has begun. */
@@ -97,7 +106,7 @@ export class Promises {
     const unseen = ["up", "crashed", ...(hasGate(config) ? [] : ["sick"])];
     const seemsUp = (box: Box): boolean =>
       box.exists &&
-      box.busy === 0 &&
+      (box.busy === 0 || this.unserved.has(box)) &&
       [...box.had].every((name) => unseen.includes(box.services.get(name)?.state ?? ""));
     const down = [...this.touched].filter(
       (host) => stays(situation, host) && isEstablished(situation, host) && !world.of(host).some(seemsUp),
@@ -108,7 +117,7 @@ export class Promises {
       blame("11 went on after a late death", `${member} is taken down in batch ${this.batches}`);
     }
     const mendMayHaveFailed = tolerated > 0 && world.boxes.some((box) => box.exists && !box.alive);
-    if (isPartial(situation) || this.obstructed || mendMayHaveFailed) return;
+    if (isPartial(situation) || this.obstructed || mendMayHaveFailed || world.inDoubt.has(member)) return;
     // One that was mended and has died again is a matter for promise 11.
     const diedAgain = (host: string) => this.touched.has(host) && rolledState(world.current(host)) === "crashed";
     const waiting = this.knownDown.filter(

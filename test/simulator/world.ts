@@ -67,6 +67,8 @@ export class World {
   readonly control = this.add(CONTROL, CONTROL, CONTROL);
   /** The ids in the resource that lists all the machines. */
   listed: string[] = [];
+  /** The members whose batch was cut short since the last whole apply. */
+  readonly inDoubt = new Set<string>();
   /** Undefined while planning. */
   episode: Episode | undefined;
   readonly log: string[] = [];

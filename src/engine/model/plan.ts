@@ -104,6 +104,8 @@ export interface PlannedUndo {
   readonly hasSuccessor: boolean;
   /** A run that is due would be undone by it, so it must come first. */
   readonly precedesRuns: boolean;
+  /** The run that has its key now has the very same undo, so on a shared host this one would undo that run. */
+  readonly readsAsSuccessors: boolean;
 }
 
 /** What happens to one run of a named provisioner. */

@@ -46,8 +46,9 @@ export class UndoOrder {
         else if (undo.certain && undo.executes) graph.prefer(machine.created, operation);
       }
       if (!successor || isLate(undo)) continue;
-      // Where hosts shift, the run that takes over the key is on another host, and in that host's batch.
-      const isApart = undo.certain && undo.executesOn !== undefined && undo.executesOn === undo.member.host;
+      // Where members shift, the run that takes over the key has a batch of its own.
+      const isOnOwnHost = undo.executesOn !== undefined && undo.executesOn === undo.member.host;
+      const isApart = undo.certain && (isOnOwnHost || !undo.readsAsSuccessors);
       if (!isApart || !areNeighbours(successor.created, operation)) successor.created.after.push(operation.id);
     }
     for (const [machine, runs] of this.runsOn) {

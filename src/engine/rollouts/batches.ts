@@ -101,9 +101,10 @@ function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[
   for (const turn of turns) {
     const [first] = turn;
     if (!first) continue;
-    const takenDown = turn.filter(({ kind }) => !["leaving down", "broken", "down", "leaving"].includes(kind));
+    const stay = turn.filter(({ member }) => member.role !== "leaving");
+    const isDown = stay.every(({ kind }) => kind === "broken" || kind === "down");
     if (fits(first, turn.length)) batches.at(-1)?.visits.push(...turn);
-    else if (takenDown.length <= sizeOf(batches.length)) batches.push({ kind: first.kind, visits: [...turn] });
+    else if (isDown || stay.length <= sizeOf(batches.length)) batches.push({ kind: first.kind, visits: [...turn] });
     // In batches of their own these wait for one another, which the plan reports with the chain.
     else for (const visit of turn) batches.push({ kind: visit.kind, visits: [visit] });
   }

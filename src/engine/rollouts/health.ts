@@ -1,4 +1,5 @@
 import { formatStatic } from "../../addresses/address.ts";
+import { everSucceeded } from "../runs/run-value.ts";
 import { isChanged, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
 
 /** How a member answered before the rollout. A member that could not be asked has no finding. */
@@ -28,7 +29,9 @@ export class Health {
     private readonly findings: Findings,
   ) {
     this.established = new Set(
-      rollout.members.flatMap(({ records }) => records.map(({ address }) => formatStatic(address))),
+      rollout.members.flatMap(({ records }) =>
+        records.flatMap(({ address, record }) => (everSucceeded(record) ? formatStatic(address) : [])),
+      ),
     );
     const asked = rollout.members.flatMap(({ id }) => findings?.get(id) ?? []);
     const hasGates = findings !== undefined && rollout.gates.length > 0;
@@ -76,8 +79,9 @@ export class Health {
 
   /** It lacks a run that others have, as after a kill between its replacement and its runs. */
   private isHalfMade({ role, lacking, paced }: RolloutMember): boolean {
-    // One that has yet to change over to a renamed block lacks nothing.
-    const outgoing = paced.filter(({ task }) => task.kind === "undo" && task.change.reason?.kind === "block-gone");
+    // One that has yet to change over from another block or key lacks nothing.
+    const runs = new Set(paced.flatMap(({ task }) => (task.kind === "run" ? task.change : [])));
+    const outgoing = paced.filter(({ task }) => task.kind === "undo" && !runs.has(task.change));
     return role === "staying" && lacking.filter((label) => this.established.has(label)).length > outgoing.length;
   }
 

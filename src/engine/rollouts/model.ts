@@ -79,6 +79,11 @@ export const BATCH_KINDS = [
 ] as const;
 export type BatchKind = (typeof BATCH_KINDS)[number];
 
+/** Whether such a batch takes something out of service that is in service. */
+export function takesDown(kind: BatchKind): boolean {
+  return kind === "unfinished" || kind === "staying" || kind === "retiring" || kind === "leaving";
+}
+
 /** A member's part in one batch. A member has several where a barrier divides its work into passes. */
 export interface Visit {
   readonly member: RolloutMember;

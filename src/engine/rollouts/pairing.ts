@@ -2,7 +2,7 @@ import { formatInstance } from "../../addresses/address.ts";
 import { memo } from "../model/maps.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
-import type { Work } from "../order/work.ts";
+import type { UndoWork, Work } from "../order/work.ts";
 
 /** What a member is before the apply, or what it is after: its name, its own hosts and the work on it. */
 export interface Side {
@@ -31,7 +31,7 @@ export class Pairing {
     private readonly work: Work,
   ) {
     const byHost = this.mergeByHost(this.presentSides());
-    this.pair(this.formerSides(), byHost);
+    this.pair(this.formerSides(byHost), byHost);
     for (const pair of new Set([...this.ofPresent.values(), ...this.ofFormer.values()])) {
       for (const operation of operationsOf(pair)) this.ofOperation.set(operation, pair);
     }
@@ -71,14 +71,19 @@ export class Pairing {
     return sides;
   }
 
-  private formerSides(): Map<string, Side> {
+  private formerSides(byHost: ReadonlyMap<string, Pair>): Map<string, Side> {
     const { former } = this.plan.ownership;
     const sides = new Map<string, Side>();
-    for (const { operation, undo } of this.work.allUndos) {
+    const isOlder = ({ change }: UndoWork): number => Number(change.action !== "replace");
+    for (const { operation, undo } of this.work.allUndos.toSorted((left, right) => isOlder(left) - isOlder(right))) {
       const { name, machine = "", pacedWith, host } = undo.member;
-      const side = sideIn(sides, former.get(machine) ?? pacedWith ?? name);
+      const owner = sideIn(sides, former.get(machine) ?? pacedWith ?? name);
+      const own = owner.name === name ? host : undefined;
+      // An apply that stopped halfway through a shift leaves one machine with records from two hosts.
+      const isElsewhere = own !== undefined && byHost.has(own) && owner.hosts.size > 0 && !owner.hosts.has(own);
+      const side = isElsewhere ? sideIn(sides, `host ${own}`) : owner;
       side.operations.push(operation);
-      if (host !== undefined && side.name === name) side.hosts.add(host);
+      if (own !== undefined) side.hosts.add(own);
     }
     for (const [id, deletions] of this.work.deletes) {
       const name = former.get(id);
@@ -133,11 +138,17 @@ export class Pairing {
     }
   }
 
-  /** For the undo of a run that another replaces under the same key: that run's member. */
+  /** For the undo of a run that another replaces under the same key: that run's member, unless it is another machine. */
   private successorOf({ task }: Operation): Pair | undefined {
     if (task.kind !== "undo" || task.change.after.kind === "null") return undefined;
     const id = formatInstance(task.change.address);
-    return this.named(this.plan.ownership.present.get(id) ?? this.plan.members.get(id)?.name);
+    const member = this.plan.members.get(id);
+    if (
+      member?.machine !== undefined &&
+      this.work.changes.get(task.change.undo?.member.machine ?? "")?.action === "delete"
+    )
+      return undefined;
+    return this.named(this.plan.ownership.present.get(id) ?? member?.name);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Operation, OperationGraph } from "../order/operations.ts";
 import type { Batched } from "./batches.ts";
-import { BATCH_KINDS, type Batch, heldGates, needsBatch, type RolloutMember, type Visit } from "./model.ts";
+import { type Batch, heldGates, needsBatch, type RolloutMember, takesDown, type Visit } from "./model.ts";
 
 /** One more try of a gate. */
 export interface Recheck {
@@ -40,7 +40,6 @@ export class Sequences {
     for (const member of rollout.members) for (const gate of member.gates) gate.after.push(ahead.id);
     const firstUp = batches.findIndex(({ kind }) => kind !== "leaving down");
     const guarded = batches.findIndex(({ visits }) => visits.some(({ member }) => !health.mayGoDespiteOthers(member)));
-    const firstDown = batches.findIndex(({ kind }) => BATCH_KINDS.indexOf(kind) >= BATCH_KINDS.indexOf("staying"));
 
     let start: Operation | undefined;
     let over: Operation | undefined;
@@ -54,7 +53,8 @@ export class Sequences {
         for (const gate of newcomers.flatMap(({ gates }) => gates)) graph.prefer(next, gate, "afterAny");
       }
       // A new member may be the successor of one that served, and is not back before its other runs are done.
-      for (const member of index === firstDown ? rollout.members.filter(({ unpaced }) => unpaced.length > 0) : []) {
+      const beginsToTakeDown = takesDown(batch.kind) && batch.kind !== batches[index - 1]?.kind;
+      for (const member of beginsToTakeDown ? rollout.members.filter(({ unpaced }) => unpaced.length > 0) : []) {
         finished = [...finished, [member, member.unpaced]];
         for (const operation of member.unpaced) graph.prefer(next, operation, "afterAny");
       }

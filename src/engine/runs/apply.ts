@@ -1,6 +1,7 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
 import { memberOf, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
+import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { addressAt, known } from "../hosts/addresses.ts";
 import { isStandIn } from "../hosts/forecast.ts";
@@ -31,7 +32,7 @@ export class RunExecutor {
   private readonly matching: LateMatching;
   private readonly clearing: HostClearing;
   /** The members that had each host as their own before the apply, by block and host. */
-  private readonly holders = new Map<string, string[]>();
+  private readonly holders = new Map<string, { readonly name: string; readonly ends: boolean }[]>();
 
   constructor(
     private readonly applying: RunApplying,
@@ -50,7 +51,11 @@ export class RunExecutor {
     this.clearing = new HostClearing(plan.runs, records, this.matching, undoEarly);
     for (const { address, undo } of plan.runs) {
       const member = undo?.member ?? records.get(address)?.member;
-      if (member?.host !== undefined) append(this.holders, `${formatStatic(address)} ${member.host}`, member.name);
+      if (member?.host !== undefined)
+        append(this.holders, `${formatStatic(address)} ${member.host}`, {
+          name: member.name,
+          ends: undo !== undefined,
+        });
     }
   }
 
@@ -84,7 +89,7 @@ export class RunExecutor {
     if (change.identityUnknown) await this.matching.settle(change);
     const member = await this.memberOf(change);
     const earlier = action === "replace" ? undefined : records.get(address);
-    const refusal = earlier && this.unplannedShift(change, earlier, member);
+    const refusal = action === "replace" ? undefined : this.unplannedShift(change, earlier, member);
     if (refusal) return refuse(spec, context, `The hosts of ${formatStatic(address)} have shifted`, refusal);
     const run = new Run(this.applying, { ...task, spec, member }, context);
     const differs = earlier === undefined || compareInputs(earlier, spec.inputs).differs !== false;
@@ -120,17 +125,18 @@ export class RunExecutor {
   /** A resource that only stands for a host has turned out to name another member's, which the plan could not see. */
   private unplannedShift(
     { address }: RunChange,
-    earlier: RunRecord,
+    earlier: RunRecord | undefined,
     { host, name }: RecordedMember,
   ): string | undefined {
     const { plan } = this.applying;
     const planned = plan.members.get(formatInstance(address));
-    const machine = plan.priorState.instances.get(planned?.machine ?? "")?.address;
-    if (planned?.host !== undefined || !machine || !isStandIn(machine) || host === memberOf(earlier).host)
+    if (planned?.machine === undefined || planned.host !== undefined || host === (earlier && memberOf(earlier).host))
       return undefined;
     const [other, second] = this.holders.get(`${formatStatic(address)} ${host}`) ?? [];
-    if (other === undefined || other === name || second !== undefined) return undefined;
-    return `${name} now has the address that ${other} had, which was not known while planning. ${APPLY_AGAIN}`;
+    const machine = other && !second && other.name !== name ? parseInstanceAddress(planned.machine) : undefined;
+    // A first run need not stop for a record that is undone anyway.
+    if (!other || !machine || !isStandIn(machine) || (!earlier && other.ends)) return undefined;
+    return `${name} now has the address that ${other.name} had, which was not known while planning. ${APPLY_AGAIN}`;
   }
 }
 

@@ -14,6 +14,7 @@ import type { Fates } from "./fate.ts";
 import { type FoundRecord, type Match, mayMove, type RecordFinder } from "./record-finder.ts";
 import { noRunValue, runValue } from "./run-value.ts";
 import { isIdentityUnknown } from "./same-member.ts";
+import type { RunSpec } from "./spec.ts";
 import { renderUndo } from "./undo-spec.ts";
 import type { ChosenRun } from "./wanted.ts";
 
@@ -189,6 +190,7 @@ export class UndoPlanner {
       precedesRuns:
         (member.host !== undefined && this.dueHosts.has(member.host)) ||
         (hasSuccessor && this.undoesSuccessor(formatInstance(address), record)),
+      readsAsSuccessors: displaced && this.hasSameUndo(this.runs.get(formatInstance(address))?.run.spec, record),
     };
   }
 
@@ -196,15 +198,19 @@ export class UndoPlanner {
    * Whether a new machine's run executes where the old one's did, and would be undone along with it. On a control
    * host that is so if the two undos read the same, as `member remove ${each.key}` does.
    */
-  private undoesSuccessor(id: string, { host, undo }: RunRecord): boolean {
+  private undoesSuccessor(id: string, record: RunRecord): boolean {
+    const { host } = record;
     const { run, match } = this.runs.get(id) ?? {};
     const { spec } = run ?? {};
     if (!run?.chosen || !spec || !host || (match?.same === true && match.found.record.status === "done")) return false;
     const isHere = host.type === "local" && spec.connection?.text("type") === "local";
     if (spec.config.provisionerType === "local-exec" || run.member.executesOn !== hostAddress(host)) return false;
     if (run.member.executesOn === undefined && !isHere) return false;
-    if (!spec.config.connection) return true;
-    const next = spec.undo?.value.whollyKnown
+    return !spec.config.connection || this.hasSameUndo(spec, record);
+  }
+
+  private hasSameUndo(spec: RunSpec | undefined, { undo }: RunRecord): boolean {
+    const next = spec?.undo?.value.whollyKnown
       ? renderUndo(spec.config, spec.undo, spec.given, this.files, this.planning.session.secrets)
       : undefined;
     const text = (rendered: RunRecord["undo"]): string =>
