@@ -161,7 +161,7 @@ describe.concurrent("a part of a rollout", () => {
     ]);
     for (const [flag, advice] of [
       ["-target=provisioner.service[1]", "-target=provisioner.service."],
-      ["-exclude=provisioner.service[1]", "Exclude its machines"],
+      ["-exclude=provisioner.service[1]", "Exclude the machines of those runs"],
     ]) {
       const refused = await nodes.tryApply({ image: "b" }, flag);
       expect(refused).toMatchObject({ code: 1, deleted: [] });

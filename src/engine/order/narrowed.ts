@@ -63,7 +63,8 @@ export class NarrowedOrder {
         : waits.whole(edge, block.module, { ...view, without });
     const isOrder = edge.role === "order";
     const isApart = !waits.leadsToRollout(edge.to) || edge.to.kind === "provider";
-    if (isApart || (isOrder && !operation.pacing && isDue(operation))) {
+    const isUnhurried = operation.pacing?.member.afterGate.has(operation) ?? true;
+    if (isApart || (isOrder && isUnhurried && isDue(operation))) {
       waitFor(operation, awaited(undefined));
       return;
     }

@@ -5,6 +5,8 @@ export interface PacedMember {
   readonly rollout: { readonly id: number };
   /** Its machine is replaced, or something on it is undone, so all of its work belongs in one batch. */
   readonly rebuilt: boolean;
+  /** Its runs and checks that wait for a gate. The member is in service without them. */
+  readonly afterGate: ReadonlySet<Operation>;
 }
 
 /** How a rollout holds one of a member's operations. */
@@ -32,11 +34,12 @@ export function withoutMembersOf({ id }: PacedMember["rollout"]): Narrowing {
   };
 }
 
-/** Keeps the changes that can have a pass of their own before the waiting ones. */
+/** Keeps the changes and checks that can have a pass of their own before the waiting ones. */
 export function withoutRebuiltOf(rollout: PacedMember["rollout"]): Narrowing {
   const members = withoutMembersOf(rollout);
-  const isChange = ({ pacing }: Operation): boolean => pacing?.kind === "paced" && !pacing.member.rebuilt;
-  return { id: `${members.id} rebuilt`, drops: (operation) => members.drops(operation) && !isChange(operation) };
+  const isKept = ({ pacing, task }: Operation): boolean =>
+    (pacing?.kind === "paced" || task.kind === "verify") && pacing?.member.rebuilt === false;
+  return { id: `${members.id} rebuilt`, drops: (operation) => members.drops(operation) && !isKept(operation) };
 }
 
 export function narrowingFor({ pacing }: Operation): Narrowing {

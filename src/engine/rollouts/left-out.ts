@@ -32,7 +32,7 @@ export function checkLeftOutRollouts(
     const way =
       plan.options.targets.length > 0
         ? `Include it with -target=${node.label}.`
-        : "Exclude its machines along with it.";
+        : "A run is left out if it needs what is excluded, as each does that reads a peer list. Exclude the machines of those runs too, or take the member out of the configuration.";
     const detail = `${changing.length} of its machines would change, and not all in its batches. ${way} ${LAST_RESORT}`;
     diagnostics.push(error(`The rollout of ${node.label} is left out of this plan`, detail, rollout.range));
   }

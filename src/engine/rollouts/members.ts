@@ -1,5 +1,6 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { ReferenceGraph } from "../../config/graph/model.ts";
+import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { rolloutOf } from "../model/block-config.ts";
 import { deletesLate, type Plan, type RunChange } from "../model/plan.ts";
@@ -59,6 +60,10 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
   const late = new Map(
     paced.flatMap((operation) => lateMachineOf(operation, plan).map((machine) => [operation, machine] as const)),
   );
+  const followsGate = ({ task }: Operation): boolean =>
+    "block" in task &&
+    gates.some((gate) => "block" in gate.task && upstreamBlocks(task.block.node).has(gate.task.block.node));
+  const afterGate = new Set(operations.filter(followsGate));
   const takenDown = paced.filter(
     (operation) =>
       !late.has(operation) &&
@@ -71,6 +76,7 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     rollout,
     role,
     rebuilt: role !== "leaving" && (takenDown.length > 0 || late.size > 0),
+    afterGate,
     lost: isVanished || onMachine.some(isResumed),
     singledOut: role === "leaving" || changes.some(isRequested),
     rekeyed:
@@ -81,7 +87,16 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     runs: operations.flatMap(({ task }) => (task.kind === "run" ? task.change.address : [])),
     paced,
     inseparable:
-      role === "leaving" ? paced : inseparableOf(paced, takenDown, onMachine, gates, isRolled, hasOwnRollout),
+      role === "leaving"
+        ? paced
+        : inseparableOf(
+            paced.filter((operation) => !afterGate.has(operation)),
+            takenDown,
+            onMachine,
+            gates,
+            isRolled,
+            hasOwnRollout,
+          ),
     late,
     ahead,
     unpaced,

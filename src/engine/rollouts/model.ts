@@ -107,7 +107,12 @@ export function isChanged({ paced, late }: RolloutMember): boolean {
   return paced.length > late.size;
 }
 
-/** The gates that a batch waits for. Those of a member that goes ahead wait for its quorum instead. */
+/**
+ * The gates that wait for a batch. Those of a member that goes ahead wait for its quorum instead, and those of one whose
+ * changes all wait for the gate come before its batch.
+ */
 export function heldGates(member: RolloutMember): readonly Operation[] {
-  return isChanged(member) && member.ahead.length === 0 ? member.gates : [];
+  const { ahead, afterGate, late, paced } = member;
+  const isGuarded = (operation: Operation): boolean => !late.has(operation) && !afterGate.has(operation);
+  return paced.some(isGuarded) && ahead.length === 0 ? member.gates : [];
 }

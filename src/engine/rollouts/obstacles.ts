@@ -39,7 +39,8 @@ function tradesHosts(chain: readonly Operation[]): boolean {
     operation && "change" in operation.task ? formatInstance(operation.task.change.address) : undefined;
   return chain.some((operation, index) => {
     const next = chain[index + 1];
-    return next?.pacing && idOf(next) === idOf(operation) && next.pacing.member !== operation.pacing?.member;
+    const isSameAddress = idOf(operation) !== undefined && idOf(next) === idOf(operation);
+    return isSameAddress && next?.pacing && operation.pacing && next.pacing.member !== operation.pacing.member;
   });
 }
 

@@ -1,6 +1,6 @@
 import type { Operation, OperationGraph } from "../order/operations.ts";
 import type { Batched } from "./batches.ts";
-import { type Batch, heldGates, needsBatch, type RolloutMember, takesDown, type Visit } from "./model.ts";
+import { type Batch, isChanged, needsBatch, type RolloutMember, takesDown, type Visit } from "./model.ts";
 
 /** One more try of a gate. */
 export interface Recheck {
@@ -79,7 +79,7 @@ export class Sequences {
     batch: { rollout: string; index: number },
   ): Operation[] {
     const { graph } = this;
-    const gates = heldGates(member);
+    const gates = isChanged(member) && member.ahead.length === 0 ? member.gates : [];
     const changes = operations.filter((operation) => !gates.includes(operation));
     for (const operation of operations) {
       operation.after.push(start.id);
