@@ -51,7 +51,10 @@ export class Promises {
     this.knownDown = config.members
       .map(({ host }) => host)
       .filter((host) => isEstablished(situation, host) && isDown(host));
-    this.unserved = new Set(world.boxes.filter((box) => box.services.get(ROLLED)?.words.release === undefined));
+    const isNew = (box: Box): boolean =>
+      box.services.get(ROLLED)?.words.release === undefined ||
+      (situation.everDoomed.has(box) && ["broken", "stopped"].includes(rolledState(box) ?? ""));
+    this.unserved = new Set(world.boxes.filter(isNew));
     const isIntact = (box: Box): boolean =>
       box.alive &&
       rolledState(box) === "up" &&
@@ -90,7 +93,11 @@ export class Promises {
     if (act.kind === "delete") this.checkDeletion(act.box);
     if (act.kind === "undo" || act.kind === "delete") this.checkRetirement(act);
     if (act.kind === "part") this.checkPart(act.box);
-    const wasHealthy = stays(situation, member) && isEstablished(situation, member) && isUp(situation, member);
+    const wasHealthy =
+      !this.unserved.has(act.box) &&
+      stays(situation, member) &&
+      isEstablished(situation, member) &&
+      isUp(situation, member);
     this.touched.add(member);
     return () => {
       if (situation.config.rollout && wasHealthy && !isUp(situation, member)) this.checkTakedown(member);

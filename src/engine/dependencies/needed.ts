@@ -1,7 +1,11 @@
-import { formatInstance, type InstanceAddress, type InstanceKey } from "../../addresses/address.ts";
+import { formatInstance, formatStatic, type InstanceAddress, type InstanceKey } from "../../addresses/address.ts";
 import { attachedResources } from "../../config/graph/attachment.ts";
 import { type BlockNode, type Edge, isNamed, modulePrefix, type Node } from "../../config/graph/model.ts";
 import type { ModuleTree } from "../../config/model.ts";
+import type { StoredInstance } from "../../state/model.ts";
+import { decodeRun } from "../../state/run-codec.ts";
+import { memberOf } from "../../state/run-record.ts";
+import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { type Origin, type Origins, originsIn, soleResource } from "../evaluate/origins/origins.ts";
 import { rolloutOf } from "../model/block-config.ts";
@@ -29,6 +33,20 @@ export class Needed {
   has(address: InstanceAddress, node: Node): boolean {
     if (this.ids.has(formatInstance(address))) return true;
     return [...(this.patterns.get(node)?.values() ?? [])].some((pattern) => matches(pattern, address));
+  }
+
+  /** A run that is going away takes the end of its machine along, as far as its record knows one. Call it before `take`. */
+  takeRecorded(stored: readonly StoredInstance[]): void {
+    for (const { address, current } of stored) {
+      const member = address.mode === "provisioner" && current ? memberOf(decodeRun(current, address)) : undefined;
+      const machine = member?.followsMachine && member.machine ? parseInstanceAddress(member.machine) : undefined;
+      if (!machine) continue;
+      const { evaluator } = this.prerequisites();
+      const node = evaluator.graph.blocks.get(formatStatic(machine));
+      const pattern = { module: machine.module, key: machine.key };
+      if (node && evaluator.graph.blocks.has(formatStatic(address)) && this.instancesOf(node, pattern)?.length === 0)
+        this.takePattern(node, pattern);
+    }
   }
 
   /** A resource brings only its gate: Terraform's rule says what else it needs. */

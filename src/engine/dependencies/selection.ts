@@ -97,9 +97,10 @@ export class Selection {
       for (const edge of isNamed(node) ? [] : dependenciesOf(node)) whole.add(edge.to);
     };
     for (const node of named) takeDependencies(node);
-    for (const { address, provider } of stored) {
+    const aimedAt = [...stored].filter(({ address }) => targets.some((target) => targetContains(target, address)));
+    for (const { provider } of aimedAt) {
       const node = graph.providers.get(providerKey(provider));
-      if (node && targets.some((target) => targetContains(target, address))) whole.add(node);
+      if (node) whole.add(node);
     }
     const takeOrphan = ({ id, waitsFor }: Orphan): void => {
       this.chosenOrphans.add(id);
@@ -111,6 +112,7 @@ export class Selection {
       for (const orphan of this.orphans.within(node)) takeOrphan(orphan);
     }
     for (const node of named) this.filtered.add(node);
+    this.needed.takeRecorded(aimedAt);
     this.needed.take([
       ...named.flatMap((node) =>
         targets.filter((target) => namesBlock(target, node.label)).map((target) => [node, patternOf(target)] as const),

@@ -74,8 +74,8 @@ export class NarrowedOrder {
     } else if (isOrder || edge.role === "object" || edge.role === "structure")
       waitFor(operation, awaited(view.without));
     else for (const other of awaited(view.without)) graph.prefer(operation, other);
-    if ((operation.pacing?.kind ?? "idle") === "idle" && !this.isUrgent(operation))
-      for (const other of awaited(undefined)) graph.prefer(operation, other);
+    const mayWait = !operation.pacing || (operation.pacing.kind === "idle" && isDue(operation));
+    if (mayWait && !this.isUrgent(operation)) for (const other of awaited(undefined)) graph.prefer(operation, other);
   }
 
   /** `depends_on = [provisioner.trust]` asks for one block on all members before the next. That takes two passes. */

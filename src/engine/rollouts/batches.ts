@@ -4,7 +4,15 @@ import type { RolloutSummary } from "../model/plan.ts";
 import { waitsOf } from "../order/acyclic.ts";
 import type { OperationGraph } from "../order/operations.ts";
 import type { Health } from "./health.ts";
-import { BATCH_KINDS, type Batch, type BatchKind, needsBatch, type Rollout, type Visit } from "./model.ts";
+import {
+  BATCH_KINDS,
+  type Batch,
+  type BatchKind,
+  needsBatch,
+  type Rollout,
+  type RolloutMember,
+  type Visit,
+} from "./model.ts";
 import { Condensed, dividePasses, type Pass } from "./passes.ts";
 import { sizeOfBatch } from "./settings.ts";
 
@@ -17,7 +25,8 @@ export interface Batched {
 /** Puts the members in batches, in an order that every required wait agrees with if there is such an order. */
 export function intoBatches(graph: OperationGraph, healths: ReadonlyMap<Rollout, Health>): Batched[] {
   const members = [...healths.keys()].flatMap((rollout) => rollout.members).filter(needsBatch);
-  const visits = (members.length > 0 ? dividePasses(graph, members) : []).map((pass) => ({
+  const isDown = (member: RolloutMember): boolean => healths.get(member.rollout)?.conditionOf(member) !== "up";
+  const visits = (members.length > 0 ? dividePasses(graph, members, isDown) : []).map((pass) => ({
     ...pass,
     kind: kindOf(pass, healths.get(pass.member.rollout)),
   }));

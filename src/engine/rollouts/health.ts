@@ -53,7 +53,8 @@ export class Health {
   conditionOf(member: RolloutMember): Condition {
     if (this.isBroken(member)) return "broken";
     if (!this.fails(member)) {
-      const hasFailed = member.records.some(isUnfinished);
+      const owesGate = !this.passes(member) && member.records.some((record) => this.owesGate(record));
+      const hasFailed = owesGate || member.records.some(isUnfinished);
       if (!hasFailed && !this.isHalfMade(member)) return "up";
       if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
       return member.role === "leaving" ? "up" : "unfinished";
@@ -85,6 +86,10 @@ export class Health {
     return role === "staying" && lacking.filter((label) => this.established.has(label)).length > outgoing.length;
   }
 
+  private owesGate({ record }: MemberRecord): boolean {
+    return this.rollout.gates.some((gate) => isGate(gate, record.failedGate));
+  }
+
   private isVouchedFor(member: RolloutMember): boolean {
     return this.passes(member) && this.rollout.gates.length > 0;
   }
@@ -93,10 +98,9 @@ export class Health {
     const { records, role } = member;
     if (member.lost || this.findings?.get(member.id) === "unreachable") return true;
     if (role === "joining") return records.some(isUnfinished);
-    const owesGate = ({ record }: MemberRecord): boolean =>
-      this.rollout.gates.some((gate) => isGate(gate, record.failedGate));
     return (
-      this.fails(member) && (this.isHalfMade(member) || records.some((each) => isUnfinished(each) || owesGate(each)))
+      this.fails(member) &&
+      (this.isHalfMade(member) || records.some((each) => isUnfinished(each) || this.owesGate(each)))
     );
   }
 }

@@ -97,6 +97,10 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
             isRolled,
             hasOwnRollout,
           ),
+    guarded:
+      paced.some((operation) => runOf(operation) && isRolled(operation)) || !hasOwnRollout
+        ? []
+        : paced.filter((operation) => runOf(operation) && !afterGate.has(operation)),
     late,
     ahead,
     unpaced,

@@ -56,6 +56,8 @@ export interface RolloutMember extends PacedMember {
   readonly paced: readonly Operation[];
   /** The paced changes between which the member is out of service, so that they cannot be in different passes. */
   readonly inseparable: readonly Operation[];
+  /** Under a rollout in the resource alone: the runs that its gate is taken to ask about. */
+  readonly guarded: readonly Operation[];
   /** The paced changes that end an old machine which another has replaced, by that machine's address. */
   readonly late: ReadonlyMap<Operation, string>;
   /** The first runs and creations that `pace_new = false` lets go at once. */
@@ -71,8 +73,8 @@ export const BATCH_KINDS = [
   "leaving down",
   "broken",
   "down",
-  "unfinished",
   "joining",
+  "unfinished",
   "staying",
   "retiring",
   "leaving",

@@ -2,6 +2,7 @@ import { components } from "../../config/graph/components.ts";
 import { append } from "../model/maps.ts";
 import { waitsOf } from "../order/acyclic.ts";
 import type { Operation, OperationGraph } from "../order/operations.ts";
+import { isPaced } from "../order/pacing.ts";
 import { heldGates, type RolloutMember } from "./model.ts";
 
 /** The operation graph with each group, and each cycle through groups, drawn together into one component. */
@@ -51,15 +52,31 @@ const NOTHING: Reached = { pass: 0, team: undefined };
  * Divides each member's work into passes. Nearly always there is one. Members whose work waits for one another's, as
  * when each needs a key that all the others make first, are visited once for each such step.
  */
-export function dividePasses(graph: OperationGraph, members: readonly RolloutMember[]): Pass[] {
-  // Where hosts shift, the old machine waits for another member, and that is no reason for this one's runs to.
-  const first = members.flatMap((member) => unitsOf(member, member.rekeyed));
+export function dividePasses(
+  graph: OperationGraph,
+  members: readonly RolloutMember[],
+  isDown: (member: RolloutMember) => boolean,
+): Pass[] {
+  // That an old machine waits for other members is no reason for the work on a shifted or dead host to.
+  const apart = new Set(
+    members.filter((member) => member.rekeyed || (isDown(member) && retiresAfterOthers(graph, member))),
+  );
+  const first = members.flatMap((member) => unitsOf(member, apart.has(member)));
   const knotted = new Set(tangledAmong(graph, first).tangled.map(({ member }) => member));
   if (knotted.size === 0) return first.map((unit) => ({ ...unit, pass: 0 }));
-  const units = members.flatMap((member) => unitsOf(member, member.rekeyed || knotted.has(member)));
+  const units = members.flatMap((member) => unitsOf(member, apart.has(member) || knotted.has(member)));
   const { whole, tangled, free } = tangledAmong(graph, units);
   const passOf = tangled.length > 0 ? numberPasses(graph, whole, tangled, free) : () => 0;
   return [...free.map((unit) => ({ ...unit, pass: 0 })), ...tangled.flatMap((unit) => passesOf(unit, passOf))];
+}
+
+function retiresAfterOthers({ operations }: OperationGraph, member: RolloutMember): boolean {
+  const reached = new Set(member.late.keys());
+  for (const operation of reached) {
+    if (isPaced(operation) && operation.pacing?.member !== member) return true;
+    for (const before of waitsOf(operation).flatMap((id) => operations[id] ?? [])) reached.add(before);
+  }
+  return false;
 }
 
 function unitsOf(member: RolloutMember, retiresApart: boolean): Unit[] {
@@ -130,6 +147,9 @@ function passesOf({ member, operations }: Unit, passOf: (operation: Operation) =
   const gates = operations.filter((operation) => member.gates.includes(operation));
   for (const operation of operations) if (!gates.includes(operation)) append(byPass, passOf(operation), operation);
   const numbers = [...byPass.keys()].sort((left, right) => left - right);
-  for (const gate of gates) append(byPass, numbers.find((pass) => pass >= passOf(gate)) ?? numbers.at(-1) ?? 0, gate);
+  for (const gate of gates) {
+    const earliest = Math.max(...[gate, ...(member.inseparable.includes(gate) ? [] : member.guarded)].map(passOf));
+    append(byPass, numbers.find((pass) => pass >= earliest) ?? numbers.at(-1) ?? 0, gate);
+  }
   return Array.from(byPass, ([pass, own]) => ({ member, pass, operations: own }));
 }

@@ -32,6 +32,8 @@ export class UndoPlanner {
   readonly stillServing = new Set<string>();
   private readonly blocks = new Map<string, WantedBlock>();
   private readonly runs = new Map<string, { readonly run: ChosenRun; readonly match: Match | undefined }>();
+  private readonly byIdentity = new Map<string, RecordedMember>();
+  private readonly namedHosts = new Set<string | undefined>();
   /** The own hosts of the runs that are due. */
   private readonly dueHosts = new Set<string>();
 
@@ -48,7 +50,11 @@ export class UndoPlanner {
       return run.chosen && (match ? match.same !== false : mayMove(run)) && isIdentityUnknown(run, this.fates);
     });
     this.blocks.set(node.label, { node, hosts: new Set(runs.map(({ host }) => host)), mayTakeOver });
-    for (const run of runs) this.runs.set(run.block.instanceId(run.key), { run, match: matches.get(run) });
+    for (const run of runs) {
+      this.runs.set(run.block.instanceId(run.key), { run, match: matches.get(run) });
+      this.namedHosts.add(run.host);
+      if (run.identity !== undefined && run.machine === undefined) this.byIdentity.set(run.identity, run.member);
+    }
   }
 
   /** Call it once every resource and run is planned. `chosen` says which records the plan may touch of its own accord. */
@@ -73,9 +79,9 @@ export class UndoPlanner {
 
   /** A host that leaves one block's list has left those that are gone altogether, too. */
   private letHostsLeave(): void {
-    const { runs, members } = this.planning.draft;
+    const { runs } = this.planning.draft;
     const leaving = new Set(runs.flatMap(({ undo }) => (undo?.hostLeaves ? (undo.member.host ?? []) : [])));
-    for (const { host } of leaving.size > 0 ? members.values() : []) leaving.delete(host ?? "");
+    for (const host of this.namedHosts) leaving.delete(host ?? "");
     for (const [index, change] of runs.entries()) {
       const { undo, reason } = change;
       if (undo && reason?.kind === "block-gone" && leaving.has(undo.executesOn ?? ""))
@@ -118,7 +124,7 @@ export class UndoPlanner {
     const declared = session.graph.blocks.has(label);
     const { fate, onDeposed } = this.fates.ofRecord(record, deposed !== undefined);
     const mayBeTaken = this.blocks.get(label)?.mayTakeOver && fate === "stays" && deposed === undefined;
-    const undo = this.undoOf(found, member, !mayBeTaken, deposed !== undefined);
+    const undo = this.undoOf(found, this.atPresentAddress(found), !mayBeTaken, deposed !== undefined);
     // However narrow the plan, a machine is not deleted with its runs still on it, and no undo is left to follow a run.
     const isUnwanted = deposed !== undefined || !declared || this.blocks.has(label);
     const isForced =
@@ -143,6 +149,14 @@ export class UndoPlanner {
       before: runValue(record),
       after: noRunValue(),
     });
+  }
+
+  /** The record's member, at the address that another block now has for the same `id`. */
+  private atPresentAddress({ member, identity, machine, record }: FoundRecord): RecordedMember {
+    const isKnownById = machine === undefined && identity !== undefined && identity !== record.host?.host;
+    const present = isKnownById ? this.byIdentity.get(identity) : undefined;
+    if (!present || member.host === undefined || this.namedHosts.has(member.host)) return member;
+    return { ...member, name: present.name, pacedWith: undefined, host: present.host };
   }
 
   /** A run that is known by its host alone stays unless the configuration says otherwise. */
