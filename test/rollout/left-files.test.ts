@@ -104,6 +104,32 @@ needs("sshd")("a file that is no longer uploaded", () => {
     expect(host.loaded()).toEqual(["sites/blog", "sites/shop"]);
   });
 
+  test.concurrent("is not pruned while another run is taking it over, nor does the plan say so", async (t) => {
+    const host = await web(t, { "main.tf": configuration(`prune = true\n${SITES}`) });
+    await host.apply();
+    // The reload happens after the other run's upload, and before that run ends.
+    const other = `
+      provisioner "remote-exec" "shop" {
+        inline = ["touch uploaded", "until test -e loaded; do sleep 0.1; done"]
+        file {
+          content     = "serve shop"
+          destination = "sites/shop"
+        }
+        ${CONNECTION}
+      }
+      provisioner "remote-exec" "pause" {
+        inline = ["until test -e uploaded; do sleep 0.1; done"]
+        ${CONNECTION}
+      }`;
+    rmSync(host.at("loaded"));
+    host.write({ "main.tf": configuration(`prune = true\ndepends_on = [provisioner.pause]\n${SITES}`, other) });
+    const plan = await host.plan({ sites: ["blog"] });
+    await plan.apply();
+    expect.soft(existsSync(host.at("sites/shop"))).toBe(true);
+    expect(plan.text).toContain(stays("sites/shop"));
+    expect(plan.runs.flatMap((run) => run.pruned_files ?? [])).toEqual([]);
+  });
+
   test.concurrent("is pruned from a folder's copy when it leaves the source folder", async (t) => {
     const folder = 'prune = true\nfile {\nsource = "sites/"\ndestination = "sites"\n}';
     const sources = { "sites/blog": "1", "sites/shop": "2", "sites/old/forum": "3" };

@@ -141,7 +141,7 @@ describe.each(["to be created", "to be replaced"])("the target of one run, on ma
     runs = plan.json.run_changes;
   });
 
-  test.for(EXACT)("takes its own machine through $through", (row) => {
+  test.for([...EXACT, ...KEYED_BY_VALUE])("takes its own machine through $through", (row) => {
     expect(taken(row)).toEqual(["b"]);
   });
 
@@ -175,4 +175,18 @@ function chained(link: (previous: string) => string) {
 test("a plan follows origins through 2,000 locals that name each other", async () => {
   const plan = await (await chained((previous) => previous)).plan();
   expect(plan.runs.map(({ object }) => object)).toEqual(["a", "b", "c"].map((key) => `terraform_data.box["${key}"]`));
+});
+
+describe.concurrent.each([
+  { links: "name each other", link: (previous: string) => previous },
+  { links: "each rebuild the map", link: (previous: string) => `{ for key, each in ${previous} : key => each }` },
+])("through 2,000 locals that $links", ({ link }) => {
+  test("an apply runs on every machine", async () => {
+    expect((await (await chained(link)).apply()).ran).toHaveLength(3);
+  });
+
+  test("a targeted run takes its own machine", async () => {
+    const { json } = await (await chained(link)).plan({}, '-target=provisioner.daemon["b"]');
+    expect(json.resource_changes.map(({ address }) => address)).toEqual(['terraform_data.box["b"]']);
+  });
 });
