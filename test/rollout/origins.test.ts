@@ -141,8 +141,12 @@ describe.each(["to be created", "to be replaced"])("the target of one run, on ma
     runs = plan.json.run_changes;
   });
 
-  test.for([...EXACT, ...KEYED_BY_VALUE])("takes its own machine through $through", (row) => {
+  test.for(EXACT)("takes its own machine through $through", (row) => {
     expect(taken(row)).toEqual(["b"]);
+  });
+
+  test.for(KEYED_BY_VALUE)("takes all the machines that decide its key through $through", (row) => {
+    expect(taken(row)).toEqual(["a", "b", "c"]);
   });
 
   test.for(KEYED_BY_VALUE)("is a run for its own machine through $through", (row) => {

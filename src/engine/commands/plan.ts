@@ -179,6 +179,7 @@ async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
     runs.undos.plan(isDestroyed);
   } else if (options.mode === "normal") {
     if (selection.partial) await runs.matchLeftOut();
+    runs.settlePruning();
     runs.undos.plan(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));
     checkReplaceRequests(planning);
   }

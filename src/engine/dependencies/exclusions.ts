@@ -4,7 +4,14 @@ import type { ModuleInstance } from "../evaluate/module-instance.ts";
 import { type Origin, type Origins, summarising } from "../evaluate/origins/origins.ts";
 import { hasRollouts } from "../model/block-config.ts";
 import { memo } from "../model/maps.ts";
-import { blocksMatching, EVERY_INSTANCE, type InstancePattern, matchesAll, patternOf } from "./instance-pattern.ts";
+import {
+  blocksMatching,
+  EVERY_INSTANCE,
+  type InstancePattern,
+  isGone,
+  matchesAll,
+  patternOf,
+} from "./instance-pattern.ts";
 import type { Orphan, Orphans } from "./orphans.ts";
 import type { Prerequisites } from "./prerequisites.ts";
 import { namesBlock } from "./targets.ts";
@@ -114,11 +121,4 @@ export class Exclusions {
   private touchedIn(prefix: string): BlockNode[] {
     return [...this.graph.blocks.values()].filter((node) => node.label.startsWith(prefix) && this.touched.has(node));
   }
-}
-
-/** False also while it is unknown which instances a module has. */
-function isGone(module: ModuleInstance | undefined): boolean {
-  if (!module?.caller) return false;
-  const { shape, members } = module.caller.expansion();
-  return (shape !== "unknown" && !members.has(module.key)) || isGone(module.caller.parent);
 }

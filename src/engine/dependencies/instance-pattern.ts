@@ -9,6 +9,7 @@ import {
 import type { BlockNode, Edge, Node } from "../../config/graph/model.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
+import type { ModuleInstance } from "../evaluate/module-instance.ts";
 
 /** Some of a node's instances: those below a module path, and with this key. A missing key means any. */
 export interface InstancePattern {
@@ -59,4 +60,11 @@ export function blocksMatching(
     modules = calls.flatMap((call) => (key === undefined ? call.instances() : call.child(key)));
   }
   return modules.map((module) => module.blockOf(node));
+}
+
+/** False also while it is unknown which instances a module has. */
+export function isGone(module: ModuleInstance | undefined): boolean {
+  if (!module?.caller) return false;
+  const { shape, members } = module.caller.expansion();
+  return (shape !== "unknown" && !members.has(module.key)) || isGone(module.caller.parent);
 }

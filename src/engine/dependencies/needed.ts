@@ -11,7 +11,14 @@ import { type Origin, type Origins, originsIn, soleResource } from "../evaluate/
 import { rolloutOf } from "../model/block-config.ts";
 import { append, memo } from "../model/maps.ts";
 import type { Instance } from "./instance-origins.ts";
-import { blocksMatching, formatPattern, type InstancePattern, matches, patternBehind } from "./instance-pattern.ts";
+import {
+  blocksMatching,
+  formatPattern,
+  type InstancePattern,
+  isGone,
+  matches,
+  patternBehind,
+} from "./instance-pattern.ts";
 import type { Prerequisites } from "./prerequisites.ts";
 
 export function dependenciesOf(node: Node): Edge[] {
@@ -44,8 +51,10 @@ export class Needed {
       const { evaluator } = this.prerequisites();
       const node = evaluator.graph.blocks.get(formatStatic(machine));
       const pattern = { module: machine.module, key: machine.key };
-      if (node && evaluator.graph.blocks.has(formatStatic(address)) && this.instancesOf(node, pattern)?.length === 0)
-        this.takePattern(node, pattern);
+      const block = node && evaluator.graph.blocks.has(formatStatic(address)) ? evaluator.blockAt(machine) : undefined;
+      const { shape, members } = block?.expansion() ?? {};
+      const isLeaving = block && (isGone(block.module) || (shape !== "unknown" && !members?.has(machine.key)));
+      if (node && isLeaving) this.takePattern(node, pattern);
     }
   }
 

@@ -12,6 +12,7 @@ import { BlockInstance } from "./block-instance.ts";
 import { Cell } from "./cell.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { assemble, type Expansion, expand, type Member } from "./expansion.ts";
+import { earlierLocals } from "./local-chains.ts";
 import { type Bindings, ModuleScope } from "./module-scope.ts";
 import { outputValue } from "./output.ts";
 import { variableValue } from "./variable.ts";
@@ -65,7 +66,10 @@ export class ModuleInstance {
   }
 
   local(config: LocalConfig): Value {
-    return this.named(config, (diagnostics) => evaluate(config.expression, this.scope(), diagnostics));
+    return this.named(config, (diagnostics) => {
+      for (const earlier of earlierLocals(this.evaluator.graph, config)) this.local(earlier);
+      return evaluate(config.expression, this.scope(), diagnostics);
+    });
   }
 
   output(config: OutputConfig): Value {

@@ -5,7 +5,7 @@ import type { Operation } from "../order/operations.ts";
 import type { Outcome } from "../schedule/scheduler.ts";
 import { namesIn } from "./batches.ts";
 import type { Health } from "./health.ts";
-import type { Rollout, RolloutMember } from "./model.ts";
+import { needsBatch, type Rollout, type RolloutMember } from "./model.ts";
 import type { BatchStart, Recheck } from "./sequence.ts";
 
 /** Decides whether each batch may start. */
@@ -69,7 +69,10 @@ export class BatchKeeper {
       );
     }
     const rest = (): string => {
-      const left = new Set(batches.slice(index).flatMap(({ visits }) => visits.map(({ member }) => member))).size;
+      const isUntouched = ({ paced }: RolloutMember): boolean =>
+        paced.every(({ id }) => (this.outcomeOf(id) ?? "skipped") === "skipped");
+      const left = rollout.members.filter((member) => needsBatch(member) && isUntouched(member)).length;
+      if (left === 0) return "Once the cause is mended, apply again to go on.";
       return `${left === 1 ? "1 member is" : `${left} members are`} untouched. Once the cause is mended, apply again to go on.`;
     };
     const died = failing("previous");

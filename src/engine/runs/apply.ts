@@ -9,7 +9,7 @@ import { append } from "../model/maps.ts";
 import { FAILED, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
 import type { RunChange } from "../model/plan.ts";
 import type { RunApplying } from "./applying.ts";
-import { HostClearing } from "./host-clearing.ts";
+import { HostClearing, type UndoEarly } from "./host-clearing.ts";
 import { compareInputs } from "./inputs.ts";
 import { LateMatching } from "./late-matching.ts";
 import { Run } from "./run.ts";
@@ -36,8 +36,7 @@ export class RunExecutor {
 
   constructor(
     private readonly applying: RunApplying,
-    /** Performs an undo's operation ahead of its place in the order, unless it has been. True if it succeeded. */
-    undoEarly: (change: RunChange) => Promise<boolean>,
+    undoEarly: UndoEarly,
   ) {
     const { files, plan, records, session } = applying;
     this.setting = {
@@ -96,9 +95,10 @@ export class RunExecutor {
     const isWhole = earlier?.status === "done" && !recorder.object(address)?.tainted;
     if (earlier && (action === "no-op" || (action === "may-run" && isWhole && !differs)))
       return run.keep(earlier, differs);
-    const failedUndo = await this.clearing.clear(member.host);
-    if (failedUndo === undefined) return run.execute(earlier && records.get(address));
-    const detail = `${failedUndo} has yet to be undone on its host, and that would undo this run too.`;
+    const undo = await this.clearing.clear(member.host, context.step);
+    if (!undo) return run.execute(earlier && records.get(address));
+    const cause = undo.why === "paced" ? ` Which host it has was not known while planning. ${APPLY_AGAIN}` : "";
+    const detail = `${undo.id} has yet to be undone on its host, and that would undo this run too.${cause}`;
     return refuse(spec, context, `${formatInstance(address)} cannot run`, detail);
   }
 

@@ -1,8 +1,15 @@
 import { formatInstance } from "../../addresses/address.ts";
+import type { Step } from "../model/events.ts";
 import { append } from "../model/maps.ts";
 import type { RunChange } from "../model/plan.ts";
 import type { LateMatching } from "./late-matching.ts";
 import type { Records } from "./records.ts";
+
+/** "paced" is an undo that must wait for its batch, since the run that asks for it is in none. */
+export type EarlyUndo = "done" | "failed" | "paced";
+
+/** Performs an undo's operation ahead of its place in the order, unless that has happened. */
+export type UndoEarly = (change: RunChange, run: Step) => Promise<EarlyUndo>;
 
 /**
  * On one host all undos come before all runs. The order of the apply sees to that where the host was known while
@@ -16,8 +23,7 @@ export class HostClearing {
     runs: readonly RunChange[],
     records: Records,
     private readonly matching: LateMatching,
-    /** Performs an undo's operation unless that has happened. True if it succeeded. */
-    private readonly perform: (change: RunChange) => Promise<boolean>,
+    private readonly perform: UndoEarly,
   ) {
     const depth = ({ undo }: RunChange): number => records.find(undo?.record ?? "")?.stored.dependencies.length ?? 0;
     for (const change of runs.filter(({ undo }) => undo?.executes).sort((left, right) => depth(right) - depth(left))) {
@@ -25,11 +31,15 @@ export class HostClearing {
     }
   }
 
-  /** Gives the address of an undo that did not succeed, if there is one. */
-  async clear(host: string | undefined): Promise<string | undefined> {
+  /** Gives an undo that is still in the way, if there is one. */
+  async clear(
+    host: string | undefined,
+    run: Step,
+  ): Promise<{ readonly id: string; readonly why: EarlyUndo } | undefined> {
     for (const change of (host !== undefined && this.undos.get(host)) || []) {
       await this.matching.settle(change);
-      if (this.matching.isLeaving(change) && !(await this.perform(change))) return formatInstance(change.address);
+      const why = this.matching.isLeaving(change) ? await this.perform(change, run) : "done";
+      if (why !== "done") return { id: formatInstance(change.address), why };
     }
     return undefined;
   }

@@ -12,6 +12,7 @@ import { decideRun, type RunDecision } from "./decision.ts";
 import { DriftReader } from "./drift.ts";
 import { Fates } from "./fate.ts";
 import { FileClaims } from "./file-claims.ts";
+import { spareHandedOver } from "./handed-over.ts";
 import { compareInputs } from "./inputs.ts";
 import { leftFiles } from "./left-files.ts";
 import { UndoPlanner } from "./plan-undos.ts";
@@ -31,6 +32,7 @@ export class RunPlanner {
   private readonly fates: Fates;
   private readonly records: RecordFinder;
   private readonly drift: DriftReader;
+  private readonly all: ChosenRun[] = [];
   private readonly claims = new FileClaims();
 
   constructor(private readonly planning: Planning) {
@@ -53,6 +55,7 @@ export class RunPlanner {
     if (!runs) return false;
     const matches = this.records.match(node.label, runs);
     this.undos.note(node, runs, matches);
+    for (const run of runs) this.all.push(run);
     await Promise.all(runs.filter(({ chosen }) => chosen).map((run) => this.planRun(run, matches.get(run))));
     return true;
   }
@@ -72,6 +75,12 @@ export class RunPlanner {
       const runs = isTouched || node.config.rollout ? await this.wanted.leftOut(node) : undefined;
       if (runs) this.undos.note(node, runs, this.records.match(node.label, runs));
     }
+  }
+
+  /** Call it once every run is planned. */
+  settlePruning(): void {
+    const { runs, members } = this.planning.draft;
+    spareHandedOver(runs, this.all, members);
   }
 
   private async planRun(run: ChosenRun, match: Match | undefined): Promise<void> {

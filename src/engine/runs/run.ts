@@ -97,7 +97,8 @@ export class Run {
     const tries = triesOf(applying.session, started, earlier !== undefined);
     const isClaimed = (path: string): boolean =>
       applying.records.claims.others(started.host, path, started.salt).length > 0;
-    const { pruned } = leftFiles(earlier, spec, isClaimed);
+    const planned = new Set(task.change.prunedFiles);
+    const pruned = leftFiles(earlier, spec, isClaimed).pruned.filter((path) => planned.has(path));
     const { connection, machine } = this;
     const job = await executeRun(
       applying.session,

@@ -50,7 +50,9 @@ export class Undoer {
     if (!problem) return DONE;
     const id = formatInstance(address);
     const summary = `Undoing ${id} ${failed ? "failed" : "was skipped"}${record.host ? ` on ${planned.host}` : ""}`;
-    const wayOut = `\nTo drop it without undoing it, run: stemform state rm '${id}'\nor, once its block is gone, add a removed block with lifecycle { destroy = false }.`;
+    const hasSuccessor = deposed !== undefined && records.get(address) !== undefined;
+    const caution = hasSuccessor ? "\n(that also forgets the run that has its key now, which then runs again)" : "";
+    const wayOut = `\nTo drop it without undoing it, run: stemform state rm '${id}'${caution}\nor, once its block is gone, add a removed block with lifecycle { destroy = false }.`;
     const range = this.applying.before.blockAt(address)?.node.range;
     context.diagnostics.push({
       ...(failed ? error(summary, problem.text + wayOut, range) : warning(summary, problem.text, range)),

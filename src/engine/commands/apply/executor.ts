@@ -13,6 +13,7 @@ import type { Applying } from "../../resources/applying.ts";
 import { provision } from "../../resources/nested.ts";
 import { RolloutExecutor } from "../../rollouts/apply.ts";
 import { RunExecutor } from "../../runs/apply.ts";
+import type { EarlyUndo } from "../../runs/host-clearing.ts";
 import type { Outcome, Schedule, Startable } from "../../schedule/scheduler.ts";
 import type { Slots } from "../../schedule/slots.ts";
 import type { Order } from "../order.ts";
@@ -45,7 +46,7 @@ export class Executor implements Schedule {
     this.steps = this.tasks.map((operation) => stepOf(operation, order.sequences));
     for (const operation of this.tasks)
       if (operation.task.kind === "undo") this.undoOperations.set(operation.task.change, operation);
-    this.runs = new RunExecutor(applying, (change) => this.undoEarly(change));
+    this.runs = new RunExecutor(applying, (change, run) => this.undoEarly(change, run));
     this.rollouts = new RolloutExecutor(applying, order, (id) => this.outcomes[id]);
   }
 
@@ -82,12 +83,16 @@ export class Executor implements Schedule {
     return task.kind === "run" || task.kind === "undo" ? runSlots : slots;
   }
 
-  private async undoEarly(change: RunChange): Promise<boolean> {
+  private async undoEarly(change: RunChange, run: Step): Promise<EarlyUndo> {
     const operation = this.undoOperations.get(change);
-    if (!operation || (this.outcomes[operation.id] === "skipped" && !this.undos.has(operation))) return !operation;
+    if (!operation || (this.outcomes[operation.id] === "skipped" && !this.undos.has(operation)))
+      return operation ? "failed" : "done";
+    const isHeld = this.steps[operation.id]?.batch !== undefined && !this.undos.has(operation);
+    if (isHeld && !run.batch && !change.undo?.machineGone) return "paced";
     const { position } = this.applying.recorder.writer;
     this.broughtForward.add(operation);
-    return (await memo(this.undos, operation, () => this.watch(operation, position, () => {}))).result !== "failed";
+    const { result } = await memo(this.undos, operation, () => this.watch(operation, position, () => {}));
+    return result === "failed" ? "failed" : "done";
   }
 
   private async watch(operation: Operation, position: number, releaseSlot: () => void): Promise<Result> {

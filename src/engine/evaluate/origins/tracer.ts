@@ -1,7 +1,7 @@
 import type { InstanceKey } from "../../../addresses/address.ts";
 import { formatName } from "../../../addresses/address.ts";
 import { type BlockIterator, expressionsInBody } from "../../../config/body-expressions.ts";
-import type { OutputConfig, Reference, Repetition } from "../../../config/model.ts";
+import type { LocalConfig, OutputConfig, Reference, Repetition } from "../../../config/model.ts";
 import { evaluate } from "../../../language/evaluate.ts";
 import type { Scope } from "../../../language/scope.ts";
 import type { Body, Expression, Variable } from "../../../syntax/tree.ts";
@@ -10,6 +10,7 @@ import type { Value } from "../../../values/value.ts";
 import { memo } from "../../model/maps.ts";
 import type { BlockInstance } from "../block-instance.ts";
 import type { Expansion } from "../expansion.ts";
+import { earlierLocals } from "../local-chains.ts";
 import type { ModuleCallInstance, ModuleInstance } from "../module-instance.ts";
 import { elementsOf, record, type TraceScope, traceOf, withNames } from "./expressions.ts";
 import { FunctionTracer } from "./functions.ts";
@@ -127,7 +128,7 @@ export class Tracer {
       case "local":
         return prefixed((name) => {
           const config = module.tree.module.locals.get(name);
-          return config && this.once(module, config, () => traceOf(config.expression, this.scopeIn(module)));
+          return config && this.local(module, config);
         });
       case "module":
         return prefixed((name) => {
@@ -146,6 +147,13 @@ export class Tracer {
       default:
         return blocks(root);
     }
+  }
+
+  private local(module: ModuleInstance, config: LocalConfig): Trace {
+    return this.once(module, config, () => {
+      for (const earlier of earlierLocals(module.evaluator.graph, config)) this.local(module, earlier).origins();
+      return traceOf(config.expression, this.scopeIn(module));
+    });
   }
 
   private variable(module: ModuleInstance, name: string): Trace | undefined {
