@@ -9,7 +9,7 @@ const USAGE = `Usage: node scripts/simulate.mjs [options]
   --seed=N      which histories (default: a fresh seed)
   --count=N     how many (default 1000), starting at --from=N (default 0)
   --shapes=N    shrink the first N failures of each rule, and print each in one line
-  --history=N   play only this one; if it fails, shrink it. Prints its HCL, its steps and its events
+  --history=N   play only this one (or several: 3,57); if it fails, shrink it. Prints its HCL, its steps and its events
   --rule=TEXT   with --history or --shapes: only rules that start with this, such as "2 undone"
   --whole       with --history: do not shrink`;
 
@@ -27,7 +27,7 @@ export async function main(args: string[]): Promise<number> {
     help: flag,
   };
   const { values } = parseArgs({ args, options });
-  const numbers = [values.seed, values.count, values.from, values.shapes, values.history];
+  const numbers = [values.seed, values.count, values.from, values.shapes, ...(values.history?.split(",") ?? [])];
   if (values.help || numbers.some((given) => given !== undefined && !/^\d+$/.test(given))) {
     console.log(USAGE);
     return values.help ? 0 : 2;
@@ -36,11 +36,17 @@ export async function main(args: string[]): Promise<number> {
   const isAsked = (rule: string): boolean => rule.startsWith(values.rule ?? "");
   console.log(`Seed ${seed}`);
   if (values.history !== undefined) {
-    const history = generate(seed, Number(values.history));
-    const { violations } = await play(history);
-    const broken = violations.find(({ rule }) => isAsked(rule));
-    console.log(await story(broken && !values.whole ? await shrink(history, broken.rule) : history));
-    return violations.length > 0 ? 1 : 0;
+    let failed = false;
+    for (const number of values.history.split(",")) {
+      const history = generate(seed, Number(number));
+      const { violations } = await play(history);
+      const broken = violations.find(({ rule }) => isAsked(rule));
+      console.log(
+        `History ${number}: ${await story(broken && !values.whole ? await shrink(history, broken.rule) : history)}`,
+      );
+      failed ||= violations.length > 0;
+    }
+    return failed ? 1 : 0;
   }
   const start = process.cpuUsage();
   const tally = await simulate(seed, Number(values.count ?? 1000), Number(values.from ?? 0));

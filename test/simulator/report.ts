@@ -42,7 +42,7 @@ export function summary({ histories, applies, failed, refused, failures, refusal
   const rows = (map: Map<string, number[]>): string[] =>
     [...map]
       .sort(([left], [right]) => left.localeCompare(right, "en", { numeric: true }))
-      .map(([name, numbers]) => `${String(numbers.length).padStart(7)}  ${name}  [${numbers.slice(0, 5).join(" ")}]`);
+      .map(([name, numbers]) => `${String(numbers.length).padStart(7)}  ${name}  [${numbers.slice(0, 12).join(" ")}]`);
   return [
     `${histories} histories, ${applies} applies`,
     `Failed: ${share(failed)}`,

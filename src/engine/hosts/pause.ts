@@ -1,12 +1,8 @@
+import { setTimeout } from "node:timers/promises";
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** Waits, or stops waiting when the signal aborts. */
 export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const end = (): void => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", end);
-      resolve();
-    };
-    const timer = setTimeout(end, signal.aborted ? 0 : Math.min(milliseconds, 2 ** 31 - 1));
-    signal.addEventListener("abort", end);
-  });
+  return setTimeout(Math.min(milliseconds, LONGEST_TIMER_MS), undefined, { signal }).catch(() => {});
 }

@@ -1,3 +1,4 @@
+import { formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
 import type { ResourceConfig, RolloutConfig } from "../../config/model.ts";
 
@@ -7,6 +8,12 @@ export function resourceConfig(node: BlockNode | undefined): ResourceConfig | un
 
 export function rolloutOf({ config }: BlockNode): RolloutConfig | undefined {
   return config.mode === "verify" ? undefined : config.rollout;
+}
+
+/** Whether the instance's block is in the configuration and has a rollout. */
+export function isRolledAt({ blocks }: ReferenceGraph, address: InstanceAddress | undefined): boolean {
+  const node = address && blocks.get(formatStatic(address));
+  return node !== undefined && rolloutOf(node) !== undefined;
 }
 
 export function hasRollouts({ blocks }: ReferenceGraph): boolean {

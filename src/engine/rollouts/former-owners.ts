@@ -8,7 +8,7 @@ import {
 import type { ReferenceGraph } from "../../config/graph/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { memberOf } from "../../state/run-record.ts";
-import { rolloutOf } from "../model/block-config.ts";
+import { isRolledAt } from "../model/block-config.ts";
 import type { PlanDraft } from "../model/draft.ts";
 import { append } from "../model/maps.ts";
 
@@ -30,10 +30,7 @@ export function formerOwners(
   const own = (id: string | undefined, name: string | undefined): void => {
     if (id !== undefined && name !== undefined && deleted.has(id) && !owners.has(id)) owners.set(id, name);
   };
-  const isRolled = (address: InstanceAddress): boolean => {
-    const node = graph.blocks.get(formatStatic(address));
-    return node !== undefined && rolloutOf(node) !== undefined;
-  };
+  const isRolled = (address: InstanceAddress): boolean => isRolledAt(graph, address);
   const members = [...draft.instances.values()].flatMap(({ address, current, deposed }) =>
     (address.mode === "provisioner" ? [current ?? [], ...deposed.values()].flat() : []).map(
       (stored) => [address, memberOf(decodeRun(stored, address))] as const,

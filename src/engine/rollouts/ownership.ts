@@ -12,7 +12,7 @@ import {
   summarising,
   union,
 } from "../evaluate/origins/origins.ts";
-import { rolloutOf } from "../model/block-config.ts";
+import { isRolledAt } from "../model/block-config.ts";
 import { append, memo } from "../model/maps.ts";
 
 /** For each group, the one member that a value comes from, or undefined where it comes from several. */
@@ -76,10 +76,7 @@ class OwnerFinder {
   /** Gives the rolled runs, each with its machine. */
   private takeMembers(): (readonly [run: InstanceAddress, machine: InstanceAddress | undefined, name: string])[] {
     const { draft, session } = this.planning;
-    const isRolled = (address: InstanceAddress): boolean => {
-      const node = session.graph.blocks.get(formatStatic(address));
-      return node !== undefined && rolloutOf(node) !== undefined;
-    };
+    const isRolled = (address: InstanceAddress): boolean => isRolledAt(session.graph, address);
     const rolled: (readonly [InstanceAddress, InstanceAddress | undefined, string])[] = [];
     const machines = [...draft.changes.values()].flatMap(({ address, after }) =>
       after.kind === "null" ? [] : address,

@@ -34,8 +34,6 @@ export interface CheckFailure {
   readonly message: string;
   readonly lines: readonly string[];
   readonly final?: boolean;
-  /** The host did not answer. */
-  readonly unreachable?: boolean;
   /** Set when a command failed. */
   readonly cause?: Failure;
 }
@@ -96,8 +94,7 @@ function attempt(
       setting.localEnvironment,
     );
     if (executed instanceof ConnectError) {
-      const { message, reason } = executed;
-      return { message, lines: [], final: !isWorthRetrying(executed), unreachable: reason === "unreachable" };
+      return { message: executed.message, lines: [], final: !isWorthRetrying(executed) };
     }
     const { failure, lines } = executed;
     return failure && { message: failure.message, lines, cause: failure, final: failure.final ?? false };

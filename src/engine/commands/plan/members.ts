@@ -3,7 +3,7 @@ import type { BlockNode } from "../../../config/graph/model.ts";
 import { upstreamBlocks } from "../../../config/graph/upstream.ts";
 import { OriginTableBuilder } from "../../dependencies/origin-table.ts";
 import type { Planning } from "../../dependencies/planning.ts";
-import { hasRollouts, resourceConfig, rolloutOf } from "../../model/block-config.ts";
+import { hasRollouts, isRolledAt, resourceConfig } from "../../model/block-config.ts";
 import { append, memo } from "../../model/maps.ts";
 import { NO_OWNERSHIP, type OriginTable, type Ownership, type PlannedMember } from "../../model/member.ts";
 import type { Plan } from "../../model/plan.ts";
@@ -21,10 +21,7 @@ export function resolveForOrder(planning: Planning): Pick<Plan, "members" | "own
 }
 
 function withOwnership({ draft, session }: Planning, { present }: Ownership): Map<string, PlannedMember> {
-  const isRolled = (address: InstanceAddress | undefined): boolean => {
-    const node = address && session.graph.blocks.get(formatStatic(address));
-    return node !== undefined && rolloutOf(node) !== undefined;
-  };
+  const isRolled = (address: InstanceAddress | undefined): boolean => isRolledAt(session.graph, address);
   const owned = new Map<string, string[]>();
   for (const [id, name] of present)
     if (id !== name && draft.changes.get(id)?.address.mode === "managed") append(owned, name, id);
