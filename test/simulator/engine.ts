@@ -39,6 +39,7 @@ export interface RunJson {
   undoes?: boolean;
   may_undo?: boolean;
   undo_host?: string;
+  before?: { id: string } | null;
   kept_files?: string[];
   pruned_files?: string[];
 }

@@ -61,9 +61,11 @@ export class Approved {
 /** Promise 8, given the full plan from the same state. */
 export function comparePartial({ config, aim }: Situation, partial: PlanJson, full: PlanJson, blame: Blame): void {
   const id = ({ address, deposed }: RunJson | ResourceJson): string => `${address} ${deposed ?? ""}`.trim();
-  const undone = new Set((full.run_changes ?? []).filter(undoes).map(id));
+  // A record may be set aside under another key in each plan.
+  const record = (change: RunJson): string => change.before?.id ?? id(change);
+  const undone = new Set((full.run_changes ?? []).filter(undoes).map(record));
   for (const change of (partial.run_changes ?? []).filter(undoes)) {
-    if (!undone.has(id(change))) blame("8 undoes what the full plan keeps", id(change));
+    if (!undone.has(record(change))) blame("8 undoes what the full plan keeps", id(change));
   }
   // Where no block looks beyond its own member, each machine's share of the plan stands alone.
   const alone = config.blocks.every(({ peers, after }, at) => peers === "none" && (at === 0 || after !== "whole"));

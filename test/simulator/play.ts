@@ -24,6 +24,7 @@ import {
 import { Scheduler } from "./scheduler.ts";
 import {
   type Aim,
+  hasFixedOrder,
   isEstablished,
   isPartial,
   isUp,
@@ -182,7 +183,10 @@ class Player implements Outcome {
     // So is one that owes the undo of a block that is gone, which promise 7 forbids to skip.
     const isGone = ({ service, generation }: Block) => blockOf(config, service)?.generation !== generation;
     const cannotLeave = fleet === "indexed" || (fleet === "objects" && this.past.some((c) => c.blocks.some(isGone)));
-    for (const box of fleet === "provider" ? [] : cannotLeave ? world.boxes : boxes) box.alive = true;
+    for (const box of fleet === "provider" ? [] : cannotLeave ? world.boxes : boxes) {
+      if (!box.alive) world.inDoubt.add(box.member);
+      box.alive = true;
+    }
     if (boxes.some((box) => ["sick", "crashed"].includes(rolledState(box) ?? ""))) {
       for (const block of config.blocks) if (block.service === ROLLED) block.release++;
     }
@@ -219,10 +223,19 @@ class Player implements Outcome {
     let stopped = false;
     if (planned.apply) {
       if (full?.apply) comparePartial(situation, planned.json, full.json, this.blame);
-      const cause = await this.carryOut(situation, planned, faults, attempt, obstacle !== undefined, !required);
+      const cause = await this.carryOut(
+        situation,
+        planned,
+        faults,
+        attempt,
+        obstacle !== undefined || hasFixedOrder(situation),
+        !required,
+      );
       stopped = cause !== undefined && mayStop(situation) && !title.endsWith("again");
       // An obstacle among addresses that were unknown while planning shows only now.
-      const late = obstacle !== undefined && (config.source !== "known" || obstacle === "barrier");
+      const late =
+        obstacle !== undefined &&
+        (config.source !== "known" || obstacle === "barrier" || obstacle === "a shift past a member that is down");
       if (cause !== undefined && late && !stopped) this.refusals.push(`${obstacle} (during the apply)`);
       else if (cause !== undefined && !stopped)
         this.blame(required ? "10 no way on" : "10 fails without a fault", cause);
@@ -280,7 +293,7 @@ class Player implements Outcome {
       ? [config]
       : [...(this.past.length > 0 ? this.past : [{ ...config, members: [] }]), config];
     this.everDoomed = this.settled ? new Set() : situation.everDoomed;
-    if (scheduler.killed) episode.promises.killed();
+    if (scheduler.killed || !world.control.alive) episode.promises.cutShort(scheduler.killed);
     if (this.settled) {
       world.inDoubt.clear();
       checkEnd(situation, this.blame);
@@ -321,7 +334,7 @@ function partialRefusal(config: Config, { messages }: Planned, { json, apply }: 
   const moves = [...(json.resource_changes ?? []), ...(json.run_changes ?? [])].some((each) => each.previous_address);
   if ((apply ? moves : config.moves.length > 0) && errors.includes("excluded by targeting"))
     return "a partial plan leaves out a move";
-  return machineChanges(json).length >= 2 && errors.includes("left out")
+  return machineChanges(json).length >= 1 && errors.includes("left out")
     ? "a partial plan leaves out the runs"
     : undefined;
 }

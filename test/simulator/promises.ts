@@ -29,6 +29,7 @@ export class Promises {
   /** A member died late, and no batch after this one may begin. */
   lastBatch: number | undefined;
   private batchKeys: (string | undefined)[] = [];
+  private readonly allBatchKeys: (string | undefined)[] = [];
   private readonly ranOn = new Set<Box>();
   private readonly undoing = new Map<Box, Set<string>>();
   private readonly joining = new Set<Box>();
@@ -70,12 +71,15 @@ export class Promises {
   beginBatch(members: string[]): void {
     this.batches++;
     this.batchKeys = members.map(keyIn);
+    this.allBatchKeys.push(...this.batchKeys);
   }
 
-  /** Nothing tells the next apply which members of the batch had begun. */
-  killed(): void {
-    const { config, world } = this.situation;
-    for (const { key, host } of config.members) if (this.batchKeys.includes(key)) world.inDoubt.add(host);
+  /** After a kill, or a step that never reached its host, the next apply cannot tell whether that step had begun. */
+  cutShort(killed: boolean): void {
+    const { config, past, world } = this.situation;
+    const keys = killed ? this.batchKeys : this.allBatchKeys;
+    for (const { key, host } of [...past, config].flatMap(({ members }) => members))
+      if (keys.includes(key)) world.inDoubt.add(host);
   }
 
   /** What it returns is called once the act has begun. */
@@ -125,6 +129,7 @@ export class Promises {
     }
     const mendMayHaveFailed = tolerated > 0 && world.boxes.some((box) => box.exists && !box.alive);
     if (isPartial(situation) || this.obstructed || mendMayHaveFailed || world.inDoubt.has(member)) return;
+    if (this.knownDown.includes(member)) return;
     // One that was mended and has died again is a matter for promise 11.
     const diedAgain = (host: string) => this.touched.has(host) && rolledState(world.current(host)) === "crashed";
     const waiting = this.knownDown.filter(
@@ -164,6 +169,8 @@ export class Promises {
     if (config.rollout.paceNew && others.length >= batchSizes(situation).largest) {
       blame("3 too many join at once", [...others, box].map(({ id }) => id).join(", "));
     }
+    // Under promise 6 no machine goes before the list is updated, and that waits for the new ones.
+    if (config.list && config.createBeforeDestroy) return;
     if (isPartial(situation) || this.obstructed || !this.joiners().includes(box.member)) return;
     const remains = (each: Box): boolean => config.fleet === "provider" || each.services.get(ROLLED)?.owed === true;
     const leaver = this.downLeavers.find((each) => remains(each) && !this.touched.has(each.member));
@@ -196,7 +203,7 @@ export class Promises {
     const { config, world } = situation;
     if (!this.intact.has(box) || isWanted(situation, box) || !box.alive || rolledState(box) === "crashed") return;
     const gated = hasGate(config) && !isPartial(situation);
-    if (config.rollout && this.isLeaving(box) && !isPartial(situation)) {
+    if (config.rollout && this.isLeaving(box) && !isPartial(situation) && !world.inDoubt.has(box.member)) {
       const hasJoined = (each: Box): boolean => (gated ? each.vouched : each.had.has(ROLLED));
       const waiting = this.joiners().filter((host) => !world.of(host).some(hasJoined));
       if (waiting.length > 0)

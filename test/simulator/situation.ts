@@ -119,7 +119,23 @@ export function mayStop(situation: Situation): boolean {
   return isUnknown && isUnplanned && past.some(isShifted);
 }
 
-export type Obstacle = "hosts trade keys" | "every new id" | "barrier" | "list without create_before_destroy";
+/** Where hosts shift and their resources are replaced, each key must be given up before the next host can have it. */
+export function hasFixedOrder({ config, past, aim, everDoomed }: Situation): boolean {
+  const isShifted = ({ members }: Config) => members.some(({ host, key }) => (keyOf(config, host) ?? key) !== key);
+  const isReplaced =
+    config.replaces ||
+    aim?.kind === "replace" ||
+    everDoomed.size > 0 ||
+    past.some(({ image }) => image !== config.image);
+  return config.fleet === "data" && isReplaced && past.some(isShifted);
+}
+
+export type Obstacle =
+  | "hosts trade keys"
+  | "a shift past a member that is down"
+  | "every new id"
+  | "barrier"
+  | "list without create_before_destroy";
 
 /** Why no order can keep the promises, which is the only excuse for a refusal. */
 export function obstacleOf(situation: Situation): Obstacle | undefined {
@@ -142,6 +158,10 @@ export function obstacleOf(situation: Situation): Obstacle | undefined {
   };
   const replaced = boxes.filter(isReplaced);
   const down = members.filter(({ host }) => isEstablished(situation, host) && !isUp(situation, host));
+  const isAiling = down.length > 0 || boxes.some(({ alive }) => !alive);
+  if (isAiling && hasFixedOrder(situation) && batchSizes(situation).smallest < members.length) {
+    return "a shift past a member that is down";
+  }
   const creates = boxes.length < members.length;
   if (blocks.some(({ peers }) => peers === "ids")) {
     if (replaced.length > 0 || (creates && (rollout.inResource || down.length > 0))) return "every new id";
@@ -183,9 +203,9 @@ export function without(obstacle: Obstacle, given: Config): Config {
     if (obstacle === "every new id" && block.peers === "ids") block.peers = "none";
   }
   if (obstacle === "list without create_before_destroy") config.list = false;
-  if (obstacle === "hosts trade keys") {
-    config.createBeforeDestroy = false;
-    if (config.rollout) config.rollout.batch = [config.members.length];
+  if (obstacle === "hosts trade keys") config.createBeforeDestroy = false;
+  if (config.rollout && (obstacle === "hosts trade keys" || obstacle === "a shift past a member that is down")) {
+    config.rollout.batch = [config.members.length];
   }
   return config;
 }

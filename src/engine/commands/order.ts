@@ -57,9 +57,9 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
   orderByReferences(graph, work, waits, narrowed);
   const undos = new UndoOrder(graph, plan, work);
   orderUnknownMembers(graph, work, origins);
-  orderOnHosts(graph, plan, work);
   undos.orderAroundMachines();
   orderUnknownAddresses(graph, plan, work, origins);
+  orderOnHosts(graph, plan, work);
   orderChecks(graph, evaluator.graph, plan, work);
   undos.orderByRecords();
   new DeleteOrder(graph, evaluator, plan, work, waits).connect();

@@ -43,7 +43,8 @@ export class UndoOrder {
       } else if (machine?.created.task.kind === "write") {
         // An update may take away the address that the record has.
         if (machine.created.task.change.action === "create") machine.created.after.push(operation.id);
-        else if (undo.certain && undo.executes) graph.prefer(machine.created, operation);
+        else if (undo.certain && undo.executes && !areNeighbours(machine.created, operation))
+          graph.prefer(machine.created, operation);
       }
       if (!successor || isLate(undo)) continue;
       // Where members shift, the run that takes over the key has a batch of its own.

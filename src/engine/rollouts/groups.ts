@@ -124,7 +124,8 @@ function connectedGroups(memberships: ReadonlyMap<Pair, readonly Membership[]>):
 
 /**
  * A member may leave with no rolled block naming it, as when that block is renamed in the same change. It joins the
- * one group that has other instances of its machine's resource, or other undos of its block. By the group's index.
+ * one group that has other instances of its machine's resource, or other undos of its block. Failing that, one that was
+ * under a rollout joins a group that has first runs, which may turn out to be on its host. By the group's index.
  */
 function adoptLeaving(
   leaving: readonly Pair[],
@@ -147,8 +148,12 @@ function adoptLeaving(
   for (const [index, pairs] of groups.entries()) {
     for (const link of pairs.flatMap(linksOf)) memo(groupsAt, link, () => new Set()).add(index);
   }
+  const growing = groups.findIndex((pairs) =>
+    pairs.flatMap(operationsOf).some(({ task }) => task.kind === "run" && task.change.before.kind === "null"),
+  );
   for (const pair of leaving) {
-    const [index] =
+    const wasRolled = operationsOf(pair).some(({ task }) => task.kind === "undo" && task.change.undo?.member.rolled);
+    const [index = wasRolled && growing >= 0 ? growing : undefined] =
       linksOf(pair)
         .map((link) => groupsAt.get(link))
         .find((found) => found?.size === 1) ?? [];

@@ -39,7 +39,7 @@ export class Health {
     this.blocking = rollout.members.filter(
       (member) => !isChanged(member) && member.gates.length > 0 && this.fails(member),
     );
-    this.anyIsBroken = rollout.members.some((member) => this.isBroken(member));
+    this.anyIsBroken = rollout.members.some((member) => isChanged(member) && this.isBroken(member));
   }
 
   fails({ id }: RolloutMember): boolean {
@@ -54,7 +54,10 @@ export class Health {
     if (this.isBroken(member)) return "broken";
     if (!this.fails(member)) {
       const owesGate = !this.passes(member) && member.records.some((record) => this.owesGate(record));
-      const hasFailed = owesGate || member.records.some(isUnfinished);
+      // A member that leaves goes first only if it is down, and a block that never ran on it does not make it so.
+      const counts = ({ record }: MemberRecord): boolean =>
+        member.role !== "leaving" || everSucceeded(record) || record.member?.rolled === true;
+      const hasFailed = owesGate || member.records.filter(counts).some(isUnfinished);
       if (!hasFailed && !this.isHalfMade(member)) return "up";
       if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
       return member.role === "leaving" ? "up" : "unfinished";

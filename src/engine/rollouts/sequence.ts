@@ -54,10 +54,11 @@ export class Sequences {
       }
       // A new member may be the successor of one that served, and is not back before its other runs are done.
       const beginsToTakeDown = takesDown(batch.kind) && batch.kind !== batches[index - 1]?.kind;
-      for (const member of beginsToTakeDown ? rollout.members.filter(({ unpaced }) => unpaced.length > 0) : []) {
-        finished = [...finished, [member, member.unpaced]];
-        for (const operation of member.unpaced) graph.prefer(next, operation, "afterAny");
-      }
+      const making = (beginsToTakeDown ? rollout.members : []).map(
+        (member) => [member, [...member.unpaced, ...member.ahead]] as const,
+      );
+      finished = [...finished, ...making];
+      for (const operation of making.flatMap(([, operations]) => operations)) graph.prefer(next, operation, "afterAny");
       if (start) next.after.push(start.id);
       if (index === firstUp) next.after.push(ahead.id);
       next.afterAny.push(...[over ?? [], ...rechecks.map(({ operation }) => operation)].flat().map(({ id }) => id));
@@ -81,6 +82,7 @@ export class Sequences {
     const { graph } = this;
     const gates = isChanged(member) && member.ahead.length === 0 ? member.gates : [];
     const changes = operations.filter((operation) => !gates.includes(operation));
+    if (member.rebuilt) this.prepareReturn(member, changes);
     for (const operation of operations) {
       operation.after.push(start.id);
       this.batchOf.set(operation, batch);
@@ -93,6 +95,17 @@ export class Sequences {
     const standIns = elsewhere.map((gate) => this.again(member, gate, "pass").operation);
     for (const standIn of standIns) standIn.after.push(...changes.map(({ id }) => id));
     return [...operations, ...standIns];
+  }
+
+  /** A member is taken down only once all that it needs to come back is ready, such as a new image. */
+  private prepareReturn(member: RolloutMember, changes: readonly Operation[]): void {
+    const { graph } = this;
+    const early = changes.filter((operation) => !member.late.has(operation) && !member.afterGate.has(operation));
+    const ends = early.filter(({ task }) => task.kind === "undo" || task.kind === "delete");
+    const needs = early.flatMap((operation) => (ends.includes(operation) ? [] : operation.after));
+    for (const needed of [...new Set(needs)].flatMap((id) => graph.operations[id] ?? [])) {
+      if (needed.pacing?.member !== member) for (const end of ends) graph.prefer(end, needed);
+    }
   }
 
   /** A quorum system admits nobody while a member is missing, so no first run precedes the leaving of a dead one. */

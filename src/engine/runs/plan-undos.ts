@@ -152,9 +152,8 @@ export class UndoPlanner {
   }
 
   /** The record's member, at the address that another block now has for the same `id`. */
-  private atPresentAddress({ member, identity, machine, record }: FoundRecord): RecordedMember {
-    const isKnownById = machine === undefined && identity !== undefined && identity !== record.host?.host;
-    const present = isKnownById ? this.byIdentity.get(identity) : undefined;
+  private atPresentAddress({ member, identity, machine }: FoundRecord): RecordedMember {
+    const present = machine === undefined && identity !== undefined ? this.byIdentity.get(identity) : undefined;
     if (!present || member.host === undefined || this.namedHosts.has(member.host)) return member;
     return { ...member, name: present.name, pacedWith: undefined, host: present.host };
   }

@@ -1,11 +1,12 @@
 import { formatInstance } from "../../../addresses/address.ts";
+import { hasErrors } from "../../../diagnostics/diagnostic.ts";
 import type { Planning } from "../../dependencies/planning.ts";
 import { hasRollouts } from "../../model/block-config.ts";
 import { deletesLate, objectKey, type Plan, type ResourceChange } from "../../model/plan.ts";
 import { objectsLeftDeposed } from "../../order/left-deposed.ts";
 import { isLate } from "../../order/work.ts";
 import { summarise } from "../../rollouts/batches.ts";
-import { checkLeftOutRollouts } from "../../rollouts/left-out.ts";
+import { checkLeftOutRollouts, checkLeftOutRuns } from "../../rollouts/left-out.ts";
 import { orderOf } from "../order.ts";
 
 /**
@@ -27,6 +28,8 @@ export async function previewOrder(
   const plan = { ...planned, leftDeposed: serving.map(objectKey) };
   const order = await evaluator.attempt(() => orderOf(evaluator, plan, undefined));
   diagnostics.push(...order.diagnostics);
+  if (selection.partial && !hasErrors(diagnostics))
+    checkLeftOutRuns(graph, plan, selection, order.batched, diagnostics);
   const unnamed = mode === "normal" ? objectsLeftDeposed(order.operations, plan) : [];
   const cause = targets.length > 0 ? "-target does not name it" : "-exclude leaves out something that may use it";
   const rollouts = order.batched.map(summarise);
