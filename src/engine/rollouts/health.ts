@@ -56,7 +56,7 @@ export class Health {
       const owesGate = !this.passes(member) && member.records.some((record) => this.owesGate(record));
       // A member that leaves goes first only if it is down, and a block that never ran on it does not make it so.
       const counts = ({ record }: MemberRecord): boolean =>
-        member.role !== "leaving" || everSucceeded(record) || record.member?.rolled === true;
+        member.role !== "leaving" || record.member?.rolled === true || everSucceeded(record);
       const hasFailed = owesGate || member.records.filter(counts).some(isUnfinished);
       if (!hasFailed && !this.isHalfMade(member)) return "up";
       if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
