@@ -11,6 +11,7 @@ export function memberFields(member: RecordedMember): Record<string, Json | unde
     host_machine: member.hostMachine,
     paced_with: member.pacedWith,
     rolled: member.rolled || undefined,
+    succeeds: member.succeeds || undefined,
     owns: member.owns?.length ? [...member.owns] : undefined,
     guessed: member.guessed || undefined,
   };
@@ -25,6 +26,7 @@ export function readMember(fields: Fields): RecordedMember {
     hostMachine: fields.optionalText("host_machine"),
     pacedWith: fields.optionalText("paced_with"),
     rolled: fields.flag("rolled") || undefined,
+    succeeds: fields.flag("succeeds") || undefined,
     owns: fields.raw("owns") === undefined ? undefined : fields.texts("owns"),
     guessed: fields.flag("guessed") || undefined,
   };

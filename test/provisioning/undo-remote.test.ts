@@ -144,6 +144,25 @@ needs("sshd")("undoing on a host", () => {
       expect(site.logged().sort()).toEqual(["undo a", "undo b"]);
     });
 
+    test("an accepted host key also serves to look for drift", async (context) => {
+      const own = await startHosts(1);
+      context.onTestFinished(() => own.stop());
+      const [host] = own.hosts;
+      const upload = `
+        provisioner "file" "motd" {
+          resource    = terraform_data.node
+          content     = "welcome"
+          destination = "motd"
+          track       = true
+        }`;
+      const site = new Site(machines(own, "node", "", "0") + upload);
+      await site.apply();
+      rmSync(join(host.home, "motd"));
+      await host.restart({ newKey: true });
+      expect((await site.apply({}, `-accept-host-key=${host.address}`)).ran).toHaveLength(1);
+      expect((await site.apply()).output).not.toContain("could not be checked");
+    });
+
     test("with no credentials left it uses ssh_config, and the error names the way out", async () => {
       const site = await applied(machines(hosts, "node", "", "0") + remote("join"));
       site.write({ "main.tf": "" });

@@ -129,6 +129,7 @@ export class Apply implements Episode {
     const passed = box.alive && rolledState(box) === "up" && (config.rollout?.gate !== "quorum" || this.hasQuorum(box));
     box.vouched ||= passed;
     this.gateFailed ||= !passed;
+    if (!passed) promises.suspect.add(box.member);
     if (!passed && promises.touched.has(box.member)) promises.failed.add(box.member);
     for (const fault of passed && promises.batches > 0 && this.rolled.delete(box) ? this.faults : []) {
       if (fault.kind !== "late" || nth(config.members, fault.member).host !== box.member) continue;

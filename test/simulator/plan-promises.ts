@@ -87,11 +87,13 @@ export function comparePartial({ config, aim }: Situation, partial: PlanJson, fu
     const inFull = new Set(
       (full.run_changes ?? []).filter(({ action }) => action === "run").map(({ address }) => address),
     );
+    // Without a rollout, a resource that depends on an excluded one is left out whole, as in OpenTofu.
+    const needsWhole = !config.rollout && config.blocks.some(({ mentions }) => mentions === "part");
     for (const block of config.blocks) {
       for (const member of config.members) {
         const address = runAddress(config, block, member.key);
         if (member.key === key && planned.has(address)) blame("8 takes what needs the excluded", address);
-        if (member.key !== key && inFull.has(address) && !planned.has(address))
+        if (member.key !== key && !needsWhole && inFull.has(address) && !planned.has(address))
           blame("8 leaves out another run", address);
       }
     }

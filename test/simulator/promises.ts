@@ -24,6 +24,10 @@ export class Promises {
   readonly touched = new Set<string>();
   /** Members on which something failed after that. */
   readonly failed = new Set<string>();
+  /** Members that have failed a gate, for whatever reason, so that the apply cannot take them for healthy. */
+  readonly suspect = new Set<string>();
+  /** Services of which the plan has warned that they wait for the last replacement. */
+  readonly postponed = new Set<string>();
   /** How many batches have begun. */
   batches = 0;
   /** A member died late, and no batch after this one may begin. */
@@ -118,7 +122,7 @@ export class Promises {
     const seemsUp = (box: Box): boolean =>
       box.exists &&
       (box.busy === 0 || this.unserved.has(box)) &&
-      [...box.had].every((name) => unseen.includes(box.services.get(name)?.state ?? ""));
+      [...box.had].every((name) => this.postponed.has(name) || unseen.includes(box.services.get(name)?.state ?? ""));
     const down = [...this.touched].filter(
       (host) => stays(situation, host) && isEstablished(situation, host) && !world.of(host).some(seemsUp),
     );
@@ -129,7 +133,7 @@ export class Promises {
     }
     const mendMayHaveFailed = tolerated > 0 && world.boxes.some((box) => box.exists && !box.alive);
     if (isPartial(situation) || this.obstructed || mendMayHaveFailed || world.inDoubt.has(member)) return;
-    if (this.knownDown.includes(member)) return;
+    if (this.knownDown.includes(member) || this.suspect.has(member)) return;
     // One that was mended and has died again is a matter for promise 11.
     const diedAgain = (host: string) => this.touched.has(host) && rolledState(world.current(host)) === "crashed";
     const waiting = this.knownDown.filter(

@@ -29,6 +29,9 @@ type Applied = Attributes | undefined | Error;
 const KILLED = new Error("killed");
 
 export class FakeProvider {
+  /** The `input` of each `terraform_data`. */
+  private readonly standIns: (string | undefined)[] = [];
+
   constructor(
     private readonly world: World,
     private readonly addresses: Layout["addresses"],
@@ -55,7 +58,10 @@ export class FakeProvider {
 
   /** A change to a `terraform_data` does nothing to its host, but deleting one counts as deleting the machine. */
   applyData(prior: Attributes | undefined, planned: Attributes | undefined): Promise<boolean> {
-    const box = planned ? undefined : this.world.at(prior?.input);
+    if (prior) this.standIns.splice(this.standIns.indexOf(prior.input) >>> 0, 1);
+    if (planned) this.standIns.push(planned.input);
+    // Another that stands for the same host may have the runs.
+    const box = planned || this.standIns.includes(prior?.input) ? undefined : this.world.at(prior?.input);
     const verb = !prior ? "create" : planned ? "update" : "delete";
     const label = `${verb} terraform_data ${[prior?.input, planned?.input].filter(Boolean).join(" to ")}`;
     return this.take(box && { kind: "delete", box }, label);

@@ -20,6 +20,7 @@ import { type Findings, Health } from "../rollouts/health.ts";
 import type { Rollout } from "../rollouts/model.ts";
 import {
   checkDownFirst,
+  checkLateRuns,
   checkLoneMembers,
   checkReplacedDependents,
   describeOperationCycle,
@@ -80,6 +81,7 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
   for (const each of batched) checkDownFirst(graph, each, diagnostics);
   settlePreferences(graph);
   for (const each of batched) checkReplacedDependents(graph, work, each, diagnostics);
+  for (const each of batched) checkLateRuns(each, diagnostics);
   checkLoneMembers(batched, diagnostics);
   return order;
 }

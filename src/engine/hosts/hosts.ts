@@ -55,12 +55,12 @@ export class Hosts {
   /** Gives the ConnectError as its result, since callers differ in what they make of one. */
   async connect(step: Step, connection: Connection, options: ConnectionOptions): Promise<Host | ConnectError> {
     const { session } = this;
-    const { transport, signal, acceptHostKeys } = session.context;
+    const { transport, signal } = session.context;
     const { machine } = options;
     const label = hostLabel(connection);
     const place = recordedHost(connection, undefined);
     const pinned = options.knownKey ?? (machine && this.keyOf(machine, place));
-    const accepting = acceptHostKeys?.some((name) => name === connection.host || name === label);
+    const accepting = acceptsNewKey(session.context, connection);
     session.emit({ kind: "host", step, host: session.secrets.mask(label), provisioner: options.provisioner });
     try {
       const host = await transport.connect(connection, {
@@ -121,4 +121,9 @@ export function madeBy(changes: ReadonlyMap<string, ResourceChange>): (machine: 
 
 export function isWorthRetrying(failure: ConnectError): boolean {
   return failure.reason === "unreachable" || failure.reason === "authentication";
+}
+
+/** Whether `-accept-host-key` names this host. */
+export function acceptsNewKey({ acceptHostKeys = [] }: Reporting["context"], connection: Connection): boolean {
+  return acceptHostKeys.includes(connection.host) || acceptHostKeys.includes(hostLabel(connection));
 }

@@ -31,7 +31,8 @@ export function machinesOf(members: readonly Instance[], origins: InstanceOrigin
   for (const [index, member] of derived.entries()) {
     const origin = byId[index];
     // In `id = "${aws_eks_cluster.main.id}-a"` the resource is no one member.
-    if (origin && (sharers.get(idOfInstance(origin))?.length === 1 || !origins.memberId(member).computed))
+    const isOwn = origin && members.length > 1 && sharers.get(idOfInstance(origin))?.length === 1;
+    if (origin && (isOwn || !origins.memberId(member).computed))
       found(member, origin, member.block.node.attachment !== undefined);
   }
   if (machines.size === members.length) return machines;
@@ -49,7 +50,9 @@ export function machinesOf(members: readonly Instance[], origins: InstanceOrigin
   }
   for (const member of derived.filter((each) => !machines.has(each))) {
     const [first, second] = connected.get(member) ?? [];
-    const address = soleResource(origins.host(member)?.origins ?? NO_ORIGINS);
+    const host = origins.host(member)?.origins ?? NO_ORIGINS;
+    // With one member, an address that is picked out of a list says nothing of whose the list is.
+    const address = members.length === 1 && member.key !== undefined && host.computed ? undefined : soleResource(host);
     if (first && !second) found(member, first, false);
     else if (address && own.readerOf(idOfInstance(address)) === member) found(member, address, false);
   }

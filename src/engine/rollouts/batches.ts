@@ -14,7 +14,7 @@ import {
   type Visit,
 } from "./model.ts";
 import { Condensed, dividePasses, type Pass } from "./passes.ts";
-import { sizeOfBatch } from "./settings.ts";
+import { batchSizes } from "./settings.ts";
 
 export interface Batched {
   readonly rollout: Rollout;
@@ -94,12 +94,13 @@ function inOrder(graph: OperationGraph, visits: readonly Visit[]): Visit[][] {
 
 function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[])[]): Batch[] {
   const batches: { kind: BatchKind; visits: Visit[] }[] = [];
-  const sizeOf = (index: number): number => sizeOfBatch(rollout.settings, index, rollout.members.length);
+  const sizes = batchSizes(rollout);
+  const sizeOf = (index: number, { member }: Visit): number => sizes(index, member.role === "leaving");
   const fits = (visit: Visit, count: number): boolean => {
     const batch = batches.at(-1);
     const first = batch?.visits[0];
     if (!batch || !first || first.pass !== visit.pass) return false;
-    const size = sizeOf(batches.length - 1);
+    const size = sizeOf(batches.length - 1, visit);
     const hasRoom = batch.visits.length + count <= size;
     // A gate over the whole group passes for none of the members that are down until all of them are back.
     if (batch.kind !== "broken" || !health.blind) return batch.kind === visit.kind && hasRoom;
@@ -113,7 +114,8 @@ function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[
     const stay = turn.filter(({ member }) => member.role !== "leaving");
     const isDown = stay.every(({ kind }) => kind === "broken" || kind === "down");
     if (fits(first, turn.length)) batches.at(-1)?.visits.push(...turn);
-    else if (isDown || stay.length <= sizeOf(batches.length)) batches.push({ kind: first.kind, visits: [...turn] });
+    else if (isDown || stay.length <= sizeOf(batches.length, stay[0] ?? first))
+      batches.push({ kind: first.kind, visits: [...turn] });
     // In batches of their own these wait for one another, which the plan reports with the chain.
     else for (const visit of turn) batches.push({ kind: visit.kind, visits: [visit] });
   }

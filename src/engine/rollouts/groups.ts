@@ -125,7 +125,7 @@ function connectedGroups(memberships: ReadonlyMap<Pair, readonly Membership[]>):
 /**
  * A member may leave with no rolled block naming it, as when that block is renamed in the same change. It joins the
  * one group that has other instances of its machine's resource, or other undos of its block. Failing that, one that was
- * under a rollout joins a group that has first runs, which may turn out to be on its host. By the group's index.
+ * under a rollout joins a group that has runs due, which may turn out to be on its host. By the group's index.
  */
 function adoptLeaving(
   leaving: readonly Pair[],
@@ -149,7 +149,7 @@ function adoptLeaving(
     for (const link of pairs.flatMap(linksOf)) memo(groupsAt, link, () => new Set()).add(index);
   }
   const growing = groups.findIndex((pairs) =>
-    pairs.flatMap(operationsOf).some(({ task }) => task.kind === "run" && task.change.before.kind === "null"),
+    pairs.flatMap(operationsOf).some(({ task }) => task.kind === "run" && task.change.action !== "no-op"),
   );
   for (const pair of leaving) {
     const wasRolled = operationsOf(pair).some(({ task }) => task.kind === "undo" && task.change.undo?.member.rolled);

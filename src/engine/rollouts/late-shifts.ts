@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic } from "../../addresses/address.ts";
+import { formatInstance } from "../../addresses/address.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { addressAt } from "../hosts/addresses.ts";
 import { forecastOf } from "../hosts/forecast.ts";
@@ -10,7 +10,7 @@ import type { Sequences } from "./sequence.ts";
 
 /** Finds a host that turns out, during the apply, to have moved to a key whose batch is still to come. */
 export class LateShifts {
-  /** The runs whose host was not known while planning, by their block's label. */
+  /** The runs whose host was not known while planning, by their rollout's name. */
   private readonly unplaced = new Map<string, (readonly [Operation, PlannedMember])[]>();
 
   constructor(
@@ -18,11 +18,10 @@ export class LateShifts {
     { members }: Plan,
     private readonly batchOf: Sequences["batchOf"],
   ) {
-    for (const operation of batchOf.keys()) {
+    for (const [operation, { rollout }] of batchOf) {
       const { task } = operation;
       const member = task.kind === "run" ? members.get(formatInstance(task.change.address)) : undefined;
-      if (member?.hostFrom && member.host === undefined)
-        append(this.unplaced, formatStatic(member.address), [operation, member]);
+      if (member?.hostFrom && member.host === undefined) append(this.unplaced, rollout, [operation, member]);
     }
   }
 
@@ -32,7 +31,7 @@ export class LateShifts {
     const batch = this.batchOf.get(undo);
     const host = task.kind === "undo" ? task.change.undo?.member.host : undefined;
     if (task.kind !== "undo" || !batch || host === undefined) return undefined;
-    const later = (this.unplaced.get(formatStatic(task.change.address)) ?? []).filter(
+    const later = (this.unplaced.get(batch.rollout) ?? []).filter(
       ([run]) => (this.batchOf.get(run)?.index ?? 0) > batch.index,
     );
     if (later.length === 0) return undefined;

@@ -2,8 +2,11 @@ import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { ReferenceGraph } from "../../config/graph/model.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Selection } from "../dependencies/selection.ts";
+import { append } from "../model/maps.ts";
+import type { PlannedMember } from "../model/member.ts";
 import type { Plan, ResourceChange } from "../model/plan.ts";
 import type { Batched } from "./batches.ts";
+import type { Visit } from "./model.ts";
 import { LAST_RESORT } from "./obstacles.ts";
 
 /** Targeting the machines alone must not slip past the rollout that protects them. */
@@ -42,10 +45,10 @@ export function checkLeftOutRollouts(
   }
 }
 
-/** A member that loses a run for the rest of the apply is not back when the next batch starts. */
+/** A member that is without a run for the rest of the apply is not back when the next batch starts. */
 export function checkLeftOutRuns(
   graph: ReferenceGraph,
-  { resources, runs }: Plan,
+  { members, priorState, resources }: Plan,
   selection: Selection,
   batched: readonly Batched[],
   diagnostics: Diagnostics,
@@ -55,19 +58,28 @@ export function checkLeftOutRuns(
       action === "create" || action === "replace" ? formatInstance(address) : [],
     ),
   );
-  const lost = runs.filter(({ action, address, previousObject = "" }) => {
-    const node = graph.blocks.get(formatStatic(address));
-    return action === "undo" && node && !selection.includes(address, node) && made.has(previousObject);
-  });
-  for (const { rollout, batches } of lost.length > 0 ? batched : []) {
-    const operations = batches.slice(0, -1).flatMap(({ visits }) => visits.flatMap((visit) => visit.operations));
-    const [first] = operations.flatMap(({ task }) =>
-      task.kind === "undo" && lost.includes(task.change) ? task.change : [],
+  const leftOut = new Map<string, PlannedMember[]>();
+  for (const member of members.values()) {
+    const { address, name, pacedWith } = member;
+    if (address.mode === "provisioner" && !selection.includes(address, graph.blocks.get(formatStatic(address))))
+      append(leftOut, pacedWith ?? name, member);
+  }
+  const lostBy = ({ member, operations }: Visit): PlannedMember[] => {
+    const endsBlock = operations.some(
+      ({ task }) => task.kind === "undo" && task.change.undoes && task.change.reason?.kind === "block-gone",
     );
+    const names = member.runs.map((address) => members.get(formatInstance(address))?.name);
+    const own = [member.name, ...names].flatMap((name) => leftOut.get(name ?? "") ?? []);
+    return own.filter(({ address, machine = "" }) =>
+      priorState.instances.has(formatInstance(address)) ? made.has(machine) && member.late.size === 0 : endsBlock,
+    );
+  };
+  for (const { rollout, batches } of leftOut.size > 0 ? batched : []) {
+    const [first] = batches.slice(0, -1).flatMap(({ visits }) => visits.flatMap(lostBy));
     if (!first) continue;
     const detail =
-      `${first.previousObject} is made anew without ${formatInstance(first.address)}, and the next batch would start all the same. ` +
-      `Include that run, or take one machine at a time. ${LAST_RESORT}`;
+      `Its member would be left without ${formatInstance(first.address)}, and the next batch would start all the same. ` +
+      `Include that run, or take one member at a time. ${LAST_RESORT}`;
     diagnostics.push(
       error(`A run under the rollout of ${rollout.name} is left out of this plan`, detail, rollout.range),
     );

@@ -156,7 +156,7 @@ function recordsOf(
 function hasServed({ address, record }: MemberRecord, hasOwnRollout: boolean, graph: ReferenceGraph): boolean {
   const node = graph.blocks.get(formatStatic(address));
   const wasRolled = record.member?.rolled || (node ? rolloutOf(node) !== undefined : record.member?.guessed);
-  return everSucceeded(record) && (hasOwnRollout || wasRolled === true);
+  return record.member?.succeeds === true || (everSucceeded(record) && (hasOwnRollout || wasRolled === true));
 }
 
 /** The address of the replaced machine that this operation ends, once the successor has passed. */

@@ -1,16 +1,17 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import { shortestPath } from "../../config/graph/components.ts";
+import type { BlockNode } from "../../config/graph/model.ts";
 import { type Diagnostic, type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { append } from "../model/maps.ts";
-import { deletesLate } from "../model/plan.ts";
+import { deletesLate, type RunChange } from "../model/plan.ts";
 import { describeChain } from "../order/acyclic.ts";
 import type { Operation, OperationGraph } from "../order/operations.ts";
 import type { Work } from "../order/work.ts";
 import type { Batched } from "./batches.ts";
 import type { Batch, Rollout, Visit } from "./model.ts";
 import type { Sequences } from "./sequence.ts";
-import { sizeOfBatch } from "./settings.ts";
+import { batchSizes } from "./settings.ts";
 
 export const LAST_RESORT = "To change everything at once, use -rollout=false.";
 
@@ -94,11 +95,12 @@ export function checkDownFirst(
 ): void {
   const isDown = ({ kind, member }: Visit): boolean =>
     (kind === "broken" || kind === "down") && (member.lost || health.fails(member));
+  const sizeOf = batchSizes(rollout);
   let waiting = batches.flatMap(({ visits }) => visits).filter(isDown);
   for (const [index, { visits }] of batches.entries()) {
     waiting = waiting.filter(({ member }) => !visits.some((visit) => visit.member === member));
     const healthy = visits.filter(({ kind, member }) => kind === "staying" && member.late.size === 0);
-    const limit = sizeOfBatch(rollout.settings, index, rollout.members.length) + rollout.maxFailures;
+    const limit = sizeOf(index, false) + rollout.maxFailures;
     const [[down], [first]] = [waiting, healthy];
     if (!down || !first || healthy.length + new Set(waiting.map(({ member }) => member)).size <= limit) continue;
     const needs = (id: number): readonly number[] =>
@@ -112,6 +114,21 @@ export function checkDownFirst(
       `${chain ? `:\n${describeChain(chain)}\n` : ". "}Mend it with the configuration as it was, or raise max_failures. ${LAST_RESORT}`;
     diagnostics.push(error(`The rollout of ${rollout.name} cannot be paced`, detail, rollout.range));
     return;
+  }
+}
+
+/** A step that needs all the new machines can only follow the last replacement. */
+export function checkLateRuns({ rollout, batches }: Batched, diagnostics: Diagnostics): void {
+  const undone = new Set<RunChange>();
+  const late = new Set<BlockNode>();
+  for (const { visits } of batches) {
+    const tasks = visits.flatMap(({ operations }) => operations.map(({ task }) => task));
+    for (const task of tasks) if (task.kind === "run" && undone.has(task.change)) late.add(task.block.node);
+    for (const task of tasks) if (task.kind === "undo" && task.change.undoes) undone.add(task.change);
+  }
+  for (const { label, range } of late) {
+    const detail = `It needs what later batches make, so a machine that is replaced is without it until they are done. To avoid that, give the machines create_before_destroy, or addresses that are known while planning.`;
+    diagnostics.push(warning(`${label} runs after the replacements of ${rollout.name}`, detail, range));
   }
 }
 

@@ -6,7 +6,7 @@ import type { Expression } from "../../syntax/tree.ts";
 import { formatNumber, toSafeInteger } from "../../values/number.ts";
 import { BOOL, NUMBER } from "../../values/type.ts";
 import { isSequence, type Value } from "../../values/value.ts";
-import type { BatchSize, RolloutSettings } from "./model.ts";
+import type { BatchSize, Rollout, RolloutSettings } from "./model.ts";
 
 /** While validating, an unknown argument is no mistake. */
 export function rolloutSettings(
@@ -75,14 +75,17 @@ function batchSize(value: Value): BatchSize | undefined {
   return percent > 0 && percent <= 100 ? { percent } : undefined;
 }
 
-/** The smallest that any of the rollouts allows. A percentage is of all units, rounded down, and at least one. */
-export function sizeOfBatch(settings: readonly RolloutSettings[], index: number, total: number): number {
-  const sizes = settings.map(({ sizes }) => {
-    const size = sizes[index] ?? sizes.at(-1) ?? { count: 1 };
-    return "count" in size ? size.count : Math.floor((size.percent * total) / 100);
-  });
-  return Math.max(
-    1,
-    sizes.reduce((least, size) => Math.min(least, size)),
-  );
+/**
+ * The size of each batch: the smallest that any of the rollouts allows. A percentage is of the members that stay, or for
+ * a batch that leaves, of all. It is rounded down, and at least one.
+ */
+export function batchSizes({ settings, members }: Rollout): (index: number, leaving: boolean) => number {
+  const staying = members.filter(({ role }) => role !== "leaving").length;
+  return (index, leaving) => {
+    const allowed = settings.map(({ sizes }) => {
+      const size = sizes[index] ?? sizes.at(-1) ?? { count: 1 };
+      return "count" in size ? size.count : Math.floor((size.percent * (leaving ? members.length : staying)) / 100);
+    });
+    return Math.max(1, Math.min(...allowed));
+  };
 }

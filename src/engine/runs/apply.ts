@@ -21,6 +21,14 @@ export interface RunTask {
   readonly change: RunChange;
   /** The gate that must pass after it, if it is paced. */
   readonly gate: string | undefined;
+  /** It goes first in a rollout, because the host that its key had is down. */
+  readonly mends: boolean;
+}
+
+interface Holder {
+  readonly id: string;
+  /** The plan undoes it. */
+  readonly ends: boolean;
 }
 
 const APPLY_AGAIN = "Apply again: the next plan follows each host to its new key.";
@@ -31,8 +39,8 @@ export class RunExecutor {
   private readonly undoer: Undoer;
   private readonly matching: LateMatching;
   private readonly clearing: HostClearing;
-  /** The members that had each host as their own before the apply, by block and host. */
-  private readonly holders = new Map<string, { readonly name: string; readonly ends: boolean }[]>();
+  /** The records that had each host as their own before the apply, by block and host. */
+  private readonly holders = new Map<string, Holder[]>();
 
   constructor(
     private readonly applying: RunApplying,
@@ -52,7 +60,7 @@ export class RunExecutor {
       const member = undo?.member ?? records.get(address)?.member;
       if (member?.host !== undefined)
         append(this.holders, `${formatStatic(address)} ${member.host}`, {
-          name: member.name,
+          id: formatInstance(address),
           ends: undo !== undefined,
         });
     }
@@ -88,13 +96,14 @@ export class RunExecutor {
     if (change.identityUnknown) await this.matching.settle(change);
     const member = await this.memberOf(change);
     const earlier = action === "replace" ? undefined : records.get(address);
-    const refusal = action === "replace" ? undefined : this.unplannedShift(change, earlier, member);
-    if (refusal) return refuse(spec, context, `The hosts of ${formatStatic(address)} have shifted`, refusal);
+    const holder = this.unplannedHolder(change, member);
+    if (holder && needsNewPlan(change, earlier, member, holder)) return shifted(spec, context, change, holder);
     const run = new Run(this.applying, { ...task, spec, member }, context);
     const differs = earlier === undefined || compareInputs(earlier, spec.inputs).differs !== false;
     const isWhole = earlier?.status === "done" && !recorder.object(address)?.tainted;
     if (earlier && (action === "no-op" || (action === "may-run" && isWhole && !differs)))
       return run.keep(earlier, differs);
+    if (holder && task.mends && member.machine === undefined) return shifted(spec, context, change, holder);
     const undo = await this.clearing.clear(member.host, context.step);
     if (!undo) return run.execute(earlier && records.get(address));
     const cause = undo.why === "paced" ? ` Which host it has was not known while planning. ${APPLY_AGAIN}` : "";
@@ -122,22 +131,34 @@ export class RunExecutor {
     return { ...member, host: known(await evaluator.attempt(() => addressAt(evaluator, hostFrom))) };
   }
 
-  /** A resource that only stands for a host has turned out to name another member's, which the plan could not see. */
-  private unplannedShift(
-    { address }: RunChange,
-    earlier: RunRecord | undefined,
-    { host, name }: RecordedMember,
-  ): string | undefined {
-    const { plan } = this.applying;
-    const planned = plan.members.get(formatInstance(address));
-    if (planned?.machine === undefined || planned.host !== undefined || host === (earlier && memberOf(earlier).host))
-      return undefined;
-    const [other, second] = this.holders.get(`${formatStatic(address)} ${host}`) ?? [];
-    const machine = other && !second && other.name !== name ? parseInstanceAddress(planned.machine) : undefined;
-    // A first run need not stop for a record that is undone anyway.
-    if (!other || !machine || !isStandIn(machine) || (!earlier && other.ends)) return undefined;
-    return `${name} now has the address that ${other.name} had, which was not known while planning. ${APPLY_AGAIN}`;
+  /** The record of another key that had the run's host, if the plan could not know that host. */
+  private unplannedHolder({ address }: RunChange, { host }: RecordedMember): Holder | undefined {
+    if (this.applying.plan.members.get(formatInstance(address))?.host !== undefined) return undefined;
+    const [holder, second] = this.holders.get(`${formatStatic(address)} ${host}`) ?? [];
+    return second || holder?.id === formatInstance(address) ? undefined : holder;
   }
+}
+
+/** A resource that only stands for a host keeps its identity when hosts shift, so only a plan can follow them. */
+function needsNewPlan(
+  { action }: RunChange,
+  earlier: RunRecord | undefined,
+  member: RecordedMember,
+  holder: Holder,
+): boolean {
+  const machine = member.machine === undefined ? undefined : parseInstanceAddress(member.machine);
+  // A first run need not stop for a record that is undone anyway.
+  return (
+    action !== "replace" &&
+    machine !== undefined &&
+    isStandIn(machine) &&
+    (earlier ? memberOf(earlier).host !== member.host : !holder.ends)
+  );
+}
+
+function shifted(spec: RunSpec, context: OperationContext, { address }: RunChange, holder: Holder): Result {
+  const detail = `${formatInstance(address)} now has the host of ${holder.id}, which was not known while planning. ${APPLY_AGAIN}`;
+  return refuse(spec, context, `The hosts of ${formatStatic(address)} have shifted`, detail);
 }
 
 function refuse({ config }: RunSpec, { diagnostics }: OperationContext, summary: string, detail: string): Result {

@@ -4,6 +4,7 @@ import type { StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { FileFacts, RecordedHost, RunRecord, Sudo } from "../../state/run-record.ts";
 import { hostId, hostLabel } from "../hosts/connection.ts";
+import { acceptsNewKey } from "../hosts/hosts.ts";
 import { append, memo } from "../model/maps.ts";
 import type { CommandServices } from "../model/services.ts";
 import type { Connection } from "../ports/transport.ts";
@@ -102,7 +103,8 @@ export class DriftReader {
     const questions = this.questions.get(loginOf(host)) ?? [];
     const facts = await this.session.watch({ id: undefined, kind: "refresh", address }, async () => {
       try {
-        const options = { stock: false, once: true, knownKey: host.key, signal: context.signal };
+        const knownKey = acceptsNewKey(context, connection) ? undefined : host.key;
+        const options = { stock: false, once: true, knownKey, signal: context.signal };
         return await (await context.transport.connect(connection, options)).inspect(questions);
       } catch (cause) {
         const detail = `${hostLabel(connection)}: ${messageOf(cause)}\nThe plan assumes that the files on it are unchanged.`;

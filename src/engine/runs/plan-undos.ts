@@ -33,6 +33,10 @@ export class UndoPlanner {
   private readonly blocks = new Map<string, WantedBlock>();
   private readonly runs = new Map<string, { readonly run: ChosenRun; readonly match: Match | undefined }>();
   private readonly byIdentity = new Map<string, RecordedMember>();
+  /** The own hosts, or else the names, of the members that lack a run which this plan leaves out. */
+  private readonly leftOut = new Set<string>();
+  /** The machines whose deposed objects this plan deletes. */
+  private deposing: ReadonlySet<string> | undefined;
   private readonly namedHosts = new Set<string | undefined>();
   /** The own hosts of the runs that are due. */
   private readonly dueHosts = new Set<string>();
@@ -53,6 +57,7 @@ export class UndoPlanner {
     for (const run of runs) {
       this.runs.set(run.block.instanceId(run.key), { run, match: matches.get(run) });
       this.namedHosts.add(run.host);
+      if (!run.chosen && !matches.has(run)) this.leftOut.add(run.host ?? run.member.name);
       if (run.identity !== undefined && run.machine === undefined) this.byIdentity.set(run.identity, run.member);
     }
   }
@@ -80,7 +85,9 @@ export class UndoPlanner {
   /** A host that leaves one block's list has left those that are gone altogether, too. */
   private letHostsLeave(): void {
     const { runs } = this.planning.draft;
-    const leaving = new Set(runs.flatMap(({ undo }) => (undo?.hostLeaves ? (undo.member.host ?? []) : [])));
+    const leaving = new Set(
+      runs.flatMap(({ undo }) => (undo?.hostLeaves && undo.certain ? (undo.member.host ?? []) : [])),
+    );
     for (const host of this.namedHosts) leaving.delete(host ?? "");
     for (const [index, change] of runs.entries()) {
       const { undo, reason } = change;
@@ -128,9 +135,15 @@ export class UndoPlanner {
     // However narrow the plan, a machine is not deleted with its runs still on it, and no undo is left to follow a run.
     const isUnwanted = deposed !== undefined || !declared || this.blocks.has(label);
     const isForced =
-      (!onDeposed && (fate === "deleted" || fate === "forgotten") && this.goesWithMachine(found)) ||
+      (onDeposed
+        ? this.losesDeposed(found)
+        : (fate === "deleted" || fate === "forgotten") && this.goesWithMachine(found)) ||
       (undo.precedesRuns && isUnwanted && isCovered({ targets: [], excludes: options.excludes }, address));
-    if ((!isForced && !(chosen && !this.isMachineExcluded(member))) || this.waitsForLeftOutRuns(undo)) return;
+    // The block may have been renamed, and then its member would be left with neither the old run nor the new.
+    const isExcluded =
+      this.isMachineExcluded(member) ||
+      (!declared && options.excludes.length > 0 && this.leftOut.has(member.host ?? member.name));
+    if ((!isForced && (!chosen || isExcluded)) || this.waitsForLeftOutRuns(undo)) return;
     const forget =
       fate === "forgotten" ||
       (!declared && removalOf(session.context.configuration.root, address)?.removed.destroy === false);
@@ -163,6 +176,12 @@ export class UndoPlanner {
     const label = formatStatic(address);
     const isJudged = this.blocks.has(label) || !this.planning.session.graph.blocks.has(label);
     return member.followsMachine || isJudged || !this.fates.isReplaced(machine);
+  }
+
+  private losesDeposed({ machine }: FoundRecord): boolean {
+    const { resources } = this.planning.draft;
+    this.deposing ??= new Set(resources.flatMap(({ address, deposed }) => (deposed ? formatInstance(address) : [])));
+    return this.deposing.has(machine ?? "");
   }
 
   private isMachineExcluded({ machine }: RecordedMember): boolean {

@@ -67,12 +67,15 @@ export class RunPlanner {
   async matchLeftOut(): Promise<void> {
     const { draft, selection, session } = this.planning;
     const hosts = new Set(Array.from(draft.members.values(), ({ host }) => host));
+    const isChanging = (machine: string | undefined): boolean =>
+      this.fates.ofMachine(machine) !== "stays" || (draft.instances.get(machine ?? "")?.deposed.size ?? 0) > 0;
     for (const node of session.graph.blocks.values()) {
       if (node.config.mode !== "provisioner" || selection.has(node)) continue;
       const isTouched = this.records
         .ofBlock(node.label)
-        .some(({ machine, host }) => this.fates.ofMachine(machine) !== "stays" || (host && hosts.has(host)));
-      const runs = isTouched || node.config.rollout ? await this.wanted.leftOut(node) : undefined;
+        .some(({ machine, host }) => isChanging(machine) || (host && hosts.has(host)));
+      const runs =
+        isTouched || node.config.rollout || this.records.hasStrays ? await this.wanted.leftOut(node) : undefined;
       if (runs) this.undos.note(node, runs, this.records.match(node.label, runs));
     }
   }

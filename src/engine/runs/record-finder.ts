@@ -39,6 +39,8 @@ export interface Match {
 
 /** Finds each wanted run's record, and moves it in the prior state if its member or its host now has another key. */
 export class RecordFinder {
+  /** Some record's block is gone. */
+  readonly hasStrays: boolean;
   private readonly byLabel = new Map<string, InstanceAddress[]>();
   /** Records whose block is gone, by name and machine: the block may have moved to another module with its resource. */
   private readonly strays = new Map<string, InstanceAddress>();
@@ -60,6 +62,7 @@ export class RecordFinder {
       if (member?.followsMachine && !graph.blocks.has(label))
         this.strays.set(`${address.name} ${member.machine}`, address);
     }
+    this.hasStrays = [...this.byLabel.keys()].some((label) => !graph.blocks.has(label));
     for (const [label, all] of hosts) {
       const seen = new Set<string>();
       this.sharedHosts.set(label, new Set(all.filter((host) => seen.has(host) || !seen.add(host))));

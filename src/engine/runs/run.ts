@@ -89,6 +89,7 @@ export class Run {
       ...blank,
       ...earlier,
       ...this.present(),
+      member: { ...task.member, succeeds: isSuccessor(task.change) || earlier?.member?.succeeds },
       status: "started",
       failedGate: task.gate ?? earlier?.failedGate,
     };
@@ -111,7 +112,7 @@ export class Run {
       job.failure !== undefined && (spec.config.onFailure === "fail" || applying.session.context.signal.aborted);
     const ended = { ...started, ...this.present(), files: this.filesAfter(started, job, job.failure ? [] : pruned) };
     const record: RunRecord = failed
-      ? { ...ended, status: "failed" }
+      ? { ...ended, member: started.member, status: "failed" }
       : {
           ...ended,
           status: "done",
@@ -214,4 +215,8 @@ export class Run {
     const summary = applying.session.secrets.mask(`${id} failed${where}`);
     this.context.diagnostics.push({ ...(failed ? error : warning)(summary, detail, range), address: id });
   }
+}
+
+function isSuccessor({ undo, before }: RunChange): boolean {
+  return undo?.member.rolled === true && (before.kind !== "null" || undo.member.succeeds === true);
 }

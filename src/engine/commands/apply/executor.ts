@@ -151,7 +151,10 @@ export class Executor implements Schedule {
           this.broughtForward.has(operation) ? undefined : this.rollouts.shifts.laterRun(operation),
         );
       case "run":
-        return this.runs.run({ ...task, gate: this.rollouts.gateAfter(operation) }, context);
+        return this.runs.run(
+          { ...task, gate: this.rollouts.gateAfter(operation), mends: this.rollouts.isMending(operation) },
+          context,
+        );
       case "verify":
       case "recheck":
         return this.rollouts.check(operation, task, context);
