@@ -2,7 +2,7 @@ import { formatInstance, formatModule, formatStatic, type InstanceAddress } from
 import { parseJson } from "../values/json.ts";
 import type { StoredInstance, StoredObject } from "./model.ts";
 import { decodeRun, reencodeRun } from "./run-codec.ts";
-import { hostAddress, type RecordedMember, type RunRecord } from "./run-record.ts";
+import { hostAddress, nameOfHost, type RecordedMember, type RunRecord } from "./run-record.ts";
 
 /**
  * Brings run records of format 1 to format 2, which says what each run is for. Nothing that decides whether a run is
@@ -43,7 +43,7 @@ function migrated(address: InstanceAddress, object: StoredObject, resources: Res
   const host = record.host && hostAddress(record.host);
   const named = record.afterInstances.filter((id) => resources.has(id));
   const member: RecordedMember = {
-    name: machine ?? (host ? `host ${host}` : `${formatModule(address.module)} ${String(address.key)}`),
+    name: machine ?? (host ? nameOfHost(host) : `${formatModule(address.module)} ${String(address.key)}`),
     machine,
     followsMachine: machine !== undefined,
     host,

@@ -116,6 +116,11 @@ export function memberOf({ member, object, salt }: RunRecord): RecordedMember {
   return member ?? { name: object ?? salt, machine: object, followsMachine: object !== undefined, guessed: true };
 }
 
+/** The name of a member that has a host and no machine. */
+export function nameOfHost(host: string | undefined): string {
+  return `host ${host}`;
+}
+
 /** Equal for two ways to one host. Private addresses repeat behind different bastions. This machine has none. */
 export function hostAddress({ type, host, port, bastionHost }: RecordedHost): string | undefined {
   if (type === "local") return host === "local" ? undefined : `local ${host}`;

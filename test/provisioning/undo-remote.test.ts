@@ -1,8 +1,9 @@
+import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { withFakeProvider } from "../rig/fake-provider.ts";
 import { startHosts } from "../rig/sshd.ts";
 import { needs } from "../rig/tools.ts";
-import { applied, login, machines, readOn, Site, sharedHosts } from "./site.ts";
+import { applied, login, machines, pathOn, readOn, Site, sharedHosts } from "./site.ts";
 
 needs("sshd")("undoing on a host", () => {
   const hosts = sharedHosts(2);
@@ -157,10 +158,11 @@ needs("sshd")("undoing on a host", () => {
         }`;
       const site = new Site(machines(own, "node", "", "0") + upload);
       await site.apply();
-      rmSync(join(host.home, "motd"));
+      rmSync(pathOn(own, 0, "motd"));
       await host.restart({ newKey: true });
       expect((await site.apply({}, `-accept-host-key=${host.address}`)).ran).toHaveLength(1);
-      expect((await site.apply()).output).not.toContain("could not be checked");
+      const { stdout, stderr } = await site.apply();
+      expect(stdout + stderr).not.toContain("could not be checked");
     });
 
     test("with no credentials left it uses ssh_config, and the error names the way out", async () => {

@@ -1,5 +1,6 @@
 import { formatKey, type InstanceAddress } from "../../addresses/address.ts";
 import { type BlockNode, isNamed } from "../../config/graph/model.ts";
+import { nameOfHost } from "../../state/run-record.ts";
 import { type Instance, type InstanceOrigins, isWrittenByMember } from "../dependencies/instance-origins.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { objectAddressOf } from "../evaluate/expansion.ts";
@@ -172,7 +173,7 @@ function objectName(block: Instance["block"], key: Instance["key"]): string | un
 
 function nameWithoutMachine(instance: Instance, own: OwnHost | undefined): string {
   const { block, key } = instance;
-  if (typeof own?.address === "string") return `host ${own.address}`;
+  if (typeof own?.address === "string") return nameOfHost(own.address);
   const object = objectName(block, key);
   if (object !== undefined) return `object ${sha256(object).slice(0, 16)}${formatKey(key)}`;
   return own ? `${block.module.id} ${String(key)}` : idOfInstance(instance);

@@ -152,7 +152,10 @@ function adoptLeaving(
     pairs.flatMap(operationsOf).some(({ task }) => task.kind === "run" && task.change.action !== "no-op"),
   );
   for (const pair of leaving) {
-    const wasRolled = operationsOf(pair).some(({ task }) => task.kind === "undo" && task.change.undo?.member.rolled);
+    const wasRolled = operationsOf(pair).some(
+      ({ task }) =>
+        task.kind === "undo" && (task.change.undo?.member.rolled || task.change.undo?.member.pacedWith !== undefined),
+    );
     const [index = wasRolled && growing >= 0 ? growing : undefined] =
       linksOf(pair)
         .map((link) => groupsAt.get(link))

@@ -1,4 +1,5 @@
 import { formatInstance } from "../../addresses/address.ts";
+import { nameOfHost } from "../../state/run-record.ts";
 import { memo } from "../model/maps.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
@@ -81,7 +82,7 @@ export class Pairing {
       const own = owner.name === name ? host : undefined;
       // An apply that stopped halfway through a shift leaves one machine with records from two hosts.
       const isElsewhere = own !== undefined && byHost.has(own) && owner.hosts.size > 0 && !owner.hosts.has(own);
-      const side = isElsewhere ? sideIn(sides, `host ${own}`) : owner;
+      const side = isElsewhere ? sideIn(sides, nameOfHost(own)) : owner;
       side.operations.push(operation);
       if (own !== undefined) side.hosts.add(own);
     }

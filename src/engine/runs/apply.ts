@@ -1,6 +1,6 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
-import { memberOf, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
+import { memberOf, nameOfHost, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { addressAt, known } from "../hosts/addresses.ts";
@@ -128,7 +128,10 @@ export class RunExecutor {
     if (!planned) return { name: formatInstance(address), followsMachine: false };
     const { hostFrom, address: _run, executesOn: _host, ...member } = planned;
     if (member.host !== undefined || !hostFrom) return member;
-    return { ...member, host: known(await evaluator.attempt(() => addressAt(evaluator, hostFrom))) };
+    const host = known(await evaluator.attempt(() => addressAt(evaluator, hostFrom)));
+    if (host === undefined || member.machine !== undefined) return { ...member, host };
+    const name = nameOfHost(host);
+    return { ...member, host, name, pacedWith: member.pacedWith === member.name ? name : member.pacedWith };
   }
 
   /** The record of another key that had the run's host, if the plan could not know that host. */

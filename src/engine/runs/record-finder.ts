@@ -3,7 +3,7 @@ import type { ReferenceGraph } from "../../config/graph/model.ts";
 import type { StoredObject } from "../../state/model.ts";
 import { followObjects } from "../../state/move.ts";
 import { decodeRun, RUN_PROVIDER, reencodeRun } from "../../state/run-codec.ts";
-import { memberOf, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
+import { memberOf, nameOfHost, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
 import type { Instance } from "../dependencies/instance-origins.ts";
 import type { PlanDraft } from "../model/draft.ts";
 import { newDeposedKey } from "../model/hashing.ts";
@@ -153,7 +153,7 @@ export class RecordFinder {
       draft.store(address, RUN_PROVIDER, undefined, deposed);
     for (const { address, stored, record, member } of left) {
       const { host, rolled } = member;
-      const hostAlone = { name: `host ${host}`, followsMachine: false, host, rolled };
+      const hostAlone = { name: nameOfHost(host), followsMachine: false, host, rolled };
       draft.store(address, RUN_PROVIDER, reencodeRun(stored, { ...record, member: hostAlone }), newDeposedKey());
     }
     for (const [run, { found, shifted }] of moving) {
