@@ -107,7 +107,8 @@ export function checkDroppedFiles(situation: Situation, plan: PlanJson, { box, s
   const key = keyOf(config, box.member);
   if (!block || key === undefined) return;
   const entry = plan.run_changes?.find((each) => each.address === runAddress(config, block, key) && runs(each));
-  for (const path of entry?.pruned_files ?? []) if (box.files.has(path)) blame("12 not pruned", `${path} on ${box.id}`);
+  for (const path of entry?.pruned_files ?? [])
+    if (box.files.has(path) && created.has(`${box.id} ${path}`)) blame("12 not pruned", `${path} on ${box.id}`);
   for (const file of steadyBlock(situation, box, block)?.files ?? []) {
     const path = `${service}/${file}`;
     if (block.files.includes(file) || !box.files.has(path) || entry?.kept_files?.includes(path)) {

@@ -81,6 +81,7 @@ export class Promises {
   /** After a kill, or a step that never reached its host, the next apply cannot tell whether that step had begun. */
   cutShort(killed: boolean): void {
     const { config, past, world } = this.situation;
+    for (const member of killed ? this.touched : []) if (this.batches === 0) world.inDoubt.add(member);
     const keys = killed ? this.batchKeys : this.allBatchKeys;
     for (const { key, host } of [...past, config].flatMap(({ members }) => members))
       if (keys.includes(key)) world.inDoubt.add(host);

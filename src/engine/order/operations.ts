@@ -56,6 +56,12 @@ export class OperationGraph {
   }
 
   /** One node that stands for many, so that n operations wait for m others with n + m edges. */
+  /** A preference that all those so far give way to. */
+  preferFirst(operation: Operation, before: Operation): void {
+    this.prefer(operation, before);
+    this.preferences.unshift(...this.preferences.splice(-1));
+  }
+
   join(label: string, members: Iterable<Operation> = []): Operation {
     const join = this.add(label, JOIN);
     for (const member of members) join.after.push(member.id);

@@ -75,7 +75,11 @@ export class RolloutExecutor {
     const problem = await runCheck(setting, context.step, block, key, context.diagnostics);
     const gate = recheck?.gate ?? operation;
     // A gate over the whole group fails everywhere, so only a failure soon after a member's own change is held against it.
-    const followsChange = recheck ? recheck.purpose === "pass" || recheck.purpose === "previous" : isPaced(operation);
+    const followsChange = recheck
+      ? recheck.purpose === "pass" ||
+        recheck.purpose === "previous" ||
+        recheck.member.rollout.members.filter(({ gates }) => gates.length > 0).length === 1
+      : isPaced(operation);
     if (problem === undefined) await this.gates.passed(gate, block, key);
     else if (followsChange) await this.gates.failed(gate, block, key);
     return problem === undefined ? DONE : { result: "failed", problem };

@@ -69,6 +69,13 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
       !late.has(operation) &&
       (executes(operation) || (operation.task.kind === "delete" && onMachine.includes(operation))),
   );
+  const early = paced.filter((operation) => !afterGate.has(operation));
+  const runs = early.filter(runOf);
+  const isAskedAbout = ({ task }: Operation): boolean =>
+    "block" in task &&
+    gates.some((gate) => "block" in gate.task && upstreamBlocks(gate.task.block.node).has(task.block.node));
+  const named = runs.filter((operation) => isRolled(operation) || isAskedAbout(operation));
+  const needed = hasOwnRollout && named.length === 0 ? runs : named;
   const isVanished = undos.some(({ task }) => task.kind === "undo" && task.change.undo?.machineGone);
   return {
     id: setting.id,
@@ -89,18 +96,8 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     inseparable:
       role === "leaving"
         ? paced
-        : inseparableOf(
-            paced.filter((operation) => !afterGate.has(operation)),
-            takenDown,
-            onMachine,
-            gates,
-            isRolled,
-            hasOwnRollout,
-          ),
-    guarded:
-      paced.some((operation) => runOf(operation) && isRolled(operation)) || !hasOwnRollout
-        ? []
-        : paced.filter((operation) => runOf(operation) && !afterGate.has(operation)),
+        : inseparableOf({ changes: early, takenDown, onMachine, needed, gates, hasSuccessor: late.size > 0 }),
+    guarded: needed,
     late,
     ahead,
     unpaced,
@@ -110,21 +107,27 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
 }
 
 /** What takes a member out of service, and what brings it back. Where there is a gate, it says when that is. */
-function inseparableOf(
-  paced: readonly Operation[],
-  takenDown: readonly Operation[],
-  onMachine: readonly Operation[],
-  gates: readonly Operation[],
-  isRolled: (operation: Operation) => boolean,
-  hasOwnRollout: boolean,
-): Operation[] {
-  const runs = paced.filter(({ task }) => task.kind === "run");
-  if (!takenDown.some((operation) => isDeletion(operation) || isReplacement(operation))) {
-    const firstRuns = runs.filter(isFirstRun);
-    return takenDown.length > 0 && firstRuns.length > 0 ? [...takenDown, ...firstRuns] : [];
-  }
-  const needed = hasOwnRollout && gates.length === 0 && !runs.some(isRolled) ? runs : runs.filter(isRolled);
-  return [...takenDown, ...onMachine.filter((operation) => !isDeletion(operation)), ...needed, ...gates];
+function inseparableOf({ changes, takenDown, onMachine, needed, gates, hasSuccessor }: Rebuilding): Operation[] {
+  if (takenDown.some((operation) => isDeletion(operation) || isReplacement(operation)))
+    return [...takenDown, ...onMachine.filter((operation) => !isDeletion(operation)), ...needed, ...gates];
+  // A DNS record that points to the new machine has left the old one.
+  const repointed = changes.filter(
+    (operation) => hasSuccessor && isUpdate(operation) && !onMachine.includes(operation),
+  );
+  const restoring = repointed.length > 0 ? needed : changes.filter(isFirstRun);
+  const leaving = [...takenDown, ...repointed];
+  return leaving.length > 0 && restoring.length > 0 ? [...leaving, ...restoring] : [];
+}
+
+interface Rebuilding {
+  /** The paced changes that do not wait for a gate. */
+  readonly changes: readonly Operation[];
+  readonly takenDown: readonly Operation[];
+  readonly onMachine: readonly Operation[];
+  /** The runs without which the member is not in service. */
+  readonly needed: readonly Operation[];
+  readonly gates: readonly Operation[];
+  readonly hasSuccessor: boolean;
 }
 
 function recordsOf(
@@ -188,6 +191,10 @@ function isReplacement({ task }: Operation): boolean {
 
 function isDeletion({ task }: Operation): boolean {
   return task.kind === "delete";
+}
+
+function isUpdate({ task }: Operation): boolean {
+  return task.kind === "write" && task.change.action === "update";
 }
 
 function isCreation({ task }: Operation): boolean {

@@ -56,7 +56,7 @@ export interface RolloutMember extends PacedMember {
   readonly paced: readonly Operation[];
   /** The paced changes between which the member is out of service, so that they cannot be in different passes. */
   readonly inseparable: readonly Operation[];
-  /** Under a rollout in the resource alone: the runs that its gate is taken to ask about. */
+  /** The runs that its gates ask about: those under the rollout, and those that a gate refers to. */
   readonly guarded: readonly Operation[];
   /** The paced changes that end an old machine which another has replaced, by that machine's address. */
   readonly late: ReadonlyMap<Operation, string>;

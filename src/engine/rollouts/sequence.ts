@@ -116,7 +116,7 @@ export class Sequences {
     );
     for (const { ahead, unpaced } of rollout.members) {
       for (const operation of [...ahead, ...unpaced])
-        if (operation.task.kind === "run") this.graph.prefer(operation, gone);
+        if (operation.task.kind === "run") this.graph.preferFirst(operation, gone);
     }
   }
 

@@ -103,7 +103,8 @@ export class RunExecutor {
     const isWhole = earlier?.status === "done" && !recorder.object(address)?.tainted;
     if (earlier && (action === "no-op" || (action === "may-run" && isWhole && !differs)))
       return run.keep(earlier, differs);
-    if (holder && task.mends && member.machine === undefined) return shifted(spec, context, change, holder);
+    if (holder && task.mends && (member.machine === undefined || standsIn(member)))
+      return shifted(spec, context, change, holder);
     const undo = await this.clearing.clear(member.host, context.step);
     if (!undo) return run.execute(earlier && records.get(address));
     const cause = undo.why === "paced" ? ` Which host it has was not known while planning. ${APPLY_AGAIN}` : "";
@@ -149,14 +150,13 @@ function needsNewPlan(
   member: RecordedMember,
   holder: Holder,
 ): boolean {
-  const machine = member.machine === undefined ? undefined : parseInstanceAddress(member.machine);
   // A first run need not stop for a record that is undone anyway.
-  return (
-    action !== "replace" &&
-    machine !== undefined &&
-    isStandIn(machine) &&
-    (earlier ? memberOf(earlier).host !== member.host : !holder.ends)
-  );
+  return action !== "replace" && standsIn(member) && (earlier ? memberOf(earlier).host !== member.host : !holder.ends);
+}
+
+function standsIn({ machine }: RecordedMember): boolean {
+  const address = machine === undefined ? undefined : parseInstanceAddress(machine);
+  return address !== undefined && isStandIn(address);
 }
 
 function shifted(spec: RunSpec, context: OperationContext, { address }: RunChange, holder: Holder): Result {

@@ -56,11 +56,12 @@ export class Fates {
     };
   }
 
-  /** The record followed its host to a new key, and that apply ended before it made the resource that stands there. */
+  /** The record followed its host to a new key, and that apply ended before it learnt the `id` of the resource there. */
   isAheadOfMachine(record: RunRecord): boolean {
     const { machine, followsMachine, host } = memberOf(record);
     if (record.identity !== undefined || !followsMachine || host === undefined) return false;
-    const address = machine !== undefined && this.ofMachine(machine) === "gone" && parseInstanceAddress(machine);
+    const address =
+      machine !== undefined && ["gone", "stays"].includes(this.ofMachine(machine)) && parseInstanceAddress(machine);
     return Boolean(address && isStandIn(address));
   }
 

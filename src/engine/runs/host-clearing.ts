@@ -1,6 +1,6 @@
 import { formatInstance } from "../../addresses/address.ts";
 import type { Step } from "../model/events.ts";
-import { append } from "../model/maps.ts";
+import { append, memo } from "../model/maps.ts";
 import type { RunChange } from "../model/plan.ts";
 import type { LateMatching } from "./late-matching.ts";
 import type { Records } from "./records.ts";
@@ -11,6 +11,12 @@ export type EarlyUndo = "done" | "failed" | "paced";
 /** Performs an undo's operation ahead of its place in the order, unless that has happened. */
 export type UndoEarly = (change: RunChange, run: Step) => Promise<EarlyUndo>;
 
+interface Obstruction {
+  /** The undo's address. */
+  readonly id: string;
+  readonly why: EarlyUndo;
+}
+
 /**
  * On one host all undos come before all runs. The order of the apply sees to that where the host was known while
  * planning. Where it was not, a run brings forward the undos that it finds still waiting on its host.
@@ -18,6 +24,7 @@ export type UndoEarly = (change: RunChange, run: Step) => Promise<EarlyUndo>;
 export class HostClearing {
   /** By the own host of their member, dependents first. */
   private readonly undos = new Map<string, RunChange[]>();
+  private readonly cleared = new Map<readonly RunChange[], Promise<Obstruction | undefined>>();
 
   constructor(
     runs: readonly RunChange[],
@@ -31,12 +38,14 @@ export class HostClearing {
     }
   }
 
-  /** Gives an undo that is still in the way, if there is one. */
-  async clear(
-    host: string | undefined,
-    run: Step,
-  ): Promise<{ readonly id: string; readonly why: EarlyUndo } | undefined> {
-    for (const change of (host !== undefined && this.undos.get(host)) || []) {
+  /** Gives an undo that is still in the way, if there is one. The first run on a host settles that for the others. */
+  async clear(host: string | undefined, run: Step): Promise<Obstruction | undefined> {
+    const undos = host === undefined ? undefined : this.undos.get(host);
+    return undos && memo(this.cleared, undos, () => this.performAll(undos, run));
+  }
+
+  private async performAll(undos: readonly RunChange[], run: Step): Promise<Obstruction | undefined> {
+    for (const change of undos) {
       await this.matching.settle(change);
       const why = this.matching.isLeaving(change) ? await this.perform(change, run) : "done";
       if (why !== "done") return { id: formatInstance(change.address), why };

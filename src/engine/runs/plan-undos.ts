@@ -167,8 +167,8 @@ export class UndoPlanner {
   /** The record's member, at the address that another block now has for the same `id`. */
   private atPresentAddress({ member, identity, machine }: FoundRecord): RecordedMember {
     const present = machine === undefined && identity !== undefined ? this.byIdentity.get(identity) : undefined;
-    if (!present || member.host === undefined || this.namedHosts.has(member.host)) return member;
-    return { ...member, name: present.name, pacedWith: undefined, host: present.host };
+    if (!present || (member.host !== undefined && this.namedHosts.has(member.host))) return member;
+    return { ...member, name: present.name, pacedWith: undefined, host: present.host ?? member.host };
   }
 
   /** A run that is known by its host alone stays unless the configuration says otherwise. */

@@ -89,7 +89,7 @@ export class Run {
       ...blank,
       ...earlier,
       ...this.present(),
-      member: { ...task.member, succeeds: isSuccessor(task.change) || earlier?.member?.succeeds },
+      member: { ...task.member, succeeds: isSuccessor(task) || earlier?.member?.succeeds },
       status: "started",
       failedGate: task.gate ?? earlier?.failedGate,
     };
@@ -217,6 +217,10 @@ export class Run {
   }
 }
 
-function isSuccessor({ undo, before }: RunChange): boolean {
-  return undo?.member.rolled === true && (before.kind !== "null" || undo.member.succeeds === true);
+function isSuccessor({ change: { undo, before }, member }: DueRun): boolean {
+  return (
+    undo?.member.rolled === true &&
+    undo.member.name === member.name &&
+    (before.kind !== "null" || undo.member.succeeds === true)
+  );
 }

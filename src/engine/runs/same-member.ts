@@ -21,7 +21,7 @@ export function isIdentityUnknown({ spec, member }: Wanted, fates: Fates): boole
 /** Whether a record is of the member that a run is for: by the resource object, else its `id`, else its host. */
 export function isSameMember(run: Wanted, { record, member }: Recorded, fates: Fates): boolean | "maybe" {
   const { identity, object } = run.spec;
-  if (fates.isAheadOfMachine(record)) return member.host === run.member.host;
+  if (fates.isAheadOfMachine(record)) return member.host === (run.member.host ?? member.host);
   if (object !== undefined) {
     if (fates.ofMachine(object) !== "stays") return false;
     return fates.hasId(object, record.identity) && (record.object === object || record.identity !== undefined);
