@@ -27,7 +27,6 @@ export class RolloutExecutor {
   readonly shifts: LateShifts;
   private readonly keeper: BatchKeeper;
   private readonly gates: GateRecorder;
-  private readonly mending: ReadonlySet<Operation>;
   private readonly healths: ReadonlyMap<Rollout, Health>;
   /** The label of the gate that follows each change of a gated member. */
   private readonly gateLabels = new Map<Operation, string>();
@@ -39,12 +38,8 @@ export class RolloutExecutor {
   ) {
     this.keeper = new BatchKeeper(applying.session, order.operations, outcomeOf);
     this.gates = new GateRecorder(applying, order.rollouts);
-    this.shifts = new LateShifts(applying.evaluator, applying.plan, order.sequences.batchOf);
+    this.shifts = new LateShifts(applying.evaluator, applying.plan, order.operations, order.sequences.batchOf);
     this.healths = new Map(order.batched.map(({ rollout, health }) => [rollout, health]));
-    const visits = order.batched.flatMap(({ batches }) => batches.flatMap((batch) => batch.visits));
-    this.mending = new Set(
-      visits.flatMap(({ kind, operations }) => (kind === "broken" || kind === "down" ? operations : [])),
-    );
     for (const { gates, paced, ahead } of order.batched.flatMap(({ rollout }) => rollout.members)) {
       const task = gates[0]?.task;
       if (task?.kind !== "verify") continue;
@@ -54,11 +49,6 @@ export class RolloutExecutor {
 
   gateAfter(operation: Operation): string | undefined {
     return this.gateLabels.get(operation);
-  }
-
-  /** Whether it has its turn early because its member was found down. */
-  isMending(operation: Operation): boolean {
-    return this.mending.has(operation);
   }
 
   admit(operation: Operation, diagnostics: Diagnostics): boolean {

@@ -21,8 +21,8 @@ export interface RunTask {
   readonly change: RunChange;
   /** The gate that must pass after it, if it is paced. */
   readonly gate: string | undefined;
-  /** It goes first in a rollout, because the host that its key had is down. */
-  readonly mends: boolean;
+  /** Its member is in a rollout, whose batches were made for the hosts that the keys had before. */
+  readonly inRollout: boolean;
 }
 
 interface Holder {
@@ -41,6 +41,8 @@ export class RunExecutor {
   private readonly clearing: HostClearing;
   /** The records that had each host as their own before the apply, by block and host. */
   private readonly holders = new Map<string, Holder[]>();
+  /** What the plan prunes, by the salt of a record that may yet move to another key. */
+  private readonly prunable = new Map<string, readonly string[]>();
 
   constructor(
     private readonly applying: RunApplying,
@@ -56,7 +58,8 @@ export class RunExecutor {
     this.undoer = new Undoer(applying);
     this.matching = new LateMatching(applying, this.setting);
     this.clearing = new HostClearing(plan.runs, records, this.matching, undoEarly);
-    for (const { address, undo } of plan.runs) {
+    for (const { address, undo, prunedFiles } of plan.runs) {
+      if (undo && prunedFiles) this.prunable.set(undo.record, prunedFiles);
       const member = undo?.member ?? records.get(address)?.member;
       if (member?.host !== undefined)
         append(this.holders, `${formatStatic(address)} ${member.host}`, {
@@ -66,16 +69,16 @@ export class RunExecutor {
     }
   }
 
-  /** `laterRun` gives the run of a later batch that turns out to be on the same host, which would be down until then. */
+  /** `findTaker` gives a run that turns out to have its host now, and that its batch does not bring back. */
   async undo(
     change: RunChange,
     context: OperationContext,
-    laterRun: () => Promise<string | undefined>,
+    findTaker: () => Promise<string | undefined>,
   ): Promise<Result> {
     const { undo } = change;
     if (!undo?.certain) await this.matching.settle(change);
     if (!undo || this.matching.isLeaving(change) === false) return UNCHANGED;
-    const taker = undo.executes ? await laterRun() : undefined;
+    const taker = undo.executes ? await findTaker() : undefined;
     if (taker !== undefined) {
       const detail = `${undo.host} has moved to ${taker}, which was not known while planning. ${APPLY_AGAIN}`;
       const range = this.applying.before.blockAt(change.address)?.node.range;
@@ -98,12 +101,16 @@ export class RunExecutor {
     const earlier = action === "replace" ? undefined : records.get(address);
     const holder = this.unplannedHolder(change, member);
     if (holder && needsNewPlan(change, earlier, member, holder)) return shifted(spec, context, change, holder);
-    const run = new Run(this.applying, { ...task, spec, member }, context);
+    const run = new Run(
+      this.applying,
+      { ...task, spec, member, prunable: this.prunable.get(earlier?.salt ?? "") ?? change.prunedFiles ?? [] },
+      context,
+    );
     const differs = earlier === undefined || compareInputs(earlier, spec.inputs).differs !== false;
     const isWhole = earlier?.status === "done" && !recorder.object(address)?.tainted;
     if (earlier && (action === "no-op" || (action === "may-run" && isWhole && !differs)))
       return run.keep(earlier, differs);
-    if (holder && task.mends && (member.machine === undefined || standsIn(member)))
+    if (holder && task.inRollout && (member.machine === undefined || standsIn(member)))
       return shifted(spec, context, change, holder);
     const undo = await this.clearing.clear(member.host, context.step);
     if (!undo) return run.execute(earlier && records.get(address));

@@ -29,6 +29,8 @@ export interface DueRun {
   readonly spec: RunSpec;
   readonly member: RecordedMember;
   readonly gate: string | undefined;
+  /** The files that the plan said it would delete. */
+  readonly prunable: readonly string[];
 }
 
 /** One run during an apply, and what becomes of its record. */
@@ -98,7 +100,7 @@ export class Run {
     const tries = triesOf(applying.session, started, earlier !== undefined);
     const isClaimed = (path: string): boolean =>
       applying.records.claims.others(started.host, path, started.salt).length > 0;
-    const planned = new Set(task.change.prunedFiles);
+    const planned = new Set(task.prunable);
     const pruned = leftFiles(earlier, spec, isClaimed).pruned.filter((path) => planned.has(path));
     const { connection, machine } = this;
     const job = await executeRun(

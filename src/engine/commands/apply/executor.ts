@@ -148,11 +148,11 @@ export class Executor implements Schedule {
         return remove(applying, task.change, context);
       case "undo":
         return this.runs.undo(task.change, context, async () =>
-          this.broughtForward.has(operation) ? undefined : this.rollouts.shifts.laterRun(operation),
+          this.broughtForward.has(operation) ? undefined : this.rollouts.shifts.takerOf(operation),
         );
       case "run":
         return this.runs.run(
-          { ...task, gate: this.rollouts.gateAfter(operation), mends: this.rollouts.isMending(operation) },
+          { ...task, gate: this.rollouts.gateAfter(operation), inRollout: operation.pacing !== undefined },
           context,
         );
       case "verify":
