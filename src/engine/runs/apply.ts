@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic } from "../../addresses/address.ts";
+import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
 import { memberOf, nameOfHost, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
@@ -26,7 +26,7 @@ export interface RunTask {
 }
 
 interface Holder {
-  readonly id: string;
+  readonly address: InstanceAddress;
   /** The plan undoes it. */
   readonly ends: boolean;
 }
@@ -39,7 +39,7 @@ export class RunExecutor {
   private readonly undoer: Undoer;
   private readonly matching: LateMatching;
   private readonly clearing: HostClearing;
-  /** The records that had each host as their own before the apply, by block and host. */
+  /** The records that had each host as their own before the apply, by host. */
   private readonly holders = new Map<string, Holder[]>();
   /** What the plan prunes, by the salt of a record that may yet move to another key. */
   private readonly prunable = new Map<string, readonly string[]>();
@@ -61,11 +61,7 @@ export class RunExecutor {
     for (const { address, undo, prunedFiles } of plan.runs) {
       if (undo && prunedFiles) this.prunable.set(undo.record, prunedFiles);
       const member = undo?.member ?? records.get(address)?.member;
-      if (member?.host !== undefined)
-        append(this.holders, `${formatStatic(address)} ${member.host}`, {
-          id: formatInstance(address),
-          ends: undo !== undefined,
-        });
+      if (member?.host !== undefined) append(this.holders, member.host, { address, ends: undo?.certain === true });
     }
   }
 
@@ -99,7 +95,7 @@ export class RunExecutor {
     if (change.identityUnknown) await this.matching.settle(change);
     const member = await this.memberOf(change);
     const earlier = action === "replace" ? undefined : records.get(address);
-    const holder = this.unplannedHolder(change, member);
+    const holder = this.unplannedHolder(task, member);
     if (holder && needsNewPlan(change, earlier, member, holder)) return shifted(spec, context, change, holder);
     const run = new Run(
       this.applying,
@@ -142,11 +138,23 @@ export class RunExecutor {
     return { ...member, host, name, pacedWith: member.pacedWith === member.name ? name : member.pacedWith };
   }
 
-  /** The record of another key that had the run's host, if the plan could not know that host. */
-  private unplannedHolder({ address }: RunChange, { host }: RecordedMember): Holder | undefined {
-    if (this.applying.plan.members.get(formatInstance(address))?.host !== undefined) return undefined;
-    const [holder, second] = this.holders.get(`${formatStatic(address)} ${host}`) ?? [];
-    return second || holder?.id === formatInstance(address) ? undefined : holder;
+  /** The record of another member that had the run's host, if the plan could not know that host. */
+  private unplannedHolder({ change: { address }, inRollout }: RunTask, { host }: RecordedMember): Holder | undefined {
+    const { members } = this.applying.plan;
+    const planned = members.get(formatInstance(address));
+    const holders = planned?.host === undefined ? (this.holders.get(host ?? "") ?? []) : [];
+    const [holder, second] = holders.filter((each) => formatStatic(each.address) === formatStatic(address));
+    if (holder || !inRollout)
+      return holder && !second && formatInstance(holder.address) !== formatInstance(address) ? holder : undefined;
+    return holders.find((each) => {
+      const other = members.get(formatInstance(each.address));
+      return (
+        !each.ends &&
+        other?.pacedWith !== undefined &&
+        other.host === undefined &&
+        other.pacedWith !== planned?.pacedWith
+      );
+    });
   }
 }
 
@@ -167,7 +175,7 @@ function standsIn({ machine }: RecordedMember): boolean {
 }
 
 function shifted(spec: RunSpec, context: OperationContext, { address }: RunChange, holder: Holder): Result {
-  const detail = `${formatInstance(address)} now has the host of ${holder.id}, which was not known while planning. ${APPLY_AGAIN}`;
+  const detail = `${formatInstance(address)} now has the host of ${formatInstance(holder.address)}, which was not known while planning. ${APPLY_AGAIN}`;
   return refuse(spec, context, `The hosts of ${formatStatic(address)} have shifted`, detail);
 }
 
