@@ -194,7 +194,13 @@ class Player implements Outcome {
     for (const box of replace) this.everDoomed.add(box);
     for (let obstacle = this.obstacle(); obstacle; obstacle = this.obstacle())
       this.config = without(obstacle, this.config);
-    const flags = { replace: replace.map(({ member }) => machineAddress(config, member)) };
+    // A gate over the whole group fails everywhere, so the user has to say whose service has died.
+    const crashed =
+      config.rollout?.gate === "quorum"
+        ? config.members.filter(({ host }) => rolledState(world.current(host)) === "crashed")
+        : [];
+    const restarts = crashed.map(({ key }) => runAddress(config, blockOf(config, ROLLED) as Block, key));
+    const flags = { replace: [...replace.map(({ member }) => machineAddress(config, member)), ...restarts] };
     if (!this.settled || replace.length > 0 || JSON.stringify(this.config) !== JSON.stringify(this.past[0])) {
       await this.apply("the way on", [], undefined, flags);
     }
@@ -340,7 +346,8 @@ function partialRefusal(config: Config, { messages }: Planned, { json, apply }: 
   const moves = [...(json.resource_changes ?? []), ...(json.run_changes ?? [])].some((each) => each.previous_address);
   if ((apply ? moves : config.moves.length > 0) && errors.includes("excluded by targeting"))
     return "a partial plan leaves out a move";
-  return machineChanges(json).length >= 1 && errors.includes("left out")
+  const undoes = json.run_changes?.some((change) => change.undoes) ?? false;
+  return (undoes || machineChanges(json).length > 0) && errors.includes("left out")
     ? "a partial plan leaves out the runs"
     : undefined;
 }

@@ -116,7 +116,10 @@ export function mayStop(situation: Situation): boolean {
   const isShifted = ({ members }: Config) => members.some(({ host, key }) => (keyOf(config, host) ?? key) !== key);
   const isUnplanned = config.rollout !== undefined || (config.fleet === "data" && !config.replaces);
   const isUnknown = config.source === "hidden" || (config.source === "output" && config.fleet !== "data");
-  return isUnknown && isUnplanned && past.some(isShifted);
+  // The records of a block that is gone are found by their hosts alone.
+  const isGone = ({ service, generation }: Block) => blockOf(config, service)?.generation !== generation;
+  const losesBlock = config.rollout !== undefined && past.some(({ blocks }) => blocks.some(isGone));
+  return isUnknown && isUnplanned && (losesBlock || past.some(isShifted));
 }
 
 /** Where hosts shift and their resources are replaced, each key must be given up before the next host can have it. */

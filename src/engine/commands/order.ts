@@ -17,6 +17,7 @@ import { Waits } from "../order/waits.ts";
 import { Work } from "../order/work.ts";
 import { type Batched, intoBatches } from "../rollouts/batches.ts";
 import { type Findings, Health } from "../rollouts/health.ts";
+import { orderHostCheck } from "../rollouts/late-shifts.ts";
 import type { Rollout } from "../rollouts/model.ts";
 import {
   checkDownFirst,
@@ -59,7 +60,7 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
   const undos = new UndoOrder(graph, plan, work);
   orderUnknownMembers(graph, work, origins);
   undos.orderAroundMachines();
-  orderUnknownAddresses(graph, plan, work, origins);
+  orderUnknownAddresses(graph, plan, work);
   orderOnHosts(graph, plan, work);
   orderChecks(graph, evaluator.graph, plan, work);
   undos.orderByRecords();
@@ -68,6 +69,7 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
   if (normal) addEvaluations(evaluator, plan, waits);
   waits.fill();
 
+  for (const rollout of changing) orderHostCheck(graph, plan, origins, rollout);
   orderOldMachines(graph, plan, changing);
   orderGroupLists(graph, work, changing);
   const batched = intoBatches(graph, healths);

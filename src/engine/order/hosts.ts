@@ -1,5 +1,4 @@
 import { formatStatic } from "../../addresses/address.ts";
-import { isStandIn } from "../hosts/forecast.ts";
 import { memo } from "../model/maps.ts";
 import type { Plan } from "../model/plan.ts";
 import { Barriers } from "./barriers.ts";
@@ -53,25 +52,16 @@ export function orderUnknownMembers(graph: OperationGraph, work: Work, origins: 
   }
 }
 
-/**
- * While a member's new address is unknown it may be that of one that leaves, so the leaving waits for its run to tell.
- * A paced undo waits for the addresses of standing hosts, since its own host may be among them.
- */
-export function orderUnknownAddresses(graph: OperationGraph, plan: Plan, work: Work, origins: OriginWaits): void {
+/** While a member's new address is unknown it may be that of one that leaves, so the leaving waits for its run to tell. */
+export function orderUnknownAddresses(graph: OperationGraph, plan: Plan, work: Work): void {
   const barriers = new Barriers("addresses known");
-  const standing = new Barriers("addresses known");
   for (const [id, { block, created: run }] of work.byInstance) {
     const { host, hostFrom, machine = "" } = plan.members.get(id) ?? {};
-    const change = work.changes.get(machine);
-    if (run.task.kind !== "run" || !hostFrom || host !== undefined || !change) continue;
-    if (change.action === "update") barriers.first(block.node.label, run);
-    if (!run.pacing || !isStandIn(change.address)) continue;
-    for (const source of origins.of("values", machine, { loop: undefined, without: undefined }))
-      standing.first(block.node.label, source);
+    const isUpdated = work.changes.get(machine)?.action === "update";
+    if (run.task.kind === "run" && hostFrom && host === undefined && isUpdated) barriers.first(block.node.label, run);
   }
   for (const { operation, change } of work.allUndos) {
     if (change.action === "undo") barriers.following(formatStatic(change.address), operation);
-    if (isPaced(operation)) standing.following(formatStatic(change.address), operation);
   }
-  for (const each of [standing, barriers]) each.connect(graph, { strength: "preferred", spares: "nobody" });
+  barriers.connect(graph, { strength: "preferred", spares: "nobody" });
 }

@@ -20,6 +20,8 @@ export type Task =
   | { readonly kind: "run"; readonly block: BlockInstance; readonly change: RunChange }
   | { readonly kind: "undo"; readonly change: RunChange }
   /** Lets a batch start, unless too many members have failed before it. */
+  /** Makes sure that the hosts of a rollout are where its batches expect them. */
+  | { readonly kind: "hosts"; readonly rollout: number }
   | { readonly kind: "batch" }
   /** Tries a gate once more, at another time than its own operation. */
   | { readonly kind: "recheck"; readonly block: BlockInstance; readonly key: InstanceKey };

@@ -10,7 +10,7 @@ import { evaluateCheck } from "../verify/spec.ts";
 import { BatchKeeper } from "./batch-keeper.ts";
 import type { Batched } from "./batches.ts";
 import type { Health } from "./health.ts";
-import { LateShifts } from "./late-shifts.ts";
+import { findShift } from "./late-shifts.ts";
 import type { Rollout } from "./model.ts";
 import { GateRecorder } from "./recorded-gates.ts";
 import type { Recheck, Sequences } from "./sequence.ts";
@@ -24,7 +24,6 @@ interface Ordered {
 
 /** Starts the batches of one apply, and runs its checks, any of which may be a gate. */
 export class RolloutExecutor {
-  readonly shifts: LateShifts;
   private readonly keeper: BatchKeeper;
   private readonly gates: GateRecorder;
   private readonly healths: ReadonlyMap<Rollout, Health>;
@@ -38,7 +37,6 @@ export class RolloutExecutor {
   ) {
     this.keeper = new BatchKeeper(applying.session, order.operations, outcomeOf);
     this.gates = new GateRecorder(applying, order.rollouts);
-    this.shifts = new LateShifts(applying.evaluator, applying.plan, order.operations, order.sequences.batchOf);
     this.healths = new Map(order.batched.map(({ rollout, health }) => [rollout, health]));
     for (const { gates, paced, ahead } of order.batched.flatMap(({ rollout }) => rollout.members)) {
       const task = gates[0]?.task;
@@ -49,6 +47,14 @@ export class RolloutExecutor {
 
   gateAfter(operation: Operation): string | undefined {
     return this.gateLabels.get(operation);
+  }
+
+  async checkHosts(id: number, diagnostics: Diagnostics): Promise<boolean> {
+    const { evaluator, plan } = this.applying;
+    const rollout = this.order.rollouts.find((each) => each.id === id);
+    const shift = rollout && (await evaluator.attempt(() => findShift(evaluator, plan, rollout)));
+    if (shift) diagnostics.push(shift);
+    return !shift;
   }
 
   admit(operation: Operation, diagnostics: Diagnostics): boolean {

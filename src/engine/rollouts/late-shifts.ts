@@ -1,49 +1,71 @@
-import { formatInstance, formatStatic } from "../../addresses/address.ts";
+import { formatInstance } from "../../addresses/address.ts";
+import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
+import { memberOf } from "../../state/run-record.ts";
+import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { addressAt } from "../hosts/addresses.ts";
-import { forecastOf } from "../hosts/forecast.ts";
+import { addressAt, known } from "../hosts/addresses.ts";
+import { forecastOf, isStandIn } from "../hosts/forecast.ts";
 import { append } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
 import type { Plan } from "../model/plan.ts";
-import type { Operation } from "../order/operations.ts";
-import type { Sequences } from "./sequence.ts";
+import type { OperationGraph } from "../order/operations.ts";
+import type { OriginWaits } from "../order/origin-waits.ts";
+import type { Rollout, RolloutMember } from "./model.ts";
 
-/** Finds a host that turns out, during the apply, to be another member's than the batches took it for. */
-export class LateShifts {
-  /** The runs whose host was not known while planning, by their rollout. */
-  private readonly unplaced = new Map<object, (readonly [Operation, PlannedMember])[]>();
+/**
+ * Batches are made by host. Where the addresses of standing hosts are unknown while planning, each key is taken to keep
+ * its host, and one operation makes sure of that before anything is done to a member.
+ */
+export function orderHostCheck(graph: OperationGraph, plan: Plan, origins: OriginWaits, rollout: Rollout): void {
+  const unplaced = rollout.members.flatMap((member) => unplacedRuns(plan, member));
+  if (unplaced.length === 0 || holdersOf(rollout).size === 0) return;
+  const check = graph.add(`hosts of ${rollout.name} known`, { kind: "hosts", rollout: rollout.id });
+  for (const { paced, ahead, unpaced, idle } of rollout.members) {
+    for (const operation of [...paced, ...ahead, ...unpaced, ...idle])
+      if (operation.task.kind !== "confirm") operation.after.push(check.id);
+  }
+  const view = { loop: undefined, without: undefined };
+  const sources = unplaced.flatMap(({ address, machine }) =>
+    machine === undefined
+      ? origins.of("identities", formatInstance(address), view)
+      : origins.of("values", machine, view),
+  );
+  for (const source of new Set(sources)) graph.preferFirst(check, source);
+}
 
-  constructor(
-    private readonly evaluator: Evaluator,
-    { members }: Plan,
-    operations: readonly Operation[],
-    private readonly batchOf: Sequences["batchOf"],
-  ) {
-    for (const operation of operations) {
-      const { task, pacing } = operation;
-      const member = pacing && task.kind === "run" ? members.get(formatInstance(task.change.address)) : undefined;
-      if (pacing && member?.hostFrom && member.host === undefined)
-        append(this.unplaced, pacing.member.rollout, [operation, member]);
+/** Call it inside `Evaluator.attempt`. */
+export function findShift(evaluator: Evaluator, plan: Plan, rollout: Rollout): Diagnostic | undefined {
+  const forecast = forecastOf(evaluator);
+  const holders = holdersOf(rollout);
+  for (const member of rollout.members) {
+    for (const { address, hostFrom = address } of unplacedRuns(plan, member)) {
+      const former = holders.get(known(addressAt(forecast, hostFrom)) ?? "") ?? [member];
+      if (former.includes(member)) continue;
+      const detail =
+        `${formatInstance(address)} now has the host of ${former[0]?.name}, which was not known while planning. ` +
+        "No member has been touched. Apply again: the next plan follows each host to its new key.";
+      return error(`The hosts of ${rollout.name} have shifted`, detail, rollout.range);
     }
   }
+  return undefined;
+}
 
-  /** A run that now has the host of this undo: at another key of the same block, or in a later batch. */
-  async takerOf(undo: Operation): Promise<string | undefined> {
-    const { task, pacing } = undo;
-    const host = task.kind === "undo" ? task.change.undo?.member.host : undefined;
-    if (task.kind !== "undo" || !pacing || host === undefined) return undefined;
-    const { address } = task.change;
-    const indexOf = (operation: Operation): number => this.batchOf.get(operation)?.index ?? 0;
-    const others = (this.unplaced.get(pacing.member.rollout) ?? []).filter(
-      ([run, member]) =>
-        run.pacing?.member !== pacing.member &&
-        (indexOf(run) > indexOf(undo) || formatStatic(member.address) === formatStatic(address)),
-    );
-    if (others.length === 0) return undefined;
-    const [, taker] = await this.evaluator.attempt(() => {
-      const forecast = forecastOf(this.evaluator);
-      return others.find(([, { hostFrom }]) => hostFrom && addressAt(forecast, hostFrom) === host) ?? [];
+function unplacedRuns({ members, priorState }: Plan, { runs }: RolloutMember): PlannedMember[] {
+  return runs
+    .flatMap((address) => members.get(formatInstance(address)) ?? [])
+    .filter(({ host, hostFrom }) => host === undefined && hostFrom !== undefined)
+    .filter(({ machine }) => {
+      const address = machine && (priorState.instances.get(machine)?.address ?? parseInstanceAddress(machine));
+      return !address || isStandIn(address);
     });
-    return taker && formatInstance(taker.address);
+}
+
+/** The members that have a record on each host. */
+function holdersOf({ members }: Rollout): Map<string, RolloutMember[]> {
+  const holders = new Map<string, RolloutMember[]>();
+  for (const member of members) {
+    for (const host of member.records.flatMap(({ record }) => memberOf(record).host ?? []))
+      append(holders, host, member);
   }
+  return holders;
 }

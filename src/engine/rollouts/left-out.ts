@@ -64,14 +64,16 @@ export function checkLeftOutRuns(
     if (address.mode === "provisioner" && !selection.includes(address, graph.blocks.get(formatStatic(address))))
       append(leftOut, pacedWith ?? name, member);
   }
-  const lostBy = ({ member, operations }: Visit): PlannedMember[] => {
+  const lostBy = ({ kind, member, operations }: Visit): PlannedMember[] => {
     const endsBlock = operations.some(
       ({ task }) => task.kind === "undo" && task.change.undoes && task.change.reason?.kind === "block-gone",
     );
     const names = member.runs.map((address) => members.get(formatInstance(address))?.name);
     const own = [member.name, ...names].flatMap((name) => leftOut.get(name ?? "") ?? []);
     return own.filter(({ address, machine = "" }) =>
-      priorState.instances.has(formatInstance(address)) ? made.has(machine) && member.late.size === 0 : endsBlock,
+      priorState.instances.has(formatInstance(address))
+        ? made.has(machine) && member.late.size === 0
+        : endsBlock || kind === "broken" || kind === "down",
     );
   };
   for (const { rollout, batches } of leftOut.size > 0 ? batched : []) {

@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
+import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
 import { memberOf, nameOfHost, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
@@ -9,7 +9,7 @@ import { append } from "../model/maps.ts";
 import { FAILED, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
 import type { RunChange } from "../model/plan.ts";
 import type { RunApplying } from "./applying.ts";
-import { HostClearing, type UndoEarly } from "./host-clearing.ts";
+import { HostClearing } from "./host-clearing.ts";
 import { compareInputs } from "./inputs.ts";
 import { LateMatching } from "./late-matching.ts";
 import { Run } from "./run.ts";
@@ -21,17 +21,13 @@ export interface RunTask {
   readonly change: RunChange;
   /** The gate that must pass after it, if it is paced. */
   readonly gate: string | undefined;
-  /** Its member is in a rollout, whose batches were made for the hosts that the keys had before. */
-  readonly inRollout: boolean;
 }
 
 interface Holder {
-  readonly address: InstanceAddress;
+  readonly id: string;
   /** The plan undoes it. */
   readonly ends: boolean;
 }
-
-const APPLY_AGAIN = "Apply again: the next plan follows each host to its new key.";
 
 /** Performs the runs and undos of one apply. */
 export class RunExecutor {
@@ -39,14 +35,15 @@ export class RunExecutor {
   private readonly undoer: Undoer;
   private readonly matching: LateMatching;
   private readonly clearing: HostClearing;
-  /** The records that had each host as their own before the apply, by host. */
+  /** The records that had each host as their own before the apply, by block and host. */
   private readonly holders = new Map<string, Holder[]>();
   /** What the plan prunes, by the salt of a record that may yet move to another key. */
   private readonly prunable = new Map<string, readonly string[]>();
 
   constructor(
     private readonly applying: RunApplying,
-    undoEarly: UndoEarly,
+    /** Performs an undo's operation ahead of its place in the order, unless it has been. True if it succeeded. */
+    undoEarly: (change: RunChange) => Promise<boolean>,
   ) {
     const { files, plan, records, session } = applying;
     this.setting = {
@@ -61,28 +58,25 @@ export class RunExecutor {
     for (const { address, undo, prunedFiles } of plan.runs) {
       if (undo && prunedFiles) this.prunable.set(undo.record, prunedFiles);
       const member = undo?.member ?? records.get(address)?.member;
-      if (member?.host !== undefined) append(this.holders, member.host, { address, ends: undo?.certain === true });
+      if (member?.host !== undefined)
+        append(this.holders, `${formatStatic(address)} ${member.host}`, {
+          id: formatInstance(address),
+          ends: undo !== undefined,
+        });
     }
   }
 
-  /** `findTaker` gives a run that turns out to have its host now, and that its batch does not bring back. */
-  async undo(
-    change: RunChange,
-    context: OperationContext,
-    findTaker: () => Promise<string | undefined>,
-  ): Promise<Result> {
+  async undo(change: RunChange, context: OperationContext): Promise<Result> {
     const { undo } = change;
     if (!undo?.certain) await this.matching.settle(change);
     if (!undo || this.matching.isLeaving(change) === false) return UNCHANGED;
-    const taker = undo.executes ? await findTaker() : undefined;
-    if (taker !== undefined) {
-      const detail = `${undo.host} has moved to ${taker}, which was not known while planning. ${APPLY_AGAIN}`;
-      const range = this.applying.before.blockAt(change.address)?.node.range;
-      context.diagnostics.push(error(`The hosts of ${formatStatic(change.address)} have shifted`, detail, range));
-      return FAILED;
-    }
     this.matching.release(change);
     return this.undoer.undo(change, undo, context);
+  }
+
+  /** Moves the records to the keys that their hosts turn out to have, for the next plan to start from. */
+  async followHosts(): Promise<void> {
+    for (const change of this.applying.plan.runs) if (change.identityUnknown) await this.matching.settle(change);
   }
 
   /** Performs one run, or, if it has no need to happen, brings its record up to date. */
@@ -95,8 +89,8 @@ export class RunExecutor {
     if (change.identityUnknown) await this.matching.settle(change);
     const member = await this.memberOf(change);
     const earlier = action === "replace" ? undefined : records.get(address);
-    const holder = this.unplannedHolder(task, member);
-    if (holder && needsNewPlan(change, earlier, member, holder)) return shifted(spec, context, change, holder);
+    const shift = this.unplannedShift(change, earlier, member);
+    if (shift) return refuse(spec, context, `The hosts of ${formatStatic(address)} have shifted`, shift);
     const run = new Run(
       this.applying,
       { ...task, spec, member, prunable: this.prunable.get(earlier?.salt ?? "") ?? change.prunedFiles ?? [] },
@@ -106,12 +100,9 @@ export class RunExecutor {
     const isWhole = earlier?.status === "done" && !recorder.object(address)?.tainted;
     if (earlier && (action === "no-op" || (action === "may-run" && isWhole && !differs)))
       return run.keep(earlier, differs);
-    if (holder && task.inRollout && (member.machine === undefined || standsIn(member)))
-      return shifted(spec, context, change, holder);
-    const undo = await this.clearing.clear(member.host, context.step);
-    if (!undo) return run.execute(earlier && records.get(address));
-    const cause = undo.why === "paced" ? ` Which host it has was not known while planning. ${APPLY_AGAIN}` : "";
-    const detail = `${undo.id} has yet to be undone on its host, and that would undo this run too.${cause}`;
+    const failedUndo = await this.clearing.clear(member.host);
+    if (failedUndo === undefined) return run.execute(earlier && records.get(address));
+    const detail = `${failedUndo} has yet to be undone on its host, and that would undo this run too.`;
     return refuse(spec, context, `${formatInstance(address)} cannot run`, detail);
   }
 
@@ -138,45 +129,22 @@ export class RunExecutor {
     return { ...member, host, name, pacedWith: member.pacedWith === member.name ? name : member.pacedWith };
   }
 
-  /** The record of another member that had the run's host, if the plan could not know that host. */
-  private unplannedHolder({ change: { address }, inRollout }: RunTask, { host }: RecordedMember): Holder | undefined {
-    const { members } = this.applying.plan;
-    const planned = members.get(formatInstance(address));
-    const holders = planned?.host === undefined ? (this.holders.get(host ?? "") ?? []) : [];
-    const [holder, second] = holders.filter((each) => formatStatic(each.address) === formatStatic(address));
-    if (holder || !inRollout)
-      return holder && !second && formatInstance(holder.address) !== formatInstance(address) ? holder : undefined;
-    return holders.find((each) => {
-      const other = members.get(formatInstance(each.address));
-      return (
-        !each.ends &&
-        other?.pacedWith !== undefined &&
-        other.host === undefined &&
-        other.pacedWith !== planned?.pacedWith
-      );
-    });
+  /** A resource that only stands for a host has turned out to name another key's, which only a plan can follow. */
+  private unplannedShift(
+    { action, address }: RunChange,
+    earlier: RunRecord | undefined,
+    { host, machine }: RecordedMember,
+  ): string | undefined {
+    const id = formatInstance(address);
+    const [holder, second] = this.holders.get(`${formatStatic(address)} ${host}`) ?? [];
+    if (!holder || second || holder.id === id || machine === undefined || action === "replace") return undefined;
+    const resource = parseInstanceAddress(machine);
+    // A first run need not stop for a record that is undone anyway.
+    const differs = earlier ? memberOf(earlier).host !== host : !holder.ends;
+    if (!resource || !isStandIn(resource) || !differs || this.applying.plan.members.get(id)?.host !== undefined)
+      return undefined;
+    return `${id} now has the host of ${holder.id}, which was not known while planning. Apply again: the next plan follows each host to its new key.`;
   }
-}
-
-/** A resource that only stands for a host keeps its identity when hosts shift, so only a plan can follow them. */
-function needsNewPlan(
-  { action }: RunChange,
-  earlier: RunRecord | undefined,
-  member: RecordedMember,
-  holder: Holder,
-): boolean {
-  // A first run need not stop for a record that is undone anyway.
-  return action !== "replace" && standsIn(member) && (earlier ? memberOf(earlier).host !== member.host : !holder.ends);
-}
-
-function standsIn({ machine }: RecordedMember): boolean {
-  const address = machine === undefined ? undefined : parseInstanceAddress(machine);
-  return address !== undefined && isStandIn(address);
-}
-
-function shifted(spec: RunSpec, context: OperationContext, { address }: RunChange, holder: Holder): Result {
-  const detail = `${formatInstance(address)} now has the host of ${formatInstance(holder.address)}, which was not known while planning. ${APPLY_AGAIN}`;
-  return refuse(spec, context, `The hosts of ${formatStatic(address)} have shifted`, detail);
 }
 
 function refuse({ config }: RunSpec, { diagnostics }: OperationContext, summary: string, detail: string): Result {

@@ -13,7 +13,6 @@ import type { Applying } from "../../resources/applying.ts";
 import { provision } from "../../resources/nested.ts";
 import { RolloutExecutor } from "../../rollouts/apply.ts";
 import { RunExecutor } from "../../runs/apply.ts";
-import type { EarlyUndo } from "../../runs/host-clearing.ts";
 import type { Outcome, Schedule, Startable } from "../../schedule/scheduler.ts";
 import type { Slots } from "../../schedule/slots.ts";
 import type { Order } from "../order.ts";
@@ -32,7 +31,6 @@ export class Executor implements Schedule {
   private readonly undoOperations = new Map<RunChange, Operation>();
   /** The undos that have begun. A run may have brought one forward, to clear its host. */
   private readonly undos = new Map<Operation, Promise<Result>>();
-  private readonly broughtForward = new Set<Operation>();
   private readonly runs: RunExecutor;
   private readonly rollouts: RolloutExecutor;
 
@@ -46,7 +44,7 @@ export class Executor implements Schedule {
     this.steps = this.tasks.map((operation) => stepOf(operation, order.sequences));
     for (const operation of this.tasks)
       if (operation.task.kind === "undo") this.undoOperations.set(operation.task.change, operation);
-    this.runs = new RunExecutor(applying, (change, run) => this.undoEarly(change, run));
+    this.runs = new RunExecutor(applying, (change) => this.undoEarly(change));
     this.rollouts = new RolloutExecutor(applying, order, (id) => this.outcomes[id]);
   }
 
@@ -83,16 +81,11 @@ export class Executor implements Schedule {
     return task.kind === "run" || task.kind === "undo" ? runSlots : slots;
   }
 
-  private async undoEarly(change: RunChange, run: Step): Promise<EarlyUndo> {
+  private async undoEarly(change: RunChange): Promise<boolean> {
     const operation = this.undoOperations.get(change);
-    if (!operation || (this.outcomes[operation.id] === "skipped" && !this.undos.has(operation)))
-      return operation ? "failed" : "done";
-    const isHeld = this.steps[operation.id]?.batch !== undefined && !this.undos.has(operation);
-    if (isHeld && !run.batch && !change.undo?.machineGone) return "paced";
+    if (!operation || (this.outcomes[operation.id] === "skipped" && !this.undos.has(operation))) return !operation;
     const { position } = this.applying.recorder.writer;
-    this.broughtForward.add(operation);
-    const { result } = await memo(this.undos, operation, () => this.watch(operation, position, () => {}));
-    return result === "failed" ? "failed" : "done";
+    return (await memo(this.undos, operation, () => this.watch(operation, position, () => {}))).result !== "failed";
   }
 
   private async watch(operation: Operation, position: number, releaseSlot: () => void): Promise<Result> {
@@ -140,6 +133,10 @@ export class Executor implements Schedule {
         return DONE;
       case "batch":
         return this.rollouts.admit(operation, context.diagnostics) ? DONE : FAILED;
+      case "hosts":
+        if (await this.rollouts.checkHosts(task.rollout, context.diagnostics)) return DONE;
+        await this.runs.followHosts();
+        return FAILED;
       case "evaluate":
         return this.evaluate(task, context);
       case "open":
@@ -147,14 +144,9 @@ export class Executor implements Schedule {
       case "delete":
         return remove(applying, task.change, context);
       case "undo":
-        return this.runs.undo(task.change, context, async () =>
-          this.broughtForward.has(operation) ? undefined : this.rollouts.shifts.takerOf(operation),
-        );
+        return this.runs.undo(task.change, context);
       case "run":
-        return this.runs.run(
-          { ...task, gate: this.rollouts.gateAfter(operation), inRollout: operation.pacing !== undefined },
-          context,
-        );
+        return this.runs.run({ ...task, gate: this.rollouts.gateAfter(operation) }, context);
       case "verify":
       case "recheck":
         return this.rollouts.check(operation, task, context);
