@@ -67,6 +67,9 @@ export class Sequences {
       start = next;
       over = graph.join(`batch ${index + 1} of ${rollout.name} over`);
       for (const [, operations] of finished) for (const { id } of operations) over.afterAny.push(id);
+      // The quorum that new members wait for may need one that is being mended.
+      if (guarded < 0 || index < guarded)
+        for (const gate of newcomers.flatMap(({ gates }) => gates)) graph.prefer(gate, over, "afterAny");
       if (batch.kind === "leaving down") this.admitAfter(batched, finished);
     }
     for (const member of newcomers) for (const operation of member.ahead) graph.prefer(ahead, operation, "afterAny");
