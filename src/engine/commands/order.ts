@@ -69,12 +69,12 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
   if (normal) addEvaluations(evaluator, plan, waits);
   waits.fill();
 
-  for (const rollout of changing) orderHostCheck(graph, plan, origins, rollout);
+  const hostChecks = new Map(changing.map((rollout) => [rollout, orderHostCheck(graph, plan, origins, rollout)]));
   orderOldMachines(graph, plan, changing);
   orderGroupLists(graph, work, changing);
   const batched = intoBatches(graph, healths);
   const sequences = new Sequences(graph);
-  for (const each of batched) sequences.add(each);
+  for (const each of batched) sequences.add(each, hostChecks.get(each.rollout));
 
   const order = { operations: graph.operations, rollouts, batched, sequences, notes: [...narrowed.notes], diagnostics };
   const cycle = hasErrors(diagnostics) ? undefined : findCycle(graph);

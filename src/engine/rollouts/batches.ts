@@ -104,7 +104,8 @@ function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[
     const hasRoom = batch.visits.length + count <= size;
     // A gate over the whole group passes for none of the members that are down until all of them are back.
     if (batch.kind !== "broken" || !health.blind) return batch.kind === visit.kind && hasRoom;
-    if (visit.kind !== "broken") return visit.kind === "joining" && hasRoom;
+    const isRequested = visit.member.singledOut && visit.member.role === "staying";
+    if (visit.kind !== "broken" && !isRequested) return visit.kind === "joining" && hasRoom;
     const uncertain = batch.visits.filter(({ member }) => !health.isCertainlyDown(member));
     return health.isCertainlyDown(visit.member) || uncertain.length + count <= size + rollout.maxFailures;
   };

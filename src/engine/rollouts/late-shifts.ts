@@ -8,7 +8,7 @@ import { forecastOf, isStandIn } from "../hosts/forecast.ts";
 import { append } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
 import type { Plan } from "../model/plan.ts";
-import type { OperationGraph } from "../order/operations.ts";
+import type { Operation, OperationGraph } from "../order/operations.ts";
 import type { OriginWaits } from "../order/origin-waits.ts";
 import type { Rollout, RolloutMember } from "./model.ts";
 
@@ -16,9 +16,14 @@ import type { Rollout, RolloutMember } from "./model.ts";
  * Batches are made by host. Where the addresses of standing hosts are unknown while planning, each key is taken to keep
  * its host, and one operation makes sure of that before anything is done to a member.
  */
-export function orderHostCheck(graph: OperationGraph, plan: Plan, origins: OriginWaits, rollout: Rollout): void {
+export function orderHostCheck(
+  graph: OperationGraph,
+  plan: Plan,
+  origins: OriginWaits,
+  rollout: Rollout,
+): Operation | undefined {
   const unplaced = rollout.members.flatMap((member) => unplacedRuns(plan, member));
-  if (unplaced.length === 0 || holdersOf(rollout).size === 0) return;
+  if (unplaced.length === 0 || holdersOf(rollout).size === 0) return undefined;
   const check = graph.add(`hosts of ${rollout.name} known`, { kind: "hosts", rollout: rollout.id });
   for (const { paced, ahead, unpaced, idle } of rollout.members) {
     for (const operation of [...paced, ...ahead, ...unpaced, ...idle])
@@ -31,6 +36,7 @@ export function orderHostCheck(graph: OperationGraph, plan: Plan, origins: Origi
       : origins.of("values", machine, view),
   );
   for (const source of new Set(sources)) graph.preferFirst(check, source);
+  return check;
 }
 
 /** Call it inside `Evaluator.attempt`. */

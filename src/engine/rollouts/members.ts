@@ -1,14 +1,24 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { ReferenceGraph } from "../../config/graph/model.ts";
-import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { rolloutOf } from "../model/block-config.ts";
-import { deletesLate, type Plan, type RunChange } from "../model/plan.ts";
+import { deletesLate, type Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 import { isLate } from "../order/work.ts";
 import { everSucceeded } from "../runs/run-value.ts";
+import { downtimeOf } from "./downtime.ts";
 import type { GroupMember } from "./groups.ts";
 import type { MemberRecord, Rollout, RolloutMember } from "./model.ts";
+import {
+  executes,
+  isChange,
+  isCreation,
+  isFirstRun,
+  isRequested,
+  isResumed,
+  refersTo,
+  runOf,
+} from "./operation-kinds.ts";
 import { operationsOf } from "./pairing.ts";
 
 export interface MemberSetting {
@@ -60,29 +70,15 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
   const late = new Map(
     paced.flatMap((operation) => lateMachineOf(operation, plan).map((machine) => [operation, machine] as const)),
   );
-  const followsGate = ({ task }: Operation): boolean =>
-    "block" in task &&
-    gates.some((gate) => "block" in gate.task && upstreamBlocks(task.block.node).has(gate.task.block.node));
-  const afterGate = new Set(operations.filter(followsGate));
-  const takenDown = paced.filter(
-    (operation) =>
-      !late.has(operation) &&
-      (executes(operation) || (operation.task.kind === "delete" && onMachine.includes(operation))),
-  );
-  const early = paced.filter((operation) => !afterGate.has(operation));
-  const runs = early.filter(runOf);
-  const isAskedAbout = ({ task }: Operation): boolean =>
-    "block" in task &&
-    gates.some((gate) => "block" in gate.task && upstreamBlocks(gate.task.block.node).has(task.block.node));
-  const named = runs.filter((operation) => isRolled(operation) || isAskedAbout(operation));
-  const needed = hasOwnRollout && named.length === 0 ? runs : named;
+  const afterGate = new Set(operations.filter((operation) => gates.some((gate) => refersTo(operation, gate))));
+  const downtime = downtimeOf({ paced, late, afterGate, onMachine, gates, hasOwnRollout, isRolled });
   const isVanished = undos.some(({ task }) => task.kind === "undo" && task.change.undo?.machineGone);
   return {
     id: setting.id,
     name: setting.name,
     rollout,
     role,
-    rebuilt: role !== "leaving" && (takenDown.length > 0 || late.size > 0),
+    rebuilt: role !== "leaving" && downtime.rebuilt,
     afterGate,
     lost: isVanished || onMachine.some(isResumed),
     singledOut: role === "leaving" || changes.some(isRequested),
@@ -93,41 +89,14 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     records,
     runs: operations.flatMap(({ task }) => (task.kind === "run" ? task.change.address : [])),
     paced,
-    inseparable:
-      role === "leaving"
-        ? paced
-        : inseparableOf({ changes: early, takenDown, onMachine, needed, gates, hasSuccessor: late.size > 0 }),
-    guarded: needed,
+    inseparable: role === "leaving" ? paced : downtime.inseparable,
+    guarded: downtime.guarded,
     late,
     ahead,
     unpaced,
     idle: operations.filter((operation) => ![paced, ahead, unpaced].some((list) => list.includes(operation))),
     gates,
   };
-}
-
-/** What takes a member out of service, and what brings it back. Where there is a gate, it says when that is. */
-function inseparableOf({ changes, takenDown, onMachine, needed, gates, hasSuccessor }: Rebuilding): Operation[] {
-  if (takenDown.some((operation) => isDeletion(operation) || isReplacement(operation)))
-    return [...takenDown, ...onMachine.filter((operation) => !isDeletion(operation)), ...needed, ...gates];
-  // A DNS record that points to the new machine has left the old one.
-  const repointed = changes.filter(
-    (operation) => hasSuccessor && isUpdate(operation) && !onMachine.includes(operation),
-  );
-  const restoring = repointed.length > 0 ? needed : changes.filter(isFirstRun);
-  const leaving = [...takenDown, ...repointed];
-  return leaving.length > 0 && restoring.length > 0 ? [...leaving, ...restoring] : [];
-}
-
-interface Rebuilding {
-  /** The paced changes that do not wait for a gate. */
-  readonly changes: readonly Operation[];
-  readonly takenDown: readonly Operation[];
-  readonly onMachine: readonly Operation[];
-  /** The runs without which the member is not in service. */
-  readonly needed: readonly Operation[];
-  readonly gates: readonly Operation[];
-  readonly hasSuccessor: boolean;
 }
 
 function recordsOf(
@@ -169,51 +138,6 @@ function lateMachineOf({ task }: Operation, plan: Plan): string[] {
   if (task.kind !== "delete" || !deletesLate(task.change)) return [];
   const id = formatInstance(task.change.address);
   return plan.ownership.present.has(id) ? [id] : [];
-}
-
-function runOf({ task }: Operation): RunChange | undefined {
-  return task.kind === "run" ? task.change : undefined;
-}
-
-function isChange({ task }: Operation): boolean {
-  if (task.kind === "run") return task.change.action !== "no-op";
-  if (task.kind === "undo" || task.kind === "delete") return task.change.action !== "forget";
-  return task.kind === "write" || task.kind === "provision";
-}
-
-function executes({ task }: Operation): boolean {
-  return task.kind === "undo" && task.change.undo?.executes === true;
-}
-
-function isReplacement({ task }: Operation): boolean {
-  return task.kind === "undo" && task.change.action === "replace";
-}
-
-function isDeletion({ task }: Operation): boolean {
-  return task.kind === "delete";
-}
-
-function isUpdate({ task }: Operation): boolean {
-  return task.kind === "write" && task.change.action === "update";
-}
-
-function isCreation({ task }: Operation): boolean {
-  if (task.kind !== "write" && task.kind !== "provision") return false;
-  return task.change.action === "create" || task.change.resumeFrom !== undefined;
-}
-
-function isResumed({ task }: Operation): boolean {
-  return task.kind === "provision" && task.change.resumeFrom !== undefined;
-}
-
-function isFirstRun(operation: Operation): boolean {
-  const run = runOf(operation);
-  return run !== undefined && run.action !== "no-op" && run.before.kind === "null";
-}
-
-function isRequested({ task }: Operation): boolean {
-  if (task.kind === "run") return task.change.reason?.kind === "requested" || task.change.reason?.kind === "tainted";
-  return task.kind === "write" && ["replace_by_request", "replace_because_tainted"].includes(task.change.reason ?? "");
 }
 
 /** The addresses of the runs whose record has gone elsewhere with its host. */

@@ -32,7 +32,7 @@ export class Sequences {
 
   constructor(private readonly graph: OperationGraph) {}
 
-  add(batched: Batched): void {
+  add(batched: Batched, hostCheck: Operation | undefined): void {
     const { graph } = this;
     const { rollout, batches, health } = batched;
     const newcomers = rollout.members.filter((member) => member.ahead.length > 0);
@@ -41,7 +41,7 @@ export class Sequences {
     const firstUp = batches.findIndex(({ kind }) => kind !== "leaving down");
     const guarded = batches.findIndex(({ visits }) => visits.some(({ member }) => !health.mayGoDespiteOthers(member)));
 
-    let start: Operation | undefined;
+    let start = hostCheck;
     let over: Operation | undefined;
     let finished: BatchStart["finished"] = [];
     for (const [index, batch] of batches.entries()) {
