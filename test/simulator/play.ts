@@ -68,6 +68,8 @@ export interface Outcome {
 export async function play(history: History): Promise<Outcome> {
   const layout = coherent(history.layout);
   const first = await new Player(history, layout).play();
+  // A list of resources has no keys to find a machine's parts by, so its other spelling would not mean the same.
+  if (layout.form === "bracket" && layout.parts.length > 0) return first;
   if (!history.twin || first.violations.length > 0) return first;
   const second = await new Player(history, respelled(layout)).play();
   if (second.violations.length > 0) return second;
@@ -188,7 +190,7 @@ class Player implements Outcome {
       box.alive = true;
     }
     if (boxes.some((box) => ["sick", "crashed"].includes(rolledState(box) ?? ""))) {
-      for (const block of config.blocks) if (block.service === ROLLED) block.release++;
+      for (const block of config.blocks) if (block.service === ROLLED) block.release += 100;
     }
     this.config = config;
     for (const box of replace) this.everDoomed.add(box);

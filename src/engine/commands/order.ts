@@ -16,6 +16,7 @@ import { UndoOrder } from "../order/undos.ts";
 import { Waits } from "../order/waits.ts";
 import { Work } from "../order/work.ts";
 import { type Batched, intoBatches } from "../rollouts/batches.ts";
+import { orderGroupLists } from "../rollouts/group-lists.ts";
 import { type Findings, Health } from "../rollouts/health.ts";
 import { orderHostCheck } from "../rollouts/late-shifts.ts";
 import type { Rollout } from "../rollouts/model.ts";
@@ -26,7 +27,7 @@ import {
   checkReplacedDependents,
   describeOperationCycle,
 } from "../rollouts/obstacles.ts";
-import { orderGroupLists, orderOldMachines } from "../rollouts/old-machines.ts";
+import { orderOldMachines } from "../rollouts/old-machines.ts";
 import { findRollouts, hasChanges } from "../rollouts/rollouts.ts";
 import { Sequences } from "../rollouts/sequence.ts";
 
@@ -71,7 +72,7 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
 
   const hostChecks = new Map(changing.map((rollout) => [rollout, orderHostCheck(graph, plan, origins, rollout)]));
   orderOldMachines(graph, plan, changing);
-  orderGroupLists(graph, work, changing);
+  for (const [rollout, health] of healths) orderGroupLists(graph, work, rollout, health);
   const batched = intoBatches(graph, healths);
   const sequences = new Sequences(graph);
   for (const each of batched) sequences.add(each, hostChecks.get(each.rollout));

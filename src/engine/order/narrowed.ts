@@ -63,7 +63,9 @@ export class NarrowedOrder {
         : waits.whole(edge, block.module, { ...view, without });
     const isOrder = edge.role === "order";
     const isApart = !waits.leadsToRollout(edge.to) || edge.to.kind === "provider";
-    const isUnhurried = operation.pacing?.member.afterGate.has(operation) ?? true;
+    const member = operation.pacing?.member;
+    // What each rebuilt member loses must be back within its batch. A single step can wait for them all.
+    const isUnhurried = !member || (member.afterGate.has(operation) && !(member.rebuilt && key !== undefined));
     if (isApart || (isOrder && isUnhurried && isDue(operation))) {
       waitFor(operation, awaited(undefined));
       return;

@@ -77,7 +77,7 @@ export function checkLeftOutRuns(
     );
   };
   for (const { rollout, batches } of leftOut.size > 0 ? batched : []) {
-    const [first] = batches.slice(0, -1).flatMap(({ visits }) => visits.flatMap(lostBy));
+    const [first] = batches.length > 1 ? batches.flatMap(({ visits }) => visits.flatMap(lostBy)) : [];
     if (!first) continue;
     const detail =
       `Its member would be left without ${formatInstance(first.address)}, and the next batch would start all the same. ` +

@@ -151,10 +151,11 @@ class OwnerFinder {
       if (![...upstreamBlocks(node)].some((block) => this.owning.has(block))) continue;
       const byGroup = new Map<string, [Instance, string][]>();
       for (const instance of this.unowned(node)) {
-        // A list of peers does not hide whose it is, if the instance is made for each element of the group.
+        // Neither a `depends_on` the whole group hides whose it is, nor a peer list if it is made for each element.
         const element = this.planning.origins.tracer.elementOf(instance.block, instance.key)?.origins();
         const found = new Map([
           ...membersIn(this.originsOf(instance)),
+          ...soleMembers(membersIn(this.planning.origins.values(instance))),
           ...soleMembers(membersIn(element ?? NO_ORIGINS)),
         ]);
         for (const [group, name] of soleMembers(found)) append(byGroup, group, [instance, name]);

@@ -201,6 +201,15 @@ export class UndoPlanner {
     const executesOn = record.host && hostAddress(record.host);
     const onMachine = member.hostMachine !== undefined && member.hostMachine === member.machine;
     const hostFate = onMachine ? fate : this.fates.ofMachine(member.hostMachine);
+    const { machine, followsMachine } = member;
+    const isOutlived =
+      outlived ||
+      (displaced &&
+        certain &&
+        followsMachine &&
+        fate === "stays" &&
+        record.identity !== undefined &&
+        !this.fates.hasId(machine ?? "", record.identity));
     const block = this.blocks.get(formatStatic(address));
     const leavesList = displaced || block?.node.attachment?.kind === "objects";
     const hasLeft = member.host !== undefined && member.host === executesOn && block?.hosts.has(member.host) === false;
@@ -215,7 +224,7 @@ export class UndoPlanner {
       executesOn,
       hostFate,
       hostLeaves:
-        (onMachine && outlived) || (hasLeft && leavesList && (displaced || !member.machine) && fate === "stays"),
+        (onMachine && isOutlived) || (hasLeft && leavesList && (displaced || !member.machine) && fate === "stays"),
       machineGone: fate === "gone",
       removesFiles,
       hasSuccessor,

@@ -1,4 +1,4 @@
-import type { RecordedMember, RunRecord } from "../../state/run-record.ts";
+import { hostAddress, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
 import type { PlannedMember } from "../model/member.ts";
 import type { Fates } from "./fate.ts";
 import type { RunSpec } from "./spec.ts";
@@ -26,6 +26,13 @@ export function isSameMember(run: Wanted, { record, member }: Recorded, fates: F
     if (fates.ofMachine(object) !== "stays") return false;
     return fates.hasId(object, record.identity) && (record.object === object || record.identity !== undefined);
   }
+  // The `output` of a `terraform_data` that is replaced is unknown, and still certain to be the same address.
+  const isSameHost =
+    !member.followsMachine &&
+    record.host !== undefined &&
+    record.identity === record.host.host &&
+    run.member.executesOn === hostAddress(record.host);
+  if (typeof identity === "object" && isSameHost && fates.isReplaced(run.member.machine)) return true;
   if (typeof identity === "object")
     return isIdentityUnknown(run, fates) && fates.ofMachine(member.machine) === "stays" ? "maybe" : false;
   if (identity === record.identity || identity === undefined || record.identity === undefined) return true;

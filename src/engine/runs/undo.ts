@@ -1,4 +1,4 @@
-import { formatInstance } from "../../addresses/address.ts";
+import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { error, messageOf, warning } from "../../diagnostics/diagnostic.ts";
 import { RUN_PROVIDER } from "../../state/run-codec.ts";
 import type { RecordedHost, RecordedUndo, RunRecord } from "../../state/run-record.ts";
@@ -23,6 +23,7 @@ type Problem = { readonly text: string; readonly tolerated: boolean } | undefine
 export class Undoer {
   /** So that each undo on a dead host does not wait for it again. */
   private readonly dead = new Map<string, ConnectError>();
+  private runsByHost: ReadonlyMap<string | undefined, InstanceAddress> | undefined;
 
   constructor(private readonly applying: RunApplying) {}
 
@@ -53,9 +54,11 @@ export class Undoer {
     const hasSuccessor = deposed !== undefined && records.get(address) !== undefined;
     const caution = hasSuccessor ? "\n(that also forgets the run that has its key now, which then runs again)" : "";
     const wayOut = `\nTo drop it without undoing it, run: stemform state rm '${id}'${caution}\nor, once its block is gone, add a removed block with lifecycle { destroy = false }.`;
+    const renamed =
+      change.reason?.kind === "block-gone" ? "\nIf the block was only renamed, say so with a moved block." : "";
     const range = this.applying.before.blockAt(address)?.node.range;
     context.diagnostics.push({
-      ...(failed ? error(summary, problem.text + wayOut, range) : warning(summary, problem.text, range)),
+      ...(failed ? error(summary, problem.text + renamed + wayOut, range) : warning(summary, problem.text, range)),
       address: id,
     });
     return { result: failed ? "failed" : "tolerated", problem: session.secrets.mask(problem.text) };
@@ -105,14 +108,22 @@ export class Undoer {
     // A machine that a refresh found gone is still in the state that was read, with what its connection needs.
     const self =
       hostFate === "gone" ? session.storedValue(plan.previousState.instances.get(record.object ?? "")) : undefined;
-    // With its block gone, a run has no other connection to go by than its machine's.
-    const object = before.blockAt(address) ? record.object : (record.object ?? member.machine);
-    const connection = await recordedConnection(before, session.secrets, address, { object }, place, self);
+    // With its block gone, a run goes by its resource's connection, by that of a run on the same host, or by its machine's.
+    const isGone = !before.blockAt(address);
+    const lender = isGone && record.object === undefined ? this.runOn(planned.executesOn) : undefined;
+    const object = isGone && !lender ? (record.object ?? member.machine) : record.object;
+    const connection = await recordedConnection(before, session.secrets, lender ?? address, { object }, place, self);
     const timeoutMs = Math.min(connection.timeoutMs, isGoingAway(planned) ? DYING_HOST_TIMEOUT_MS : Infinity);
     const options = { machine: record, knownKey: place.key, once: hostFate === "gone" };
     const host = await hosts.connect(step, { ...connection, timeoutMs }, options);
     if (host instanceof ConnectError && isDead(host, planned)) this.dead.set(name, host);
     return host;
+  }
+
+  private runOn(host: string | undefined): InstanceAddress | undefined {
+    const { members } = this.applying.plan;
+    this.runsByHost ??= new Map(Array.from(members.values(), ({ address, executesOn }) => [executesOn, address]));
+    return host === undefined ? undefined : this.runsByHost.get(host);
   }
 
   private async runCommands(
