@@ -124,7 +124,9 @@ export class Promises {
       box.exists &&
       (box.busy === 0 || this.unserved.has(box)) &&
       [...box.had].every((name) => this.postponed.has(name) || unseen.includes(box.services.get(name)?.state ?? ""));
-    const down = [...this.touched].filter(
+    // A partial plan may leave a member down that was so before.
+    const counted = [...this.touched].filter((host) => !isPartial(situation) || !this.knownDown.includes(host));
+    const down = counted.filter(
       (host) => stays(situation, host) && isEstablished(situation, host) && !world.of(host).some(seemsUp),
     );
     const limit = batchSizes(situation).largest + tolerated;
