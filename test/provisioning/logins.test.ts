@@ -62,10 +62,11 @@ needsSeparateHosts("busybox")("a step sees the host as a new login would", () =>
         remote('[ -z "$ADDED" ]'),
         behindItsBack(host, `${busybox ? "sleep 1; " : ""}${RELOAD}`),
         remote('[ "$ADDED" = yes ]'),
-        remote("true"),
+        ...Array(4).fill(remote("true")),
       ];
       await (await project({ "main.tf": inside(host.connection(), ...steps) })).apply();
-      expect(host.logins()).toBe(3);
+      // sshd may write its pid file only after the first new login, which then looks like one more reload.
+      expect([3, 4]).toContain(host.logins());
     },
   );
 
