@@ -343,11 +343,9 @@ function doomedBy(plan: PlanJson, world: World): Box[] {
     );
 }
 
-function partialRefusal(config: Config, { messages }: Planned, { json, apply }: Planned): string | undefined {
+function partialRefusal(config: Config, { messages }: Planned, { json }: Planned): string | undefined {
   const errors = errorsOf(messages);
-  const moves = [...(json.resource_changes ?? []), ...(json.run_changes ?? [])].some((each) => each.previous_address);
-  if ((apply ? moves : config.moves.length > 0) && errors.includes("excluded by targeting"))
-    return "a partial plan leaves out a move";
+  if (config.moves.length > 0 && errors.includes("excluded by targeting")) return "a partial plan leaves out a move";
   const undoes = json.run_changes?.some((change) => change.undoes) ?? false;
   return (undoes || machineChanges(json).length > 0) && errors.includes("left out")
     ? "a partial plan leaves out the runs"

@@ -41,6 +41,8 @@ export class Promises {
   private readonly knownDown: string[];
   /** Boxes that had every service up when the apply began. */
   private readonly intact: Set<Box>;
+  /** Members with a failed run or undo from an earlier apply. */
+  private readonly hadFailed: Set<string>;
   private readonly downLeavers: Box[];
   /** Boxes that were new when the apply began, so that their first runs go unpaced. */
   private readonly unserved: Set<Box>;
@@ -56,6 +58,10 @@ export class Promises {
     this.knownDown = config.members
       .map(({ host }) => host)
       .filter((host) => isEstablished(situation, host) && isDown(host));
+    const failed = world.boxes.filter(
+      (box) => box.exists && [...box.services.values()].some(({ state }) => state === "broken"),
+    );
+    this.hadFailed = new Set(failed.map(({ member }) => member));
     const isNew = (box: Box): boolean =>
       box.services.get(ROLLED)?.words.release === undefined ||
       (situation.everDoomed.has(box) && ["broken", "stopped"].includes(rolledState(box) ?? ""));
@@ -67,8 +73,11 @@ export class Promises {
     this.intact = new Set(world.boxes.filter((box) => box.proven && isIntact(box)));
     const failsGate = (box: Box) => config.rollout?.gate === "member" && (!box.alive || rolledState(box) !== "up");
     const isOut = (box: Box): boolean => !box.exists || rolledState(box) === "broken" || failsGate(box);
+    // Where every member fails its gate, the gate does not tell which of them are down.
+    const isBlind = world.boxes.every((box) => !box.exists || !box.proven || failsGate(box));
     this.downLeavers = world.boxes.filter(
-      (box) => box.exists && box.proven && this.isLeaving(box) && world.of(box.member).every(isOut),
+      (box) =>
+        box.exists && box.proven && !(isBlind && box.alive) && this.isLeaving(box) && world.of(box.member).every(isOut),
     );
   }
 
@@ -137,6 +146,7 @@ export class Promises {
     const mendMayHaveFailed = tolerated > 0 && world.boxes.some((box) => box.exists && !box.alive);
     if (isPartial(situation) || this.obstructed || mendMayHaveFailed || world.inDoubt.has(member)) return;
     if (this.knownDown.includes(member) || this.suspect.has(member)) return;
+    if (this.hadFailed.has(member)) return;
     // One that was mended and has died again is a matter for promise 11.
     const diedAgain = (host: string) => this.touched.has(host) && rolledState(world.current(host)) === "crashed";
     const waiting = this.knownDown.filter(

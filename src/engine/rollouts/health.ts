@@ -1,4 +1,3 @@
-import { formatStatic } from "../../addresses/address.ts";
 import { everSucceeded } from "../runs/run-value.ts";
 import { isChanged, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
 
@@ -21,18 +20,18 @@ export class Health {
   /** Members that need no change and fail their gate. While they do, no healthy member is touched. */
   readonly blocking: readonly RolloutMember[];
   private readonly anyIsBroken: boolean;
-  /** The labels of the blocks that have run on some member. */
-  private readonly established: ReadonlySet<string>;
+  /** How many runs the most complete member in service lacks. */
+  private readonly fewestLacking: number;
+  private readonly grows: boolean;
 
   constructor(
     private readonly rollout: Rollout,
     private readonly findings: Findings,
   ) {
-    this.established = new Set(
-      rollout.members.flatMap(({ records }) =>
-        records.flatMap(({ address, record }) => (everSucceeded(record) ? formatStatic(address) : [])),
-      ),
-    );
+    this.fewestLacking = rollout.members
+      .filter(({ role, records }) => role === "staying" && records.some(({ record }) => everSucceeded(record)))
+      .reduce((least, { lacking }) => Math.min(least, lacking), Number.POSITIVE_INFINITY);
+    this.grows = rollout.members.some(({ role }) => role === "joining");
     const asked = rollout.members.flatMap(({ id }) => findings?.get(id) ?? []);
     const hasGates = findings !== undefined && rollout.gates.length > 0;
     this.blind = hasGates && !asked.includes("passed") && (asked.length > 0 || !rollout.paceNew);
@@ -62,7 +61,9 @@ export class Health {
       if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
       return member.role === "leaving" ? "up" : "unfinished";
     }
-    return !this.blind || (member.singledOut && !this.anyIsBroken) ? "down" : "up";
+    // A member that leaves may be the last one with the data, so only better evidence puts it before the new ones.
+    const isSuspect = member.singledOut && !this.anyIsBroken && !(member.role === "leaving" && this.grows);
+    return !this.blind || isSuspect ? "down" : "up";
   }
 
   /** Whether it is changed even while another member that needs no change is down. */
@@ -82,11 +83,8 @@ export class Health {
   }
 
   /** It lacks a run that others have, as after a kill between its replacement and its runs. */
-  private isHalfMade({ role, lacking, paced }: RolloutMember): boolean {
-    // One that has yet to change over from another block or key lacks nothing.
-    const runs = new Set(paced.flatMap(({ task }) => (task.kind === "run" ? task.change : [])));
-    const outgoing = paced.filter(({ task }) => task.kind === "undo" && !runs.has(task.change));
-    return role === "staying" && lacking.filter((label) => this.established.has(label)).length > outgoing.length;
+  private isHalfMade({ role, lacking }: RolloutMember): boolean {
+    return role === "staying" && lacking > Math.max(0, this.fewestLacking);
   }
 
   private owesGate({ record }: MemberRecord): boolean {

@@ -72,6 +72,8 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
   );
   const afterGate = new Set(operations.filter((operation) => gates.some((gate) => refersTo(operation, gate))));
   const downtime = downtimeOf({ paced, late, afterGate, onMachine, gates, hasOwnRollout, isRolled });
+  const due = new Set(changes.map(runOf));
+  const outgoing = undos.filter(({ task }) => task.kind === "undo" && !due.has(task.change));
   const isVanished = undos.some(({ task }) => task.kind === "undo" && task.change.undo?.machineGone);
   return {
     id: setting.id,
@@ -85,7 +87,7 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     rekeyed:
       pair.former.some((side) => side.hosts.size > 0 && !pair.present.some(({ name }) => name === side.name)) ||
       operations.some((operation) => hasMoved(operation) || isTakenOver(operation, undos, setting.vacated)),
-    lacking: changes.filter(isFirstRun).flatMap(({ task }) => (task.kind === "run" ? task.block.node.label : [])),
+    lacking: changes.filter(isFirstRun).length - outgoing.length,
     records,
     runs: operations.flatMap(({ task }) => (task.kind === "run" ? task.change.address : [])),
     paced,

@@ -47,8 +47,8 @@ export interface RolloutMember extends PacedMember {
   readonly singledOut: boolean;
   /** Its host had another key before, so the gate at its key says nothing of how it is now. */
   readonly rekeyed: boolean;
-  /** The labels of the blocks that have yet to run on it for the first time. */
-  readonly lacking: readonly string[];
+  /** How many first runs it needs, less the runs that it gives up, as when a block is renamed. */
+  readonly lacking: number;
   readonly records: readonly MemberRecord[];
   /** The addresses of its runs that the configuration has. */
   readonly runs: readonly InstanceAddress[];

@@ -109,9 +109,10 @@ export function checkDownFirst(
       .flatMap((from) => first.operations.map((to) => shortestPath(from.id, to.id, needs) ?? []))
       .find(({ length }) => length > 0)
       ?.flatMap((id) => graph.operations[id] ?? []);
+    if (!chain) continue;
     const detail =
       `${down.member.name} is down, and cannot be mended before ${first.member.name} is taken down too` +
-      `${chain ? `:\n${describeChain(chain)}\n` : ". "}Mend it with the configuration as it was, or raise max_failures. ${LAST_RESORT}`;
+      `:\n${describeChain(chain)}\nMend it with the configuration as it was, or raise max_failures. ${LAST_RESORT}`;
     diagnostics.push(error(`The rollout of ${rollout.name} cannot be paced`, detail, rollout.range));
     return;
   }
