@@ -131,7 +131,9 @@ needs("sshd", "zookeeper")("the ZooKeeper example", () => {
   test("replaces every machine, one in each batch, while a client writes", async () => {
     await example.ok(["plan", "-out=roll.plan", ...variableFlags({ settings, image: "2" })]);
     const { rollouts } = JSON.parse((await example.ok("show -json roll.plan")).stdout);
-    expect.soft(rollouts).toMatchObject([{ ahead: [], batches: machines.map((machine) => [machine]) }]);
+    // The greeting is written on the first and read on the second once all three are in the quorum.
+    const batches = [...machines, ...machines.slice(0, 2)].map((machine) => [machine]);
+    expect.soft(rollouts).toMatchObject([{ ahead: [], batches }]);
 
     // Each undo deletes its node's data, so a write is kept only if the other nodes hand it on.
     const result = await underLoad(() => example.apply({}, "roll.plan"));
