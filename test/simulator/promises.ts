@@ -41,7 +41,7 @@ export class Promises {
   private readonly knownDown: string[];
   /** Boxes that had every service up when the apply began. */
   private readonly intact: Set<Box>;
-  /** Members with a failed run or undo from an earlier apply. */
+  /** Members that are dead, or have a failed run or undo from an earlier apply. */
   private readonly hadFailed: Set<string>;
   private readonly downLeavers: Box[];
   /** Boxes that were new when the apply began, so that their first runs go unpaced. */
@@ -61,7 +61,9 @@ export class Promises {
     const failed = world.boxes.filter(
       (box) => box.exists && [...box.services.values()].some(({ state }) => state === "broken"),
     );
-    this.hadFailed = new Set(failed.map(({ member }) => member));
+    this.hadFailed = new Set(
+      [...failed, ...world.boxes.filter((box) => box.exists && !box.alive)].map(({ member }) => member),
+    );
     const isNew = (box: Box): boolean =>
       box.services.get(ROLLED)?.words.release === undefined ||
       (situation.everDoomed.has(box) && ["broken", "stopped"].includes(rolledState(box) ?? ""));

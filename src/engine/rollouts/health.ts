@@ -22,7 +22,8 @@ export class Health {
   private readonly anyIsBroken: boolean;
   /** How many runs the most complete member in service lacks. */
   private readonly fewestLacking: number;
-  private readonly grows: boolean;
+  /** Some member is new or broken, and so may lack what a member that leaves has. */
+  private readonly needsLeavers: boolean;
 
   constructor(
     private readonly rollout: Rollout,
@@ -31,13 +32,13 @@ export class Health {
     this.fewestLacking = rollout.members
       .filter(({ role, records }) => role === "staying" && records.some(({ record }) => everSucceeded(record)))
       .reduce((least, { lacking }) => Math.min(least, lacking), Number.POSITIVE_INFINITY);
-    this.grows = rollout.members.some(({ role }) => role === "joining");
     const asked = rollout.members.flatMap(({ id }) => findings?.get(id) ?? []);
     const hasGates = findings !== undefined && rollout.gates.length > 0;
     this.blind = hasGates && !asked.includes("passed") && (asked.length > 0 || !rollout.paceNew);
     this.blocking = rollout.members.filter(
       (member) => !isChanged(member) && member.gates.length > 0 && this.fails(member),
     );
+    this.needsLeavers = rollout.members.some((member) => member.role === "joining" || this.isBroken(member));
     this.anyIsBroken = rollout.members.some((member) => isChanged(member) && this.isBroken(member));
   }
 
@@ -61,8 +62,8 @@ export class Health {
       if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
       return member.role === "leaving" ? "up" : "unfinished";
     }
-    // A member that leaves may be the last one with the data, so only better evidence puts it before the new ones.
-    const isSuspect = member.singledOut && !this.anyIsBroken && !(member.role === "leaving" && this.grows);
+    // A member that leaves may be the last one with the data, so only better evidence puts it first.
+    const isSuspect = member.singledOut && !this.anyIsBroken && !(member.role === "leaving" && this.needsLeavers);
     return !this.blind || isSuspect ? "down" : "up";
   }
 
