@@ -19,9 +19,9 @@ export type Task =
   | { readonly kind: "delete"; readonly change: ResourceChange }
   | { readonly kind: "run"; readonly block: BlockInstance; readonly change: RunChange }
   | { readonly kind: "undo"; readonly change: RunChange }
-  /** Lets a batch start, unless too many members have failed before it. */
   /** Makes sure that the hosts of a rollout are where its batches expect them. */
   | { readonly kind: "hosts"; readonly rollout: number }
+  /** Lets a batch start, unless too many members have failed before it. */
   | { readonly kind: "batch" }
   /** Tries a gate once more, at another time than its own operation. */
   | { readonly kind: "recheck"; readonly block: BlockInstance; readonly key: InstanceKey };
@@ -73,8 +73,4 @@ export class OperationGraph {
   prefer(operation: Operation, before: Operation, list: Preference["list"] = "after"): void {
     this.preferences.push({ operation, before, list });
   }
-}
-
-export function runChangeOf({ task }: Operation): RunChange | undefined {
-  return task.kind === "run" || task.kind === "undo" ? task.change : undefined;
 }

@@ -44,15 +44,16 @@ export function orderGroupLists(graph: OperationGraph, work: Work, rollout: Roll
   }
   // A resource's dependents are updated before it is deleted in any case. This does the same for runs.
   const runs = readersOf(work, [...outliving, ...deleted]).filter((list) => isRerun(list) && isOutside(list));
+  if (runs.length === 0) return;
   const ends = members.flatMap((member) =>
     member.role !== "leaving" ? [...member.late.keys()] : health.conditionOf(member) === "up" ? member.paced : [],
   );
-  const tooLate = runs.length > 0 ? followersOf(graph, ends) : new Set();
+  const tooLate = followersOf(graph, ends);
   const updated = graph.join(
     `lists of ${name} updated`,
     runs.filter((run) => !tooLate.has(run)),
   );
-  for (const end of runs.length > 0 ? ends : []) end.after.push(updated.id);
+  for (const end of ends) end.after.push(updated.id);
 }
 
 function isRerun({ task }: Operation): boolean {

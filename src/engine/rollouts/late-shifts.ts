@@ -56,12 +56,12 @@ export function findShift(evaluator: Evaluator, plan: Plan, rollout: Rollout): D
   return undefined;
 }
 
-function unplacedRuns({ members, priorState }: Plan, { runs }: RolloutMember): PlannedMember[] {
+function unplacedRuns({ members }: Plan, { runs }: RolloutMember): PlannedMember[] {
   return runs
     .flatMap((address) => members.get(formatInstance(address)) ?? [])
     .filter(({ host, hostFrom }) => host === undefined && hostFrom !== undefined)
     .filter(({ machine }) => {
-      const address = machine && (priorState.instances.get(machine)?.address ?? parseInstanceAddress(machine));
+      const address = machine && parseInstanceAddress(machine);
       return !address || isStandIn(address);
     });
 }

@@ -108,9 +108,9 @@ export class RunExecutor {
 
   private async evaluate({ block, change }: RunTask, context: OperationContext): Promise<RunSpec | undefined> {
     const { evaluator } = this.applying;
-    const { setting } = this;
-    const member = (): ReturnType<BlockInstance["member"]> => block.member(change.address.key);
-    const spec = await evaluator.run(context.diagnostics, (own) => evaluateRun(block, member(), setting, own));
+    const spec = await evaluator.run(context.diagnostics, (own) =>
+      evaluateRun(block, block.member(change.address.key), this.setting, own),
+    );
     if (!spec || [spec.given, spec.connection, spec.undo].every((part) => part?.value.whollyKnown ?? true)) return spec;
     refuse(spec, context, `${formatInstance(change.address)} cannot run`, "It uses a value that is still not known.");
     return undefined;
