@@ -20,6 +20,9 @@ export const TOOLS = {
   "ansible-playbook": { environment: "py", conda: ["ansible-core"] },
   postgres: { environment: "py", conda: ["postgresql"] },
   "helm-plugin": { environment: "drivers", conda: ["terraform-provider-helm=3"], folder: "plugins" },
+  "kubernetes-plugin": { environment: "kubernetes", conda: ["terraform-provider-kubernetes=3"], folder: "plugins" },
+  "kube-apiserver": { environment: "kubernetes", conda: ["kubernetes-server=1.34"] },
+  etcd: { environment: "kubernetes", conda: ["etcd=3"] },
   terragrunt: { environment: "drivers", conda: ["terragrunt=1.0", "terraform=1.15"] },
   conftest: { environment: "drivers", conda: ["conftest"] },
   // Later versions need Node 22.
