@@ -137,13 +137,19 @@ export interface ResourceConfig extends BlockCommon {
   readonly check: string | undefined;
 }
 
+/** Commands that go with a block, such as its `destroy { }`. In them, `self` and the keys are the member's. */
+export interface HookConfig {
+  readonly body: Body;
+  readonly range: Range;
+}
+
 /** A named provisioner. Its `file` blocks stay in `body`. */
 export interface ProvisionerConfig extends BlockCommon {
   readonly mode: "provisioner";
   readonly provisionerType: ProvisionerType;
   readonly always: boolean;
   readonly onFailure: "fail" | "continue";
-  readonly destroy: { readonly body: Body; readonly onFailure: "fail" | "continue"; readonly range: Range } | undefined;
+  readonly destroy: (HookConfig & { readonly onFailure: "fail" | "continue" }) | undefined;
   readonly rollout: RolloutConfig | undefined;
 }
 

@@ -6,6 +6,7 @@ import { sortedMap } from "../values/type.ts";
 import type { Path } from "../values/value.ts";
 import { Fields, ShapeError } from "./fields.ts";
 import { type FileGroup, groupFiles, ungroupFiles } from "./file-groups.ts";
+import { hookFields, readHook } from "./hook-codec.ts";
 import { memberFields, readMember } from "./member-codec.ts";
 import type { StoredObject } from "./model.ts";
 import { refuseNewerFormat } from "./object-codec.ts";
@@ -190,29 +191,11 @@ function readGate(json: Json): RecordedGate {
 }
 
 function undoJson(undo: RecordedUndo): Json {
-  return objectJson({
-    kind: undo.kind,
-    commands: [...undo.commands],
-    interpreter: undo.interpreter && [...undo.interpreter],
-    environment: sortedMap(undo.environment),
-    working_dir: undo.workingDirectory,
-    timeout_ms: undo.timeoutMs,
-    continue_on_failure: undo.continueOnFailure,
-    secrets: [...undo.secrets],
-  });
+  return objectJson({ ...hookFields(undo), continue_on_failure: undo.continueOnFailure });
 }
 
 function readUndo(fields: Fields): RecordedUndo {
-  return {
-    kind: fields.oneOf("kind", ["inline", "script", "command"]),
-    commands: fields.texts("commands"),
-    interpreter: fields.raw("interpreter") === undefined ? undefined : fields.texts("interpreter"),
-    environment: fields.textMap("environment"),
-    workingDirectory: fields.optionalText("working_dir"),
-    timeoutMs: fields.optionalNumber("timeout_ms"),
-    continueOnFailure: fields.flag("continue_on_failure"),
-    secrets: fields.texts("secrets"),
-  };
+  return { ...readHook(fields), continueOnFailure: fields.flag("continue_on_failure") };
 }
 
 function fingerprintsJson(fingerprints: ReadonlyMap<string, Fingerprint>): Json {

@@ -32,8 +32,8 @@ export interface RecordedFile extends FileFacts {
   readonly tracked: boolean;
 }
 
-/** A `destroy` block as rendered. */
-export interface RecordedUndo {
+/** A hook as plain values, so that it can be executed without its configuration. */
+export interface Hook {
   /** `inline` and `script` run on the host; `command` runs on this machine. */
   readonly kind: "inline" | "script" | "command";
   /** The commands, the script's content, or the one local command. */
@@ -42,9 +42,17 @@ export interface RecordedUndo {
   readonly environment: ReadonlyMap<string, string>;
   readonly workingDirectory?: string | undefined;
   readonly timeoutMs?: number | undefined;
-  readonly continueOnFailure: boolean;
+  /** Undefined in an undo that acts as its run did. */
+  readonly sudo?: Sudo | undefined;
+  readonly retries?: number | undefined;
+  readonly retryDelayMs?: number | undefined;
   /** Sensitive texts within it, to mask when it prints them after their source is gone. */
   readonly secrets: readonly string[];
+}
+
+/** A `destroy` block as rendered. */
+export interface RecordedUndo extends Hook {
+  readonly continueOnFailure: boolean;
 }
 
 /** Who acts on a host: the login itself (false), or through sudo either root (true) or the user with this name. */

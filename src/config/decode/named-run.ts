@@ -7,6 +7,7 @@ import type { ProvisionerConfig, VerifyConfig } from "../model.ts";
 import { bare, blocksOf, checkName, keyword, onlyBlock, repetitionOf, shape } from "./arguments.ts";
 import { contentWithConnection, decodeConnection } from "./connection.ts";
 import { decodeRunDependsOn } from "./dependencies.ts";
+import { decodeHook } from "./hook.ts";
 import { decodeOnFailure, decodeProvisionerType } from "./nested-provisioner.ts";
 import { decodeRollout } from "./rollout.ts";
 
@@ -80,7 +81,7 @@ function runsAlways(when: Attribute | undefined, diagnostics: Diagnostics): bool
   return false;
 }
 
-function decodeDestroy({ body, header }: Block, diagnostics: Diagnostics): ProvisionerConfig["destroy"] {
-  const content = bodyContent(body, DESTROY, diagnostics);
-  return { body: content.rest, onFailure: decodeOnFailure(content, diagnostics), range: header };
+function decodeDestroy(block: Block, diagnostics: Diagnostics): ProvisionerConfig["destroy"] {
+  const content = bodyContent(block.body, DESTROY, diagnostics);
+  return { ...decodeHook({ ...block, body: content.rest }), onFailure: decodeOnFailure(content, diagnostics) };
 }

@@ -2,6 +2,7 @@ import { formatName } from "../../addresses/address.ts";
 import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Body, Expression } from "../../syntax/tree.ts";
 import { expressionsInBody } from "../body-expressions.ts";
+import { hooksOf } from "../hooks.ts";
 import type { Condition, ModuleTree, Reference, ResourceConfig, RolloutConfig } from "../model.ts";
 import { referencesIn } from "../references.ts";
 import { attachedResources } from "./attachment.ts";
@@ -88,10 +89,8 @@ export class EdgeCollector {
       return;
     }
     this.body(config.connection);
-    if (config.mode === "provisioner") {
-      this.body(config.destroy?.body);
-      this.rollout(config.rollout);
-    }
+    for (const hook of hooksOf(config)) this.body(hook.body);
+    if (config.mode === "provisioner") this.rollout(config.rollout);
     const { attachment } = node;
     if (!attachment) this.expression(config.repetition?.expression);
     else if (attachment.kind === "objects") {

@@ -7,10 +7,10 @@ import { UNKNOWN } from "../../values/construct.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { Arguments } from "../hosts/arguments.ts";
 import { checkConnection, decodeConnection, reportNoConnection } from "../hosts/connection.ts";
-import { NAMED_SCHEMAS, UNDO_SCHEMA, VERIFY_SCHEMA } from "../hosts/schemas.ts";
+import { checkRecordedHook, hookArguments } from "../hosts/hook-spec.ts";
+import { NAMED_SCHEMAS, VERIFY_SCHEMA } from "../hosts/schemas.ts";
 import { decodeNested } from "../resources/nested-spec.ts";
 import { checkRun } from "../runs/spec.ts";
-import { checkUndo } from "../runs/undo-spec.ts";
 import { checkVerify } from "../verify/spec.ts";
 
 export function validateNested(config: ResourceConfig, scope: Scope, diagnostics: Diagnostics): void {
@@ -34,11 +34,11 @@ export function validateNamed(block: BlockInstance, diagnostics: Diagnostics): v
   const given = Arguments.decode(config.body, schema, config.range, scope, diagnostics);
   const own = decodeConnection(config.connection, config.range, scope, diagnostics);
   const destroy = config.mode === "provisioner" ? config.destroy : undefined;
-  const undo = destroy && Arguments.decode(destroy.body, UNDO_SCHEMA, destroy.range, scope, diagnostics);
+  const undo = hookArguments(destroy, scope, diagnostics);
   if (hasErrors(diagnostics)) return;
   if (config.mode === "provisioner") checkRun(config.provisionerType, given);
   else checkVerify(given);
-  if (undo) checkUndo(undo, given);
+  if (undo) checkRecordedHook("destroy", undo, given);
   const needsHost =
     config.mode === "provisioner" ? config.provisionerType !== "local-exec" : given.given(["inline"]).length > 0;
   if (!needsHost) return;

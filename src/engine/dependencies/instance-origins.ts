@@ -1,5 +1,6 @@
 import type { InstanceKey } from "../../addresses/address.ts";
 import { CONNECTION_VALUE } from "../../config/decode/connection.ts";
+import { hooksOf } from "../../config/hooks.ts";
 import { freeNames } from "../../language/invariance.ts";
 import { attributeIn } from "../../syntax/content.ts";
 import type { Attribute, Body } from "../../syntax/tree.ts";
@@ -44,10 +45,10 @@ export class InstanceOrigins {
         const others = [...conditions, ...resource.replaceTriggeredBy, resource.provider.key ?? []].flat();
         return union([tracer.bodyOrigins(config.body, at), ...others.map((each) => traceOf(each, at).origins())]);
       }
-      const undo = config.mode === "provisioner" ? config.destroy?.body : undefined;
+      const hooks = hooksOf(config).map(({ body }) => body);
       const inherited = this.inheritedConnection(instance);
       return union([
-        ...[config.body, undo, config.connection].map((body) => tracer.bodyOrigins(body, at)),
+        ...[config.body, ...hooks, config.connection].map((body) => tracer.bodyOrigins(body, at)),
         inherited ? tracer.bodyOrigins(inherited.body, inherited.at) : NO_ORIGINS,
         idOf(tracer.objectOf(block, key)),
       ]);

@@ -17,7 +17,8 @@ const REMOTE = { inline: optional(DYNAMIC), script: TEXT, scripts: TEXTS };
 const LOCAL = { command: required(STRING), interpreter: TEXTS, quiet: FLAG, ...PLACE };
 const STOCK_FILE = { source: TEXT, content: TEXT, destination: required(STRING) };
 const FILE = { ...STOCK_FILE, mode: TEXT, owner: TEXT, group: TEXT, track: FLAG };
-const RUN = { triggers: optional(DYNAMIC), sensitive: FLAG, timeout: TEXT, retries: WHOLE, retry_delay: TEXT };
+const TRIES = { timeout: TEXT, retries: WHOLE, retry_delay: TEXT };
+const RUN = { triggers: optional(DYNAMIC), sensitive: FLAG, ...TRIES };
 
 export const NESTED_SCHEMAS: Readonly<Record<ProvisionerType, BlockSchema>> = {
   "local-exec": blockSchema(LOCAL),
@@ -34,14 +35,9 @@ export const NAMED_SCHEMAS: Readonly<Record<ProvisionerType, BlockSchema>> = {
   file: blockSchema({ ...RUN, ...FILE, ...SUDO, prune: FLAG }),
 };
 
-export const UNDO_SCHEMA: BlockSchema = blockSchema({
-  inline: REMOTE.inline,
-  script: TEXT,
-  command: TEXT,
-  interpreter: TEXTS,
-  timeout: TEXT,
-  ...PLACE,
-});
+const HOOK = { inline: REMOTE.inline, script: TEXT, command: TEXT, interpreter: TEXTS, ...TRIES, ...PLACE, ...SUDO };
+
+export const HOOK_SCHEMA: BlockSchema = blockSchema(HOOK);
 
 export const VERIFY_SCHEMA: BlockSchema = blockSchema(
   {

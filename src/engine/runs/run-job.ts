@@ -1,10 +1,9 @@
 import type { RunRecord } from "../../state/run-record.ts";
 import { environmentOf, interpreterOf } from "../hosts/commands.ts";
 import { type Command, execute, uninterrupted } from "../hosts/execute.ts";
-import { type Hosts, isWorthRetrying, type Machine } from "../hosts/hosts.ts";
-import { pause } from "../hosts/pause.ts";
+import type { Hosts, Machine } from "../hosts/hosts.ts";
+import { problemOf, withRetries } from "../hosts/retries.ts";
 import { sudoOf } from "../hosts/sudo.ts";
-import { withLastLine } from "../hosts/transcript.ts";
 import type { OperationContext } from "../model/operation-context.ts";
 import type { Reporting } from "../model/services.ts";
 import { ConnectError, type Connection, type Failure, type Outcome, type RunTries } from "../ports/transport.ts";
@@ -25,8 +24,6 @@ export interface JobResult extends Pick<Outcome, "output" | "files"> {
   readonly problem: string | undefined;
 }
 
-const DEFAULT_RETRY_DELAY_MS = 5_000;
-
 /** The salt lasts as long as the record. A workspace that was made from a copy of a state has the same salts. */
 export function triesOf({ context }: Reporting, { salt }: RunRecord, triedBefore: boolean): RunTries {
   return { id: `${salt} ${context.workspace}`, triedBefore };
@@ -39,39 +36,33 @@ export async function executeRun(
   job: RunJob,
   context: OperationContext,
 ): Promise<JobResult> {
-  const { signal } = session.context;
   const { given } = job.spec;
   const { step } = context;
-  const tries = (given.whole("retries") ?? 0) + 1;
+  const allowed = { retries: given.whole("retries"), retryDelayMs: given.duration("retry_delay") };
   // Only the first try can tell whether a file was there before the run.
   const existed = new Map<string, boolean>();
-  for (let attempt = 1; ; attempt++) {
-    const run = { ...job.tries, triedBefore: job.tries.triedBefore || attempt > 1 };
+  const last = await withRetries(session, step, allowed, async (number) => {
+    const run = { ...job.tries, triedBefore: job.tries.triedBefore || number > 1 };
     const command = { ...commandOf(session, hosts, job, context), run };
     if (command.on.kind === "this machine") session.emit({ kind: "host", step, host: "local", provisioner: undefined });
     const tried = await execute(session, step, command, context.localEnvironment);
-    const unreached = tried instanceof ConnectError;
-    if (!unreached && tried.host && job.connection && given.flag("new_host_key"))
+    if (tried instanceof ConnectError) return tried;
+    if (tried.host && job.connection && given.flag("new_host_key"))
       hosts.accept(job.machine, job.connection, tried.host);
-    const { failure, output, files }: Outcome = unreached
-      ? { failure: { kind: "setup", message: tried.message }, output: new Map(), files: [] }
-      : tried;
-    for (const file of files) if (!existed.has(file.path)) existed.set(file.path, file.existed);
-    const problem = failure && session.secrets.mask(withLastLine(failure.message, unreached ? [] : tried.lines));
-    if (problem !== undefined && attempt < tries && (unreached ? isWorthRetrying(tried) : !failure?.final)) {
-      session.emit({ kind: "status", step, text: `try ${attempt} of ${tries} failed: ${problem}` });
-      await pause(given.duration("retry_delay") ?? DEFAULT_RETRY_DELAY_MS, signal);
-      if (!signal.aborted) continue;
-    }
-    return {
-      failure,
-      output,
-      problem,
-      files: files.map((file) =>
-        existed.get(file.path) === file.existed ? file : { ...file, existed: !file.existed },
-      ),
-    };
-  }
+    for (const file of tried.files) if (!existed.has(file.path)) existed.set(file.path, file.existed);
+    return tried;
+  });
+  const { failure, output, files }: Outcome =
+    last instanceof ConnectError
+      ? { failure: { kind: "setup", message: last.message }, output: new Map(), files: [] }
+      : last;
+  const problem = problemOf(last);
+  return {
+    failure,
+    output,
+    problem: problem && session.secrets.mask(problem),
+    files: files.map((file) => (existed.get(file.path) === file.existed ? file : { ...file, existed: !file.existed })),
+  };
 }
 
 function commandOf(

@@ -6,14 +6,14 @@ import { type Member, objectAddressOf, objectValueOf } from "../evaluate/expansi
 import { Arguments } from "../hosts/arguments.ts";
 import { checkEnvironment, inlineCommands, scriptPaths } from "../hosts/commands.ts";
 import { checkConnection, namedConnection, reportNoConnection } from "../hosts/connection.ts";
+import { checkRecordedHook, hookArguments, needsHost } from "../hosts/hook-spec.ts";
 import { cleanScript, digestOf, type LocalFiles } from "../hosts/local-files.ts";
-import { NAMED_SCHEMAS, UNDO_SCHEMA } from "../hosts/schemas.ts";
+import { NAMED_SCHEMAS } from "../hosts/schemas.ts";
 import { checkRunAs } from "../hosts/sudo.ts";
 import { type Identity, idOf } from "../model/object-id.ts";
 import type { Commands } from "../ports/transport.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { fileInput, type Input, type Inputs, linesInput, UNKNOWN_INPUT, valueInput } from "./inputs.ts";
-import { checkUndo } from "./undo-spec.ts";
 import { checkUpload, readUploads, type WantedUpload } from "./uploads.ts";
 
 export interface SpecSetting {
@@ -75,15 +75,14 @@ export function evaluateRun(
   const type = config.provisionerType;
   const scope = block.scope(member);
   const given = Arguments.decode(config.body, NAMED_SCHEMAS[type], config.range, scope, diagnostics);
-  const undo =
-    config.destroy && Arguments.decode(config.destroy.body, UNDO_SCHEMA, config.destroy.range, scope, diagnostics);
-  const needsHost = type !== "local-exec" || (undo !== undefined && !undo.has("command"));
-  const connection = needsHost || config.connection ? namedConnection(block, member, diagnostics) : undefined;
+  const undo = hookArguments(config.destroy, scope, diagnostics);
+  const connects = type !== "local-exec" || needsHost(undo);
+  const connection = connects || config.connection ? namedConnection(block, member, diagnostics) : undefined;
   if (hasErrors(diagnostics)) return undefined;
   checkRun(type, given);
-  if (undo) checkUndo(undo, given);
+  if (undo) checkRecordedHook("destroy", undo, given);
   if (connection) checkConnection(connection);
-  else if (needsHost) reportNoConnection(block, diagnostics);
+  else if (connects) reportNoConnection(block, diagnostics);
   if (hasErrors(diagnostics)) return undefined;
   block.module.evaluator.noteSecrets(given.value);
 

@@ -2,11 +2,11 @@ import { formatInstance, type InstanceAddress } from "../../addresses/address.ts
 import { error, messageOf, warning } from "../../diagnostics/diagnostic.ts";
 import { RUN_PROVIDER } from "../../state/run-codec.ts";
 import type { RecordedHost, RecordedUndo, RunRecord } from "../../state/run-record.ts";
-import { scriptBytes } from "../hosts/commands.ts";
 import { hostId } from "../hosts/connection.ts";
-import { execute, uninterrupted } from "../hosts/execute.ts";
+import { uninterrupted } from "../hosts/execute.ts";
+import { executeHook } from "../hosts/hook.ts";
 import { recordedConnection } from "../hosts/recorded-connection.ts";
-import { withLastLine } from "../hosts/transcript.ts";
+import { problemOf } from "../hosts/retries.ts";
 import { DONE, type OperationContext, type Result } from "../model/operation-context.ts";
 import type { PlannedUndo, RunChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
@@ -127,36 +127,22 @@ export class Undoer {
   }
 
   private async runCommands(
-    { kind, commands, interpreter, environment, timeoutMs, workingDirectory }: RecordedUndo,
+    undo: RecordedUndo,
     record: RunRecord,
     host: Host | undefined,
     { step, localEnvironment }: OperationContext,
   ): Promise<string | undefined> {
     const { session } = this.applying;
-    const job = {
-      commands:
-        kind === "inline" ? { kind, commands } : ({ kind: "scripts", scripts: commands.map(scriptBytes) } as const),
-      sudo: record.sudo,
-    };
-    const executed = await execute(
-      session,
+    const hook = { ...undo, sudo: undo.sudo ?? record.sudo };
+    const executed = await executeHook(session, hook, {
       step,
-      {
-        run: triesOf(session, record, true),
-        showing: record.sensitive && !session.context.showSensitive ? "hidden" : "shown",
-        signal: uninterrupted(),
-        timeoutMs,
-        environment,
-        workingDirectory,
-        on:
-          host && record.host && kind !== "command"
-            ? { kind: record.host.type, connect: async () => host, job }
-            : { kind: "this machine", command: commands.join("\n"), interpreter },
-      },
+      run: triesOf(session, record, true),
+      showing: record.sensitive && !session.context.showSensitive ? "hidden" : "shown",
+      signal: uninterrupted(),
+      host: host && record.host && { kind: record.host.type, connect: async () => host },
       localEnvironment,
-    );
-    if (executed instanceof ConnectError) return executed.message;
-    return executed.failure && withLastLine(executed.failure.message, executed.lines);
+    });
+    return problemOf(executed);
   }
 }
 

@@ -1,5 +1,6 @@
 // Policies find what a configuration executes by looking for `provisioners` lists of `{ type, expressions }`. Every
 // block of Stemform's own that executes something has such a list, so that those policies see it too.
+import { hooksOf } from "../../config/hooks.ts";
 import type {
   Module,
   NestedProvisioner,
@@ -29,24 +30,21 @@ export function nestedProvisioner(provisioner: NestedProvisioner, inherited: Bod
   return { ...stepJson(provisioner), provisioners };
 }
 
-/** The block's own step, its uploads and its undo. Commands that may run on this machine are also a `local-exec`. */
+/** The block's own step, its uploads and its hooks. Commands that may run on this machine are also a `local-exec`. */
 export function runProvisioners(block: ProvisionerConfig | VerifyConfig, module: Module): object[] {
-  const steps: Step[] =
+  const own: Step[] =
     block.mode === "verify"
       ? commandSteps(block.body)
-      : [
-          { type: block.provisionerType, body: block.body },
-          ...uploadSteps(block.body),
-          ...commandSteps(block.destroy?.body),
-        ];
+      : [{ type: block.provisionerType, body: block.body }, ...uploadSteps(block.body)];
+  const steps = [...own, ...hooksOf(block).flatMap(({ body }) => commandSteps(body))];
   const local = mayConnectLocally(block, module) ? steps.filter(({ type }) => type === "remote-exec") : [];
   return [...steps, ...local.map(({ body }): Step => ({ type: "local-exec", body }))].map(stepJson);
 }
 
 /** In a check or a hook, `command` runs on this machine and the others on a host. */
-function commandSteps(body: Body | undefined): Step[] {
-  return (body?.attributes ?? []).flatMap(({ name }): Step[] => {
-    if (!body || !["command", "inline", "script"].includes(name)) return [];
+function commandSteps(body: Body): Step[] {
+  return body.attributes.flatMap(({ name }): Step[] => {
+    if (!["command", "inline", "script"].includes(name)) return [];
     return [{ type: name === "command" ? "local-exec" : "remote-exec", body }];
   });
 }
