@@ -92,7 +92,7 @@ function impliedType(json: Json): Json {
   return typeof json === "boolean" ? "bool" : "string";
 }
 
-function recordJson(record: RunRecord): Json {
+export function recordJson(record: RunRecord): Json {
   const { host, undo } = record;
   const { groups, inputs, files } = record.member ? groupFiles(record) : { ...record, groups: undefined };
   return objectJson({
@@ -122,7 +122,7 @@ function recordJson(record: RunRecord): Json {
   });
 }
 
-function readRecord(id: string, fields: Fields): RunRecord {
+export function readRecord(id: string, fields: Fields): RunRecord {
   const host = fields.child("host");
   const undo = fields.child("undo");
   const member = fields.child("member");

@@ -145,7 +145,7 @@ export class Arguments {
       this.refuse(undefined, `One of ${list} must be set.`, "Missing required argument");
   }
 
-  private nested(value: Value, steps: Path): Arguments {
+  protected nested(value: Value, steps: Path): Arguments {
     return new Arguments(value, this.bodies, this.header, this.diagnostics, [...this.path, ...steps]);
   }
 }

@@ -1,5 +1,5 @@
 import type { Step } from "../model/events.ts";
-import type { Reporting } from "../model/services.ts";
+import type { Executing } from "../model/services.ts";
 import { ConnectError, type Connection, type Host, type Job, type Outcome } from "../ports/transport.ts";
 import { type Showing, Transcript } from "./transcript.ts";
 
@@ -25,7 +25,7 @@ export interface Executed extends Outcome {
 
 /** One try, on a host or on this machine. `localEnvironment` is asked only for what executes on this machine. */
 export async function execute(
-  reporting: Reporting,
+  reporting: Executing,
   step: Step,
   { showing, on, ...common }: Command,
   localEnvironment: () => Promise<ReadonlyMap<string, string>>,

@@ -7,7 +7,7 @@ import type { Arguments } from "./arguments.ts";
 import { scriptPaths } from "./commands.ts";
 
 interface Commands {
-  readonly config: BlockConfig;
+  readonly config: Pick<BlockConfig, "range" | "body">;
   readonly given: Arguments;
   /** The arguments of each upload. */
   readonly uploads: readonly { readonly given: Arguments }[];

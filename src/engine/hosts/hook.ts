@@ -1,6 +1,6 @@
 import type { Hook } from "../../state/run-record.ts";
 import type { Step } from "../model/events.ts";
-import type { Reporting } from "../model/services.ts";
+import type { Executing } from "../model/services.ts";
 import { type Commands, ConnectError, type Connection, type Host } from "../ports/transport.ts";
 import { scriptBytes } from "./commands.ts";
 import { type Command, type Executed, execute } from "./execute.ts";
@@ -17,7 +17,7 @@ export interface HookCall extends Pick<Command, "showing" | "signal" | "run"> {
 
 /** Executes a hook, with its retries. Gives the last try, for which `problemOf` says what went wrong. */
 export function executeHook(
-  reporting: Reporting,
+  reporting: Executing,
   hook: Hook,
   { step, host, localEnvironment, ...call }: HookCall,
 ): Promise<Executed | ConnectError> {

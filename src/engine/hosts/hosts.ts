@@ -19,6 +19,8 @@ export interface ConnectionOptions {
   readonly provisioner?: "remote-exec" | "file";
 }
 
+export type Connector = Pick<Hosts, "connect" | "accept">;
+
 interface Pin {
   readonly machine: Machine;
   readonly host: RecordedHost;

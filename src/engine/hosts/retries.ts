@@ -1,6 +1,6 @@
 import type { Hook } from "../../state/run-record.ts";
 import type { Step } from "../model/events.ts";
-import type { Reporting } from "../model/services.ts";
+import type { Executing } from "../model/services.ts";
 import { ConnectError } from "../ports/transport.ts";
 import type { Executed } from "./execute.ts";
 import { isWorthRetrying } from "./hosts.ts";
@@ -17,7 +17,7 @@ export function problemOf(tried: Executed | ConnectError): string | undefined {
 
 /** Tries until one try succeeds, or no more are allowed or would help. Gives the last. `number` counts from 1. */
 export async function withRetries(
-  reporting: Reporting,
+  reporting: Executing,
   step: Step,
   { retries = 0, retryDelayMs = DEFAULT_RETRY_DELAY_MS }: Pick<Hook, "retries" | "retryDelayMs">,
   attempt: (number: number) => Promise<Executed | ConnectError>,

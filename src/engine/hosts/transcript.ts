@@ -1,5 +1,5 @@
 import type { Step } from "../model/events.ts";
-import type { Reporting } from "../model/services.ts";
+import type { Executing } from "../model/services.ts";
 import type { OutputSink } from "../ports/transport.ts";
 import { LineCleaner } from "../secrets/lines.ts";
 import { Secrets } from "../secrets/secrets.ts";
@@ -16,7 +16,7 @@ export class Transcript {
   private recent: string[] = [];
 
   constructor(
-    private readonly session: Reporting,
+    private readonly session: Executing,
     private readonly step: Step,
     private readonly showing: Showing,
   ) {

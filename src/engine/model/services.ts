@@ -7,12 +7,17 @@ import type { Secrets } from "../secrets/secrets.ts";
 import type { EngineContext } from "./context.ts";
 import type { EngineEvent, Step } from "./events.ts";
 
-/** How a part of the engine tells the user what happens. */
-export interface Reporting {
-  readonly context: EngineContext;
-  readonly diagnostics: Diagnostics;
+/** All that it takes to execute a command. The `logical` provider has this much, and no configuration or state. */
+export interface Executing {
+  readonly context: Pick<EngineContext, "transport" | "listener" | "signal" | "showSensitive">;
   readonly secrets: Secrets;
   emit(event: EngineEvent): void;
+}
+
+/** How a part of the engine tells the user what happens. */
+export interface Reporting extends Executing {
+  readonly context: EngineContext;
+  readonly diagnostics: Diagnostics;
   /** Shows a step that lies outside the operation graph. Work that gives undefined has failed. */
   watch<T>(step: Step, work: () => Promise<T | undefined>, objectId?: string): Promise<T | undefined>;
 }

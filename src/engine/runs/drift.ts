@@ -20,7 +20,7 @@ export function saltedFacts<T extends FileFacts>(facts: T, salt: string): T {
   return { ...facts, sha256: facts.sha256 && saltedDigest(salt, facts.sha256) };
 }
 
-function difference(recorded: FileFacts, found: FileFacts): string | undefined {
+export function difference(recorded: FileFacts, found: FileFacts): string | undefined {
   if (found.sha256 === undefined || recorded.sha256 === undefined) {
     if (found.sha256 === recorded.sha256) return undefined;
     return found.sha256 === undefined ? "is gone" : "has appeared";

@@ -1,27 +1,33 @@
 import type { RunRecord } from "../../state/run-record.ts";
 import { environmentOf, interpreterOf } from "../hosts/commands.ts";
 import { type Command, execute, uninterrupted } from "../hosts/execute.ts";
-import type { Hosts, Machine } from "../hosts/hosts.ts";
+import type { Connector, Machine } from "../hosts/hosts.ts";
 import { problemOf, withRetries } from "../hosts/retries.ts";
 import { sudoOf } from "../hosts/sudo.ts";
 import type { OperationContext } from "../model/operation-context.ts";
-import type { Reporting } from "../model/services.ts";
+import type { Executing, Reporting } from "../model/services.ts";
 import { ConnectError, type Connection, type Failure, type Outcome, type RunTries } from "../ports/transport.ts";
 import type { RunSpec } from "./spec.ts";
 
 export interface RunJob {
-  readonly spec: RunSpec;
+  readonly spec: Pick<RunSpec, "given" | "uploads" | "commands" | "sensitive"> & {
+    readonly config: Pick<RunSpec["config"], "provisionerType">;
+  };
   readonly connection: Connection | undefined;
   readonly machine: Machine;
   readonly tries: RunTries;
   /** Files to delete first. */
   readonly pruned: readonly string[];
+  /** Ends commands that have started. Without it they may finish. */
+  readonly signal?: AbortSignal;
 }
 
 export interface JobResult extends Pick<Outcome, "output" | "files"> {
   readonly failure: Failure | undefined;
   /** The failure with the last line printed, masked. */
   readonly problem: string | undefined;
+  /** The last that it printed, masked. */
+  readonly lines: readonly string[];
 }
 
 /** The salt lasts as long as the record. A workspace that was made from a copy of a state has the same salts. */
@@ -31,10 +37,10 @@ export function triesOf({ context }: Reporting, { salt }: RunRecord, triedBefore
 
 /** Executes a named run, with its retries. */
 export async function executeRun(
-  session: Reporting,
-  hosts: Hosts,
+  session: Executing,
+  hosts: Connector,
   job: RunJob,
-  context: OperationContext,
+  context: Pick<OperationContext, "step" | "localEnvironment">,
 ): Promise<JobResult> {
   const { given } = job.spec;
   const { step } = context;
@@ -60,22 +66,23 @@ export async function executeRun(
   return {
     failure,
     output,
+    lines: last instanceof ConnectError ? [] : last.lines,
     problem: problem && session.secrets.mask(problem),
     files: files.map((file) => (existed.get(file.path) === file.existed ? file : { ...file, existed: !file.existed })),
   };
 }
 
 function commandOf(
-  session: Reporting,
-  hosts: Hosts,
-  { spec, connection, machine, pruned }: RunJob,
-  { step }: OperationContext,
+  session: Executing,
+  hosts: Connector,
+  { spec, connection, machine, pruned, signal = uninterrupted() }: RunJob,
+  { step }: Pick<OperationContext, "step">,
 ): Command {
   const { config, given, uploads, commands, sensitive } = spec;
   const [pty = false, reboot = false, newHostKey] = ["pty", "reboot", "new_host_key"].map((name) => given.flag(name));
   return {
     showing: sensitive && !session.context.showSensitive ? "hidden" : "shown",
-    signal: uninterrupted(),
+    signal,
     timeoutMs: given.duration("timeout"),
     environment: environmentOf(given),
     workingDirectory: given.text("working_dir"),

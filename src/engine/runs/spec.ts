@@ -85,7 +85,21 @@ export function evaluateRun(
   else if (connects) reportNoConnection(block, diagnostics);
   if (hasErrors(diagnostics)) return undefined;
   block.module.evaluator.noteSecrets(given.value);
+  return {
+    config,
+    given,
+    undo,
+    connection,
+    object: objectAddressOf(member),
+    identity: identityOf(member, connection),
+    ...readRun(type, given, setting),
+  };
+}
 
+export type RunWork = Pick<RunSpec, "inputs" | "uploads" | "commands" | "sensitive">;
+
+/** What a run executes, from arguments that `checkRun` has passed and the files that they name. */
+export function readRun(type: ProvisionerType, given: Arguments, setting: SpecSetting): RunWork {
   const inputs = new Map<string, Input>();
   if (given.get("file").kind === "unknown") inputs.set("file", UNKNOWN_INPUT);
   const uploads = uploadArguments(type, given).flatMap((upload) => readUploads(upload, setting, inputs));
@@ -96,18 +110,7 @@ export function evaluateRun(
     if (given.has(name) && (name !== "sudo" || given.flag(name) !== false))
       inputs.set(name, valueInput(given.get(name)));
   }
-  return {
-    config,
-    given,
-    undo,
-    connection,
-    object: objectAddressOf(member),
-    identity: identityOf(member, connection),
-    inputs,
-    uploads,
-    commands,
-    sensitive: given.has("sensitive") && given.flag("sensitive") !== false,
-  };
+  return { inputs, uploads, commands, sensitive: given.has("sensitive") && given.flag("sensitive") !== false };
 }
 
 function readCommands(given: Arguments, setting: SpecSetting, inputs: Map<string, Input>): Commands | undefined {

@@ -1,24 +1,32 @@
 import type { InstanceKey } from "../../addresses/address.ts";
+import type { BlockConfig } from "../../config/model.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
+import type { Arguments } from "../hosts/arguments.ts";
 import { environmentOf, inlineCommands, interpreterOf } from "../hosts/commands.ts";
 import { connectionFrom, hostLabel } from "../hosts/connection.ts";
 import { execute } from "../hosts/execute.ts";
 import { failedCommand } from "../hosts/failed-command.ts";
-import { type Hosts, isWorthRetrying } from "../hosts/hosts.ts";
+import { type Connector, type Hosts, isWorthRetrying } from "../hosts/hosts.ts";
 import { pause } from "../hosts/pause.ts";
 import { sudoOf } from "../hosts/sudo.ts";
 import { withLastLine } from "../hosts/transcript.ts";
 import type { Step } from "../model/events.ts";
-import type { CommandServices } from "../model/services.ts";
+import type { CommandServices, Executing } from "../model/services.ts";
 import { ConnectError, type Connection, type Failure } from "../ports/transport.ts";
 import { type CheckSpec, evaluateCheck } from "./spec.ts";
 
-export interface CheckSetting {
-  readonly session: CommandServices;
-  readonly hosts: Hosts;
+/** What the tries of a check work with. */
+export interface TrySetting {
+  readonly session: Executing & Pick<CommandServices, "runSlots">;
+  readonly hosts: Connector;
   /** The variables that a command on this machine gets. */
   localEnvironment(): Promise<ReadonlyMap<string, string>>;
+}
+
+export interface CheckSetting extends TrySetting {
+  readonly session: CommandServices;
+  readonly hosts: Hosts;
 }
 
 /** What one try needs. */
@@ -59,12 +67,7 @@ export async function tryCheck(
 }
 
 /** One try, which holds a run slot. Undefined means that it passed. */
-function attempt(
-  setting: CheckSetting,
-  step: Step,
-  spec: Attempt,
-  timeoutMs: number,
-): Promise<CheckFailure | undefined> {
+function attempt(setting: TrySetting, step: Step, spec: Attempt, timeoutMs: number): Promise<CheckFailure | undefined> {
   const { session, hosts } = setting;
   const { transport, signal, showSensitive } = session.context;
   const { given, probe } = spec;
@@ -110,7 +113,6 @@ export async function runCheck(
   diagnostics: Diagnostics,
 ): Promise<string | undefined> {
   const { session } = setting;
-  const { signal } = session.context;
   const id = block.instanceId(key);
   const spec = await block.module.evaluator.run(diagnostics, (own) => evaluateCheck(block, block.member(key), own));
   if (!spec) return "its arguments have errors";
@@ -120,45 +122,53 @@ export async function runCheck(
     );
     return "it refers to something that does not exist yet";
   }
-  const deadline = Date.now() + spec.timeoutMs;
-  let tries = 0;
+  const failure = await keepChecking(setting, step, attemptOf(spec, session), spec);
+  if (!failure) return undefined;
+  if (failure.lines.length > 0) session.emit({ kind: "output", step, stream: "stdout", lines: failure.lines });
+  const detail = describeFailure(failure, block.node.config, spec.given);
+  diagnostics.push({
+    ...error(`${id} failed${session.secrets.mask(placeOf(spec, session))}`, detail, block.node.range),
+    address: id,
+  });
+  return session.secrets.mask(withLastLine(failure.message, failure.lines));
+}
+
+type LastFailure = CheckFailure & { readonly tries: number };
+
+/** Tries until a try passes, which gives undefined, or the time is up. */
+export async function keepChecking(
+  setting: TrySetting,
+  step: Step,
+  spec: Attempt,
+  { timeoutMs, intervalMs }: Pick<CheckSpec, "timeoutMs" | "intervalMs">,
+): Promise<LastFailure | undefined> {
+  const { session } = setting;
+  const { signal } = session.context;
+  const deadline = Date.now() + timeoutMs;
   let said = "";
-  for (;;) {
-    const failure = await attempt(
-      setting,
-      step,
-      attemptOf(spec, session),
-      Math.max(deadline - Date.now(), SHORTEST_TRY_MS),
-    );
+  for (let tries = 1; ; tries++) {
+    const failure = await attempt(setting, step, spec, Math.max(deadline - Date.now(), SHORTEST_TRY_MS));
     if (!failure) return undefined;
-    tries++;
-    const problem = session.secrets.mask(withLastLine(failure.message, failure.lines));
     const left = deadline - Date.now();
-    if (left <= 0 || failure.final || signal.aborted) {
-      if (failure.lines.length > 0) session.emit({ kind: "output", step, stream: "stdout", lines: failure.lines });
-      const output =
-        failure.lines.length > 0
-          ? `\nThe last try printed:\n${failure.lines.map((line) => `  ${line}`).join("\n")}`
-          : "";
-      const checked = {
-        config: block.node.config,
-        given: spec.given,
-        uploads: [],
-        sensitive: spec.given.flag("sensitive") ?? false,
-      };
-      const command = failure.cause && failedCommand(checked, failure.cause).name;
-      const at = command === undefined ? "" : `\nFailed at: ${command}`;
-      const detail = `${failure.message} (${tries === 1 ? "1 try" : `${tries} tries`})${at}${output}`;
-      diagnostics.push({
-        ...error(`${id} failed${session.secrets.mask(placeOf(spec, session))}`, detail, block.node.range),
-        address: id,
-      });
-      return problem;
-    }
+    if (left <= 0 || failure.final || signal.aborted) return { ...failure, tries };
+    const problem = session.secrets.mask(withLastLine(failure.message, failure.lines));
     if (problem !== said) session.emit({ kind: "status", step, text: `not yet: ${problem}` });
     said = problem;
-    await pause(Math.min(spec.intervalMs, left), signal);
+    await pause(Math.min(intervalMs, left), signal);
   }
+}
+
+/** The cause, the command that failed, and what the last try printed. */
+export function describeFailure(
+  { message, cause, lines, tries }: LastFailure,
+  config: Pick<BlockConfig, "range" | "body">,
+  given: Arguments,
+): string {
+  const sensitive = given.flag("sensitive") ?? false;
+  const command = cause && failedCommand({ config, given, uploads: [], sensitive }, cause).name;
+  const at = command === undefined ? "" : `\nFailed at: ${command}`;
+  const output = lines.length > 0 ? `\nThe last try printed:\n${lines.map((line) => `  ${line}`).join("\n")}` : "";
+  return `${message} (${tries === 1 ? "1 try" : `${tries} tries`})${at}${output}`;
 }
 
 /** Runs a check that is no operation of an apply, and shows it as a step. True if it passes. */

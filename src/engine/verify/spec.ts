@@ -62,9 +62,12 @@ export function evaluateCheck(block: BlockInstance, member: Member, diagnostics:
     object: objectAddressOf(member),
     identity: typeof identity === "string" ? identity : undefined,
     known: given.value.whollyKnown && (connection?.value.whollyKnown ?? true),
-    timeoutMs: given.duration("timeout") ?? 5 * 60_000,
-    intervalMs: given.duration("interval") ?? 2_000,
+    ...timesOf(given),
   };
+}
+
+export function timesOf(given: Arguments): Pick<CheckSpec, "timeoutMs" | "intervalMs"> {
+  return { timeoutMs: given.duration("timeout") ?? 5 * 60_000, intervalMs: given.duration("interval") ?? 2_000 };
 }
 
 export function probeOf(given: Arguments): Probe | undefined {
