@@ -54,7 +54,9 @@ export class Needed {
       const block = node && evaluator.graph.blocks.has(formatStatic(address)) ? evaluator.blockAt(machine) : undefined;
       const { shape, members } = block?.expansion() ?? {};
       const isLeaving = block && (isGone(block.module) || (shape !== "unknown" && !members?.has(machine.key)));
-      if (node && isLeaving) this.takePattern(node, pattern);
+      // Where hosts shift, the key stays and its old machine leaves in a turn of its own.
+      const isStillWanted = isLeaving && evaluator.blockAt(address)?.expansion().members.has(address.key);
+      if (node && isLeaving && !isStillWanted) this.takePattern(node, pattern);
     }
   }
 

@@ -58,12 +58,6 @@ export class OperationGraph {
   }
 
   /** One node that stands for many, so that n operations wait for m others with n + m edges. */
-  /** A preference that all those so far give way to. */
-  preferFirst(operation: Operation, before: Operation): void {
-    this.prefer(operation, before);
-    this.preferences.unshift(...this.preferences.splice(-1));
-  }
-
   join(label: string, members: Iterable<Operation> = []): Operation {
     const join = this.add(label, JOIN);
     for (const member of members) join.after.push(member.id);
@@ -72,5 +66,10 @@ export class OperationGraph {
 
   prefer(operation: Operation, before: Operation, list: Preference["list"] = "after"): void {
     this.preferences.push({ operation, before, list });
+  }
+
+  /** A preference that all those so far give way to. */
+  preferFirst(operation: Operation, before: Operation, list: Preference["list"] = "after"): void {
+    this.preferences.unshift({ operation, before, list });
   }
 }

@@ -98,7 +98,7 @@ export function checkDownFirst(
   const sizeOf = batchSizes(rollout);
   let waiting = batches.flatMap(({ visits }) => visits).filter(isDown);
   for (const [index, { visits }] of batches.entries()) {
-    waiting = waiting.filter(({ member }) => !visits.some((visit) => visit.member === member));
+    waiting = waiting.filter((visit) => !visits.includes(visit));
     const healthy = visits.filter(({ kind, member }) => kind === "staying" && member.late.size === 0);
     const limit = sizeOf(index, false) + rollout.maxFailures;
     const [[down], [first]] = [waiting, healthy];

@@ -54,11 +54,16 @@ export class Sequences {
       }
       // A new member may be the successor of one that served, and is not back before its other runs are done.
       const beginsToTakeDown = takesDown(batch.kind) && batch.kind !== batches[index - 1]?.kind;
+      const beginsToLeave = beginsToTakeDown && batch.kind === "leaving";
       const making = (beginsToTakeDown ? rollout.members : []).map(
-        (member) => [member, [...member.unpaced, ...member.ahead]] as const,
+        (member) => [member, makingOf(member, beginsToLeave)] as const,
       );
       finished = [...finished, ...making];
-      for (const operation of making.flatMap(([, operations]) => operations)) graph.prefer(next, operation, "afterAny");
+      for (const operation of making.flatMap(([, operations]) => operations)) {
+        // Growing before shrinking matters more than Terraform's habit of deleting before it updates.
+        if (beginsToLeave) graph.preferFirst(next, operation, "afterAny");
+        else graph.prefer(next, operation, "afterAny");
+      }
       if (start) next.after.push(start.id);
       if (index === firstUp) next.after.push(ahead.id);
       next.afterAny.push(...[over ?? [], ...rechecks.map(({ operation }) => operation)].flat().map(({ id }) => id));
@@ -134,6 +139,8 @@ export class Sequences {
       operation.after.push(ahead.id);
       // After the guard has failed, the gate would only fail again.
       this.graph.prefer(gate, operation);
+      for (const needed of gate.after.flatMap((id) => this.graph.operations[id] ?? []))
+        this.graph.prefer(operation, needed);
     }
     return guards;
   }
@@ -173,6 +180,11 @@ export class Sequences {
     this.rechecks.set(recheck.operation, recheck);
     return recheck;
   }
+}
+
+/** What a new member has done outside the batches. */
+function makingOf({ unpaced, ahead, gates }: RolloutMember, withGates: boolean): Operation[] {
+  return [...unpaced, ...ahead, ...(withGates && ahead.length > 0 ? gates : [])];
 }
 
 function membersOf(batch: Batch | undefined): RolloutMember[] {
