@@ -52,6 +52,7 @@ export class Apply implements Episode {
     for (const box of world.boxes) {
       const staying = stays(situation, box.member);
       box.established &&= staying;
+      box.proven ||= this.hasRunAll(box);
       for (const name of box.had) if (!staying || !blockOf(config, name)) box.had.delete(name);
       for (const path of box.files.keys()) {
         const block = blockOf(config, path.split("/")[0] ?? "");
@@ -120,7 +121,11 @@ export class Apply implements Episode {
     if (name === ROLLED) this.rolled.add(box);
     box.had.add(name);
     box.established ||= config.blocks.every((block) => box.had.has(block.service));
-    box.proven ||= config.blocks.every((block) => box.services.get(block.service)?.words.release !== undefined);
+    box.proven ||= this.hasRunAll(box);
+  }
+
+  private hasRunAll(box: Box): boolean {
+    return this.situation.config.blocks.every((block) => box.services.get(block.service)?.words.release !== undefined);
   }
 
   check(box: Box): boolean {
@@ -129,7 +134,7 @@ export class Apply implements Episode {
     const passed = box.alive && rolledState(box) === "up" && (config.rollout?.gate !== "quorum" || this.hasQuorum(box));
     box.vouched ||= passed;
     this.gateFailed ||= !passed;
-    if (!passed) promises.suspect.add(box.member);
+    (passed ? promises.passed : promises.suspect).add(box.member);
     if (!passed && promises.touched.has(box.member)) promises.failed.add(box.member);
     for (const fault of passed && promises.batches > 0 && this.rolled.delete(box) ? this.faults : []) {
       if (fault.kind !== "late" || nth(config.members, fault.member).host !== box.member) continue;

@@ -26,6 +26,8 @@ export class Promises {
   readonly failed = new Set<string>();
   /** Members that have failed a gate, for whatever reason, so that the apply cannot take them for healthy. */
   readonly suspect = new Set<string>();
+  /** Members that have passed a gate. */
+  readonly passed = new Set<string>();
   /** Services of which the plan has warned that they wait for the last replacement. */
   readonly postponed = new Set<string>();
   /** How many batches have begun. */
@@ -77,9 +79,11 @@ export class Promises {
     const isOut = (box: Box): boolean => !box.exists || rolledState(box) === "broken" || failsGate(box);
     // Where every member fails its gate, the gate does not tell which of them are down.
     const isBlind = world.boxes.every((box) => !box.exists || !box.proven || failsGate(box));
+    // Nor does anything show the death of a host that no run connects to.
+    const isVisited = (box: Box): boolean => [...box.services.values()].some(({ delegated }) => !delegated);
+    const isHidden = (box: Box): boolean => isBlind && (box.alive || !isVisited(box));
     this.downLeavers = world.boxes.filter(
-      (box) =>
-        box.exists && box.proven && !(isBlind && box.alive) && this.isLeaving(box) && world.of(box.member).every(isOut),
+      (box) => box.exists && box.proven && !isHidden(box) && this.isLeaving(box) && world.of(box.member).every(isOut),
     );
   }
 
@@ -92,7 +96,10 @@ export class Promises {
   /** After a kill, or a step that never reached its host, the next apply cannot tell whether that step had begun. */
   cutShort(killed: boolean): void {
     const { config, past, world } = this.situation;
-    for (const member of killed ? this.touched : []) if (this.batches === 0) world.inDoubt.add(member);
+    const wentAhead = (member: string): boolean =>
+      !world.of(member).some((box) => box.vouched) && !config.rollout?.paceNew;
+    for (const member of killed ? this.touched : [])
+      if (this.batches === 0 || wentAhead(member)) world.inDoubt.add(member);
     const keys = killed ? this.batchKeys : this.allBatchKeys;
     for (const { key, host } of [...past, config].flatMap(({ members }) => members))
       if (keys.includes(key)) world.inDoubt.add(host);
@@ -211,7 +218,14 @@ export class Promises {
 
   /** Promise 7. */
   private checkDeletion(box: Box): void {
+    const { config, past } = this.situation;
     if (isWanted(this.situation, box)) return;
+    // A resource that an earlier apply was to point at another host no longer stands for this one.
+    const key = past[0] && keyOf(past[0], box.member);
+    const isGivenAway = past
+      .slice(1)
+      .some(({ members }) => members.some((m) => m.key === key && m.host !== box.member));
+    if (config.fleet === "data" && !config.replaces && isGivenAway) return;
     const owed = [...box.services].filter(([, service]) => service.owed).map(([name]) => name);
     if (owed.length > 0) this.blame("7 deleted before its undo", `${owed.join(", ")} for ${box.id}`);
   }
@@ -222,7 +236,9 @@ export class Promises {
     const { config, world } = situation;
     if (!this.intact.has(box) || isWanted(situation, box) || !box.alive || rolledState(box) === "crashed") return;
     const gated = hasGate(config) && !isPartial(situation);
-    if (config.rollout && this.isLeaving(box) && !isPartial(situation) && !world.inDoubt.has(box.member)) {
+    // A member that fails its gate while another passes is down, as far as anyone can tell.
+    const seemsDown = world.inDoubt.has(box.member) || (this.suspect.has(box.member) && this.passed.size > 0);
+    if (config.rollout && this.isLeaving(box) && !isPartial(situation) && !seemsDown) {
       const hasJoined = (each: Box): boolean => (gated ? each.vouched : each.had.has(ROLLED));
       const waiting = this.joiners().filter((host) => !world.of(host).some(hasJoined));
       if (waiting.length > 0)

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { FOUND } from "./found.ts";
 import { generate } from "./generate.ts";
+import { play } from "./play.ts";
 import { simulate, story, summary } from "./report.ts";
 import { shrink } from "./shrink.ts";
 
@@ -19,3 +21,14 @@ test("simulated histories keep every promise to a running cluster", {
   // A refusal is a last resort, and a refused plan puts no promise to the test.
   expect(tally.refused).toBeLessThan(HISTORIES * 0.1 + 3);
 });
+
+test.each(Object.entries(FOUND))(
+  "the rare histories of seed %s keep every promise",
+  { timeout: 180_000 },
+  async (seed, numbers) => {
+    for (const number of numbers) {
+      const { violations } = await play(generate(Number(seed), number));
+      expect(violations, `node scripts/simulate.mjs --seed=${seed} --history=${number}`).toEqual([]);
+    }
+  },
+);

@@ -59,6 +59,8 @@ export class DeleteOrder {
       const ends = isPaced(operation) && !undo.precedesRuns ? (work.deletes.get(undo.member.machine ?? "") ?? []) : [];
       for (const { task } of ends) {
         if (task.kind !== "delete" || !deletesLate(task.change)) continue;
+        // An undo on the successor has nothing to do with the old machine.
+        if (task.change.deposed !== undefined && !undo.hasSuccessor) continue;
         for (const name of ownNames(task.change.address)) this.dependentsReady.following(name, operation);
       }
     }

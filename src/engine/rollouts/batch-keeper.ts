@@ -44,7 +44,12 @@ export class BatchKeeper {
       : outcome === "done";
   }
 
-  private reasonToStop({ batched: { rollout, batches }, index, finished, rechecks }: BatchStart): string | undefined {
+  private reasonToStop({
+    batched: { rollout, batches, health },
+    index,
+    finished,
+    rechecks,
+  }: BatchStart): string | undefined {
     const failed = memo(this.failed, rollout, () => new Map<RolloutMember, Operation[]>());
     for (const [member, operations] of finished) {
       const undone = operations.filter(({ id }) => (this.outcomeOf(id) ?? "done") !== "done");
@@ -78,12 +83,11 @@ export class BatchKeeper {
     const died = failing("previous");
     if (died.length > 0) return `${died.join(", ")} passed the gate at first, and fails it now. ${rest()}`;
     if (failed.size > rollout.maxFailures) return `${describe(failed, rollout.maxFailures)} ${rest()}`;
-    const joiners = new Map(
-      batches[index]?.kind === "leaving" ? [...failed].filter(([{ role }]) => role === "joining") : [],
-    );
-    return joiners.size > 0
-      ? `${describe(joiners)} No member leaves until the new ones have joined. ${rest()}`
-      : undefined;
+    const kind = batches[index]?.kind;
+    const joiners = new Map(kind === "leaving" ? [...failed].filter(([member]) => health.isNew(member)) : []);
+    if (joiners.size > 0) return `${describe(joiners)} No member leaves until the new ones have joined. ${rest()}`;
+    const dead = new Map(kind === "joining" ? [...failed].filter(([{ role }]) => role === "leaving") : []);
+    return dead.size > 0 ? `${describe(dead)} No member joins until one that is down has left. ${rest()}` : undefined;
   }
 
   /** Follows skipped operations back to those that failed. */

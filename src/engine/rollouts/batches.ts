@@ -26,12 +26,13 @@ export interface Batched {
 export function intoBatches(graph: OperationGraph, healths: ReadonlyMap<Rollout, Health>): Batched[] {
   const members = [...healths.keys()].flatMap((rollout) => rollout.members).filter(needsBatch);
   const isDown = (member: RolloutMember): boolean => healths.get(member.rollout)?.conditionOf(member) !== "up";
+  const isPressing = ({ member }: Visit): boolean => healths.get(member.rollout)?.isPressing(member) === true;
   const visits = (members.length > 0 ? dividePasses(graph, members, isDown) : []).map((pass) => ({
     ...pass,
     kind: kindOf(pass, healths.get(pass.member.rollout)),
   }));
   const turns = new Map<Rollout, Visit[][]>();
-  for (const together of visits.length > 0 ? inOrder(graph, visits) : []) {
+  for (const together of visits.length > 0 ? inOrder(graph, visits, isPressing) : []) {
     const byRollout = new Map<Rollout, Visit[]>();
     for (const visit of together) append(byRollout, visit.member.rollout, visit);
     for (const [rollout, turn] of byRollout) append(turns, rollout, turn);
@@ -52,14 +53,16 @@ function kindOf({ member, operations }: Pass, health: Health | undefined): Batch
 }
 
 /**
- * By kind, then by pass, then in key order, except that whatever a visit waits for comes just before it. Visits that
+ * By kind, by pass, the pressing first, then in key order, except that whatever a visit waits for comes just before it. Visits that
  * wait for one another are given together.
  */
-function inOrder(graph: OperationGraph, visits: readonly Visit[]): Visit[][] {
+function inOrder(graph: OperationGraph, visits: readonly Visit[], isPressing: (visit: Visit) => boolean): Visit[][] {
+  const pressing = new Set(visits.filter(isPressing));
   const wanted = visits.toSorted(
     (left, right) =>
       BATCH_KINDS.indexOf(left.kind) - BATCH_KINDS.indexOf(right.kind) ||
       left.pass - right.pass ||
+      Number(pressing.has(right)) - Number(pressing.has(left)) ||
       left.member.id - right.member.id,
   );
   const condensed = new Condensed(
@@ -92,6 +95,11 @@ function inOrder(graph: OperationGraph, visits: readonly Visit[]): Visit[][] {
     .map(([, together]) => together);
 }
 
+/** A gate over the whole group passes for none of the members that are down until all of them are back. */
+export function isMendedTogether({ kind }: Batch, health: Health): boolean {
+  return kind === "broken" && health.blind;
+}
+
 function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[])[]): Batch[] {
   const batches: { kind: BatchKind; visits: Visit[] }[] = [];
   const sizes = batchSizes(rollout);
@@ -102,12 +110,8 @@ function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[
     if (!batch || !first || first.pass !== visit.pass) return false;
     const size = sizeOf(batches.length - 1, visit);
     const hasRoom = batch.visits.length + count <= size;
-    // A gate over the whole group passes for none of the members that are down until all of them are back.
-    if (batch.kind !== "broken" || !health.blind) return batch.kind === visit.kind && hasRoom;
-    const isRequested = visit.member.singledOut && visit.member.role === "staying";
-    if (visit.kind !== "broken" && !isRequested) return visit.kind === "joining" && hasRoom;
-    const uncertain = batch.visits.filter(({ member }) => !health.isCertainlyDown(member));
-    return health.isCertainlyDown(visit.member) || uncertain.length + count <= size + rollout.maxFailures;
+    if (!isMendedTogether(batch, health)) return batch.kind === visit.kind && hasRoom;
+    return visit.kind === "broken" || (visit.kind === "joining" && hasRoom);
   };
   for (const turn of turns) {
     const [first] = turn;

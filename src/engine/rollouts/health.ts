@@ -1,3 +1,4 @@
+import { formatInstance } from "../../addresses/address.ts";
 import { everSucceeded } from "../runs/run-value.ts";
 import { isChanged, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
 
@@ -15,11 +16,16 @@ export type Condition = "broken" | "down" | "unfinished" | "up";
 
 /** Which members of one rollout are down before it starts. */
 export class Health {
-  /** No member passes its gate, so a gate's failure says nothing about any one of them. */
+  /** No member that stays passes its gate, so a gate's failure says nothing about any one of them. */
   readonly blind: boolean;
   /** Members that need no change and fail their gate. While they do, no healthy member is touched. */
   readonly blocking: readonly RolloutMember[];
+  private readonly nobodyPasses: boolean;
   private readonly anyIsBroken: boolean;
+  /** No member has ever passed a gate. */
+  private readonly isForming: boolean;
+  /** There are members that stay, and each has runs. */
+  private readonly allHaveRuns: boolean;
   /** How many runs the most complete member in service lacks. */
   private readonly fewestLacking: number;
   /** Some member is new or broken, and so may lack what a member that leaves has. */
@@ -32,11 +38,21 @@ export class Health {
     this.fewestLacking = rollout.members
       .filter(({ role, records }) => role === "staying" && records.some(({ record }) => everSucceeded(record)))
       .reduce((least, { lacking }) => Math.min(least, lacking), Number.POSITIVE_INFINITY);
-    const asked = rollout.members.flatMap(({ id }) => findings?.get(id) ?? []);
+    const staying = rollout.members.filter(({ role }) => role === "staying");
+    const answersOf = (members: readonly RolloutMember[]): Finding[] =>
+      members.flatMap(({ id }) => findings?.get(id) ?? []);
+    const [asked, askedStaying] = [answersOf(rollout.members), answersOf(staying)];
     const hasGates = findings !== undefined && rollout.gates.length > 0;
-    this.blind = hasGates && !asked.includes("passed") && (asked.length > 0 || !rollout.paceNew);
+    this.nobodyPasses = hasGates && !asked.includes("passed") && (asked.length > 0 || !rollout.paceNew);
+    // A member that leaves may still count the others by an older list, and so pass where they cannot.
+    this.blind = this.nobodyPasses || (hasGates && askedStaying.length > 1 && !askedStaying.includes("passed"));
+    this.isForming = rollout.members.every(({ records }) => records.every(({ record }) => !record.gates));
+    this.allHaveRuns =
+      staying.length > 0 &&
+      staying.every(({ runs }) => runs.length > 0) &&
+      this.fewestLacking < Number.POSITIVE_INFINITY;
     this.blocking = rollout.members.filter(
-      (member) => !isChanged(member) && member.gates.length > 0 && this.fails(member),
+      (member) => !isChanged(member) && member.gates.length > 0 && (this.fails(member) || this.isUnproven(member)),
     );
     this.needsLeavers = rollout.members.some((member) => member.role === "joining" || this.isBroken(member));
     this.anyIsBroken = rollout.members.some((member) => isChanged(member) && this.isBroken(member));
@@ -53,18 +69,32 @@ export class Health {
   conditionOf(member: RolloutMember): Condition {
     if (this.isBroken(member)) return "broken";
     if (!this.fails(member)) {
-      const owesGate = !this.passes(member) && member.records.some((record) => this.owesGate(record));
       // A member that leaves goes first only if it is down, and a block that never ran on it does not make it so.
       const counts = ({ record }: MemberRecord): boolean =>
         member.role !== "leaving" || record.member?.rolled === true || everSucceeded(record);
-      const hasFailed = owesGate || member.records.filter(counts).some(isUnfinished);
+      const hasFailed = this.isUnproven(member) || tellingRecords(member).filter(counts).some(isUnfinished);
       if (!hasFailed && !this.isHalfMade(member)) return "up";
       if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
       return member.role === "leaving" ? "up" : "unfinished";
     }
     // A member that leaves may be the last one with the data, so only better evidence puts it first.
-    const isSuspect = member.singledOut && !this.anyIsBroken && !(member.role === "leaving" && this.needsLeavers);
-    return !this.blind || isSuspect ? "down" : "up";
+    if (member.role === "leaving") return this.nobodyPasses && this.needsLeavers ? "up" : "down";
+    if (!this.blind) return "down";
+    if (!member.singledOut) return "up";
+    return this.anyIsBroken ? "broken" : "down";
+  }
+
+  /** Among members that are not up, those go first whose run failed or that the user named. */
+  isPressing(member: RolloutMember): boolean {
+    return this.conditionOf(member) !== "up" && (member.singledOut || member.records.some(isUnfinished));
+  }
+
+  /** It has yet to join: no run under the rollout has succeeded on it, or none has passed its gate. */
+  isNew(member: RolloutMember): boolean {
+    const rolled = rolledRecords(member);
+    if (member.role !== "staying") return member.role === "joining";
+    const neverRan = ({ record }: MemberRecord): boolean => !record.member?.succeeds && !everSucceeded(record);
+    return rolled.length > 0 && (rolled.every(neverRan) || rolled.every(neverPassed));
   }
 
   /** Whether it is changed even while another member that needs no change is down. */
@@ -78,14 +108,19 @@ export class Health {
   /** Changing it takes nothing out of service, whatever its gate would say. */
   isCertainlyDown(member: RolloutMember): boolean {
     if (member.lost || member.role === "joining" || this.findings?.get(member.id) === "unreachable") return true;
-    const rolled = member.records.filter(({ record }) => record.member?.rolled);
-    const neverPassed = ({ record }: MemberRecord): boolean => record.failedGate !== undefined && !record.gates;
-    return !this.rollout.paceNew && rolled.length > 0 && rolled.every(neverPassed);
+    const rolled = rolledRecords(member);
+    return !this.rollout.paceNew && this.isForming && rolled.length > 0 && rolled.every(neverPassed);
   }
 
   /** It lacks a run that others have, as after a kill between its replacement and its runs. */
-  private isHalfMade({ role, lacking }: RolloutMember): boolean {
+  private isHalfMade({ role, lacking, records }: RolloutMember): boolean {
+    if (role === "leaving") return records.length === 0 && this.allHaveRuns;
     return role === "staying" && lacking > Math.max(0, this.fewestLacking);
+  }
+
+  /** Its gate failed in an earlier apply, and has not passed since. */
+  private isUnproven(member: RolloutMember): boolean {
+    return !this.passes(member) && tellingRecords(member).some((record) => this.owesGate(record));
   }
 
   private owesGate({ record }: MemberRecord): boolean {
@@ -105,6 +140,23 @@ export class Health {
       (this.isHalfMade(member) || records.some((each) => isUnfinished(each) || this.owesGate(each)))
     );
   }
+}
+
+function rolledRecords({ records }: RolloutMember): MemberRecord[] {
+  return records.filter(({ record }) => record.member?.rolled);
+}
+
+/** A member that leaves is in service while its old machine is, whatever became of the successor. */
+function tellingRecords({ role, records }: RolloutMember): readonly MemberRecord[] {
+  const isSound = (each: MemberRecord): boolean => !isUnfinished(each) && each.record.failedGate === undefined;
+  const sound = new Set(records.filter(isSound).map(({ address }) => formatInstance(address)));
+  return role === "leaving"
+    ? records.filter((each) => isSound(each) || !sound.has(formatInstance(each.address)))
+    : records;
+}
+
+function neverPassed({ record }: MemberRecord): boolean {
+  return record.failedGate !== undefined && !record.gates;
 }
 
 function isUnfinished({ record, tainted }: MemberRecord): boolean {

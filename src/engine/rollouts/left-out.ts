@@ -66,7 +66,10 @@ export function checkLeftOutRuns(
   }
   const lostBy = ({ kind, member, operations }: Visit): PlannedMember[] => {
     const endsBlock = operations.some(
-      ({ task }) => task.kind === "undo" && task.change.undoes && !graph.blocks.has(formatStatic(task.change.address)),
+      ({ task }) =>
+        task.kind === "undo" &&
+        (task.change.undoes || task.change.reason?.kind === "object-deleted") &&
+        !graph.blocks.has(formatStatic(task.change.address)),
     );
     const names = member.runs.map((address) => members.get(formatInstance(address))?.name);
     const own = [member.name, ...names].flatMap((name) => leftOut.get(name ?? "") ?? []);

@@ -75,16 +75,22 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
   const due = new Set(changes.map(runOf));
   const outgoing = undos.filter(({ task }) => task.kind === "undo" && !due.has(task.change));
   const isVanished = undos.some(({ task }) => task.kind === "undo" && task.change.undo?.machineGone);
+  // Where hosts shift, the end of what had its key belongs to the member on that other host.
+  const ended = new Set(changes.flatMap(({ task }) => (task.kind === "delete" ? task.change : [])));
+  const takesKey = onMachine.some(
+    ({ task }) => task.kind === "write" && task.change.action === "replace" && !ended.has(task.change),
+  );
   return {
     id: setting.id,
     name: setting.name,
     rollout,
     role,
-    rebuilt: role !== "leaving" && downtime.rebuilt,
+    rebuilt: role !== "leaving" && (downtime.rebuilt || takesKey),
     afterGate,
     lost: isVanished || onMachine.some(isResumed),
-    singledOut: role === "leaving" || changes.some(isRequested),
+    singledOut: role === "leaving" || changes.some((change) => isRequested(change, plan.options)),
     rekeyed:
+      takesKey ||
       pair.former.some((side) => side.hosts.size > 0 && !pair.present.some(({ name }) => name === side.name)) ||
       operations.some((operation) => hasMoved(operation) || isTakenOver(operation, undos, setting.vacated)),
     lacking: changes.filter(isFirstRun).length - outgoing.length,

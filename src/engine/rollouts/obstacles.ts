@@ -99,7 +99,7 @@ export function checkDownFirst(
   let waiting = batches.flatMap(({ visits }) => visits).filter(isDown);
   for (const [index, { visits }] of batches.entries()) {
     waiting = waiting.filter((visit) => !visits.includes(visit));
-    const healthy = visits.filter(({ kind, member }) => kind === "staying" && member.late.size === 0);
+    const healthy = visits.filter((visit) => visit.kind === "staying" && interrupts(visit));
     const limit = sizeOf(index, false) + rollout.maxFailures;
     const [[down], [first]] = [waiting, healthy];
     if (!down || !first || healthy.length + new Set(waiting.map(({ member }) => member)).size <= limit) continue;
@@ -116,6 +116,14 @@ export function checkDownFirst(
     diagnostics.push(error(`The rollout of ${rollout.name} cannot be paced`, detail, rollout.range));
     return;
   }
+}
+
+/** An old machine that waits for its successor goes on serving, unless something that it uses is deleted. */
+function interrupts({ member: { late }, operations }: Visit): boolean {
+  return (
+    late.size === 0 ||
+    operations.some((operation) => operation.task.kind === "delete" && !deletesLate(operation.task.change))
+  );
 }
 
 /** A step that needs all the new machines can only follow the last replacement. */

@@ -1,5 +1,6 @@
+import { compareInstances, type InstanceAddress } from "../../addresses/address.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
-import type { RunChange } from "../model/plan.ts";
+import type { PlanOptions, RunChange } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 
 export function runOf({ task }: Operation): RunChange | undefined {
@@ -42,7 +43,10 @@ export function isFirstRun(operation: Operation): boolean {
   return run !== undefined && run.action !== "no-op" && run.before.kind === "null";
 }
 
-export function isRequested({ task }: Operation): boolean {
+/** The user has named it with `-replace` or `taint`, even if it was due anyway. */
+export function isRequested({ task }: Operation, { replace }: PlanOptions): boolean {
+  const isNamed = (address: InstanceAddress): boolean => replace.some((each) => compareInstances(each, address) === 0);
+  if ((task.kind === "run" || task.kind === "write") && isNamed(task.change.address)) return true;
   if (task.kind === "run") return task.change.reason?.kind === "requested" || task.change.reason?.kind === "tainted";
   return task.kind === "write" && ["replace_by_request", "replace_because_tainted"].includes(task.change.reason ?? "");
 }

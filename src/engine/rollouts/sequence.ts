@@ -1,6 +1,7 @@
 import type { Operation, OperationGraph } from "../order/operations.ts";
-import type { Batched } from "./batches.ts";
+import { type Batched, isMendedTogether } from "./batches.ts";
 import { type Batch, isChanged, needsBatch, type RolloutMember, takesDown, type Visit } from "./model.ts";
+import { batchSizes } from "./settings.ts";
 
 /** One more try of a gate. */
 export interface Recheck {
@@ -69,6 +70,7 @@ export class Sequences {
       next.afterAny.push(...[over ?? [], ...rechecks.map(({ operation }) => operation)].flat().map(({ id }) => id));
       this.starts.set(next, { batched, index, finished, rechecks });
       finished = batch.visits.map((visit) => [visit.member, this.hold(visit, next, { rollout: rollout.name, index })]);
+      if (isMendedTogether(batch, health)) this.mendTogether(batched, batch, index);
       start = next;
       over = graph.join(`batch ${index + 1} of ${rollout.name} over`);
       for (const [, operations] of finished) for (const { id } of operations) over.afterAny.push(id);
@@ -103,6 +105,27 @@ export class Sequences {
     const standIns = elsewhere.map((gate) => this.again(member, gate, "pass").operation);
     for (const standIn of standIns) standIn.after.push(...changes.map(({ id }) => id));
     return [...operations, ...standIns];
+  }
+
+  /** Members that may still be serving take turns, with no gate between them, since none could pass. */
+  private mendTogether({ rollout, health }: Batched, { visits }: Batch, index: number): void {
+    const { graph } = this;
+    const size = batchSizes(rollout)(index, false);
+    const doubtful = visits.filter(({ member }) => !health.isCertainlyDown(member));
+    const turns = [visits.filter(({ member }) => health.isCertainlyDown(member))];
+    for (let at = 0; at < doubtful.length; at += size) turns.push(doubtful.slice(at, at + size));
+    const isMend = (member: RolloutMember, operation: Operation): boolean =>
+      !member.gates.includes(operation) && !member.late.has(operation) && !member.afterGate.has(operation);
+    let mended = graph.join(`no member of ${rollout.name} mended`);
+    for (const turn of turns) {
+      const changes = turn.flatMap(({ member, operations }) => operations.filter((each) => isMend(member, each)));
+      for (const change of changes) graph.prefer(change, mended);
+      const next = graph.join(`members of ${rollout.name} mended`, [mended]);
+      for (const change of changes) graph.prefer(next, change);
+      mended = next;
+    }
+    for (const { member, operations } of visits)
+      for (const gate of member.gates) if (operations.includes(gate)) graph.prefer(gate, mended, "afterAny");
   }
 
   /** A member is taken down only once all that it needs to come back is ready, such as a new image. */

@@ -134,10 +134,11 @@ export class UndoPlanner {
     const undo = this.undoOf(found, this.atPresentAddress(found), !mayBeTaken, deposed !== undefined);
     // However narrow the plan, a machine is not deleted with its runs still on it, and no undo is left to follow a run.
     const isUnwanted = deposed !== undefined || !declared || this.blocks.has(label);
+    const isMadeAgain = fate === "gone" && draft.changes.get(found.machine ?? "")?.action === "create";
     const isForced =
       (onDeposed
         ? this.losesDeposed(found)
-        : (fate === "deleted" || fate === "forgotten") && this.goesWithMachine(found)) ||
+        : (fate === "deleted" || fate === "forgotten" || isMadeAgain) && this.goesWithMachine(found)) ||
       (undo.precedesRuns && isUnwanted && isCovered({ targets: [], excludes: options.excludes }, address));
     // The block may have been renamed, and then its member would be left with neither the old run nor the new.
     const isExcluded =

@@ -70,15 +70,16 @@ export class RunPlanner {
     const isChanging = (machine: string | undefined): boolean =>
       this.fates.ofMachine(machine) !== "stays" || (draft.instances.get(machine ?? "")?.deposed.size ?? 0) > 0;
     // Any block may be new to a machine that is replaced, and so have no record that tells of it.
-    const isAnyReplaced =
-      draft.resources.some(({ action, deposed }) => action === "replace" || deposed !== undefined);
+    const isAnyReplaced = draft.resources.some(({ action, deposed }) => action === "replace" || deposed !== undefined);
     for (const node of session.graph.blocks.values()) {
       if (node.config.mode !== "provisioner" || selection.has(node)) continue;
       const isTouched = this.records
         .ofBlock(node.label)
         .some(({ machine, host }) => isChanging(machine) || (host && hosts.has(host)));
       const runs =
-        isTouched || isAnyReplaced || node.config.rollout || this.records.hasStrays ? await this.wanted.leftOut(node) : undefined;
+        isTouched || isAnyReplaced || node.config.rollout || this.records.hasStrays
+          ? await this.wanted.leftOut(node)
+          : undefined;
       if (runs) this.undos.note(node, runs, this.records.match(node.label, runs));
     }
   }

@@ -44,29 +44,35 @@ export class RecordFinder {
   private readonly byLabel = new Map<string, InstanceAddress[]>();
   /** Records whose block is gone, by name and machine: the block may have moved to another module with its resource. */
   private readonly strays = new Map<string, InstanceAddress>();
-  /** For each block, the hosts that several of its records took for their own. */
-  private readonly sharedHosts = new Map<string, ReadonlySet<string>>();
+  /** The host keys that records have pinned, by their block and their own host. */
+  private readonly pinned = new Map<string, Map<string | undefined, number>>();
 
   constructor(
     private readonly draft: PlanDraft,
     graph: ReferenceGraph,
     private readonly fates: Fates,
   ) {
-    const hosts = new Map<string, string[]>();
     for (const { address, current } of draft.instances.values()) {
       if (address.mode !== "provisioner") continue;
       const label = formatStatic(address);
       append(this.byLabel, label, address);
-      const member = current && memberOf(decodeRun(current, address));
-      if (member?.host !== undefined) append(hosts, label, member.host);
+      const record = current && decodeRun(current, address);
+      const member = record && memberOf(record);
+      if (member?.host !== undefined) {
+        const counts = memo(this.pinned, `${label} ${member.host}`, () => new Map());
+        counts.set(record?.host?.key, (counts.get(record?.host?.key) ?? 0) + 1);
+      }
       if (member?.followsMachine && !graph.blocks.has(label))
         this.strays.set(`${address.name} ${member.machine}`, address);
     }
     this.hasStrays = [...this.byLabel.keys()].some((label) => !graph.blocks.has(label));
-    for (const [label, all] of hosts) {
-      const seen = new Set<string>();
-      this.sharedHosts.set(label, new Set(all.filter((host) => seen.has(host) || !seen.add(host))));
-    }
+  }
+
+  /** Whether several records of a block took one host for their own. An address with another key is another host. */
+  private isShared(address: InstanceAddress, host: string, key: string | undefined): boolean {
+    const counts = [...(this.pinned.get(`${formatStatic(address)} ${host}`) ?? [])];
+    const alike = counts.filter(([other]) => key === undefined || other === undefined || other === key);
+    return alike.reduce((sum, [, count]) => sum + count, 0) > 1;
   }
 
   /** The current and deposed records of an instance. */
@@ -79,7 +85,7 @@ export class RecordFinder {
     return objects.map(([deposed, stored]) => {
       const record = decodeRun(stored, address);
       const own = memberOf(record);
-      const isShared = own.host !== undefined && this.sharedHosts.get(formatStatic(address))?.has(own.host);
+      const isShared = own.host !== undefined && this.isShared(address, own.host, record.host?.key);
       const name = own.machine ?? `${address.module.map(({ key }) => key).join()} ${String(address.key)}`;
       const member = isShared ? { ...own, name, host: undefined, hostMachine: undefined } : own;
       const { machine, host } = member;
