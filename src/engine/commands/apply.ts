@@ -18,7 +18,6 @@ import { summarise } from "../rollouts/batches.ts";
 import { noticesOf, tryMembers } from "../rollouts/first-tries.ts";
 import { Records } from "../runs/records.ts";
 import { checkSources } from "../runs/sources.ts";
-import { runSchedule } from "../schedule/scheduler.ts";
 import { applyEvaluators } from "./apply/evaluators.ts";
 import { Executor } from "./apply/executor.ts";
 import { LocalEnvironment } from "./apply/local-environment.ts";
@@ -81,7 +80,7 @@ async function carryOut(session: Session, plan: Plan, recorder: StateRecorder): 
     rollouts: order.batched.map(summarise).filter(({ batches }) => batches.length > 0),
   });
   watchForStall(session);
-  await runSchedule(executor);
+  await executor.run();
   if (mode === "destroy") await dropData(recorder, plan);
   await recorder.record([
     { kind: "checks", checks: mode === "destroy" ? plan.checks : evaluator.checks.results(session.graph, plan.checks) },

@@ -110,6 +110,9 @@ function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[
     if (!batch || !first || first.pass !== visit.pass) return false;
     const size = sizeOf(batches.length - 1, visit);
     const hasRoom = batch.visits.length + count <= size;
+    // One that merely lacks more than the others is in service, and does not go with one whose run failed.
+    if (batch.kind === "unfinished" && health.isPressing(first.member) !== health.isPressing(visit.member))
+      return false;
     if (!isMendedTogether(batch, health)) return batch.kind === visit.kind && hasRoom;
     return visit.kind === "broken" || (visit.kind === "joining" && hasRoom);
   };

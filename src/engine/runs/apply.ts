@@ -12,6 +12,7 @@ import type { RunApplying } from "./applying.ts";
 import { HostClearing } from "./host-clearing.ts";
 import { compareInputs } from "./inputs.ts";
 import { LateMatching } from "./late-matching.ts";
+import { NewAddresses } from "./new-addresses.ts";
 import { Run } from "./run.ts";
 import { evaluateRun, looksSecret, type RunSpec, type SpecSetting } from "./spec.ts";
 import { Undoer } from "./undo.ts";
@@ -35,6 +36,7 @@ export class RunExecutor {
   private readonly undoer: Undoer;
   private readonly matching: LateMatching;
   private readonly clearing: HostClearing;
+  private readonly addresses: NewAddresses;
   /** The records that had each host as their own before the apply, by block and host. */
   private readonly holders = new Map<string, Holder[]>();
   /** What the plan prunes, by the salt of a record that may yet move to another key. */
@@ -53,6 +55,7 @@ export class RunExecutor {
       looksSecret: (text) => looksSecret(text, session.secrets),
     };
     this.undoer = new Undoer(applying);
+    this.addresses = new NewAddresses(applying);
     this.matching = new LateMatching(applying, this.setting);
     this.clearing = new HostClearing(plan.runs, records, this.matching, undoEarly);
     for (const { address, undo, prunedFiles } of plan.runs) {
@@ -79,6 +82,11 @@ export class RunExecutor {
     for (const change of this.applying.plan.runs) if (change.identityUnknown) await this.matching.settle(change);
   }
 
+  /** Call it when no operation is left. */
+  finish(): Promise<void> {
+    return this.addresses.settle((address) => this.memberOf({ address }));
+  }
+
   /** Performs one run, or, if it has no need to happen, brings its record up to date. */
   async run(task: RunTask, context: OperationContext): Promise<Result> {
     const { records, recorder } = this.applying;
@@ -99,7 +107,7 @@ export class RunExecutor {
     const differs = earlier === undefined || compareInputs(earlier, spec.inputs).differs !== false;
     const isWhole = earlier?.status === "done" && !recorder.object(address)?.tainted;
     if (earlier && (action === "no-op" || (action === "may-run" && isWhole && !differs)))
-      return run.keep(earlier, differs);
+      return run.keep(earlier, differs, this.addresses);
     const failedUndo = await this.clearing.clear(member.host);
     if (failedUndo === undefined) return run.execute(earlier && records.get(address));
     const detail = `${failedUndo} has yet to be undone on its host, and that would undo this run too.`;
@@ -117,7 +125,7 @@ export class RunExecutor {
   }
 
   /** The plan's, with the address of a host that was not known then. */
-  private async memberOf({ address }: RunChange): Promise<RecordedMember> {
+  private async memberOf({ address }: Pick<RunChange, "address">): Promise<RecordedMember> {
     const { evaluator, plan } = this.applying;
     const planned = plan.members.get(formatInstance(address));
     if (!planned) return { name: formatInstance(address), followsMachine: false };

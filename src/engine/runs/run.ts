@@ -6,7 +6,6 @@ import { wholeDependencies } from "../dependencies/written-keys.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { connectionFrom, hostLabel, recordedHost } from "../hosts/connection.ts";
 import { failedCommand } from "../hosts/failed-command.ts";
-import { isStandIn } from "../hosts/forecast.ts";
 import type { Machine } from "../hosts/hosts.ts";
 import { sudoOf } from "../hosts/sudo.ts";
 import { newSalt, randomId } from "../model/hashing.ts";
@@ -18,6 +17,7 @@ import type { RunApplying } from "./applying.ts";
 import { saltedFacts } from "./drift.ts";
 import { fingerprints } from "./inputs.ts";
 import { leftFiles } from "./left-files.ts";
+import type { NewAddresses } from "./new-addresses.ts";
 import { executeRun, type JobResult, triesOf } from "./run-job.ts";
 import { runValue } from "./run-value.ts";
 import type { RunSpec } from "./spec.ts";
@@ -56,7 +56,7 @@ export class Run {
     return host && { ...host, key: this.applying.hosts.keyOf(this.machine, host) };
   }
 
-  async keep(earlier: RunRecord, differs: boolean): Promise<Result> {
+  async keep(earlier: RunRecord, differs: boolean, addresses: NewAddresses): Promise<Result> {
     const { spec, task, context } = this;
     const undo = this.undo();
     if (undo === "missing") return FAILED;
@@ -67,10 +67,11 @@ export class Run {
       );
     }
     const files = earlier.files.map((file) => ({ ...file, tracked: this.isTracked(file.path) }));
+    const present = this.present();
     const record = {
       ...earlier,
-      ...this.present(),
-      ...this.awaitingNextPlan(earlier),
+      ...present,
+      ...addresses.hold(task.change.address, earlier, present),
       undo,
       files,
       inputs: differs ? earlier.inputs : fingerprints(spec.inputs, earlier.salt),
@@ -156,17 +157,6 @@ export class Run {
       neededBlocks: task.change.needs?.blocks ?? [],
       afterBlocks: wholeDependencies(task.block.node),
     };
-  }
-
-  /** Where a new address was not known while planning, only a plan that knows them all can tell whether it is a shift. */
-  private awaitingNextPlan({ host, member }: RunRecord): Partial<RunRecord> {
-    const { plan } = this.applying;
-    const { change, member: present } = this.task;
-    const machine = plan.priorState.instances.get(present.machine ?? "")?.address;
-    const wasUnknown = plan.members.get(formatInstance(change.address))?.host === undefined;
-    const mayShift =
-      wasUnknown && machine && isStandIn(machine) && member?.host !== undefined && member.host !== present.host;
-    return mayShift ? { host, member: { ...present, host: member.host } } : {};
   }
 
   private put(record: RunRecord): StateEdit {

@@ -13,7 +13,7 @@ import type { Applying } from "../../resources/applying.ts";
 import { provision } from "../../resources/nested.ts";
 import { RolloutExecutor } from "../../rollouts/apply.ts";
 import { RunExecutor } from "../../runs/apply.ts";
-import type { Outcome, Schedule, Startable } from "../../schedule/scheduler.ts";
+import { type Outcome, runSchedule, type Schedule, type Startable } from "../../schedule/scheduler.ts";
 import type { Slots } from "../../schedule/slots.ts";
 import type { Order } from "../order.ts";
 import type { LocalEnvironment } from "./local-environment.ts";
@@ -46,6 +46,11 @@ export class Executor implements Schedule {
       if (operation.task.kind === "undo") this.undoOperations.set(operation.task.change, operation);
     this.runs = new RunExecutor(applying, (change) => this.undoEarly(change));
     this.rollouts = new RolloutExecutor(applying, order, (id) => this.outcomes[id]);
+  }
+
+  async run(): Promise<void> {
+    await runSchedule(this);
+    if (!this.stopped()) await this.runs.finish();
   }
 
   stopped(): boolean {
