@@ -143,19 +143,27 @@ export interface HookConfig {
   readonly range: Range;
 }
 
+export interface UndoConfig extends HookConfig {
+  readonly onFailure: "fail" | "continue";
+  /** False if it is skipped when its whole group goes. */
+  readonly teardown: boolean;
+}
+
 /** A named provisioner. Its `file` blocks stay in `body`. */
 export interface ProvisionerConfig extends BlockCommon {
   readonly mode: "provisioner";
   readonly provisionerType: ProvisionerType;
-  readonly always: boolean;
+  readonly when: "create" | "always" | "once";
   readonly onFailure: "fail" | "continue";
-  readonly destroy: (HookConfig & { readonly onFailure: "fail" | "continue" }) | undefined;
+  readonly destroy: UndoConfig | undefined;
+  readonly diagnose: HookConfig | undefined;
   readonly rollout: RolloutConfig | undefined;
 }
 
 /** Its `http` and `tcp` blocks stay in `body`. */
 export interface VerifyConfig extends BlockCommon {
   readonly mode: "verify";
+  readonly diagnose: HookConfig | undefined;
 }
 
 export type BlockConfig = ResourceConfig | ProvisionerConfig | VerifyConfig;

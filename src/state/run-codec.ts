@@ -191,11 +191,19 @@ function readGate(json: Json): RecordedGate {
 }
 
 function undoJson(undo: RecordedUndo): Json {
-  return objectJson({ ...hookFields(undo), continue_on_failure: undo.continueOnFailure });
+  return objectJson({
+    ...hookFields(undo),
+    continue_on_failure: undo.continueOnFailure,
+    skips_teardown: undo.skipsTeardown,
+  });
 }
 
 function readUndo(fields: Fields): RecordedUndo {
-  return { ...readHook(fields), continueOnFailure: fields.flag("continue_on_failure") };
+  return {
+    ...readHook(fields),
+    continueOnFailure: fields.flag("continue_on_failure"),
+    skipsTeardown: fields.flag("skips_teardown") || undefined,
+  };
 }
 
 function fingerprintsJson(fingerprints: ReadonlyMap<string, Fingerprint>): Json {

@@ -53,6 +53,8 @@ export interface Hook {
 /** A `destroy` block as rendered. */
 export interface RecordedUndo extends Hook {
   readonly continueOnFailure: boolean;
+  /** Set by `teardown = false`. */
+  readonly skipsTeardown?: boolean | undefined;
 }
 
 /** Who acts on a host: the login itself (false), or through sudo either root (true) or the user with this name. */

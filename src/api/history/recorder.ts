@@ -94,7 +94,8 @@ export class Recorder {
     } else if (event.kind === "finish") {
       this.steps.delete(step);
       if (this.folder && entry.log) this.append(logPath(this.folder, n), entry.log.take(true));
-      this.add({ type: "finish", n, at: this.elapsed(), result: event.result, problem: event.problem });
+      const { result, problem, spared } = event;
+      this.add({ type: "finish", n, at: this.elapsed(), result, problem, spared });
     }
   }
 

@@ -19,10 +19,16 @@ export function adaptEvent(event: engine.EngineEvent): EngineEvent {
     case "status":
       return { kind: "status", step: adaptStep(event.step), text: event.text };
     case "output":
-      return { kind: "output", step: adaptStep(event.step), stream: event.stream, lines: event.lines };
+      return {
+        kind: "output",
+        step: adaptStep(event.step),
+        stream: event.stream,
+        lines: event.lines,
+        diagnosis: event.diagnosis,
+      };
     case "finish": {
-      const { result, objectId, problem } = event;
-      return { kind: "finish", step: adaptStep(event.step), result, objectId, problem };
+      const { result, objectId, problem, spared } = event;
+      return { kind: "finish", step: adaptStep(event.step), result, objectId, problem, spared };
     }
     case "batch":
       return { kind: "batch", rollout: event.rollout, index: event.index, count: event.count, members: event.members };

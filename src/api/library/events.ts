@@ -54,6 +54,8 @@ export type EngineEvent =
       readonly step: Step;
       readonly stream: "stdout" | "stderr";
       readonly lines: readonly string[];
+      /** They are from the step's `diagnose` block. */
+      readonly diagnosis?: boolean | undefined;
     }
   | {
       readonly kind: "finish";
@@ -62,6 +64,8 @@ export type EngineEvent =
       readonly objectId?: string | undefined;
       /** For a failure, its cause without the address or the host. */
       readonly problem?: string | undefined;
+      /** Why an "unchanged" step executed nothing: `teardown = false` for an undo, or `adopt = true` for a run. */
+      readonly spared?: "teardown" | "adopted" | undefined;
     }
   | {
       readonly kind: "batch";

@@ -3,8 +3,8 @@ import { type BodyContent, bodyContent } from "../../syntax/content.ts";
 import { keywordOf, unquote } from "../../syntax/static.ts";
 import { traversalOf } from "../../syntax/traversal.ts";
 import type { Attribute, Block, Expression } from "../../syntax/tree.ts";
-import type { ProvisionerConfig, VerifyConfig } from "../model.ts";
-import { bare, blocksOf, checkName, keyword, onlyBlock, repetitionOf, shape } from "./arguments.ts";
+import type { HookConfig, ProvisionerConfig, UndoConfig, VerifyConfig } from "../model.ts";
+import { bare, blocksOf, checkName, constantBool, keyword, onlyBlock, repetitionOf, shape } from "./arguments.ts";
 import { contentWithConnection, decodeConnection } from "./connection.ts";
 import { decodeRunDependsOn } from "./dependencies.ts";
 import { decodeHook } from "./hook.ts";
@@ -12,13 +12,13 @@ import { decodeOnFailure, decodeProvisionerType } from "./nested-provisioner.ts"
 import { decodeRollout } from "./rollout.ts";
 
 const PLACEMENT = ["resource", "count", "for_each", "depends_on"];
-const VERIFY = shape(PLACEMENT, { connection: 0, lifecycle: 0 }, { partial: true });
+const VERIFY = shape(PLACEMENT, { connection: 0, diagnose: 0, lifecycle: 0 }, { partial: true });
 const PROVISIONER = shape(
   [...PLACEMENT, "when", "on_failure"],
-  { connection: 0, destroy: 0, rollout: 0, lifecycle: 0 },
+  { connection: 0, destroy: 0, diagnose: 0, rollout: 0, lifecycle: 0 },
   { partial: true },
 );
-const DESTROY = shape(["on_failure"], {}, { partial: true });
+const DESTROY = shape(["on_failure", "teardown"], {}, { partial: true });
 
 export function decodeNamedProvisioner(block: Block, diagnostics: Diagnostics): ProvisionerConfig {
   const [type = "", name = ""] = block.labels;
@@ -31,7 +31,7 @@ export function decodeNamedProvisioner(block: Block, diagnostics: Diagnostics): 
     name,
     provisionerType: decodeProvisionerType(type, block.header, diagnostics),
     ...decodePlacement(content, diagnostics),
-    always: runsAlways(content.attributes.get("when"), diagnostics),
+    when: decodeWhen(content.attributes.get("when"), diagnostics),
     onFailure: decodeOnFailure(content, diagnostics),
     destroy: destroy && decodeDestroy(destroy, diagnostics),
     rollout: decodeRollout(content, diagnostics),
@@ -48,7 +48,7 @@ export function decodeVerify({ labels: [name = ""], body, header }: Block, diagn
 function decodePlacement(
   content: BodyContent,
   diagnostics: Diagnostics,
-): Pick<VerifyConfig, "repetition" | "dependsOn" | "connection" | "body"> {
+): Pick<VerifyConfig, "repetition" | "dependsOn" | "connection" | "diagnose" | "body"> {
   const { attributes } = content;
   for (const { header } of blocksOf(content, "lifecycle")) {
     const detail =
@@ -61,8 +61,14 @@ function decodePlacement(
     repetition: repetitionOf([resource, attributes.get("count"), attributes.get("for_each")], diagnostics),
     dependsOn: decodeRunDependsOn(attributes.get("depends_on"), diagnostics),
     connection: decodeConnection(content, diagnostics),
+    diagnose: hookIn(content, "diagnose", diagnostics),
     body: content.rest,
   };
+}
+
+function hookIn(content: BodyContent, type: string, diagnostics: Diagnostics): HookConfig | undefined {
+  const block = onlyBlock(content, type, diagnostics);
+  return block && decodeHook(block);
 }
 
 function unquoteResources(expression: Expression): Expression {
@@ -71,17 +77,21 @@ function unquoteResources(expression: Expression): Expression {
   return unquoted && traversalOf(unquoted.kind === "splat" ? unquoted.source : unquoted) ? unquoted : expression;
 }
 
-function runsAlways(when: Attribute | undefined, diagnostics: Diagnostics): boolean {
+function decodeWhen(when: Attribute | undefined, diagnostics: Diagnostics): ProvisionerConfig["when"] {
   if (!when || keywordOf(bare(when.expression, [])) !== "destroy") {
-    return keyword(when, ["always", "create"], diagnostics) === "always";
+    return keyword(when, ["always", "once", "create"], diagnostics) ?? "create";
   }
   const detail =
     "A named provisioner undoes its work in a destroy { } block. Move the commands there, and remove when.";
   diagnostics.push(error('Invalid "when" keyword', detail, when.expression.range));
-  return false;
+  return "create";
 }
 
-function decodeDestroy(block: Block, diagnostics: Diagnostics): ProvisionerConfig["destroy"] {
+function decodeDestroy(block: Block, diagnostics: Diagnostics): UndoConfig {
   const content = bodyContent(block.body, DESTROY, diagnostics);
-  return { ...decodeHook({ ...block, body: content.rest }), onFailure: decodeOnFailure(content, diagnostics) };
+  return {
+    ...decodeHook({ ...block, body: content.rest }),
+    onFailure: decodeOnFailure(content, diagnostics),
+    teardown: constantBool(content.attributes.get("teardown"), diagnostics) ?? true,
+  };
 }

@@ -18,8 +18,8 @@ const LANGUAGE_MAPS = new Map([
 
 const LANGUAGE_BLOCKS = new Map([
   ["resource.provisioner", ["connection"]],
-  ["provisioner", ["connection", "destroy", "rollout", "file"]],
-  ["verify", ["connection", "http", "tcp"]],
+  ["provisioner", ["connection", "destroy", "diagnose", "rollout", "file"]],
+  ["verify", ["connection", "diagnose", "http", "tcp"]],
   ["terraform", ["required_providers"]],
   ["variable", ["validation"]],
   ["", ["locals", "terraform"]],

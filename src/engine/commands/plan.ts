@@ -183,6 +183,7 @@ async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
     runs.undos.plan(({ address }) => selection.includes(address, session.graph.blocks.get(formatStatic(address))));
     checkReplaceRequests(planning);
   }
+  runs.settleTeardown();
   if (selection.partial && options.mode === "refresh-only") noteUnrefreshedMoves(planning);
   if (selection.partial) checkCollateralUndos(planning);
   return true;

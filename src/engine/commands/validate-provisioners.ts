@@ -7,7 +7,7 @@ import { UNKNOWN } from "../../values/construct.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { Arguments } from "../hosts/arguments.ts";
 import { checkConnection, decodeConnection, reportNoConnection } from "../hosts/connection.ts";
-import { checkRecordedHook, hookArguments } from "../hosts/hook-spec.ts";
+import { checkHook, checkRecordedHook, hookArguments } from "../hosts/hook-spec.ts";
 import { NAMED_SCHEMAS, VERIFY_SCHEMA } from "../hosts/schemas.ts";
 import { decodeNested } from "../resources/nested-spec.ts";
 import { checkRun } from "../runs/spec.ts";
@@ -35,13 +35,16 @@ export function validateNamed(block: BlockInstance, diagnostics: Diagnostics): v
   const own = decodeConnection(config.connection, config.range, scope, diagnostics);
   const destroy = config.mode === "provisioner" ? config.destroy : undefined;
   const undo = hookArguments(destroy, scope, diagnostics);
+  const diagnose = config.mode === "provisioner" || config.mode === "verify" ? config.diagnose : undefined;
+  const hooks = [hookArguments(diagnose, scope, diagnostics)].filter((hook) => hook !== undefined);
   if (hasErrors(diagnostics)) return;
+  for (const hook of hooks) checkHook(hook);
   if (config.mode === "provisioner") checkRun(config.provisionerType, given);
   else checkVerify(given);
   if (undo) checkRecordedHook("destroy", undo, given);
   const needsHost =
     config.mode === "provisioner" ? config.provisionerType !== "local-exec" : given.given(["inline"]).length > 0;
-  if (!needsHost) return;
+  if (!needsHost && !hooks.some((hook) => hook.given(["inline", "script"]).length > 0)) return;
   for (const [index, part] of (parts.length > 0 ? parts : [undefined]).entries()) {
     const partScope = module.scope({ anyInstance: part?.config.repetition?.kind, self: objects[index] });
     const inherited = part && decodeConnection(part.config.connection, part.config.range, partScope, diagnostics);

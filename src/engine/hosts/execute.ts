@@ -8,6 +8,8 @@ type Common = Pick<Job, "run" | "signal" | "timeoutMs" | "environment" | "workin
 /** The commands of a run, an undo or a check, as plain values. */
 export interface Command extends Common {
   readonly showing: Showing;
+  /** How many of the last lines to give back, if not the usual few. */
+  readonly keptLines?: number | undefined;
   readonly on:
     | { readonly kind: "this machine"; readonly command: string; readonly interpreter: readonly string[] | undefined }
     | {
@@ -27,10 +29,10 @@ export interface Executed extends Outcome {
 export async function execute(
   reporting: Executing,
   step: Step,
-  { showing, on, ...common }: Command,
+  { showing, keptLines, on, ...common }: Command,
   localEnvironment: () => Promise<ReadonlyMap<string, string>>,
 ): Promise<Executed | ConnectError> {
-  const transcript = new Transcript(reporting, step, showing);
+  const transcript = new Transcript(reporting, step, showing, keptLines);
   const environment = new Map([...(on.kind === "ssh" ? [] : await localEnvironment()), ...common.environment]);
   const execution = { ...common, environment, onOutput: transcript.sink };
   if (on.kind === "this machine") {

@@ -7,7 +7,7 @@ import { type Command, type Executed, execute } from "./execute.ts";
 import { withRetries } from "./retries.ts";
 
 /** Where and how a hook is executed. */
-export interface HookCall extends Pick<Command, "showing" | "signal" | "run"> {
+export interface HookCall extends Pick<Command, "showing" | "keptLines" | "signal" | "run"> {
   readonly step: Step;
   /** The host for `inline` and `script`. A `command` needs none. */
   readonly host: { readonly kind: Connection["type"]; connect(): Promise<Host | ConnectError> } | undefined;

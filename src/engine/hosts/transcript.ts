@@ -19,6 +19,7 @@ export class Transcript {
     private readonly session: Executing,
     private readonly step: Step,
     private readonly showing: Showing,
+    private readonly keptLines = KEPT_LINES,
   ) {
     const secrets = session.context.showSensitive ? new Secrets() : session.secrets;
     this.cleaners = { stdout: new LineCleaner(secrets), stderr: new LineCleaner(secrets) };
@@ -35,8 +36,8 @@ export class Transcript {
 
   private take(stream: "stdout" | "stderr", lines: readonly string[]): Promise<void> | undefined {
     if (lines.length === 0) return undefined;
-    const last = lines.slice(-KEPT_LINES).map((line) => line.slice(0, KEPT_WIDTH));
-    this.recent = [...this.recent, ...last].slice(-KEPT_LINES);
+    const last = lines.slice(-this.keptLines).map((line) => line.slice(0, KEPT_WIDTH));
+    this.recent = [...this.recent, ...last].slice(-this.keptLines);
     return this.showing === "shown"
       ? this.session.context.listener({ kind: "output", step: this.step, stream, lines })
       : undefined;
@@ -54,4 +55,9 @@ export function withLastLine(message: string, lines: readonly string[]): string 
   const last = lines.findLast((line) => line.trim() !== "")?.trim();
   if (last === undefined) return message;
   return `${message}: ${last.replace(TEMPORARY_SCRIPT, "script")}${NEEDS_BASH.test(last) ? `. ${BASH_ADVICE}` : ""}`;
+}
+
+/** Printed lines under a heading, for the end of a message. Nothing if there are none. */
+export function quoteLines(heading: string, lines: readonly string[]): string {
+  return lines.length > 0 ? `\n${heading}\n${lines.map((line) => `  ${line}`).join("\n")}` : "";
 }

@@ -44,6 +44,9 @@ export interface GraphNode {
  */
 export type StepResult = "done" | "unchanged" | "tolerated" | "failed" | "skipped";
 
+/** Why an "unchanged" step executed nothing: `teardown = false` for an undo, or `adopt = true` for a run. */
+export type Spared = "teardown" | "adopted";
+
 /** Text in events is already masked, and free of control characters. */
 export type EngineEvent =
   /** Once, before the first change. */
@@ -65,6 +68,8 @@ export type EngineEvent =
       readonly step: Step;
       readonly stream: "stdout" | "stderr";
       readonly lines: readonly string[];
+      /** They are from the step's `diagnose` block. */
+      readonly diagnosis?: boolean | undefined;
     }
   | {
       readonly kind: "finish";
@@ -73,6 +78,7 @@ export type EngineEvent =
       readonly objectId?: string | undefined;
       /** For a failure, its cause without the address or the host, so that equal failures can be grouped. */
       readonly problem?: string | undefined;
+      readonly spared?: Spared | undefined;
     }
   | {
       readonly kind: "batch";

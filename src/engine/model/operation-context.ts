@@ -1,5 +1,5 @@
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import type { Step } from "./events.ts";
+import type { Spared, Step } from "./events.ts";
 
 /** One operation while it is performed. */
 export interface OperationContext {
@@ -16,6 +16,7 @@ export interface Result {
   readonly result: "done" | "unchanged" | "tolerated" | "failed";
   readonly objectId?: string | undefined;
   readonly problem?: string | undefined;
+  readonly spared?: Spared | undefined;
 }
 
 export const DONE: Result = { result: "done" };

@@ -87,6 +87,8 @@ export interface PlannedUndo {
   readonly member: RecordedMember;
   /** False if the record is only dropped. */
   readonly executes: boolean;
+  /** Its `destroy` block is skipped, because that has `teardown = false` and the whole group goes. */
+  readonly teardown?: boolean | undefined;
   /** False if it depends on an unknown, and is decided at apply. */
   readonly certain: boolean;
   /** Where it executes, masked: "host", "host:port" or "local". */

@@ -106,7 +106,8 @@ export class RunExecutor {
     );
     const differs = earlier === undefined || compareInputs(earlier, spec.inputs).differs !== false;
     const isWhole = earlier?.status === "done" && !recorder.object(address)?.tainted;
-    if (earlier && (action === "no-op" || (action === "may-run" && isWhole && !differs)))
+    const isCurrent = isWhole && (!differs || spec.config.when === "once");
+    if (earlier && (action === "no-op" || (action === "may-run" && isCurrent)))
       return run.keep(earlier, differs, this.addresses);
     const failedUndo = await this.clearing.clear(member.host);
     if (failedUndo === undefined) return run.execute(earlier && records.get(address));

@@ -1,3 +1,4 @@
+import type { ProvisionerConfig } from "../../config/model.ts";
 import type { RunRecord } from "../../state/run-record.ts";
 import type { RunChange, RunReason } from "../model/plan.ts";
 import type { InputComparison } from "./inputs.ts";
@@ -6,7 +7,7 @@ export interface RunFacts {
   readonly record: RunRecord | undefined;
   readonly tainted: boolean;
   readonly requested: boolean;
-  readonly always: boolean;
+  readonly when: ProvisionerConfig["when"];
   /** Whether the record is of the member that the run is now for. "maybe" while that is unknown. */
   readonly sameMember: boolean | "maybe";
   /** The record came along with its address from another machine. */
@@ -18,7 +19,8 @@ export type RunDecision = Pick<RunChange, "action" | "reason">;
 
 /** Whether a run is due, leaving drift aside. */
 export function decideRun(facts: RunFacts): RunDecision {
-  const { record, tainted, requested, always, sameMember, otherMachine, differs } = facts;
+  const { record, tainted, requested, when, sameMember, otherMachine } = facts;
+  const differs = when === "once" ? false : facts.differs;
   const run = (reason: RunReason): RunDecision => ({ action: "run", reason });
   if (!record) return run({ kind: "first" });
   if (sameMember === false) return { action: "replace", reason: { kind: "object-replaced" } };
@@ -27,7 +29,7 @@ export function decideRun(facts: RunFacts): RunDecision {
   if (tainted) return run({ kind: "tainted" });
   if (record.status !== "done") return run({ kind: record.status === "failed" ? "failed" : "interrupted" });
   if (differs === true) return run({ kind: "inputs-changed" });
-  if (always) return run({ kind: "always" });
+  if (when === "always") return run({ kind: "always" });
   if (differs === "maybe" || sameMember === "maybe") return { action: "may-run", reason: { kind: "inputs-unknown" } };
   return { action: "no-op", reason: undefined };
 }

@@ -1,4 +1,4 @@
-import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
+import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { BlockNode } from "../../config/graph/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { RunRecord } from "../../state/run-record.ts";
@@ -8,7 +8,8 @@ import { connectionFrom, hostLabel } from "../hosts/connection.ts";
 import { isStandIn } from "../hosts/forecast.ts";
 import { LocalFiles } from "../hosts/local-files.ts";
 import { recordedConnection } from "../hosts/recorded-connection.ts";
-import { decideRun, type RunDecision } from "./decision.ts";
+import type { RunReason } from "../model/plan.ts";
+import { decideRun } from "./decision.ts";
 import { DriftReader } from "./drift.ts";
 import { Fates } from "./fate.ts";
 import { FileClaims } from "./file-claims.ts";
@@ -21,8 +22,9 @@ import { everSucceeded, noRunValue, pendingRunValue, runValue } from "./run-valu
 import { isIdentityUnknown } from "./same-member.ts";
 import { Sources } from "./sources.ts";
 import type { RunSpec } from "./spec.ts";
+import { spareTeardowns } from "./teardown.ts";
 import { type ChosenRun, WantedRuns } from "./wanted.ts";
-import { warnOfUnnoticedChange } from "./warnings.ts";
+import { warnOfOnce, warnOfUnnoticedChange } from "./warnings.ts";
 
 /** Plans the runs of named provisioners. */
 export class RunPlanner {
@@ -33,6 +35,8 @@ export class RunPlanner {
   private readonly records: RecordFinder;
   private readonly drift: DriftReader;
   private readonly all: ChosenRun[] = [];
+  /** The labels of the blocks whose runs are in `all`. */
+  private readonly evaluated = new Set<string>();
   private readonly claims = new FileClaims();
 
   constructor(private readonly planning: Planning) {
@@ -56,6 +60,7 @@ export class RunPlanner {
     const matches = this.records.match(node.label, runs);
     this.undos.note(node, runs, matches);
     for (const run of runs) this.all.push(run);
+    this.evaluated.add(node.label);
     await Promise.all(runs.filter(({ chosen }) => chosen).map((run) => this.planRun(run, matches.get(run))));
     return true;
   }
@@ -90,6 +95,17 @@ export class RunPlanner {
     spareHandedOver(runs, this.all, members);
   }
 
+  /** Call it once every undo is planned. */
+  settleTeardown(): void {
+    const { draft, options, session } = this.planning;
+    const isWanted = (address: InstanceAddress): boolean =>
+      options.mode !== "destroy" &&
+      session.graph.blocks.has(formatStatic(address)) &&
+      !this.evaluated.has(formatStatic(address));
+    const wanted = this.all.map(({ block, key }) => block.instance(key));
+    spareTeardowns(draft, session.graph, { wanted, mayBeWanted: isWanted });
+  }
+
   private async planRun(run: ChosenRun, match: Match | undefined): Promise<void> {
     const { draft } = this.planning;
     const { block, key, spec, member } = run;
@@ -107,13 +123,15 @@ export class RunPlanner {
       differs: pruned.length > 0 || differs,
       tainted: found?.stored.tainted ?? false,
       requested: this.isRequested(address),
-      always: spec.config.always,
+      when: spec.config.when,
       // A real machine that takes over an address does not take over what was installed there.
       otherMachine: match?.shifted === true && run.machineAddress !== undefined && !isStandIn(run.machineAddress),
     });
-    if (record && (decision.action === "no-op" || decision.action === "may-run")) {
-      decision = (await this.drifted(address, record, spec)) ?? decision;
-    }
+    const isIdle = decision.action === "no-op" || decision.action === "may-run";
+    const drift = record && isIdle ? await this.drifted(address, record, spec) : undefined;
+    const isDoneOnce = isIdle && spec.config.when === "once";
+    if (isDoneOnce) warnOfOnce(this.planning.session, run, changes, drift);
+    else if (drift) decision = { action: "run", reason: drift };
     if (decision.action !== "no-op") this.sources.note(spec, run.setting);
     else if (record) warnOfUnnoticedChange(this.planning.session, run, record, this.fates);
     const after =
@@ -124,12 +142,12 @@ export class RunPlanner {
       address,
       previousAddress: (moved && draft.origins.get(formatInstance(moved))) ?? moved ?? draft.origins.get(id),
       type: spec.config.provisionerType,
-      inputs: changes,
+      inputs: isDoneOnce ? [] : changes,
       undoes: false,
       needs: run.needs,
       identityUnknown: (same !== false && isIdentityUnknown(run, this.fates)) || undefined,
-      keptFiles: kept.length > 0 ? kept : undefined,
-      prunedFiles: pruned.length > 0 ? pruned : undefined,
+      keptFiles: kept.length > 0 && !isDoneOnce ? kept : undefined,
+      prunedFiles: pruned.length > 0 && !isDoneOnce ? pruned : undefined,
       object: member.machine,
       host: this.hostOf(spec),
       before: earlier ? runValue(earlier, earlier.sensitive || spec.sensitive) : noRunValue(),
@@ -144,7 +162,7 @@ export class RunPlanner {
     return requested.has(formatInstance(address)) || requested.has(formatInstance({ ...address, key: undefined }));
   }
 
-  private async drifted(address: InstanceAddress, record: RunRecord, spec: RunSpec): Promise<RunDecision | undefined> {
+  private async drifted(address: InstanceAddress, record: RunRecord, spec: RunSpec): Promise<RunReason | undefined> {
     const { draft, evaluator, options, session } = this.planning;
     if (!options.refresh) return undefined;
     const untracked = new Set(spec.uploads.filter((upload) => !upload.tracked).map((upload) => upload.destination));
@@ -161,7 +179,7 @@ export class RunPlanner {
             draft.changes.get(record.object ?? "")?.before,
           ),
     );
-    return files.length > 0 ? { action: "run", reason: { kind: "drift", files } } : undefined;
+    return files.length > 0 ? { kind: "drift", files } : undefined;
   }
 
   private hostOf({ config, connection }: RunSpec): string | undefined {

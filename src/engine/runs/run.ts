@@ -5,6 +5,7 @@ import type { RecordedFile, RecordedMember, RecordedUndo, RunRecord } from "../.
 import { wholeDependencies } from "../dependencies/written-keys.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { connectionFrom, hostLabel, recordedHost } from "../hosts/connection.ts";
+import { diagnose } from "../hosts/diagnose.ts";
 import { failedCommand } from "../hosts/failed-command.ts";
 import type { Machine } from "../hosts/hosts.ts";
 import { sudoOf } from "../hosts/sudo.ts";
@@ -60,7 +61,7 @@ export class Run {
     const { spec, task, context } = this;
     const undo = this.undo();
     if (undo === "missing") return FAILED;
-    if (differs) {
+    if (differs && spec.config.when !== "once") {
       const detail = "What it would execute changed after the plan was made, so it has not run. Apply again to run it.";
       context.diagnostics.push(
         warning(`${formatInstance(task.change.address)} is out of date`, detail, spec.config.range),
@@ -110,7 +111,6 @@ export class Run {
       { spec, connection, machine, tries, pruned },
       context,
     );
-    context.releaseSlot();
     const failed =
       job.failure !== undefined && (spec.config.onFailure === "fail" || applying.session.context.signal.aborted);
     const ended = { ...started, ...this.present(), files: this.filesAfter(started, job, job.failure ? [] : pruned) };
@@ -124,8 +124,9 @@ export class Run {
           inputs: fingerprints(spec.inputs, started.salt),
           undo,
         };
+    if (!job.failure) context.releaseSlot();
     await applying.recorder.record([this.put(record), end]);
-    this.report(job, failed);
+    this.report(job, failed, job.failure ? await this.diagnose() : "");
     if (failed) return { result: "failed", problem: job.problem };
     task.block.set(address.key, runValue(record));
     return job.failure ? { result: "tolerated", problem: job.problem } : DONE;
@@ -193,7 +194,13 @@ export class Run {
     return [...after.values()];
   }
 
-  private report({ failure, problem }: JobResult, failed: boolean): void {
+  private diagnose(): Promise<string> {
+    const { applying, connection, context, machine, spec } = this;
+    const setting = { ...applying, localEnvironment: context.localEnvironment };
+    return diagnose(setting, context.step, { ...spec, connection, machine });
+  }
+
+  private report({ failure, problem }: JobResult, failed: boolean, diagnosis: string): void {
     if (!failure) return;
     const { applying, connection, spec, task } = this;
     const id = formatInstance(task.change.address);
@@ -203,7 +210,7 @@ export class Run {
       spec.sensitive && !applying.session.context.showSensitive
         ? "\nIts output is sensitive; -show-sensitive shows it."
         : "";
-    const detail = `${problem}${name === undefined ? "" : `\nFailed at: ${name}`}${hidden}`;
+    const detail = `${problem}${name === undefined ? "" : `\nFailed at: ${name}`}${diagnosis}${hidden}`;
     const summary = applying.session.secrets.mask(`${id} failed${where}`);
     this.context.diagnostics.push({ ...(failed ? error : warning)(summary, detail, range), address: id });
   }

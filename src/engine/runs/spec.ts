@@ -6,7 +6,7 @@ import { type Member, objectAddressOf, objectValueOf } from "../evaluate/expansi
 import { Arguments } from "../hosts/arguments.ts";
 import { checkEnvironment, inlineCommands, scriptPaths } from "../hosts/commands.ts";
 import { checkConnection, namedConnection, reportNoConnection } from "../hosts/connection.ts";
-import { checkRecordedHook, hookArguments, needsHost } from "../hosts/hook-spec.ts";
+import { checkHook, checkRecordedHook, hookArguments, needsHost } from "../hosts/hook-spec.ts";
 import { cleanScript, digestOf, type LocalFiles } from "../hosts/local-files.ts";
 import { NAMED_SCHEMAS } from "../hosts/schemas.ts";
 import { checkRunAs } from "../hosts/sudo.ts";
@@ -30,6 +30,7 @@ export interface RunSpec {
   readonly config: ProvisionerConfig;
   readonly given: Arguments;
   readonly undo: Arguments | undefined;
+  readonly diagnose: Arguments | undefined;
   readonly connection: Arguments | undefined;
   /** The address of its object, when that is a resource instance. */
   readonly object: string | undefined;
@@ -76,11 +77,13 @@ export function evaluateRun(
   const scope = block.scope(member);
   const given = Arguments.decode(config.body, NAMED_SCHEMAS[type], config.range, scope, diagnostics);
   const undo = hookArguments(config.destroy, scope, diagnostics);
-  const connects = type !== "local-exec" || needsHost(undo);
+  const diagnose = hookArguments(config.diagnose, scope, diagnostics);
+  const connects = type !== "local-exec" || [undo, diagnose].some(needsHost);
   const connection = connects || config.connection ? namedConnection(block, member, diagnostics) : undefined;
   if (hasErrors(diagnostics)) return undefined;
   checkRun(type, given);
   if (undo) checkRecordedHook("destroy", undo, given);
+  if (diagnose) checkHook(diagnose);
   if (connection) checkConnection(connection);
   else if (connects) reportNoConnection(block, diagnostics);
   if (hasErrors(diagnostics)) return undefined;
@@ -89,6 +92,7 @@ export function evaluateRun(
     config,
     given,
     undo,
+    diagnose,
     connection,
     object: objectAddressOf(member),
     identity: identityOf(member, connection),

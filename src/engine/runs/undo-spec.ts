@@ -19,5 +19,6 @@ export function renderUndo(
     ...hook,
     sudo: setsSudo(undo) ? hook.sudo : undefined,
     continueOnFailure: config.destroy?.onFailure === "continue",
+    skipsTeardown: config.destroy?.teardown === false || undefined,
   };
 }

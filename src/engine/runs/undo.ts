@@ -38,14 +38,19 @@ export class Undoer {
     records.claims.drop(planned.record);
     if (!located || !planned.executes) {
       await recorder.record(drop());
-      return DONE;
+      return planned.teardown ? { result: "unchanged", spared: "teardown" } : DONE;
     }
     // From here the run is no longer whole, so if it stays after all, it must run again.
     const { address, deposed, stored, record } = located;
     const tainted = recorder.put(address, RUN_PROVIDER, { ...stored, tainted: true }, deposed);
     const end = await recorder.begin("undo", address, [tainted]);
     context.start();
-    const problem = await this.execute(change, planned, record, context);
+    const problem = await this.execute(
+      change,
+      planned,
+      planned.teardown ? { ...record, undo: undefined } : record,
+      context,
+    );
     const failed = problem !== undefined && !problem.tolerated;
     await recorder.record(failed ? [end] : [...drop(), end]);
     if (!problem) return DONE;

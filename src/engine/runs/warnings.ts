@@ -1,5 +1,6 @@
 import { warning } from "../../diagnostics/diagnostic.ts";
 import type { RunRecord } from "../../state/run-record.ts";
+import type { InputChange, RunReason } from "../model/plan.ts";
 import type { Reporting } from "../model/services.ts";
 import type { Fates } from "./fate.ts";
 import type { ChosenRun } from "./wanted.ts";
@@ -26,4 +27,27 @@ export function warnOfUnnoticedChange(
     `It ran on ${host.host}, and its connection now leads to ${now}. That is taken for a new address of the same ` +
     "machine, so nothing is run or undone. If it is another machine, replace its resource with triggers_replace or -replace.";
   diagnostics.push(warning(`The host of ${id} has changed`, secrets.mask(detail), range));
+}
+
+/** Says what would have repeated a run, were it not for `when = once`. An edit of its commands needs no word. */
+export function warnOfOnce(
+  { diagnostics }: Reporting,
+  { block, key, spec }: ChosenRun,
+  changes: readonly InputChange[],
+  drift: RunReason | undefined,
+): void {
+  const id = block.instanceId(key);
+  const isTriggered = changes.some(({ name }) => name === "triggers") && spec.inputs.get("triggers")?.kind === "text";
+  const causes = [
+    ...(isTriggered ? ["Its triggers have changed."] : []),
+    ...(drift?.kind === "drift" ? drift.files : []).map(
+      ({ path, difference }) => `${path} drifted on the host (${difference}).`,
+    ),
+  ];
+  if (causes.length === 0) return;
+  const detail = `${causes.join("\n")}\nIf it should run again all the same, apply with -replace='${id}'.`;
+  diagnostics.push({
+    ...warning(`${id} has when = once, and will not run again`, detail, spec.config.range),
+    address: id,
+  });
 }

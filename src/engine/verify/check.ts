@@ -5,12 +5,13 @@ import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Arguments } from "../hosts/arguments.ts";
 import { environmentOf, inlineCommands, interpreterOf } from "../hosts/commands.ts";
 import { connectionFrom, hostLabel } from "../hosts/connection.ts";
+import { diagnose } from "../hosts/diagnose.ts";
 import { execute } from "../hosts/execute.ts";
 import { failedCommand } from "../hosts/failed-command.ts";
 import { type Connector, type Hosts, isWorthRetrying } from "../hosts/hosts.ts";
 import { pause } from "../hosts/pause.ts";
 import { sudoOf } from "../hosts/sudo.ts";
-import { withLastLine } from "../hosts/transcript.ts";
+import { quoteLines, withLastLine } from "../hosts/transcript.ts";
 import type { Step } from "../model/events.ts";
 import type { CommandServices, Executing } from "../model/services.ts";
 import { ConnectError, type Connection, type Failure } from "../ports/transport.ts";
@@ -125,12 +126,19 @@ export async function runCheck(
   const failure = await keepChecking(setting, step, attemptOf(spec, session), spec);
   if (!failure) return undefined;
   if (failure.lines.length > 0) session.emit({ kind: "output", step, stream: "stdout", lines: failure.lines });
-  const detail = describeFailure(failure, block.node.config, spec.given);
+  const detail = describeFailure(failure, block.node.config, spec.given) + (await diagnoseCheck(setting, step, spec));
   diagnostics.push({
     ...error(`${id} failed${session.secrets.mask(placeOf(spec, session))}`, detail, block.node.range),
     address: id,
   });
   return session.secrets.mask(withLastLine(failure.message, failure.lines));
+}
+
+function diagnoseCheck(setting: CheckSetting, step: Step, spec: CheckSpec): Promise<string> {
+  const { given, connection: written } = spec.diagnose ?? {};
+  const connection = written?.value.whollyKnown ? connectionFrom(written, setting.session.secrets) : undefined;
+  const failed = { given: spec.given, diagnose: given, connection, machine: spec };
+  return given ? setting.session.runSlots.hold(() => diagnose(setting, step, failed)) : Promise.resolve("");
 }
 
 type LastFailure = CheckFailure & { readonly tries: number };
@@ -167,7 +175,7 @@ export function describeFailure(
   const sensitive = given.flag("sensitive") ?? false;
   const command = cause && failedCommand({ config, given, uploads: [], sensitive }, cause).name;
   const at = command === undefined ? "" : `\nFailed at: ${command}`;
-  const output = lines.length > 0 ? `\nThe last try printed:\n${lines.map((line) => `  ${line}`).join("\n")}` : "";
+  const output = quoteLines("The last try printed:", lines);
   return `${message} (${tries === 1 ? "1 try" : `${tries} tries`})${at}${output}`;
 }
 

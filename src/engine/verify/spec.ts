@@ -5,6 +5,7 @@ import { type Member, objectAddressOf, objectValueOf } from "../evaluate/expansi
 import { Arguments } from "../hosts/arguments.ts";
 import { checkEnvironment } from "../hosts/commands.ts";
 import { checkConnection, namedConnection, reportNoConnection } from "../hosts/connection.ts";
+import { checkHook, hookArguments, needsHost } from "../hosts/hook-spec.ts";
 import { VERIFY_SCHEMA } from "../hosts/schemas.ts";
 import { checkRunAs } from "../hosts/sudo.ts";
 import { idOf } from "../model/object-id.ts";
@@ -16,6 +17,8 @@ export interface CheckSpec {
   /** Set for `inline`. */
   readonly connection: Arguments | undefined;
   readonly probe: Probe | undefined;
+  /** Its `diagnose` block, which may need a host where the check itself does not. */
+  readonly diagnose: { readonly given: Arguments; readonly connection: Arguments | undefined } | undefined;
   readonly object: string | undefined;
   readonly identity: string | undefined;
   readonly known: boolean;
@@ -59,6 +62,7 @@ export function evaluateCheck(block: BlockInstance, member: Member, diagnostics:
     given,
     connection,
     probe: probeOf(given),
+    diagnose: evaluateDiagnose(block, member, diagnostics),
     object: objectAddressOf(member),
     identity: typeof identity === "string" ? identity : undefined,
     known: given.value.whollyKnown && (connection?.value.whollyKnown ?? true),
@@ -68,6 +72,17 @@ export function evaluateCheck(block: BlockInstance, member: Member, diagnostics:
 
 export function timesOf(given: Arguments): Pick<CheckSpec, "timeoutMs" | "intervalMs"> {
   return { timeoutMs: given.duration("timeout") ?? 5 * 60_000, intervalMs: given.duration("interval") ?? 2_000 };
+}
+
+function evaluateDiagnose(block: BlockInstance, member: Member, diagnostics: Diagnostics): CheckSpec["diagnose"] {
+  const { config } = block.node;
+  const given = config.mode === "verify" ? hookArguments(config.diagnose, block.scope(member), diagnostics) : undefined;
+  if (!given || hasErrors(diagnostics)) return undefined;
+  checkHook(given);
+  const connection = needsHost(given) ? namedConnection(block, member, diagnostics) : undefined;
+  if (connection) checkConnection(connection);
+  else if (needsHost(given)) reportNoConnection(block, diagnostics);
+  return { given, connection };
 }
 
 export function probeOf(given: Arguments): Probe | undefined {

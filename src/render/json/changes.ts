@@ -65,7 +65,8 @@ export function runChangeJson(change: RunChange): object {
 }
 
 export function undoJson({ undo }: RunChange): object {
-  return undo?.executes ? { undo_host: undo.host, may_undo: !undo.certain || undefined } : {};
+  const executed = undo?.executes ? { undo_host: undo.host, may_undo: !undo.certain || undefined } : {};
+  return { ...executed, spared: undo?.teardown ? "teardown" : undefined };
 }
 
 /** Text that cannot be shown gives its reason under a key of its own, so `before` and `after` are only ever text. */

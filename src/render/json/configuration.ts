@@ -47,6 +47,7 @@ function blockJson(tree: ModuleTree, block: BlockConfig, schemas: SchemaLookup):
       ? {
           type: block.mode === "provisioner" ? block.provisionerType : undefined,
           name: block.name,
+          when: block.mode === "provisioner" && block.when !== "create" ? block.when : undefined,
           provisioners: listOrNothing(runProvisioners(block, tree.module)),
           expressions: expressionsOf(block.body, undefined),
         }

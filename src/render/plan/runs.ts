@@ -63,6 +63,10 @@ function verdict(change: RunChange): string {
   const { action, undo, reason } = change;
   const undone = undo?.executes && `${undo.certain ? "will" : "may"} be undone`;
   if (action === "forget") return "will be forgotten, and not undone";
+  if (undo?.teardown) {
+    const rest = undone ? `will only have its files removed${onHost(undo)}` : "will be forgotten, and not undone";
+    return `${rest}: its whole group goes, and it has teardown = false`;
+  }
   if (action === "undo") return undone ? undone + onHost(undo) : "will be forgotten: it has nothing to undo";
   const runs = action === "may-run" ? "may run" : reason?.kind === "first" ? "will run" : "will run again";
   if (!undone) return runs + onHost(change);

@@ -1,4 +1,4 @@
-import type { EngineEvent, StepKind } from "../../engine/model/events.ts";
+import type { EngineEvent, Spared, StepKind } from "../../engine/model/events.ts";
 import { remoteHost } from "../names.ts";
 import type { Style } from "../style.ts";
 import { formatSeconds, listSome, printable, withRanges } from "../text.ts";
@@ -19,6 +19,11 @@ export const WORDS: Readonly<Record<StepKind, readonly [doing: string, noun: str
   run: ["Running", "Run"],
   undo: ["Undoing", "Undo"],
   verify: ["Checking", "Check"],
+};
+
+const SPARED: Readonly<Record<Spared, string>> = {
+  teardown: "Not undone: its whole group goes, and it has teardown = false",
+  adopted: "Adopted without running: its expect block holds",
 };
 
 function idNote({ objectId }: TrackedStep): string {
@@ -54,6 +59,7 @@ function finishMessage(tracked: TrackedStep, elapsed: string): string | undefine
   const noun = WORDS[step.kind][1];
   const place = remoteHost(tracked) ? ` [host=${host}]` : "";
   if (result === "skipped" || step.kind === "refresh") return undefined;
+  if (tracked.spared) return `${name}: ${SPARED[tracked.spared]}${place}`;
   if (result === "unchanged")
     return `${name}: ${step.kind === "undo" ? "Nothing to undo: its host stays" : "Nothing to do: its inputs are unchanged"}`;
   const cause = problem ? `: ${printable(problem.split("\n", 1)[0] ?? "")}` : "";

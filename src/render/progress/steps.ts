@@ -1,4 +1,4 @@
-import type { EngineEvent, Step, StepKind, StepResult } from "../../engine/model/events.ts";
+import type { EngineEvent, Spared, Step, StepKind, StepResult } from "../../engine/model/events.ts";
 import { objectName } from "../names.ts";
 
 /** What is known of a step so far. */
@@ -14,6 +14,9 @@ export interface TrackedStep {
   activity: string | undefined;
   result: StepResult | undefined;
   problem: string | undefined;
+  spared?: Spared | undefined;
+  /** What its `diagnose` block printed. */
+  diagnosis?: readonly string[];
 }
 
 export type StepEvent = Extract<EngineEvent, { step: Step }>;
@@ -39,10 +42,11 @@ export class StepTracker {
       tracked.activity = event.lines.findLast((line) => line.trim()) ?? tracked.activity;
     else if (event.kind === "host") Object.assign(tracked, { host: event.host, provisioner: event.provisioner });
     else this.finish(tracked, event);
+    if (event.kind === "output" && event.diagnosis) tracked.diagnosis = event.lines;
     return tracked;
   }
 
-  count(kind: StepKind, result: StepResult): number {
+  count(kind: StepKind, result: StepResult | Spared): number {
     return this.counts.get(`${kind} ${result}`) ?? 0;
   }
 
@@ -53,11 +57,14 @@ export class StepTracker {
     return tracked;
   }
 
-  private finish(tracked: TrackedStep, { step, result, problem, objectId }: StepEvent & { kind: "finish" }): void {
+  private finish(
+    tracked: TrackedStep,
+    { step, result, problem, spared, objectId }: StepEvent & { kind: "finish" },
+  ): void {
     this.running.delete(step);
-    Object.assign(tracked, { result, problem, objectId: objectId ?? tracked.objectId });
+    Object.assign(tracked, { result, problem, spared, objectId: objectId ?? tracked.objectId });
     if ((step.id === undefined || (step.quiet && result !== "failed")) && !this.countsAll) return;
-    this.counts.set(`${step.kind} ${result}`, this.count(step.kind, result) + 1);
+    this.counts.set(`${step.kind} ${spared ?? result}`, this.count(step.kind, spared ?? result) + 1);
     if (result === "failed") this.failures.push(tracked);
   }
 }

@@ -10,6 +10,8 @@ import type { StepTracker, TrackedStep } from "./steps.ts";
 
 const CHANGES: readonly StepKind[] = ["create", "update", "delete", "provision", "run", "undo"];
 
+const DIAGNOSIS_LINES = 5;
+
 const TAINTED_ADVICE =
   'An instance whose provisioner failed is tainted, and the next apply replaces it. "stemform apply -resume" keeps it, and goes on from that provisioner.';
 
@@ -36,9 +38,11 @@ export function runAndCheckCounts(tracker: StepTracker): string[] {
   return [
     ...line("Runs", {
       passed: count("run", "done"),
+      adopted: count("run", "adopted"),
       "not needed": count("run", "unchanged"),
       undone: count("undo", "done"),
       "not undone": count("undo", "tolerated"),
+      "skipped in teardown": count("undo", "teardown"),
       "allowed to fail": count("run", "tolerated"),
       failed: count("run", "failed") + count("undo", "failed"),
       "not started": count("run", "skipped") + count("undo", "skipped"),
@@ -82,10 +86,17 @@ export function renderFailures(groups: readonly (readonly TrackedStep[])[], styl
       const what = `${WORDS[first.step.kind][1].toLowerCase()} failed`;
       const problem = first.problem ? `: ${printable(first.problem).replaceAll("\n", "\n      ")}` : "";
       const title = `  ${style.red(`${group.length} × ${formatStatic(first.step.address)}`)} ${what}${problem}\n`;
-      const members = group.map((member) => member.name + onHost(member));
+      const members = group.map((member) => member.name + onHost(member) + endOfDiagnosis(member, style));
       const more = members.length > 11 ? [`and ${members.splice(10).length} more`] : [];
       return title + [...members, ...more].map((member) => `      ${member}\n`).join("");
     })
+    .join("");
+}
+
+function endOfDiagnosis({ diagnosis = [] }: TrackedStep, { dim }: Style): string {
+  return diagnosis
+    .slice(-DIAGNOSIS_LINES)
+    .map((line) => `\n        ${dim("|")} ${line}`)
     .join("");
 }
 

@@ -1,4 +1,4 @@
-import type { StepKind, StepResult } from "../../engine/model/events.ts";
+import type { Spared, StepKind, StepResult } from "../../engine/model/events.ts";
 
 export const RECORD_FORMAT = 1;
 
@@ -45,6 +45,7 @@ export type RecordEntry =
       readonly at: number;
       readonly result: StepResult;
       readonly problem?: string | undefined;
+      readonly spared?: Spared | undefined;
     }
   | { readonly type: "end"; readonly at: number; readonly errors: readonly string[] };
 
@@ -57,6 +58,7 @@ export interface TimedStep extends RecordedStep {
   host?: string;
   result?: StepResult;
   problem?: string | undefined;
+  spared?: Spared | undefined;
 }
 
 type Entry<Type> = Extract<RecordEntry, { type: Type }>;
@@ -81,7 +83,8 @@ export function parseRecord(text: string): OperationRecord | undefined {
     } else if (entry.type === "host") {
       Object.assign(steps.get(entry.n) ?? {}, { host: entry.host });
     } else if (entry.type === "finish") {
-      Object.assign(steps.get(entry.n) ?? {}, { end: entry.at, result: entry.result, problem: entry.problem });
+      const { at, result, problem, spared } = entry;
+      Object.assign(steps.get(entry.n) ?? {}, { end: at, result, problem, spared });
     }
   }
   return { begin, nodes, steps: [...steps.values()], end: entries.find((entry) => entry.type === "end") };

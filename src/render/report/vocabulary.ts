@@ -28,7 +28,8 @@ export function stepLink(step: TimedStep): string {
   return `<a href="#s${step.n}">${escapeMarkup(stepName(step))}</a>`;
 }
 
-export function outcome({ result, kind }: TimedStep): string {
+export function outcome({ result, kind, spared }: TimedStep): string {
+  if (spared) return spared === "teardown" ? "skipped in teardown" : spared;
   if (result === "done") return kind === "run" || kind === "verify" ? "passed" : "done";
   if (result === "tolerated") {
     return kind === "verify" ? "not passing yet" : kind === "undo" ? "given up" : "allowed to fail";

@@ -67,7 +67,9 @@ export function stepMessages(
     case "output": {
       const type = nested ? "provision_progress" : `${family}_output`;
       const prefix = outputPrefix(tracked);
-      return event.lines.map((output) => hook(type, `${prefix} ${output}`, tracked, { output, stream: event.stream }));
+      return event.lines.map((output) =>
+        hook(type, `${prefix} ${output}`, tracked, { output, stream: event.stream, diagnosis: event.diagnosis }),
+      );
     }
     case "finish": {
       if (step.quiet) return [];
@@ -78,6 +80,7 @@ export function stepMessages(
         ...elapsed(tracked, now),
         problem: event.problem,
         unchanged: event.result === "unchanged" || undefined,
+        spared: event.spared,
         tolerated: event.result === "tolerated" || undefined,
       };
       const last = hook(`${family}_${outcome}`, text ?? `${name}: Refresh ${outcome}`, tracked, extra);

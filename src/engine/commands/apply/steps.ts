@@ -45,7 +45,7 @@ export function stepOf(operation: Operation, { batchOf, rechecks }: Sequences): 
     case "run":
     case "undo": {
       const { address, action, inputs, reason, undo } = task.change;
-      if (task.kind === "undo" ? !undo?.executes : action === "no-op") return undefined;
+      if (task.kind === "undo" ? !undo?.executes && !undo?.teardown : action === "no-op") return undefined;
       const changed = reason?.kind === "inputs-changed" ? `: ${inputs.map(({ name }) => name).join(", ")}` : "";
       return { id, batch, kind: task.kind, address, why: reason && RUN_REASONS[reason.kind] + changed };
     }
