@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
-import { chmodSync, truncateSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, truncateSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type Files, type Project, project, STEMFORM } from "../rig/project.ts";
 import { needsSeparateHosts, type SeparateHost, separateHost, startSeparateHost } from "../rig/separate-host.ts";
@@ -97,9 +97,9 @@ suite("an upload", () => {
 
     test("gives a new file its folder's group and default ACL, as any program would", async () => {
       host.sh("cd /opt; mkdir shared; chown deploy:team shared; chmod 2775 shared; setfacl -dm u:reader:r shared");
-      await (await uploading(host, 'source = "new/"\ndestination = "/opt/shared"', { "new/sub/f": "x" })).apply();
-      const facts = (name: string) => host.sh(`cd /opt/shared/sub; stat -c '%a %G' ${name}; getfacl -c ${name}`);
-      host.sh("touch /opt/shared/sub/by-hand");
+      await (await uploading(host, 'source = "new/"\ndestination = "/opt/shared"', { "new/sub/in/f": "x" })).apply();
+      const facts = (name: string) => host.sh(`cd /opt/shared/sub/in; stat -c '%a %G' ${name}; getfacl -c ${name}`);
+      host.sh("touch /opt/shared/sub/in/by-hand");
       expect(facts("f")).toBe(facts("by-hand"));
       expect(facts("f")).toMatch(/team[\s\S]*reader/);
     });
@@ -213,6 +213,22 @@ suite("an upload", () => {
     });
     await work.apply();
     expect(host.sh("ls -A /srv/site/new")).toBe("a\nb\n");
+  });
+
+  test.for([false, true])("merges new folders with those that appear meanwhile (BusyBox: %s)", async (busybox) => {
+    const host = await separateHost({ busybox, setUp: "mkdir -m 777 /srv/site; ln -s . /srv/site/same" });
+    const names = ["new/in/a", "new/in/deep/b", "same/new/in/.c", "same/new/in/deep/d", "same/new/in/other/e"];
+    const files = Object.fromEntries(names.map((name) => [`site/${name}`, name]));
+    const work = await uploading(host, 'source = "site"\ndestination = "/srv"\nmode = "0640"', files);
+    mkdirSync(work.path("site/new/in/empty"));
+    await work.apply();
+    expect(
+      Object.keys(listing(host, "/srv/site/new/in", "%a"))
+        .sort()
+        .join(" "),
+    ).toBe(". .c a deep deep/b deep/d empty other other/e");
+    expect(host.sh("ls -A /srv/site/new; find /srv/site/new -type f ! -perm 640")).toBe("in\n");
+    expect((await work.run("plan -detailed-exitcode")).code).toBe(0);
   });
 
   test("of a folder that fails halfway still knows which files it created", async () => {

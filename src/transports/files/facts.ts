@@ -43,7 +43,13 @@ export class FactReader {
   get script(): string {
     const calls = inCalls(this.#questions).map((call) => {
       const words = call.map(({ path }) => pathWord(path));
-      return `sf_facts ${needsHashes(call) ? "hash" : "no"} ${words.join(" ")}\n`;
+      const ask = `sf_facts ${needsHashes(call) ? "hash" : "no"} ${words.join(" ")}`;
+      const folder = call.length > 1 ? commonFolder(call) : "";
+      if (folder === "") return `${ask}\n`;
+      // Nothing is in a folder that is not there.
+      const word = pathWord(folder);
+      const nothing = `sf_say facts ${"n".repeat(call.length)}; sf_say end`;
+      return `if [ -e ${word} ] || [ -h ${word} ]; then ${ask}; else ${nothing}; fi\n`;
     });
     return calls.join("");
   }
@@ -86,6 +92,16 @@ export class FactReader {
     }
     return found;
   }
+}
+
+/** The longest path that each of the paths is, or is below. Empty if there is none. */
+function commonFolder(call: readonly Question[]): string {
+  let folder = call[0]?.path ?? "";
+  for (const { path } of call) {
+    while (folder !== "" && !`${path}/`.startsWith(`${folder}/`))
+      folder = folder.slice(0, Math.max(folder.lastIndexOf("/"), 0));
+  }
+  return folder;
 }
 
 function needsHashes(call: readonly Question[]): boolean {

@@ -96,6 +96,18 @@ sf_set() {
   [ -z "$sf_mode" ] || chmod -- "$sf_mode" "$@"
 }
 sf_add() { sf_can_create && (cd "$sf_tmp" && sf_set "$@" && exec mv -f -- "$@" "$sf_to"); }
+# Renames entries of the working folder into the folder $1. A folder that another run has made meanwhile is filled.
+sf_graft() (
+  sf_into=$1; shift
+  mv -n -- "$@" "$sf_into" 2>/dev/null
+  for sf_name do
+    if [ -d "./$sf_name" ] && [ -d "$sf_into$sf_name" ]; then
+      (cd "./$sf_name" && sf_graft "$sf_into$sf_name/" * .[!.]* ..?*) || exit
+    elif [ -e "./$sf_name" ]; then
+      mv -f -- "$sf_name" "$sf_into" || exit
+    fi
+  done
+)
 sf_replace() {
   sf_find_mounts
   sf_swap "$@" 2>/dev/null && return

@@ -11,7 +11,11 @@ import { inCalls } from "./facts.ts";
 const LARGEST_PACK = 32 * 1024 * 1024;
 const LARGEST_PACKED = 4 * 1024 * 1024;
 
-type Write = Change & Sized;
+interface Write extends Change, Sized {
+  /** The folder that it is staged in, and its path from there. */
+  readonly folder: string;
+  readonly name: string;
+}
 
 /** Names the upload, or the folder of several. The host's own complaint says which of those it was. */
 export function blameFor({ index, destination }: Numbered, others = 0): Blame {
@@ -24,7 +28,8 @@ export function blameFor({ index, destination }: Numbered, others = 0): Blame {
 
 /**
  * Turns the changes of one tree into steps. Files are staged folder by folder, and then installed together, so a
- * process is started for each folder and not for each file.
+ * process is started for each folder and not for each file. The folders within a new folder are built in its stage,
+ * and are renamed into place with all that they hold.
  */
 export class TreeWriter {
   readonly #batch: Batch;
@@ -45,10 +50,11 @@ export class TreeWriter {
   }
 
   async write(changes: readonly Change[]): Promise<void> {
-    const writes = await this.#measure(changes.filter(({ action }) => action === "add" || action === "replace"));
     const folders = changes.filter(({ action }) => action === "folder");
     const missing = folders.filter(({ found }) => found.kind !== "folder");
-    for (const call of inCalls(missing)) this.#add(call, `mkdir -p ${call.map(pathOf).join(" ")}`);
+    const stagedIn = foldersToStage(missing);
+    const writes = await this.#measure(changes, stagedIn);
+    this.#makeFolders(missing.filter(({ upload }) => !stagedIn.has(upload.destination)));
     // A private folder is private before anything is in it, and a read-only one is writable until the end.
     const readOnly = folders.filter((change) => /[0-6]..$/.test(finalMode(change)));
     const opened = readOnly.map((change) => ({ ...change, mode: finalMode(change).replace(/.(..)$/, "7$1") }));
@@ -56,22 +62,33 @@ export class TreeWriter {
     this.#set(changes.filter(({ action }) => action === "keep"));
 
     const stages = groupBy(writes, (write) =>
-      write.found.isLink ? `link ${write.upload.index}` : `in ${folderOf(write)}`,
+      write.found.isLink ? `link ${write.upload.index}` : `in ${write.folder}`,
     );
     const made = new Set(missing.map(({ upload }) => upload.destination));
-    const isInNewFolder = ([first]: Group<Write>): boolean => !first.found.isLink && made.has(folderOf(first));
+    const isInNewFolder = ([first]: Group<Write>): boolean => !first.found.isLink && made.has(first.folder);
     const [inNew, inOld] = [stages.filter(isInNewFolder), stages.filter((stage) => !isInNewFolder(stage))];
     this.#packable = [...inOld, ...inNew].flat().filter(({ size }) => size > LARGEST_INLINE && size <= LARGEST_PACKED);
     for (const stage of inOld) await this.#stage(stage);
     for (const call of inCalls(inNew)) await this.#stageTogether(call);
+    const filled = new Set(writes.map(folderOf));
+    this.#makeFolders(
+      missing.filter(({ upload }) => stagedIn.has(upload.destination) && !filled.has(upload.destination)),
+    );
     this.#set(readOnly.reverse().map((change) => ({ ...change, mode: finalMode(change), owner: "" })));
   }
 
-  async #measure(changes: readonly Change[]): Promise<Write[]> {
+  #makeFolders(folders: readonly Change[]): void {
+    for (const call of inCalls(folders)) this.#add(call, `mkdir -p ${call.map(pathOf).join(" ")}`);
+  }
+
+  async #measure(changes: readonly Change[], stagedIn: ReadonlyMap<string, string>): Promise<Write[]> {
     const writes: Write[] = [];
     for (const change of changes) {
-      const { content } = change.upload;
-      if ("folder" in content) continue;
+      const { content, destination } = change.upload;
+      if ("folder" in content || change.action === "keep") continue;
+      const parent = folderOf(change);
+      const outer = stagedIn.get(parent);
+      const name = outer === undefined ? posix.basename(destination) : destination.slice(outer.length + 1);
       try {
         const source =
           "bytes" in content
@@ -79,7 +96,7 @@ export class TreeWriter {
             : content.hashed
               ? { bytes: content.hashed }
               : { localPath: this.#machine.localPath(content.localPath) };
-        writes.push({ ...change, ...sized(source) });
+        writes.push({ ...change, ...sized(source), folder: outer ?? parent, name });
       } catch (error) {
         await this.#batch.fail(blameFor(change.upload)(messageOf(error)));
       }
@@ -99,7 +116,7 @@ export class TreeWriter {
   /** The stage of a new folder ends up empty, so it can wait to be removed with the others. */
   async #stageTogether(stages: readonly Group<Write>[]): Promise<void> {
     const writes = stages.flat();
-    const words = stages.map(([first]) => `${pathWord(folderOf(first))}/.stemform-$sf_tag`);
+    const words = stages.map(([first]) => `${pathWord(first.folder)}/.stemform-$sf_tag`);
     this.#add(writes, `sf_stage_all ${quote(words.join(" "))}`);
     for (const stage of stages) await this.#stage(stage);
     this.#add(writes, "sf_unstage_all");
@@ -107,11 +124,13 @@ export class TreeWriter {
 
   async #stage(writes: Group<Write>): Promise<void> {
     const [first] = writes;
-    const nameOf = ({ upload }: Write): string =>
-      first.found.isLink ? '"$sf_name"' : quote(posix.basename(upload.destination));
-    const folder = pathWord(folderOf(first));
+    const nameOf = ({ name }: Write): string => (first.found.isLink ? '"$sf_name"' : quote(name));
+    const folder = pathWord(first.folder);
     const open = first.found.isLink ? `sf_stage_through ${pathOf(first)}` : `sf_stage ${folder}`;
     this.#add(writes, writes.some(({ action }) => action === "add") ? `${open} && sf_can_create` : open);
+    const [direct, nested] = [writes.filter((write) => !isNested(write)), writes.filter(isNested)];
+    for (const call of inCalls([...new Set(nested.map(({ name }) => posix.dirname(name)))]))
+      this.#add(nested, `mkdir -p ${call.map((name) => `"$sf_tmp"/${quote(name)}`).join(" ")}`);
     for (const write of writes) {
       const file = `"$sf_tmp"/${nameOf(write)}`;
       if (write === this.#packable[0]) await this.#sendPack(write);
@@ -119,13 +138,31 @@ export class TreeWriter {
       else this.#add([write], `sf_unpack ${write.size} ${file}${this.#packed.size === 0 ? " && exec 5<&-" : ""}`);
     }
     const settingsOf = (write: Write): string => `${assignments(write)} sf_was=${write.found.facts.mode ?? ""}`;
-    for (const group of groupBy(writes, (write) => `${write.action} ${settingsOf(write)}`)) {
+    for (const group of groupBy(direct, (write) => `${write.action} ${settingsOf(write)}`)) {
       for (const call of inCalls(group)) {
         const step = `${settingsOf(group[0])}; sf_${group[0].action} ${call.map(nameOf).join(" ")}`;
         this.#add(call, this.#report(call, step));
       }
     }
+    this.#graft(nested);
     this.#add(writes, "sf_unstage");
+  }
+
+  /** Installs the folders that were built in a stage. */
+  #graft(writes: readonly Write[]): void {
+    const withSettings = writes.filter(({ mode, owner }) => mode + owner !== "");
+    for (const group of groupBy(withSettings, assignments)) {
+      for (const call of inCalls(group)) {
+        const files = call.map(({ name }) => `"$sf_tmp"/${quote(name)}`);
+        this.#add(call, `${assignments(group[0])}; sf_set ${files.join(" ")}`);
+      }
+    }
+    const topOf = ({ name }: Write): string => name.slice(0, name.indexOf("/"));
+    for (const call of inCalls(groupBy(writes, topOf))) {
+      const names = call.map(([first]) => quote(topOf(first)));
+      const moved = call.flat();
+      this.#add(moved, this.#report(moved, `(cd "$sf_tmp" && sf_graft "$sf_to" ${names.join(" ")})`));
+    }
   }
 
   async #sendPack(first: Write): Promise<void> {
@@ -144,6 +181,27 @@ export class TreeWriter {
   #add([first, ...others]: readonly Change[], step: string): void {
     if (first) this.#batch.add(step, blameFor(first.upload, others.length));
   }
+}
+
+/**
+ * The new folders that are within another new folder, each with the folder in whose stage it is built. One with a mode
+ * or an owner of its own is made in place, so that it gets them even if another run makes it first.
+ */
+function foldersToStage(missing: readonly Change[]): Map<string, string> {
+  const made = new Set<string>();
+  const stagedIn = new Map<string, string>();
+  for (const change of missing) {
+    const { destination } = change.upload;
+    const parent = folderOf(change);
+    const isPlain = change.mode + change.owner === "" && destination.startsWith(`${parent}/`);
+    if (made.has(parent) && isPlain) stagedIn.set(destination, stagedIn.get(parent) ?? parent);
+    made.add(destination);
+  }
+  return stagedIn;
+}
+
+function isNested({ name }: Write): boolean {
+  return name.includes("/");
 }
 
 function pathOf({ upload }: Change): string {

@@ -2,7 +2,7 @@ import type { Failure, Job, Outcome, Upload } from "../../engine/ports/transport
 import type { Batch } from "../shell/batch.ts";
 import type { Machine } from "../shell/machine.ts";
 import { pathWord } from "../shell/quote.ts";
-import { type Change, changeFor, inTrees, type Numbered, withoutRepeats } from "./changes.ts";
+import { type Change, changeFor, groupBy, inTrees, type Numbered, withoutRepeats } from "./changes.ts";
 import { hashOf } from "./content.ts";
 import { FactReader, inCalls, UNREADABLE } from "./facts.ts";
 import { blameFor, TreeWriter } from "./tree.ts";
@@ -19,7 +19,7 @@ export class JobUploads {
   /** The files that one step installs, by the number in its notes. */
   readonly #steps: (readonly Change[])[] = [];
   readonly #inPlace: Change[] = [];
-  /** New files that one step installed have one mode and owner, so the first is read for them all. */
+  /** New files that one step installed with the same settings have one mode and owner, so the first is read for all. */
   readonly #samples = new Map<Change, Change>();
   /** The new files of a step that has begun and not ended. Any of them may be there. */
   #inDoubt: readonly Change[] = [];
@@ -56,9 +56,10 @@ export class JobUploads {
     this.#inDoubt = name === "installing" ? changes.filter(({ action }) => action === "add") : [];
     if (name === "installing") return;
     this.#inPlace.push(...changes);
-    const [first, ...others] = changes;
-    if (!this.#isFinal || first?.action !== "add") return;
-    for (const other of others) if (hasKnownHash(other.upload)) this.#samples.set(other, first);
+    if (!this.#isFinal || changes[0]?.action !== "add") return;
+    for (const [first, ...others] of groupBy(changes, ({ mode, owner }) => `${mode} ${owner}`)) {
+      for (const other of others) if (hasKnownHash(other.upload)) this.#samples.set(other, first);
+    }
   }
 
   /** Reads the uploaded files as the job has left them. Without commands, most of that is known. */

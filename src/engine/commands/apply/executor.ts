@@ -1,6 +1,7 @@
 import { formatInstance } from "../../../addresses/address.ts";
 import { DiagnosticError, type Diagnostics, error, messageOf } from "../../../diagnostics/diagnostic.ts";
 import { force } from "../../evaluate/force.ts";
+import { isStandIn } from "../../hosts/forecast.ts";
 import { resourceConfig } from "../../model/block-config.ts";
 import type { Step } from "../../model/events.ts";
 import { memo } from "../../model/maps.ts";
@@ -182,5 +183,10 @@ const UNSEEN: Step = {
 function mayWriteFiles(task: Task): boolean {
   if (task.kind === "run" || task.kind === "undo")
     return task.change.type === "local-exec" || task.change.host === "local";
+  // A `terraform_data` or `null_resource` does nothing itself. Only its provisioners can write.
+  if (task.kind === "write" && isStandIn(task.change.address)) {
+    const config = resourceConfig(task.block.node);
+    return config?.mode !== "managed" || config.provisioners.length > 0;
+  }
   return task.kind !== "verify" && task.kind !== "recheck";
 }
