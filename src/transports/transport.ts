@@ -27,6 +27,9 @@ export function createTransport(surroundings: Surroundings): Transport {
       const { tryProbe } = await import("./probe.ts");
       return tryProbe(probe, timeoutMs, signal, surroundings.environment);
     },
+    async listen(dial, onFailure) {
+      return (await import("./local-port.ts")).openLocalPort(dial, onFailure);
+    },
     async close() {
       (await local)?.disconnect();
       await (await pool)?.close();

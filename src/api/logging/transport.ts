@@ -60,6 +60,7 @@ function loggedHost(host: Host, subject: string, where: string, log: Log): Host 
     uploadStock: (...args) => log.timed(subject, `upload${where}`, () => host.uploadStock(...args), outcomeOf),
     inspect: (files) => log.timed(subject, `inspect ${files.length} files${where}`, () => host.inspect(files)),
     remove: (paths, sudo) => log.timed(subject, `remove ${paths.length} files${where}`, () => host.remove(paths, sudo)),
+    dial: (...target) => log.timed(subject, `open a TCP connection${where}`, () => host.dial(...target)),
   };
   // Inherited, not copied: the host's key changes when it reboots.
   return Object.assign(Object.create(host) as Host, timed);

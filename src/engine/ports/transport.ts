@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { FileFacts, Sudo } from "../../state/run-record.ts";
 
 export type { Sudo };
@@ -148,7 +149,7 @@ export interface Outcome {
   readonly files: readonly (FileFacts & { readonly existed: boolean })[];
 }
 
-/** A connected host. Connections are pooled, so there is nothing to close. Only `inspect` and `remove` reject. */
+/** A connected host. Connections are pooled, so there is nothing to close. Only `inspect`, `remove` and `dial` reject. */
 export interface Host {
   /** In `authorized_keys` form. Undefined for a local connection. */
   readonly key: string | undefined;
@@ -164,6 +165,16 @@ export interface Host {
   /** One round trip. The answers are in the order of the questions. */
   inspect(files: readonly { readonly path: string; readonly sudo: Sudo }[]): Promise<readonly FileFacts[]>;
   remove(paths: readonly string[], sudo: Sudo): Promise<void>;
+  /** A TCP connection that the host makes. It rejects with a ConnectError only if the host itself is out of reach. */
+  dial(host: string, port: number): Promise<Duplex>;
+}
+
+/** A port on this machine's loopback interface. */
+export interface LocalPort {
+  readonly host: string;
+  readonly port: number;
+  /** Also ends the connections that are open. */
+  close(): Promise<void>;
 }
 
 export type Probe =
@@ -176,5 +187,7 @@ export interface Transport {
   runLocal(command: LocalCommand): Promise<Outcome>;
   /** One try. Resolves to what was wrong, or to undefined. */
   probe(probe: Probe, timeoutMs: number, signal: AbortSignal): Promise<string | undefined>;
+  /** Joins each client of a free port to a stream from `dial`. A client for which that fails is cut off. */
+  listen(dial: () => Promise<Duplex>, onFailure: (reason: string) => void): Promise<LocalPort>;
   close(): Promise<void>;
 }

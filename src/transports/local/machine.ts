@@ -1,4 +1,8 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { connect } from "node:net";
+import type { Duplex } from "node:stream";
+import { allowSlowConnections } from "../../network/dual-stack.ts";
 import { type Channel, processChannel } from "../shell/channel.ts";
 import type { Lease, Machine, ShellNeeds } from "../shell/machine.ts";
 import { quote } from "../shell/quote.ts";
@@ -66,6 +70,13 @@ export class LocalMachine implements Machine {
       ["/bin/sh", "-c", `command -v script >/dev/null && exec ${script}; exec "$@"`, "sh", ...argv],
       true,
     );
+  }
+
+  async dial(host: string, port: number): Promise<Duplex> {
+    allowSlowConnections();
+    const socket = connect({ host, port, noDelay: true, allowHalfOpen: true });
+    await once(socket, "connect");
+    return socket;
   }
 
   disconnect(): void {

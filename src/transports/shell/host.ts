@@ -22,6 +22,7 @@ export function shellHost(machine: Machine): Host {
     uploadStock: (from, destination, signal) => uploadStock(machine, from, destination, signal),
     inspect: (files) => inspectFiles(machine, files),
     remove: (paths, sudo) => removeFiles(machine, paths, sudo),
+    dial: (host, port) => machine.dial(host, port),
   };
 }
 

@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { Sudo } from "../../engine/ports/transport.ts";
 import type { Channel } from "./channel.ts";
 import type { Shell } from "./shell.ts";
@@ -27,6 +28,8 @@ export interface Machine {
   lease(needs: ShellNeeds): Promise<Lease>;
   /** Starts a command on a pseudo-terminal. */
   terminal(argv: readonly string[], signal: AbortSignal | undefined): Promise<Channel>;
+  /** Opens a TCP connection from there. */
+  dial(host: string, port: number): Promise<Duplex>;
   /** Makes the next lease log in again. */
   disconnect(): void;
   /** From now on the host may show any key, and `key` follows it. */

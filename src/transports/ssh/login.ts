@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { Channel } from "../shell/channel.ts";
 import type { Lease, ShellNeeds } from "../shell/machine.ts";
 import { loginCommand } from "../shell/quote.ts";
@@ -89,6 +90,13 @@ export class Login {
     const letGo = this.hold();
     const opening = this.#open(argv, true);
     void opening.then((channel) => channel.ended).then(letGo, letGo);
+    return opening;
+  }
+
+  async forward(host: string, port: number): Promise<Duplex> {
+    const letGo = this.hold();
+    const opening = this.link.forward(host, port);
+    void opening.then((stream) => stream.once("close", letGo), letGo);
     return opening;
   }
 

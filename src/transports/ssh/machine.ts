@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { Connection, ConnectOptions } from "../../engine/ports/transport.ts";
 import { atMost } from "../deadline.ts";
 import type { Channel } from "../shell/channel.ts";
@@ -91,6 +92,18 @@ class SshMachine implements Machine {
       signal,
       () => false,
       (login) => login.terminal(argv),
+    );
+  }
+
+  /** A forwarded connection is no session, so any login has room for it. */
+  dial(host: string, port: number): Promise<Duplex> {
+    this.#site.loginFiles.noteForwarding();
+    // OpenSSH tells of a lost link only after it has taken the connection, when it is too late to try another.
+    this.#checkedAt = 0;
+    return this.#withLogin(
+      undefined,
+      () => true,
+      (login) => login.forward(host, port),
     );
   }
 

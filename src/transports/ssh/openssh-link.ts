@@ -135,11 +135,19 @@ export async function openOpenSshLink(
         detached: true,
       }),
     );
-  const ping = async (): Promise<void> => {
+  const askServer = async (): Promise<void> => {
     const channel = start(["-T"], "exit 0");
     channel.stdin.end();
     for (const output of [channel.stdout, channel.stderr]) output.resume();
     if ((await channel.ended).code === 255) close();
+  };
+  let asking: Promise<void> | undefined;
+  // Each takes a session, and a server allows few, so those who ask at the same time share one.
+  const ping = (): Promise<void> => {
+    asking ??= askServer().finally(() => {
+      asking = undefined;
+    });
+    return asking;
   };
   const close = (): void => {
     isOpen = false;
@@ -163,8 +171,11 @@ export async function openOpenSshLink(
       });
       return { ...channel, ended };
     },
-    forward: async (host, port) =>
-      dialProgram([...client, "-W", addressOf({ host, port }), "host"], "forwarding", surroundings),
+    async forward(host, port) {
+      // Of two log levels, the first counts.
+      const argv = ["ssh", "-oLogLevel=ERROR", ...client.slice(1), "-W", addressOf({ host, port }), "host"];
+      return dialProgram(argv, "forwarding", surroundings);
+    },
     ping,
     close,
   };
