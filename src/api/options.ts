@@ -47,4 +47,6 @@ export interface PlanningOptions extends Options {
   readonly replace?: readonly string[] | undefined;
   readonly resume?: boolean | undefined;
   readonly rollout?: boolean | undefined;
+  /** A host that cannot be read for drift is an error, and not a warning. */
+  readonly requireHosts?: boolean | undefined;
 }

@@ -29,6 +29,8 @@ export function planOptionsFrom(options: PlanningOptions): PlanOptions {
   if (targets.length > 0 && excludes.length > 0) clash("Use -target or -exclude, not both.");
   if (mode === "refresh-only" && !refresh) clash("With -refresh-only and -refresh=false there is nothing to do.");
   if (mode !== "normal" && replace.length > 0) clash(`-replace has no meaning together with -${mode}.`);
+  if (options.requireHosts && (mode !== "normal" || !refresh))
+    clash(`-require-hosts has no meaning together with -${refresh ? mode : "refresh=false"}.`);
   return {
     mode,
     refresh,
@@ -37,5 +39,6 @@ export function planOptionsFrom(options: PlanningOptions): PlanOptions {
     replace: replace.map(replaceable),
     resume: options.resume ?? false,
     rollout: options.rollout ?? true,
+    requireHosts: options.requireHosts,
   };
 }

@@ -41,7 +41,7 @@ export const MODE_FLAGS = {
 } as const satisfies FlagSet;
 
 export const REFRESH_FLAGS = {
-  refresh: { kind: "boolean", default: true, help: "Trust the state: read no remote object or uploaded file." },
+  refresh: { kind: "boolean", default: true, help: "Trust the state: read no remote object, and ask no host." },
 } as const satisfies FlagSet;
 
 export const OPERATION_FLAGS = {

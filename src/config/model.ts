@@ -157,6 +157,7 @@ export interface ProvisionerConfig extends BlockCommon {
   readonly onFailure: "fail" | "continue";
   readonly destroy: UndoConfig | undefined;
   readonly diagnose: HookConfig | undefined;
+  readonly expect: HookConfig | undefined;
   readonly rollout: RolloutConfig | undefined;
 }
 

@@ -67,6 +67,22 @@ describe.concurrent("four times the instances take no more than four times the w
       expect(factor, command).toBeLessThan(MOST_GROWTH);
   });
 
+  test("adopting runs, and trying their expect blocks", async () => {
+    const probed = (n: number) => ({
+      "main.tf": `
+        provisioner "local-exec" "install" {
+          count   = ${n / 4}
+          command = "false"
+          expect {
+            command = "echo $$ > $STEMFORM_OUTPUT/changes"
+            adopt   = true
+          }
+        }`,
+    });
+    for (const [command, factor] of Object.entries(await growth(probed, ["apply -auto-approve", "plan"])))
+      expect(factor, command).toBeLessThan(MOST_GROWTH);
+  });
+
   test("named runs, checks and a rolling replacement", async () => {
     const factors = await growth(provisioned, life.toSpliced(2, 0, "apply -auto-approve -var=image=b"));
     for (const [command, factor] of Object.entries(factors)) expect(factor, command).toBeLessThan(MOST_GROWTH);

@@ -254,6 +254,7 @@ function transportOf(fake: FakeTransport): Transport {
       );
     },
     inspect: async (files) => files.map(({ path }) => fake.inspect(box, path)),
+    read: async () => undefined,
     async remove(paths) {
       for (const path of paths) fake.remove(box, path);
     },

@@ -1,5 +1,6 @@
 // Fields are copied one by one, so that the type checker notices a lost one and a new one stays inside.
 import type * as engine from "../../engine/model/plan.ts";
+import { unmetExpect } from "../../engine/model/plan.ts";
 import type { Plan, ResourceChange, RolloutSummary, RunChange } from "./plan.ts";
 
 /** Makes every optional field compulsory to write, though it may still be undefined. */
@@ -51,15 +52,16 @@ function adaptResourceChange(change: engine.ResourceChange): EveryField<Resource
 }
 
 function adaptRunChange(change: engine.RunChange): EveryField<RunChange> {
-  const { reason } = change;
+  const unmet = unmetExpect(change);
   return {
     address: change.address,
     previousAddress: change.previousAddress,
     deposed: change.deposed,
     type: change.type,
     action: change.action,
-    // The release has no word for a host that left, and gave such an undo this reason.
-    reason: reason?.kind === "host-gone" ? { kind: "key-gone" } : reason,
+    reason: adaptReason(change),
+    adoption: change.adoption?.kind,
+    unmet: unmet && { problem: unmet.problem, command: unmet.command, lines: unmet.sensitive ? [] : unmet.lines },
     inputs: change.inputs.map(({ name, before, after }) => ({ name, before, after })),
     undoes: change.undoes,
     object: change.object,
@@ -69,6 +71,12 @@ function adaptRunChange(change: engine.RunChange): EveryField<RunChange> {
     before: change.before,
     after: change.after,
   };
+}
+
+function adaptReason({ reason }: engine.RunChange): RunChange["reason"] {
+  // The release has no word for a host that left, and gave such an undo this reason.
+  if (reason?.kind === "host-gone") return { kind: "key-gone" };
+  return reason?.kind === "drift" ? { kind: "drift", files: reason.files } : reason;
 }
 
 export function adaptRollout({ name, gates, maxFailures, ahead, batches }: engine.RolloutSummary): RolloutSummary {

@@ -55,6 +55,12 @@ export interface RunChange {
   readonly action: "no-op" | "run" | "may-run" | "replace" | "undo" | "forget";
   readonly reason: RunReason | undefined;
   readonly inputs: readonly { readonly name: string; readonly before: InputText; readonly after: InputText }[];
+  /** For a first run with `adopt = true`: what its `expect` block said while planning. One that "holds" never executes. */
+  readonly adoption?: "holds" | "unmet" | "untried" | undefined;
+  /** How its `expect` block failed while planning. A sensitive run has no lines. */
+  readonly unmet?:
+    | { readonly problem: string; readonly command: string | undefined; readonly lines: readonly string[] }
+    | undefined;
   /** Whether undoing the old run executes anything, and does not only drop its record. */
   readonly undoes: boolean;
   /** The address of the resource instance that it belongs to, if any. */

@@ -59,6 +59,7 @@ function loggedHost(host: Host, subject: string, where: string, log: Log): Host 
     runStock: (...args) => log.timed(subject, `run a script${where}`, () => host.runStock(...args), outcomeOf),
     uploadStock: (...args) => log.timed(subject, `upload${where}`, () => host.uploadStock(...args), outcomeOf),
     inspect: (files) => log.timed(subject, `inspect ${files.length} files${where}`, () => host.inspect(files)),
+    read: (...args) => log.timed(subject, `read a file${where}`, () => host.read(...args)),
     remove: (paths, sudo) => log.timed(subject, `remove ${paths.length} files${where}`, () => host.remove(paths, sudo)),
     dial: (...target) => log.timed(subject, `open a TCP connection${where}`, () => host.dial(...target)),
   };

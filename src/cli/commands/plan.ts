@@ -10,6 +10,7 @@ export const command = defineCommand({
   flags: {
     out: { kind: "string", value: "FILE", help: "Save the plan for apply. The file may hold secrets." },
     "detailed-exitcode": { kind: "boolean", help: "Exit with 0 for no changes, 1 for an error and 2 for changes." },
+    "require-hosts": { kind: "boolean", help: "Make a host that cannot be read for drift an error." },
     ...MODE_FLAGS,
     ...REFRESH_FLAGS,
     ...OPERATION_FLAGS,
@@ -18,12 +19,13 @@ export const command = defineCommand({
   examples: [
     ["stemform plan -var nodes=5", "See what growing to five nodes would do"],
     ["stemform plan -out=release.plan", "Save a plan, to apply exactly that later"],
+    ["stemform plan -detailed-exitcode -require-hosts", "Look for drift and dead hosts, from a scheduled job"],
     ["stemform plan -replace='provisioner.join[2]'", "Plan to repeat one run"],
   ],
   async run(invocation): Promise<number> {
-    const { out, "detailed-exitcode": detailed } = invocation.flags;
+    const { out, "detailed-exitcode": detailed, "require-hosts": requireHosts } = invocation.flags;
     const view = await openView(invocation);
-    const result = await plan({ ...planningOptions(invocation, view), out: out || undefined });
+    const result = await plan({ ...planningOptions(invocation, view), requireHosts, out: out || undefined });
     await view.planned(result);
     if (!result.ok) return 1;
     if (out && result.hasChanges && !invocation.automated) {

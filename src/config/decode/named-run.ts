@@ -15,7 +15,7 @@ const PLACEMENT = ["resource", "count", "for_each", "depends_on"];
 const VERIFY = shape(PLACEMENT, { connection: 0, diagnose: 0, lifecycle: 0 }, { partial: true });
 const PROVISIONER = shape(
   [...PLACEMENT, "when", "on_failure"],
-  { connection: 0, destroy: 0, diagnose: 0, rollout: 0, lifecycle: 0 },
+  { connection: 0, destroy: 0, diagnose: 0, expect: 0, rollout: 0, lifecycle: 0 },
   { partial: true },
 );
 const DESTROY = shape(["on_failure", "teardown"], {}, { partial: true });
@@ -34,6 +34,7 @@ export function decodeNamedProvisioner(block: Block, diagnostics: Diagnostics): 
     when: decodeWhen(content.attributes.get("when"), diagnostics),
     onFailure: decodeOnFailure(content, diagnostics),
     destroy: destroy && decodeDestroy(destroy, diagnostics),
+    expect: hookIn(content, "expect", diagnostics),
     rollout: decodeRollout(content, diagnostics),
     range: block.header,
   };

@@ -18,7 +18,7 @@ const LANGUAGE_MAPS = new Map([
 
 const LANGUAGE_BLOCKS = new Map([
   ["resource.provisioner", ["connection"]],
-  ["provisioner", ["connection", "destroy", "diagnose", "rollout", "file"]],
+  ["provisioner", ["connection", "destroy", "diagnose", "expect", "rollout", "file"]],
   ["verify", ["connection", "diagnose", "http", "tcp"]],
   ["terraform", ["required_providers"]],
   ["variable", ["validation"]],

@@ -98,7 +98,7 @@ async function makePlan(session: Session, empty: Plan, unapplied?: Unapplied): P
   if (!hasErrors(session.diagnostics)) checkRequest(planning);
   const variables = await evaluator.run(session.diagnostics, () => rootVariables(evaluator));
   if (!variables || hasErrors(session.diagnostics)) return undefined;
-  const runs = new RunPlanner(planning);
+  const runs = new RunPlanner(planning, state);
   const walk = new PlanWalk(planning, runs);
   const passed = (await walk.run()) && (await finish(planning, runs));
   if (!passed && !hasErrors(session.diagnostics))
@@ -116,9 +116,11 @@ async function makePlan(session: Session, empty: Plan, unapplied?: Unapplied): P
     verifications: draft.verifications.sort(compareInstances),
     outputs,
     drift: draft.drift.sort(byAddress),
+    probedOutputs: draft.probedOutputs.sort((left, right) => compareInstances(left.address, right.address)),
     relevantAttributes: relevantAttributes(planning, outputs, walk.moduleOutputs),
     checks: evaluator.checks.results(session.graph),
   };
+  for (const unread of runs.inspector.reader.diagnostics()) session.diagnostics.push(unread);
   if (hasErrors(session.diagnostics)) return result;
   const resolved = { ...result, ...(await evaluator.attempt(() => resolveForOrder(planning))) };
   const order = await previewOrder(planning, resolved, runs.undos.stillServing);

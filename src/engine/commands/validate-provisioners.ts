@@ -8,7 +8,7 @@ import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { Arguments } from "../hosts/arguments.ts";
 import { checkConnection, decodeConnection, reportNoConnection } from "../hosts/connection.ts";
 import { checkHook, checkRecordedHook, hookArguments } from "../hosts/hook-spec.ts";
-import { NAMED_SCHEMAS, VERIFY_SCHEMA } from "../hosts/schemas.ts";
+import { EXPECT_SCHEMA, NAMED_SCHEMAS, VERIFY_SCHEMA } from "../hosts/schemas.ts";
 import { decodeNested } from "../resources/nested-spec.ts";
 import { checkRun } from "../runs/spec.ts";
 import { checkVerify } from "../verify/spec.ts";
@@ -36,7 +36,11 @@ export function validateNamed(block: BlockInstance, diagnostics: Diagnostics): v
   const destroy = config.mode === "provisioner" ? config.destroy : undefined;
   const undo = hookArguments(destroy, scope, diagnostics);
   const diagnose = config.mode === "provisioner" || config.mode === "verify" ? config.diagnose : undefined;
-  const hooks = [hookArguments(diagnose, scope, diagnostics)].filter((hook) => hook !== undefined);
+  const expect = config.mode === "provisioner" ? config.expect : undefined;
+  const hooks = [
+    hookArguments(diagnose, scope, diagnostics),
+    hookArguments(expect, scope, diagnostics, EXPECT_SCHEMA),
+  ].filter((hook) => hook !== undefined);
   if (hasErrors(diagnostics)) return;
   for (const hook of hooks) checkHook(hook);
   if (config.mode === "provisioner") checkRun(config.provisionerType, given);

@@ -39,6 +39,8 @@ const HOOK = { inline: REMOTE.inline, script: TEXT, command: TEXT, interpreter: 
 
 export const HOOK_SCHEMA: BlockSchema = blockSchema(HOOK);
 
+export const EXPECT_SCHEMA: BlockSchema = blockSchema({ ...HOOK, adopt: FLAG });
+
 export const VERIFY_SCHEMA: BlockSchema = blockSchema(
   {
     inline: REMOTE.inline,

@@ -63,10 +63,42 @@ export interface InputChange {
   readonly after: InputText;
 }
 
+/** How an `expect` block failed. Its texts are masked. */
+export interface UnmetExpect {
+  /** Such as "exit status 1". */
+  readonly problem: string;
+  readonly command: string | undefined;
+  /** The last that it printed. */
+  readonly lines: readonly string[];
+  /** The lines are only for `-show-sensitive`. */
+  readonly sensitive: boolean;
+}
+
+/** What is no longer on a host as a run left it. */
+export interface Drift {
+  readonly kind: "drift";
+  readonly files: readonly { readonly path: string; readonly difference: string }[];
+  /** The host's copy against ours, for the files that may be shown. */
+  readonly diffs?: readonly InputChange[] | undefined;
+  readonly unmet?: UnmetExpect | undefined;
+}
+
+/** What the plan found of a first run with `adopt = true`. One that "holds" never executes. Apply asks the others again. */
+export type Adoption =
+  | { readonly kind: "holds"; readonly output: ReadonlyMap<string, string> }
+  | { readonly kind: "unmet"; readonly unmet: UnmetExpect }
+  | { readonly kind: "untried" };
+
+/** The outputs of one run that its `expect` block has replaced in the prior state. */
+export interface ProbedOutputs {
+  readonly address: InstanceAddress;
+  readonly names: readonly string[];
+}
+
 export type RunReason =
   | { readonly kind: "first" | "object-replaced" | "failed" | "interrupted" | "tainted" | "requested" | "always" }
   | { readonly kind: "inputs-changed" | "inputs-unknown" }
-  | { readonly kind: "drift"; readonly files: readonly { readonly path: string; readonly difference: string }[] }
+  | Drift
   | { readonly kind: "object-deleted" | "key-gone" | "block-gone" | "destroy" }
   /** Its key now has another host, and no key has this one. */
   | { readonly kind: "host-gone" };
@@ -120,6 +152,7 @@ export interface RunChange {
   readonly action: "no-op" | "run" | "may-run" | "replace" | "undo" | "forget";
   readonly reason: RunReason | undefined;
   readonly inputs: readonly InputChange[];
+  readonly adoption?: Adoption | undefined;
   /** Whether undoing the old run executes anything, and does not only drop its record. */
   readonly undoes: boolean;
   /** Set when a record ends, or may. A replacement lacks it if a partial plan leaves the old machine in service. */
@@ -172,6 +205,8 @@ export interface PlanOptions {
   readonly resume: boolean;
   /** False for `-rollout=false`. */
   readonly rollout: boolean;
+  /** A host that cannot be read is an error. */
+  readonly requireHosts?: boolean | undefined;
   /** For the `import` command: an instance's address, and the id of the object to read into it. */
   readonly importing?: { readonly name: string; readonly id: string };
 }
@@ -201,6 +236,7 @@ export interface Plan {
   readonly outputs: readonly OutputChange[];
   /** What refresh found changed ("update"), gone ("delete") or only moved ("no-op"). */
   readonly drift: readonly ResourceChange[];
+  readonly probedOutputs?: readonly ProbedOutputs[] | undefined;
   /** The attributes that the changes were worked out from. Drift elsewhere is not shown in a normal plan. */
   readonly relevantAttributes: readonly { readonly address: InstanceAddress; readonly path: Path }[];
   readonly checks: readonly CheckResult[];
@@ -214,6 +250,12 @@ export interface Plan {
 /** Tells the objects of one instance apart. */
 export function objectKey({ address, deposed }: Pick<ResourceChange, "address" | "deposed">): string {
   return `${formatInstance(address)} ${deposed ?? ""}`;
+}
+
+/** How a run's `expect` block failed while planning, if it did. */
+export function unmetExpect({ reason, adoption }: RunChange): UnmetExpect | undefined {
+  if (adoption?.kind === "unmet") return adoption.unmet;
+  return reason?.kind === "drift" ? reason.unmet : undefined;
 }
 
 /** Whether the old object outlives the creation of what follows it. */
@@ -233,7 +275,8 @@ export function reportedDrift({ drift, options }: Plan): ResourceChange[] {
 /** Whether there is anything to approve. Checks alone never make it so. */
 export function hasChanges(plan: Plan): boolean {
   if (plan.outputs.some((change) => change.action !== "no-op")) return true;
-  if (plan.options.mode === "refresh-only") return plan.drift.some((change) => change.action !== "no-op");
+  if (plan.options.mode === "refresh-only")
+    return plan.drift.some((change) => change.action !== "no-op") || (plan.probedOutputs ?? []).length > 0;
   return (
     plan.resources.some(
       (change) =>

@@ -1,6 +1,6 @@
 import type { ReferenceGraph } from "../../config/graph/model.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import type { StoredInstance } from "../../state/model.ts";
+import type { State, StoredInstance } from "../../state/model.ts";
 import type { Value } from "../../values/value.ts";
 import type { Slots } from "../schedule/slots.ts";
 import type { Secrets } from "../secrets/secrets.ts";
@@ -33,6 +33,8 @@ export interface ChangeServices extends CommandServices {
   readonly slots: Slots;
   /** What expressions see of an instance that no plan has touched. */
   storedValue(instance: StoredInstance | undefined): Value | undefined;
+  /** Makes the secrets in a state known, so that they are masked. */
+  noteStored(state: State): void;
   /** Turns a refusal that was thrown into diagnostics, so that work beside it goes on. */
   guard(work: () => Promise<boolean>): Promise<boolean>;
   /** Closers run in reverse, before the providers stop. */

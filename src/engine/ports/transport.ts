@@ -164,6 +164,8 @@ export interface Host {
   ): Promise<Failure | undefined>;
   /** One round trip. The answers are in the order of the questions. */
   inspect(files: readonly { readonly path: string; readonly sudo: Sudo }[]): Promise<readonly FileFacts[]>;
+  /** The first `limit` bytes of a file. Undefined if it cannot be read. */
+  read(path: string, sudo: Sudo, limit: number): Promise<Uint8Array | undefined>;
   remove(paths: readonly string[], sudo: Sudo): Promise<void>;
   /** A TCP connection that the host makes. It rejects with a ConnectError only if the host itself is out of reach. */
   dial(host: string, port: number): Promise<Duplex>;

@@ -120,7 +120,8 @@ export class RunExecutor {
     const spec = await evaluator.run(context.diagnostics, (own) =>
       evaluateRun(block, block.member(change.address.key), this.setting, own),
     );
-    if (!spec || [spec.given, spec.connection, spec.undo].every((part) => part?.value.whollyKnown ?? true)) return spec;
+    if (!spec || [spec.given, spec.connection, spec.undo, spec.expect].every((part) => part?.value.whollyKnown ?? true))
+      return spec;
     refuse(spec, context, `${formatInstance(change.address)} cannot run`, "It uses a value that is still not known.");
     return undefined;
   }

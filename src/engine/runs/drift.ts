@@ -1,19 +1,27 @@
 import { formatStatic, type InstanceAddress } from "../../addresses/address.ts";
-import { messageOf, warning } from "../../diagnostics/diagnostic.ts";
+import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import type { FileFacts, RecordedHost, RunRecord, Sudo } from "../../state/run-record.ts";
-import { hostId, hostLabel } from "../hosts/connection.ts";
-import { acceptsNewKey } from "../hosts/hosts.ts";
+import { hostId } from "../hosts/connection.ts";
 import { append, memo } from "../model/maps.ts";
 import type { CommandServices } from "../model/services.ts";
-import type { Connection } from "../ports/transport.ts";
+import { ConnectError, type Connection } from "../ports/transport.ts";
+import type { HostReader } from "./host-reader.ts";
 import { saltedDigest } from "./inputs.ts";
 
 export interface DriftedFile {
-  readonly path: string;
+  readonly found: FileFacts;
   readonly difference: string;
 }
+
+/** The way to a host, and the key that it must show. */
+export interface Reached {
+  readonly connection: Connection;
+  readonly key: string | undefined;
+}
+
+type Answers = ReadonlyMap<string, FileFacts | undefined>;
 
 /** A plain hash would let anyone with the state guess at a short secret. */
 export function saltedFacts<T extends FileFacts>(facts: T, salt: string): T {
@@ -47,10 +55,11 @@ interface Uploaded {
 export class DriftReader {
   private readonly questions = new Map<string, { path: string; sudo: Sudo }[]>();
   private readonly uploads = new Map<string, Uploaded[]>();
-  private readonly answers = new Map<string, Promise<Map<string, FileFacts | undefined>>>();
+  private readonly answers = new Map<string, Promise<Answers | undefined>>();
 
   constructor(
     private readonly session: CommandServices,
+    private readonly reader: HostReader,
     instances: Iterable<StoredInstance>,
   ) {
     for (const { address, current } of instances) {
@@ -65,24 +74,24 @@ export class DriftReader {
     }
   }
 
+  /** `isShown` says that the run has a step of its own in the progress already. */
   async drifted(
     address: InstanceAddress,
-    record: RunRecord,
-    tracked: ReadonlySet<string>,
-    connection: (host: RecordedHost) => Promise<Connection>,
+    { host, salt, sudo }: RunRecord,
+    files: readonly FileFacts[],
+    reached: Reached,
+    isShown: boolean,
   ): Promise<DriftedFile[]> {
-    const { host, salt, sudo } = record;
-    const files = record.files.filter((file) => file.tracked && tracked.has(file.path));
     if (!host || files.length === 0) return [];
+    const { session } = this;
+    const ask = (): Promise<Answers> => this.ask(host, reached);
     const answers = await memo(this.answers, loginOf(host), () =>
-      this.session.runSlots.hold(async () => this.ask(address, host, await connection(host))),
+      session.runSlots.hold(() => (isShown ? ask() : session.watch({ id: undefined, kind: "refresh", address }, ask))),
     );
     return files.flatMap((file) => {
-      const found = answers.get(questionOf(file.path, sudo));
+      const found = answers?.get(questionOf(file.path, sudo));
       const differs = found && difference(file, saltedFacts(found, salt));
-      return differs && !this.isOverridden(address, host, file.path, found)
-        ? { path: file.path, difference: differs }
-        : [];
+      return differs && !this.isOverridden(address, host, file.path, found) ? { found, difference: differs } : [];
     });
   }
 
@@ -94,24 +103,13 @@ export class DriftReader {
     );
   }
 
-  private async ask(
-    address: InstanceAddress,
-    host: RecordedHost,
-    connection: Connection,
-  ): Promise<Map<string, FileFacts | undefined>> {
-    const { context, diagnostics } = this.session;
-    const questions = this.questions.get(loginOf(host)) ?? [];
-    const facts = await this.session.watch({ id: undefined, kind: "refresh", address }, async () => {
-      try {
-        const knownKey = acceptsNewKey(context, connection) ? undefined : host.key;
-        const options = { stock: false, once: true, knownKey, signal: context.signal };
-        return await (await context.transport.connect(connection, options)).inspect(questions);
-      } catch (cause) {
-        const detail = `${hostLabel(connection)}: ${messageOf(cause)}\nThe plan assumes that the files on it are unchanged.`;
-        diagnostics.push(warning("Uploaded files could not be checked for drift", detail));
-        return [];
-      }
-    });
-    return new Map(questions.map(({ path, sudo }, index) => [questionOf(path, sudo), facts?.[index]]));
+  private async ask(recorded: RecordedHost, { connection, key }: Reached): Promise<Answers> {
+    const questions = this.questions.get(loginOf(recorded)) ?? [];
+    const host = await this.reader.reach(connection, key);
+    const facts = host instanceof ConnectError ? host.message : await host.inspect(questions).catch(messageOf);
+    if (typeof facts !== "string")
+      return new Map(questions.map(({ path, sudo }, index) => [questionOf(path, sudo), facts[index]]));
+    this.reader.noteUnread(connection, "files", facts);
+    return new Map();
   }
 }

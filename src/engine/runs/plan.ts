@@ -1,22 +1,21 @@
 import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { BlockNode } from "../../config/graph/model.ts";
+import type { State } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
-import type { RunRecord } from "../../state/run-record.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { connectionFrom, hostLabel } from "../hosts/connection.ts";
 import { isStandIn } from "../hosts/forecast.ts";
 import { LocalFiles } from "../hosts/local-files.ts";
-import { recordedConnection } from "../hosts/recorded-connection.ts";
-import type { RunReason } from "../model/plan.ts";
 import { decideRun } from "./decision.ts";
-import { DriftReader } from "./drift.ts";
 import { Fates } from "./fate.ts";
 import { FileClaims } from "./file-claims.ts";
 import { spareHandedOver } from "./handed-over.ts";
 import { compareInputs } from "./inputs.ts";
+import { Inspector, NO_FINDINGS } from "./inspection.ts";
 import { leftFiles } from "./left-files.ts";
 import { UndoPlanner } from "./plan-undos.ts";
+import { refreshOutputs, storeProbed } from "./probed-outputs.ts";
 import { type Match, RecordFinder } from "./record-finder.ts";
 import { everSucceeded, noRunValue, pendingRunValue, runValue } from "./run-value.ts";
 import { isIdentityUnknown } from "./same-member.ts";
@@ -31,15 +30,19 @@ export class RunPlanner {
   readonly sources: Sources;
   readonly wanted: WantedRuns;
   readonly undos: UndoPlanner;
+  readonly inspector: Inspector;
   private readonly fates: Fates;
   private readonly records: RecordFinder;
-  private readonly drift: DriftReader;
+  private readonly files: LocalFiles;
   private readonly all: ChosenRun[] = [];
   /** The labels of the blocks whose runs are in `all`. */
   private readonly evaluated = new Set<string>();
   private readonly claims = new FileClaims();
 
-  constructor(private readonly planning: Planning) {
+  constructor(
+    private readonly planning: Planning,
+    state: State,
+  ) {
     const { draft, session } = planning;
     const files = new LocalFiles(session.context.files);
     this.sources = new Sources(session.diagnostics);
@@ -47,7 +50,8 @@ export class RunPlanner {
     this.records = new RecordFinder(draft, session.graph, this.fates);
     this.wanted = new WantedRuns(planning, files);
     this.undos = new UndoPlanner(planning, this.fates, this.records, files);
-    this.drift = new DriftReader(session, draft.instances.values());
+    this.files = files;
+    this.inspector = new Inspector(planning, files, state);
     for (const { address, current } of draft.instances.values()) {
       if (address.mode === "provisioner" && current) this.claims.note(decodeRun(current, address));
     }
@@ -63,6 +67,12 @@ export class RunPlanner {
     this.evaluated.add(node.label);
     await Promise.all(runs.filter(({ chosen }) => chosen).map((run) => this.planRun(run, matches.get(run))));
     return true;
+  }
+
+  /** For a plan that only refreshes. */
+  async refresh(node: BlockNode): Promise<void> {
+    if (node.config.mode === "provisioner" && node.config.expect)
+      await refreshOutputs(this.planning, this.inspector, this.files, node);
   }
 
   /**
@@ -128,14 +138,19 @@ export class RunPlanner {
       otherMachine: match?.shifted === true && run.machineAddress !== undefined && !isStandIn(run.machineAddress),
     });
     const isIdle = decision.action === "no-op" || decision.action === "may-run";
-    const drift = record && isIdle ? await this.drifted(address, record, spec) : undefined;
+    const { drift, output } = record && isIdle ? await this.inspector.inspect(run, record) : NO_FINDINGS;
+    if (record && same === true) await this.inspector.requireHost(run, record);
+    const refreshed = record && output && storeProbed(this.planning, run, record, output);
+    const adoption = record || this.isRequested(address) ? undefined : await this.inspector.adoption(run);
     const isDoneOnce = isIdle && spec.config.when === "once";
     if (isDoneOnce) warnOfOnce(this.planning.session, run, changes, drift);
     else if (drift) decision = { action: "run", reason: drift };
     if (decision.action !== "no-op") this.sources.note(spec, run.setting);
     else if (record) warnOfUnnoticedChange(this.planning.session, run, record, this.fates);
     const after =
-      record && decision.action === "no-op" ? runValue(record, spec.sensitive) : pendingRunValue(spec.sensitive);
+      record && decision.action === "no-op"
+        ? runValue(refreshed ?? record, spec.sensitive)
+        : pendingRunValue(spec.sensitive, adoption?.kind === "holds" ? adoption.output : undefined);
     const moved = found && formatInstance(found.address) !== id ? found.address : undefined;
     draft.addRun({
       ...decision,
@@ -143,6 +158,7 @@ export class RunPlanner {
       previousAddress: (moved && draft.origins.get(formatInstance(moved))) ?? moved ?? draft.origins.get(id),
       type: spec.config.provisionerType,
       inputs: isDoneOnce ? [] : changes,
+      adoption,
       undoes: false,
       needs: run.needs,
       identityUnknown: (same !== false && isIdentityUnknown(run, this.fates)) || undefined,
@@ -150,7 +166,7 @@ export class RunPlanner {
       prunedFiles: pruned.length > 0 && !isDoneOnce ? pruned : undefined,
       object: member.machine,
       host: this.hostOf(spec),
-      before: earlier ? runValue(earlier, earlier.sensitive || spec.sensitive) : noRunValue(),
+      before: earlier ? runValue(refreshed ?? earlier, earlier.sensitive || spec.sensitive) : noRunValue(),
       after,
     });
     block.set(key, after);
@@ -160,26 +176,6 @@ export class RunPlanner {
   private isRequested(address: InstanceAddress): boolean {
     const { requested } = this.planning.draft;
     return requested.has(formatInstance(address)) || requested.has(formatInstance({ ...address, key: undefined }));
-  }
-
-  private async drifted(address: InstanceAddress, record: RunRecord, spec: RunSpec): Promise<RunReason | undefined> {
-    const { draft, evaluator, options, session } = this.planning;
-    if (!options.refresh) return undefined;
-    const untracked = new Set(spec.uploads.filter((upload) => !upload.tracked).map((upload) => upload.destination));
-    const tracked = new Set(record.files.map((file) => file.path).filter((path) => !untracked.has(path)));
-    const files = await this.drift.drifted(address, record, tracked, async (host) =>
-      spec.connection?.value.whollyKnown
-        ? connectionFrom(spec.connection, session.secrets)
-        : recordedConnection(
-            evaluator,
-            session.secrets,
-            address,
-            record,
-            host,
-            draft.changes.get(record.object ?? "")?.before,
-          ),
-    );
-    return files.length > 0 ? { kind: "drift", files } : undefined;
   }
 
   private hostOf({ config, connection }: RunSpec): string | undefined {

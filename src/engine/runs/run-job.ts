@@ -1,12 +1,14 @@
-import type { RunRecord } from "../../state/run-record.ts";
+import type { Hook, RunRecord } from "../../state/run-record.ts";
 import { environmentOf, interpreterOf } from "../hosts/commands.ts";
 import { type Command, execute, uninterrupted } from "../hosts/execute.ts";
 import type { Connector, Machine } from "../hosts/hosts.ts";
 import { problemOf, withRetries } from "../hosts/retries.ts";
 import { sudoOf } from "../hosts/sudo.ts";
+import { withLastLine } from "../hosts/transcript.ts";
 import type { OperationContext } from "../model/operation-context.ts";
 import type { Executing, Reporting } from "../model/services.ts";
 import { ConnectError, type Connection, type Failure, type Outcome, type RunTries } from "../ports/transport.ts";
+import { type Expectation, tryExpect, withProbed } from "./expect.ts";
 import type { RunSpec } from "./spec.ts";
 
 export interface RunJob {
@@ -18,6 +20,8 @@ export interface RunJob {
   readonly tries: RunTries;
   /** Files to delete first. */
   readonly pruned: readonly string[];
+  /** It has to hold once the commands have passed. */
+  readonly expect?: Hook | undefined;
   /** Ends commands that have started. Without it they may finish. */
   readonly signal?: AbortSignal;
 }
@@ -28,6 +32,8 @@ export interface JobResult extends Pick<Outcome, "output" | "files"> {
   readonly problem: string | undefined;
   /** The last that it printed, masked. */
   readonly lines: readonly string[];
+  /** The failure and the lines are those of the `expect` block. */
+  readonly failedExpect?: boolean;
 }
 
 /** The salt lasts as long as the record. A workspace that was made from a copy of a state has the same salts. */
@@ -35,8 +41,44 @@ export function triesOf({ context }: Reporting, { salt }: RunRecord, triedBefore
   return { id: `${salt} ${context.workspace}`, triedBefore };
 }
 
-/** Executes a named run, with its retries. */
+/** Executes a named run with its retries, and then tries its `expect` block. */
 export async function executeRun(
+  session: Executing,
+  hosts: Connector,
+  job: RunJob,
+  context: Pick<OperationContext, "step" | "localEnvironment">,
+): Promise<JobResult> {
+  const result = await executeCommands(session, hosts, job, context);
+  if (result.failure || !job.expect) return result;
+  // Like the commands it may finish after an interrupt, or a run that has passed would be on record as failed.
+  const signal = job.signal ?? uninterrupted();
+  const finishing = {
+    context: { ...session.context, signal },
+    secrets: session.secrets,
+    emit: session.emit.bind(session),
+  };
+  const tried = await probeRun(finishing, hosts, job, job.expect, context);
+  if (tried.kind === "holds") return { ...result, output: withProbed(result.output, tried.output) };
+  const { failure, lines } = tried;
+  if (lines.length > 0) session.emit({ kind: "output", step: context.step, stream: "stdout", lines });
+  const verdict = tried.kind === "unmet" ? "does not hold after the run" : "could not be tried after the run";
+  const problem = `its expect block ${verdict}: ${withLastLine(failure.message, lines)}`;
+  return { ...result, output: new Map(), failure, lines, problem, failedExpect: true };
+}
+
+/** Tries a run's `expect` block during an apply. */
+export function probeRun(
+  session: Executing,
+  hosts: Connector,
+  { spec, connection, machine }: Pick<RunJob, "spec" | "connection" | "machine">,
+  expect: Hook,
+  { step, localEnvironment }: Pick<OperationContext, "step" | "localEnvironment">,
+): Promise<Expectation> {
+  const host = connection && { kind: connection.type, connect: () => hosts.connect(step, connection, { machine }) };
+  return tryExpect(session, expect, { step, host, localEnvironment, sensitive: spec.sensitive });
+}
+
+async function executeCommands(
   session: Executing,
   hosts: Connector,
   job: RunJob,

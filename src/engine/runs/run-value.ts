@@ -6,15 +6,13 @@ import { SENSITIVE, type Value } from "../../values/value.ts";
 
 /** What `provisioner.NAME` is for one run. */
 export function runValue(record: RunRecord, sensitive = record.sensitive): Value {
-  const output = mapValue(
-    STRING,
-    Array.from(record.output, ([name, text]) => [name, stringValue(text)]),
-  );
-  return objectOf(stringValue(record.id), output, sensitive);
+  return objectOf(stringValue(record.id), outputValue(record.output), sensitive);
 }
 
-export function pendingRunValue(sensitive: boolean): Value {
-  return objectOf(unknownValue(STRING, NOT_NULL), unknownValue(mapType(STRING), NOT_NULL), sensitive);
+/** The output is known in advance for a run that will be adopted. */
+export function pendingRunValue(sensitive: boolean, output?: RunRecord["output"]): Value {
+  const planned = output ? outputValue(output) : unknownValue(mapType(STRING), NOT_NULL);
+  return objectOf(unknownValue(STRING, NOT_NULL), planned, sensitive);
 }
 
 export function noRunValue(): Value {
@@ -29,6 +27,13 @@ export function noRunValue(): Value {
 /** A record gets its `id` from its first success. */
 export function everSucceeded(record: RunRecord | undefined): record is RunRecord {
   return record !== undefined && record.id !== "";
+}
+
+function outputValue(output: RunRecord["output"]): Value {
+  return mapValue(
+    STRING,
+    Array.from(output, ([name, text]) => [name, stringValue(text)]),
+  );
 }
 
 function objectOf(id: Value, output: Value, sensitive: boolean): Value {

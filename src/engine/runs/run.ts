@@ -1,7 +1,7 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
-import type { RecordedFile, RecordedMember, RecordedUndo, RunRecord } from "../../state/run-record.ts";
+import type { Hook, RecordedFile, RecordedMember, RecordedUndo, RunRecord } from "../../state/run-record.ts";
 import { wholeDependencies } from "../dependencies/written-keys.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { connectionFrom, hostLabel, recordedHost } from "../hosts/connection.ts";
@@ -14,8 +14,10 @@ import { DONE, FAILED, type OperationContext, type Result, UNCHANGED } from "../
 import type { RunChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import type { Connection } from "../ports/transport.ts";
+import { tryAdoption } from "./adopt.ts";
 import type { RunApplying } from "./applying.ts";
 import { saltedFacts } from "./drift.ts";
+import { failedProbe, renderExpect } from "./expect-spec.ts";
 import { fingerprints } from "./inputs.ts";
 import { leftFiles } from "./left-files.ts";
 import type { NewAddresses } from "./new-addresses.ts";
@@ -87,7 +89,8 @@ export class Run {
     const { applying, spec, task, context } = this;
     const { address } = task.change;
     const undo = this.undo();
-    if (undo === "missing") return FAILED;
+    const expect = this.expect();
+    if (undo === "missing" || expect === "missing") return FAILED;
     const blank = { id: "", salt: newSalt(), inputs: new Map(), output: new Map(), files: [], undo: undefined };
     const started: RunRecord = {
       ...blank,
@@ -97,6 +100,9 @@ export class Run {
       status: "started",
       failedGate: task.gate ?? earlier?.failedGate,
     };
+    const mayAdopt = !earlier && task.change.adoption && spec.expect?.flag("adopt");
+    const adopted = mayAdopt && expect && (await this.adopt({ ...started, undo }, expect));
+    if (adopted) return adopted;
     const end = await applying.recorder.begin("run", address, [this.put(started)]);
     context.start();
     const tries = triesOf(applying.session, started, earlier !== undefined);
@@ -108,7 +114,7 @@ export class Run {
     const job = await executeRun(
       applying.session,
       applying.hosts,
-      { spec, connection, machine, tries, pruned },
+      { spec, connection, machine, tries, pruned, expect },
       context,
     );
     const failed =
@@ -130,6 +136,39 @@ export class Run {
     if (failed) return { result: "failed", problem: job.problem };
     task.block.set(address.key, runValue(record));
     return job.failure ? { result: "tolerated", problem: job.problem } : DONE;
+  }
+
+  /** Undefined if the run has to execute. A failure leaves no record, so that the next apply can still adopt. */
+  private async adopt(blank: RunRecord, expect: Hook): Promise<Result | undefined> {
+    const { applying, connection, context, machine, spec, task } = this;
+    const { address, adoption } = task.change;
+    const id = formatInstance(address);
+    context.start();
+    const tried = await tryAdoption(applying.session, applying.hosts, { spec, connection, machine }, expect, context);
+    if (tried.kind !== "adopted") {
+      if (tried.kind === "unmet" && adoption?.kind !== "holds") return undefined;
+      const verdict = tried.kind === "unmet" ? "held while planning, and no longer does" : "could not be tried";
+      const detail = `Its expect block ${verdict}: ${tried.problem}\nNothing was run. Plan again.`;
+      context.diagnostics.push({ ...error(`${id} cannot be adopted`, detail, spec.expect?.range()), address: id });
+      return { result: "failed", problem: `its expect block ${verdict}: ${tried.problem}` };
+    }
+    if (tried.unlike.length > 0) {
+      const detail = `These are left as they are on the host:\n${tried.unlike.map((path) => `  ${path}\n`).join("")}To upload them and run, apply with -replace='${id}'.`;
+      context.diagnostics.push(warning(`${id} was adopted with files that differ`, detail, spec.config.range));
+    }
+    const record: RunRecord = {
+      ...blank,
+      ...this.present(),
+      status: "done",
+      id: randomId(),
+      output: adoption?.kind === "holds" ? adoption.output : tried.output,
+      inputs: fingerprints(spec.inputs, blank.salt),
+      files: this.filesAfter(blank, { files: tried.files.map((file) => ({ ...file, existed: true })) }, []),
+    };
+    context.releaseSlot();
+    await applying.recorder.record([this.put(record)]);
+    task.block.set(address.key, runValue(record));
+    return { result: "unchanged", spared: "adopted" };
   }
 
   /** What a record says of the configuration as it is now, whether or not the run happens. */
@@ -172,13 +211,26 @@ export class Run {
     return "missing";
   }
 
+  private expect(): Hook | undefined | "missing" {
+    const rendered = renderExpect(this.spec, this.applying.files, this.applying.session.secrets);
+    if (!rendered || !("missing" in rendered)) return rendered;
+    this.context.diagnostics.push(
+      error("Invalid script argument", rendered.missing, this.spec.expect?.range("script")),
+    );
+    return "missing";
+  }
+
   private isTracked(path: string): boolean {
     this.tracked ??= new Set(this.spec.uploads.filter((upload) => upload.tracked).map((upload) => upload.destination));
     return this.tracked.has(path);
   }
 
   /** A file that the run created and no longer uploads stays on record, to be removed when the run goes. */
-  private filesAfter({ files, host, salt }: RunRecord, job: JobResult, pruned: readonly string[]): RecordedFile[] {
+  private filesAfter(
+    { files, host, salt }: RunRecord,
+    job: Pick<JobResult, "files">,
+    pruned: readonly string[],
+  ): RecordedFile[] {
     const after = new Map<string, RecordedFile>();
     for (const file of files) if (file.created) after.set(file.path, { ...file, tracked: false });
     for (const path of pruned) after.delete(path);
@@ -200,12 +252,12 @@ export class Run {
     return diagnose(setting, context.step, { ...spec, connection, machine });
   }
 
-  private report({ failure, problem }: JobResult, failed: boolean, diagnosis: string): void {
+  private report({ failure, problem, failedExpect }: JobResult, failed: boolean, diagnosis: string): void {
     if (!failure) return;
     const { applying, connection, spec, task } = this;
     const id = formatInstance(task.change.address);
     const where = connection && spec.config.provisionerType !== "local-exec" ? ` on ${hostLabel(connection)}` : "";
-    const { range, name } = failedCommand(spec, failure);
+    const { range, name } = (failedExpect ? failedProbe : failedCommand)(spec, failure);
     const hidden =
       spec.sensitive && !applying.session.context.showSensitive
         ? "\nIts output is sensitive; -show-sensitive shows it."

@@ -8,7 +8,7 @@ import { checkEnvironment, inlineCommands, scriptPaths } from "../hosts/commands
 import { checkConnection, namedConnection, reportNoConnection } from "../hosts/connection.ts";
 import { checkHook, checkRecordedHook, hookArguments, needsHost } from "../hosts/hook-spec.ts";
 import { cleanScript, digestOf, type LocalFiles } from "../hosts/local-files.ts";
-import { NAMED_SCHEMAS } from "../hosts/schemas.ts";
+import { EXPECT_SCHEMA, NAMED_SCHEMAS } from "../hosts/schemas.ts";
 import { checkRunAs } from "../hosts/sudo.ts";
 import { type Identity, idOf } from "../model/object-id.ts";
 import type { Commands } from "../ports/transport.ts";
@@ -31,6 +31,7 @@ export interface RunSpec {
   readonly given: Arguments;
   readonly undo: Arguments | undefined;
   readonly diagnose: Arguments | undefined;
+  readonly expect: Arguments | undefined;
   readonly connection: Arguments | undefined;
   /** The address of its object, when that is a resource instance. */
   readonly object: string | undefined;
@@ -78,12 +79,14 @@ export function evaluateRun(
   const given = Arguments.decode(config.body, NAMED_SCHEMAS[type], config.range, scope, diagnostics);
   const undo = hookArguments(config.destroy, scope, diagnostics);
   const diagnose = hookArguments(config.diagnose, scope, diagnostics);
-  const connects = type !== "local-exec" || [undo, diagnose].some(needsHost);
+  const expect = hookArguments(config.expect, scope, diagnostics, EXPECT_SCHEMA);
+  const connects = type !== "local-exec" || [undo, diagnose, expect].some(needsHost);
   const connection = connects || config.connection ? namedConnection(block, member, diagnostics) : undefined;
   if (hasErrors(diagnostics)) return undefined;
   checkRun(type, given);
   if (undo) checkRecordedHook("destroy", undo, given);
   if (diagnose) checkHook(diagnose);
+  if (expect) checkHook(expect);
   if (connection) checkConnection(connection);
   else if (connects) reportNoConnection(block, diagnostics);
   if (hasErrors(diagnostics)) return undefined;
@@ -93,6 +96,7 @@ export function evaluateRun(
     given,
     undo,
     diagnose,
+    expect,
     connection,
     object: objectAddressOf(member),
     identity: identityOf(member, connection),

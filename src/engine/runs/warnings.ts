@@ -1,6 +1,7 @@
 import { warning } from "../../diagnostics/diagnostic.ts";
 import type { RunRecord } from "../../state/run-record.ts";
-import type { InputChange, RunReason } from "../model/plan.ts";
+import { quoteLines } from "../hosts/transcript.ts";
+import type { Drift, InputChange, UnmetExpect } from "../model/plan.ts";
 import type { Reporting } from "../model/services.ts";
 import type { Fates } from "./fate.ts";
 import type { ChosenRun } from "./wanted.ts";
@@ -34,15 +35,14 @@ export function warnOfOnce(
   { diagnostics }: Reporting,
   { block, key, spec }: ChosenRun,
   changes: readonly InputChange[],
-  drift: RunReason | undefined,
+  drift: Drift | undefined,
 ): void {
   const id = block.instanceId(key);
   const isTriggered = changes.some(({ name }) => name === "triggers") && spec.inputs.get("triggers")?.kind === "text";
   const causes = [
     ...(isTriggered ? ["Its triggers have changed."] : []),
-    ...(drift?.kind === "drift" ? drift.files : []).map(
-      ({ path, difference }) => `${path} drifted on the host (${difference}).`,
-    ),
+    ...(drift?.files ?? []).map(({ path, difference }) => `${path} drifted on the host (${difference}).`),
+    ...(drift?.unmet ? [describeUnmet(drift.unmet)] : []),
   ];
   if (causes.length === 0) return;
   const detail = `${causes.join("\n")}\nIf it should run again all the same, apply with -replace='${id}'.`;
@@ -50,4 +50,9 @@ export function warnOfOnce(
     ...warning(`${id} has when = once, and will not run again`, detail, spec.config.range),
     address: id,
   });
+}
+
+function describeUnmet({ problem, command, lines }: UnmetExpect): string {
+  const at = command === undefined ? "" : `\nFailed at: ${command}`;
+  return `Its expect block does not hold: ${problem}.${at}${quoteLines("It printed:", lines)}`;
 }

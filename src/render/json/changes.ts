@@ -1,5 +1,6 @@
 import { formatInstance, formatModule, type InstanceAddress } from "../../addresses/address.ts";
 import type { InputText, OutputChange, ResourceChange, RunChange } from "../../engine/model/plan.ts";
+import { unmetExpect } from "../../engine/model/plan.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
 import { listOrNothing } from "./collections.ts";
 import { resourceNames } from "./state.ts";
@@ -53,6 +54,8 @@ export function runChangeJson(change: RunChange): object {
     action: change.action,
     reason: reason?.kind,
     drifted_files: reason?.kind === "drift" ? reason.files : undefined,
+    drift_diffs: reason?.kind === "drift" ? listOrNothing(reason.diffs ?? []) : undefined,
+    ...expectJson(change),
     undoes: change.undoes || undefined,
     ...undoJson(change),
     kept_files: change.keptFiles,
@@ -61,6 +64,15 @@ export function runChangeJson(change: RunChange): object {
       change.inputs.map(({ name, before, after }) => ({ name, ...side("before", before), ...side("after", after) })),
     ),
     ...beforeAndAfter(change.before, change.after),
+  };
+}
+
+export function expectJson(change: RunChange): object {
+  const unmet = unmetExpect(change);
+  const output = unmet?.sensitive ? undefined : unmet?.lines;
+  return {
+    adoption: change.adoption?.kind,
+    unmet_expect: unmet && { problem: unmet.problem, command: unmet.command, output },
   };
 }
 

@@ -60,6 +60,9 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
     complete: !plan.errored && !isPartial(options),
     errored: plan.errored,
     run_changes: listOrNothing(plan.runs.map(runChangeJson)),
+    probed_outputs: listOrNothing(
+      (plan.probedOutputs ?? []).map(({ address, names }) => ({ address: formatInstance(address), names })),
+    ),
     rollouts: listOrNothing(
       plan.rollouts.map(({ name, gates, maxFailures, ahead, batches, unpaced }) => ({
         name,

@@ -9,6 +9,7 @@ export interface ChangeCounts {
   resume: number;
   run: number;
   mayRun: number;
+  adopt: number;
   undo: number;
   mayUndo: number;
 }
@@ -23,6 +24,7 @@ export function countChanges(plan: Plan): ChangeCounts {
     resume: 0,
     run: 0,
     mayRun: 0,
+    adopt: 0,
     undo: 0,
     mayUndo: 0,
   };
@@ -35,8 +37,9 @@ export function countChanges(plan: Plan): ChangeCounts {
     if (action === "delete" || (action === "replace" && !keepOld)) counts.remove++;
     if (action === "forget" || (action === "replace" && keepOld)) counts.forget++;
   }
-  for (const { action, undo } of plan.runs) {
-    if (action === "run" || action === "replace") counts.run++;
+  for (const { action, adoption, undo } of plan.runs) {
+    if (adoption?.kind === "holds") counts.adopt++;
+    else if (action === "run" || action === "replace") counts.run++;
     if (action === "may-run") counts.mayRun++;
     if (undo?.executes) counts[undo.certain ? "undo" : "mayUndo"]++;
   }

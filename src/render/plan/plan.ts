@@ -8,6 +8,7 @@ import type { Style } from "../style.ts";
 import { counted, listSome, printable, withRanges, wrap } from "../text.ts";
 import { countChanges, planSummary } from "./counts.ts";
 import { driftToShow } from "./drift.ts";
+import { notesOf } from "./notes.ts";
 import { actionSymbol, renderDrift, renderResource } from "./resources.ts";
 import { renderRuns, runSymbol } from "./runs.ts";
 
@@ -46,7 +47,7 @@ export function* renderPlan(plan: Plan, view: PlanView): Generator<string> {
   yield outputs;
   if (outputs !== "" && !acting && !plan.errored) yield `\n${wrap(ONLY_OUTPUTS, width)}\n`;
   for (const rollout of plan.rollouts) yield renderRollout(rollout, style);
-  for (const note of plan.notes) yield `\n${wrap(`Note: ${printable(note)}`, width)}\n`;
+  for (const note of notesOf(plan)) yield `\n${wrap(`Note: ${printable(note)}`, width)}\n`;
   if (plan.verifications.length > 0 && !plan.errored) {
     const names = listSome([...new Set(plan.verifications.map(formatBlock))], 5);
     yield `\n${wrap(`${style.bold("Checks:")} ${plan.verifications.length} to run on apply (${names}).`, width)}\n`;
@@ -107,13 +108,14 @@ function* renderActions(plan: Plan, view: PlanView): Generator<string, boolean> 
     ? "\nStemform planned the following actions, and then met an error:\n"
     : "\nStemform will perform the following actions:\n";
   for (const change of resources) yield `\n${renderResource(change, diffOf(change, view), style)}`;
-  for (const text of renderRuns(runs, style)) yield `\n${text}`;
+  for (const text of renderRuns(runs, style, view.showSensitive)) yield `\n${text}`;
 
   const counts = countChanges(plan);
   yield `\n${style.bold("Plan:")} ${planSummary(counts)}\n`;
   const steps = {
     "to run": counts.run,
     "that may run": counts.mayRun,
+    "to adopt": counts.adopt,
     "to undo": counts.undo,
     "that may be undone": counts.mayUndo,
     "to resume": counts.resume,

@@ -1,5 +1,12 @@
 import { formatBlock, formatInstance } from "../../addresses/address.ts";
-import type { InputChange, InputText, RunChange, RunReason } from "../../engine/model/plan.ts";
+import {
+  type InputChange,
+  type InputText,
+  type RunChange,
+  type RunReason,
+  type UnmetExpect,
+  unmetExpect,
+} from "../../engine/model/plan.ts";
 import { quote } from "../../values/quote.ts";
 import { arrow, type Layout, margin } from "../diff/layout.ts";
 import { printLines } from "../diff/print-primitive.ts";
@@ -26,13 +33,32 @@ const REASONS: Readonly<Record<Exclude<RunReason["kind"], "drift">, string>> = {
 
 const HIDDEN = { sensitive: "(sensitive value)", long: "(too long to show)", unknown: "(known after apply)" };
 
+const ADOPTIONS = {
+  holds: "(its expect block holds, so it is recorded without running)",
+  unmet: "(it is not adopted, because its expect block does not hold)",
+  untried: "(it is adopted instead if its expect block holds during apply)",
+};
+
+function unmetLines({ problem, command, lines, sensitive }: UnmetExpect, showSensitive: boolean): string[] {
+  const printed = sensitive && !showSensitive ? [HIDDEN.sensitive] : lines;
+  return [
+    `expect: ${problem}${command === undefined ? "" : `, at: ${command}`}`,
+    ...printed.map((line) => `  ${line}`),
+  ];
+}
+
 function describeReason(reason: RunReason): string {
   if (reason.kind !== "drift") return REASONS[reason.kind];
+  if (reason.files.length === 0) return "its expect block does not hold";
   return `a file drifted on the host: ${reason.files.map(({ path, difference }) => `${path} (${difference})`).join(", ")}`;
 }
 
-export function runSymbol({ action, undoes }: RunChange, { green, red, yellow }: Style): readonly [string, string] {
+export function runSymbol(
+  { action, adoption, undoes }: RunChange,
+  { green, red, yellow }: Style,
+): readonly [string, string] {
   if (action === "no-op") return ["   ", ""];
+  if (adoption?.kind === "holds") return [`  ${green("=")}`, "adopt without running"];
   if (action === "may-run") return [`  ${yellow("?")}`, "run if its inputs turn out to differ"];
   if (action === "replace" && undoes) return [`${red("<")}/${green(">")}`, "undo and then run"];
   if (action === "run" || action === "replace") return [`  ${green(">")}`, "run"];
@@ -40,10 +66,10 @@ export function runSymbol({ action, undoes }: RunChange, { green, red, yellow }:
 }
 
 /** Neighbouring runs of a block that differ only in their key and host share one body. */
-export function* renderRuns(changes: readonly RunChange[], style: Style): Generator<string> {
+export function* renderRuns(changes: readonly RunChange[], style: Style, showSensitive = false): Generator<string> {
   let group: { key: string; titles: string; body: string } | undefined;
   for (const change of changes) {
-    const body = renderBody(change, style);
+    const body = renderBody(change, style, showSensitive);
     const key = formatBlock(change.address) + body;
     if (group && group.key !== key) yield group.titles + group.body;
     if (group?.key !== key) group = { key, titles: "", body };
@@ -68,18 +94,29 @@ function verdict(change: RunChange): string {
     return `${rest}: its whole group goes, and it has teardown = false`;
   }
   if (action === "undo") return undone ? undone + onHost(undo) : "will be forgotten: it has nothing to undo";
+  if (change.adoption?.kind === "holds") return `will be adopted${onHost(change)}`;
   const runs = action === "may-run" ? "may run" : reason?.kind === "first" ? "will run" : "will run again";
   if (!undone) return runs + onHost(change);
   const elsewhere = undo.host === change.host ? "" : onHost(undo);
   return `${undone}${elsewhere}, and ${undo.certain ? "then run again" : runs}${onHost(change)}`;
 }
 
-function renderBody(change: RunChange, style: Style): string {
+function renderBody(change: RunChange, style: Style, showSensitive: boolean): string {
   const layout = { style, symbols: true, showUnchanged: false };
   const { reason, keptFiles = [], prunedFiles = [] } = change;
   // A file that is no longer uploaded is not thereby removed, so it gets a sentence in place of a diff.
-  const inputs = change.inputs.filter(({ name, after }) => after !== undefined || !isLeftFile(name, change));
-  const why = reason && reason.kind !== "first" ? `  # (because ${printable(describeReason(reason))})\n` : "";
+  const changed = change.inputs.filter(({ name, after }) => after !== undefined || !isLeftFile(name, change));
+  const diffs = reason?.kind === "drift" ? (reason.diffs ?? []) : [];
+  const inputs = [...changed, ...diffs];
+  const unmet = unmetExpect(change);
+  const why = [
+    ...(reason && reason.kind !== "first" ? [`(because ${describeReason(reason)})`] : []),
+    ...(change.adoption ? [ADOPTIONS[change.adoption.kind]] : []),
+    ...(unmet ? unmetLines(unmet, showSensitive) : []),
+    ...(diffs.length > 0 ? ["(the diff is from the host's copy to ours)"] : []),
+  ]
+    .map((line) => `  # ${printable(line)}\n`)
+    .join("");
   const width = inputs.reduce((widest, { name }) => Math.max(widest, name.length), 0);
   const lines =
     inputs.map((input) => renderInput(input, width, layout)).join("") +

@@ -9,9 +9,10 @@ import {
 import type { StoredOutput } from "../../state/model.ts";
 import { typeToJson, valueToJson } from "../../values/json-codec.ts";
 import { sortedMap } from "../../values/type.ts";
-import { isSensitiveOutput, undoJson } from "../json/changes.ts";
+import { expectJson, isSensitiveOutput, undoJson } from "../json/changes.ts";
 import { listOrNothing } from "../json/collections.ts";
 import { countChanges, planSummary } from "../plan/counts.ts";
+import { notesOf } from "../plan/notes.ts";
 import { counted } from "../text.ts";
 import { type Message, resourceJson } from "./message.ts";
 
@@ -54,6 +55,7 @@ function runMessage(change: RunChange): Message {
     files: reason?.kind === "drift" ? reason.files : undefined,
     inputs: inputs.map(({ name }) => name),
     host,
+    ...expectJson(change),
     ...undoJson(change),
     kept_files: change.keptFiles,
     pruned_files: change.prunedFiles,
@@ -73,11 +75,18 @@ export function* planMessages(plan: Plan): Generator<Message> {
       fields: { rollout },
     };
   }
-  for (const text of plan.notes) yield { type: "log", text };
+  for (const text of notesOf(plan)) yield { type: "log", text };
   const counts = countChanges(plan);
   const { add, change, remove, forget, run, mayRun, undo } = counts;
   const changes = { add, change, import: counts.import, remove, forget, operation: "plan" };
-  const runs = { run, may_run: mayRun, undo, may_undo: counts.mayUndo || undefined, verify: plan.verifications.length };
+  const runs = {
+    run,
+    may_run: mayRun,
+    adopt: counts.adopt || undefined,
+    undo,
+    may_undo: counts.mayUndo || undefined,
+    verify: plan.verifications.length,
+  };
   yield { type: "change_summary", text: `Plan: ${planSummary(counts)}`, fields: { changes, runs } };
   if (plan.outputs.length === 0) return;
   const outputs = plan.outputs.map(({ name, action, before, after }) => {

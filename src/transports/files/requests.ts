@@ -15,6 +15,24 @@ export async function inspectFiles(machine: Machine, files: Parameters<Host["ins
   return files.map(({ path, sudo }) => answers.get(sudo)?.next().value ?? { path });
 }
 
+export async function readStart(
+  machine: Machine,
+  path: string,
+  sudo: Sudo,
+  limit: number,
+): Promise<Uint8Array | undefined> {
+  const chunks: Buffer[] = [];
+  let part = "";
+  const file = pathWord(path);
+  const listener: Listener = {
+    data: (stream, chunk) => void (stream === "stdout" && part === "content" && chunks.push(chunk)),
+    note: (name) => (part = name),
+  };
+  const script = `[ -f ${file} ] && sf_say content && head -c ${limit} <${file} && sf_say end`;
+  await ask(machine, sudo, script, listener).catch(() => undefined);
+  return part === "end" ? Buffer.concat(chunks) : undefined;
+}
+
 export async function removeFiles(machine: Machine, paths: readonly string[], sudo: Sudo): Promise<void> {
   if (paths.length === 0) return;
   let refused = false;

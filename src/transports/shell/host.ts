@@ -1,5 +1,5 @@
 import type { Failure, Host, Job } from "../../engine/ports/transport.ts";
-import { inspectFiles, removeFiles } from "../files/requests.ts";
+import { inspectFiles, readStart, removeFiles } from "../files/requests.ts";
 import { uploadStock } from "../files/stock-upload.ts";
 import { failed, runJob } from "./job.ts";
 import type { Machine } from "./machine.ts";
@@ -21,6 +21,7 @@ export function shellHost(machine: Machine): Host {
     runStock: (script, execution) => runStockScript(machine, script, execution),
     uploadStock: (from, destination, signal) => uploadStock(machine, from, destination, signal),
     inspect: (files) => inspectFiles(machine, files),
+    read: (path, sudo, limit) => readStart(machine, path, sudo, limit),
     remove: (paths, sudo) => removeFiles(machine, paths, sudo),
     dial: (host, port) => machine.dial(host, port),
   };

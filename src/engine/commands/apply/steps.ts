@@ -46,6 +46,8 @@ export function stepOf(operation: Operation, { batchOf, rechecks }: Sequences): 
     case "undo": {
       const { address, action, inputs, reason, undo } = task.change;
       if (task.kind === "undo" ? !undo?.executes && !undo?.teardown : action === "no-op") return undefined;
+      if (reason?.kind === "drift" && reason.files.length === 0)
+        return { id, batch, kind: task.kind, address, why: "its expect block did not hold" };
       const changed = reason?.kind === "inputs-changed" ? `: ${inputs.map(({ name }) => name).join(", ")}` : "";
       return { id, batch, kind: task.kind, address, why: reason && RUN_REASONS[reason.kind] + changed };
     }

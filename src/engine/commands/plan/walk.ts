@@ -101,6 +101,7 @@ export class PlanWalk {
   private async visitBlock(node: BlockNode, modules: readonly ModuleInstance[]): Promise<boolean> {
     const { evaluator, options, selection, session } = this.planning;
     const config = resourceConfig(node);
+    if (!config && options.mode === "refresh-only" && !options.importing) await this.runs.refresh(node);
     if (!config && options.mode !== "normal") return true;
     const blocks = modules.map((module) => module.blockOf(node));
     for (const block of blocks) {
