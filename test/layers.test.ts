@@ -38,6 +38,7 @@ const ENGINE_ROWS = [
   "resources",
   "order",
   "rollouts",
+  "rounds",
   "commands",
 ];
 

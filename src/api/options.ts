@@ -49,4 +49,6 @@ export interface PlanningOptions extends Options {
   readonly rollout?: boolean | undefined;
   /** A host that cannot be read for drift is an error, and not a warning. */
   readonly requireHosts?: boolean | undefined;
+  /** False refuses what cannot be planned yet, in place of leaving it to a later round. */
+  readonly defer?: boolean | undefined;
 }

@@ -40,5 +40,6 @@ export function planOptionsFrom(options: PlanningOptions): PlanOptions {
     resume: options.resume ?? false,
     rollout: options.rollout ?? true,
     requireHosts: options.requireHosts,
+    defer: options.defer ?? true,
   };
 }

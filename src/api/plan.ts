@@ -2,6 +2,7 @@ import type { Configuration } from "../config/model.ts";
 import { type Diagnostic, type Diagnostics, error, fail, hasErrors } from "../diagnostics/diagnostic.ts";
 import { plan as planChanges } from "../engine/commands/plan.ts";
 import type { EngineContext } from "../engine/model/context.ts";
+import type { EarlierRounds } from "../engine/model/deferral.ts";
 import { hasChanges, type Plan, type PlanOptions } from "../engine/model/plan.ts";
 import type { SchemaLookup } from "../render/object-diff.ts";
 import type { State } from "../state/model.ts";
@@ -77,12 +78,18 @@ export async function planIn(
   context: EngineContext,
   state: State,
   options: PlanOptions,
+  earlier?: EarlierRounds,
 ): Promise<PlanResult> {
   const { diagnostics } = project;
-  const result = await planChanges(context, state, options);
+  const result = await planChanges(context, state, options, earlier);
   for (const diagnostic of result.diagnostics) diagnostics.push(diagnostic);
   if (project.signal.aborted && !hasErrors(diagnostics))
-    diagnostics.push(error("Planning was interrupted", "Nothing was changed. Plan again."));
+    diagnostics.push(
+      error(
+        "Planning was interrupted",
+        earlier ? "What had finished is recorded. Apply again to go on." : "Nothing was changed. Plan again.",
+      ),
+    );
   if (!hasErrors(diagnostics)) diagnostics.push(...checkStateLimit(result.plan));
   const ok = !hasErrors(diagnostics);
   const plan = ok ? result.plan : { ...result.plan, errored: true };

@@ -16,7 +16,20 @@ export const APPLY_FLAGS = {
 
 type ApplyInvocation = OperationInvocation & { readonly flags: FlagValues<typeof APPLY_FLAGS> };
 
-const PLANNING_ONLY = ["destroy", "refresh-only", "refresh", "target", "exclude", "replace", "resume", "rollout"];
+const PLANNING_ONLY = [
+  "destroy",
+  "refresh-only",
+  "refresh",
+  "target",
+  "exclude",
+  "replace",
+  "resume",
+  "rollout",
+  "defer",
+];
+
+/** The exit code after a saved plan that has deferred something. */
+const WORK_REMAINS = 3;
 
 /** What `apply` and `destroy` share. */
 export async function runApply(invocation: ApplyInvocation, overrides: ApplyOptions): Promise<number> {
@@ -47,7 +60,8 @@ export async function runApply(invocation: ApplyInvocation, overrides: ApplyOpti
     (await import("../api/history/report.ts")).writeReport(result.record, flags.report);
     view.remark(`Report written to ${flags.report}`);
   }
-  return result.ok ? 0 : 1;
+  if (!result.ok) return 1;
+  return result.complete ? 0 : WORK_REMAINS;
 }
 
 async function askApproval(invocation: ApplyInvocation, { plan }: PlanResult): Promise<boolean> {

@@ -51,6 +51,7 @@ export function planningOptions(invocation: OperationInvocation, view: View): Pl
     replace: flags.replace,
     resume: flags.resume,
     rollout: flags.rollout,
+    defer: flags.defer,
   };
 }
 

@@ -19,6 +19,10 @@ export type DiagnosticCode =
   | "unsupported-state-storage"
   /** A provider gave no answer to a create, so the object may exist without being in the state. */
   | "create-in-doubt"
+  /** A provider could not be configured, or could not read, import or open something. */
+  | "provider-failure"
+  /** A provider could not plan a change to an object whose configuration it had found valid. */
+  | "unplannable"
   /** The stored state cannot be parsed. */
   | "damaged-state"
   /** There is no state, but a backup or a journal shows that there was one. */

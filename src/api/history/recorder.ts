@@ -5,7 +5,7 @@ import { type Diagnostics, messageOf, warning } from "../../diagnostics/diagnost
 import type { EngineEvent, Listener, Step } from "../../engine/model/events.ts";
 import { hasChanges, type Plan } from "../../engine/model/plan.ts";
 import type { StepEvent } from "../../render/progress/steps.ts";
-import { RECORD_FORMAT, type RecordEntry, type RecordedStep } from "../../render/report/record.ts";
+import { RECORD_FORMAT, type RecordEntry, type RecordedNode, type RecordedStep } from "../../render/report/record.ts";
 import type { Project } from "../project.ts";
 import { createRecordFolder, historyFolder, logPath, RECORD_FILE } from "./folder.ts";
 import { HEAD_SIZE, StepLog } from "./step-log.ts";
@@ -19,6 +19,12 @@ function describe({ kind, address, why, batch }: Step): RecordedStep {
   return { kind, address: formatInstance(address), block: formatStatic(address), why, batch };
 }
 
+function objectsOf(plan: Plan | undefined): (readonly [string, string])[] {
+  return (plan?.runs ?? []).flatMap(({ address, object, action }) =>
+    object === undefined || action === "no-op" ? [] : [[formatInstance(address), object] as const],
+  );
+}
+
 /** Keeps an operation's timings and logs for `stemform logs` and `report`. Failing to is never worse than a warning. */
 export class Recorder {
   private readonly startedAt = Date.now();
@@ -29,7 +35,10 @@ export class Recorder {
   private timer: NodeJS.Timeout | undefined;
   private count = 0;
   private logged = 0;
-  private hasGraph = false;
+  /** The graphs of all rounds so far, as one. */
+  private nodes: readonly RecordedNode[] = [];
+  /** Where the present round's nodes begin, once it has a graph. */
+  private offset: number | undefined;
 
   constructor({ place, workspace }: Project, operation: "apply" | "destroy" | "verify", plan: Plan | undefined) {
     const { startedAt } = this;
@@ -39,9 +48,7 @@ export class Recorder {
     } catch (cause) {
       this.failure = cause;
     }
-    const objects = (plan?.runs ?? []).flatMap(({ address, object, action }) =>
-      object === undefined || action === "no-op" ? [] : [[formatInstance(address), object] as const],
-    );
+    const objects = objectsOf(plan);
     const project = basename(place.workingDirectory);
     this.add({ type: "begin", format: RECORD_FORMAT, operation, project, workspace, startedAt, objects });
     process.on("exit", this.flushAll);
@@ -49,16 +56,26 @@ export class Recorder {
 
   readonly listener: Listener = (event: EngineEvent) => {
     if (event.kind === "graph") {
-      const nodes = event.nodes.map(({ label, step, after }) =>
-        step ? { step: describe(step), after } : { label, after },
-      );
-      this.add({ type: "graph", nodes });
-      this.hasGraph = true;
+      const offset = this.nodes.length;
+      const nodes = event.nodes.map(({ label, step, after: own }) => {
+        const after = own.length === 0 && offset > 0 ? [offset - 1] : own.map((id) => id + offset);
+        return step ? { step: describe(step), after } : { label, after };
+      });
+      this.offset = offset;
+      this.nodes = this.nodes.concat(nodes);
+      this.add({ type: "graph", nodes: this.nodes });
     } else if ("step" in event) {
       this.follow(event);
     }
     return undefined;
   };
+
+  /** For each round after the first. All of its steps follow all before it. */
+  beginRound(plan: Plan): void {
+    this.nodes = [...this.nodes, { label: `round ${plan.round}`, after: [...this.nodes.keys()] }];
+    this.offset = undefined;
+    this.add({ type: "round", objects: objectsOf(plan) });
+  }
 
   /** Returns the record's folder. */
   close(diagnostics: Diagnostics): string | undefined {
@@ -81,7 +98,9 @@ export class Recorder {
     if (!entry) {
       entry = { n: this.count++, log: undefined };
       this.steps.set(step, entry);
-      const which = this.hasGraph && step.id !== undefined ? { node: step.id } : { step: describe(step) };
+      const { offset } = this;
+      const which =
+        offset !== undefined && step.id !== undefined ? { node: offset + step.id } : { step: describe(step) };
       this.add({ type: "start", n: entry.n, at: this.elapsed(), ...which });
     }
     const { n } = entry;

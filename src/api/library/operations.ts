@@ -51,7 +51,7 @@ function adaptPlanResult({ ok, diagnostics, plan, source, hasChanges, schemas }:
 export interface ApplyOptions extends PlanningOptions {
   /** A plan saved by `plan({ out })`. The planning options then have no effect. */
   readonly planFile?: string | undefined;
-  /** Sees a new plan, also an empty or a failed one, while the state is locked. False declines it. */
+  /** Sees the plan of each round, also an empty or a failed one, while the state is locked. False declines it. */
   readonly approve?: ((planned: PlanResult) => boolean | Promise<boolean>) | undefined;
 }
 
@@ -61,7 +61,10 @@ export interface ApplyResult {
   readonly status: "applied" | "failed" | "declined" | "not-started";
   /** From planning and applying. */
   readonly diagnostics: readonly Diagnostic[];
+  /** The last plan that was applied or, if none was, the first. */
   readonly plan: Plan | undefined;
+  /** False also after a saved plan that leaves work to another round. */
+  readonly complete?: boolean;
   /** `plain` is `toPlain(value)`. */
   readonly outputs: ReadonlyMap<
     string,
@@ -74,13 +77,14 @@ export interface ApplyResult {
 /** Plans and applies under one lock, or applies a saved plan. Checks run even when nothing changes. */
 export async function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
   const { approve } = options;
-  const { ok, status, diagnostics, plan, source, outputs, record } = await applyProject({
+  const { ok, status, complete, diagnostics, plan, source, outputs, record } = await applyProject({
     ...withAdaptedEvents(options),
     approve: approve && ((planned) => approve(adaptPlanResult(planned))),
   });
   return {
     ok,
     status,
+    complete,
     diagnostics: diagnostics.map(adaptDiagnostic),
     plan: plan && source && publishPlan(plan, source),
     outputs: new Map(

@@ -24,6 +24,8 @@ export function adaptPlan(plan: engine.Plan): EveryField<Plan> {
     checks: plan.checks,
     rollouts: plan.rollouts.map(adaptRollout),
     notes: plan.notes,
+    round: plan.round,
+    deferred: plan.deferred.map(({ label, cause }) => ({ address: label, waitsFor: cause.waitsFor })),
     errored: plan.errored,
   };
 }

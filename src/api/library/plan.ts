@@ -125,6 +125,10 @@ export interface Plan {
   readonly checks: readonly CheckResult[];
   readonly rollouts: readonly RolloutSummary[];
   readonly notes: readonly string[];
+  /** Which round of its apply this is, counting from 1. */
+  readonly round?: number;
+  /** The blocks and objects that are left to later rounds, each with the values that it waits for. */
+  readonly deferred?: readonly { readonly address: string; readonly waitsFor: readonly string[] }[];
   /** An errored plan is partial: it can be shown, not applied. */
   readonly errored: boolean;
 }

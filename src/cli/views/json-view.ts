@@ -63,11 +63,11 @@ export class JsonView implements View {
     await this.terminal.pressure();
   }
 
-  applied({ ok, plan, outputs, diagnostics }: ApplyResult): void {
+  applied({ ok, plan, plans, outputs, diagnostics }: ApplyResult): void {
     this.diagnostics(diagnostics);
     if (!ok || !plan) return;
     const done = (kind: StepKind): number => this.tracker.count(kind, "done");
-    const { import: imported, forget } = countChanges(plan);
+    const { import: imported, forget } = countChanges(...plans);
     const operation = plan.options.mode === "destroy" ? "destroy" : "apply";
     const changes = {
       add: done("create"),

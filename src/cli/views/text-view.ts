@@ -64,6 +64,8 @@ export class TextView implements View {
 
   async planned({ plan, schemas, diagnostics }: PlanResult): Promise<void> {
     const { terminal } = this;
+    this.live?.close();
+    this.live = undefined;
     if (plan) {
       const view = { schemas, style: terminal.style, width: terminal.width, showSensitive: this.options.showSensitive };
       for (const text of renderPlan(plan, view)) {
@@ -75,15 +77,19 @@ export class TextView implements View {
     this.diagnostics(diagnostics);
   }
 
-  applied({ status, plan, outputs, diagnostics }: ApplyResult): void {
+  applied({ status, plan, plans, outputs, diagnostics }: ApplyResult): void {
     const { terminal, tracker } = this;
     const { bold, green, red } = terminal.style;
     const destroying = plan?.options.mode === "destroy";
     const name = destroying ? "Destroy" : "Apply";
     const failures = this.finish(diagnostics);
     if (status === "declined") terminal.print(`${name} cancelled.`);
-    if (!plan || status === "declined" || status === "not-started") return;
+    if (!plan || plans.length === 0) return;
     const counts = summary.runAndCheckCounts(tracker);
+    if (status === "declined") {
+      terminal.print([`What came before is on record. ${summary.resourceCounts(tracker)}`, ...counts].join("\n"));
+      return;
+    }
     if (status === "failed") {
       const title = bold(red(`${name} failed! ${summary.resourceCounts(tracker)}`));
       terminal.write(
@@ -91,7 +97,7 @@ export class TextView implements View {
       );
       return;
     }
-    const planned = countChanges(plan);
+    const planned = countChanges(...plans);
     const title = bold(green(summary.completionLine(tracker, destroying, planned.import, planned.forget)));
     terminal.print(`\n${[title, ...counts].join("\n")}`);
     if (outputs.size === 0) return;

@@ -154,7 +154,10 @@ async function checkedOrder(applying: Applying, openings: Openings, local: Local
         .filter(({ action }) => action !== "no-op" && action !== "delete")
         .map(({ address }) => formatStatic(address)),
     );
-    const connecting = [...session.graph.blocks.values()].filter((node) => isNamed(node) || node.config.connection);
+    const deferred = new Set(plan.unplanned);
+    const connecting = [...session.graph.blocks.values()].filter(
+      (node) => (isNamed(node) || node.config.connection) && !deferred.has(node.label),
+    );
     await openings.openFor(connecting, (node) => ![...upstreamBlocks(node)].some((block) => changing.has(block.label)));
   }
   if (paced.length === 0) return order;

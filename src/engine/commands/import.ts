@@ -15,6 +15,7 @@ const READING: PlanOptions = {
   replace: [],
   resume: false,
   rollout: true,
+  defer: false,
 };
 
 /**

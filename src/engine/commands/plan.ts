@@ -5,10 +5,10 @@ import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import { type Diagnostic, error, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { draftOf } from "../../state/edit.ts";
 import type { State } from "../../state/model.ts";
-import { decodeRun } from "../../state/run-codec.ts";
 import { migrateRuns } from "../../state/run-migration.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import type { Value } from "../../values/value.ts";
+import { DeferralDecisions, Deferrals } from "../dependencies/deferrals.ts";
 import { destroySelection } from "../dependencies/destroy-selection.ts";
 import { InstanceOrigins } from "../dependencies/instance-origins.ts";
 import { Orphans } from "../dependencies/orphans.ts";
@@ -18,6 +18,7 @@ import { Selection } from "../dependencies/selection.ts";
 import { Evaluator } from "../evaluate/evaluator.ts";
 import { resourceConfig } from "../model/block-config.ts";
 import type { EngineContext } from "../model/context.ts";
+import type { EarlierRounds } from "../model/deferral.ts";
 import { PlanDraft } from "../model/draft.ts";
 import { NO_ORIGIN_TABLE, NO_OWNERSHIP } from "../model/member.ts";
 import type { Plan, PlanOptions, ResourceChange, RunChange } from "../model/plan.ts";
@@ -25,9 +26,11 @@ import { Subjects } from "../providers/subjects.ts";
 import { planDestroy } from "../resources/deletions.ts";
 import { applyMoves, checkMovedAway } from "../resources/moves.ts";
 import { noteUnrefreshedMoves } from "../resources/refresh.ts";
+import { deferFailures } from "../rounds/failures.ts";
+import { asRound, checkProgress } from "../rounds/round.ts";
 import { checkCollateralUndos } from "../runs/collateral.ts";
 import { RunPlanner } from "../runs/plan.ts";
-import { everSucceeded } from "../runs/run-value.ts";
+import { lacksOutputs } from "../runs/run-value.ts";
 import { loweringNotes } from "./plan/lowering-notes.ts";
 import { resolveForOrder } from "./plan/members.ts";
 import { previewOrder } from "./plan/order-preview.ts";
@@ -38,15 +41,23 @@ import { PlanWalk } from "./plan/walk.ts";
 import { type Session, withSession } from "./session.ts";
 import { validateAll } from "./validate.ts";
 
+/** What the planning of one round starts from. */
+interface Start {
+  readonly empty: Plan;
+  readonly decisions: DeferralDecisions;
+  readonly earlier: EarlierRounds | undefined;
+}
+
 /** Validates, refreshes and plans. It changes nothing. */
 export async function plan(
   context: EngineContext,
   state: State,
   options: PlanOptions,
+  earlier?: EarlierRounds,
 ): Promise<{ readonly plan: Plan; readonly diagnostics: Diagnostic[] }> {
   const empty: Plan = {
     options,
-    timestamp: new Date().toISOString().replace(/\.\d+Z$/, "Z"),
+    timestamp: earlier?.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z"),
     variables: new Map(),
     // A copy, since an apply may go on to edit the given one in place.
     previousState: draftOf(state),
@@ -65,35 +76,44 @@ export async function plan(
     checks: [],
     rollouts: [],
     notes: [],
+    round: (earlier?.count ?? 0) + 1,
+    deferred: [],
+    unplanned: [],
     errored: true,
   };
+  const start = { empty, decisions: new DeferralDecisions(), earlier };
   const work = async (session: Session): Promise<Plan | undefined> => {
     if (!(await validateAll(session, false)) || session.hasUnresolvedReferences()) return undefined;
     return options.mode === "refresh-only" && !options.importing
-      ? makeRefresh(session, empty)
-      : makePlan(session, empty);
+      ? makeRefresh(session, start)
+      : makePlan(session, start);
   };
-  const { result, diagnostics } = await withSession(context, state, work, { validating: true });
-  return { plan: { ...(result ?? empty), errored: !result || hasErrors(diagnostics) }, diagnostics };
+  for (;;) {
+    start.decisions.outdated = false;
+    const { result, diagnostics } = await withSession(context, state, work, { validating: true });
+    if (!start.decisions.outdated)
+      return { plan: { ...(result ?? empty), errored: !result || hasErrors(diagnostics) }, diagnostics };
+  }
 }
 
 /** As in the stock tools, a refresh sees what exists. Where that fails for lack of something, the rest counts as unknown. */
-async function makeRefresh(session: Session, empty: Plan): Promise<Plan | undefined> {
+async function makeRefresh(session: Session, from: Start): Promise<Plan | undefined> {
   const { context, diagnostics } = session;
   const start = diagnostics.length;
   const unapplied: Unapplied = { seenAs: "stored", met: false };
-  const first = await makePlan(session, empty, unapplied);
+  const first = await makePlan(session, from, unapplied);
   if (!unapplied.met || !hasErrors(diagnostics) || context.signal.aborted) return first;
   const reported = diagnostics.splice(start);
-  const second = await makePlan(session, empty, { seenAs: "unknown", met: false });
+  const second = await makePlan(session, from, { seenAs: "unknown", met: false });
   // A provider that could not be configured says so only once.
   if (hasErrors(diagnostics)) diagnostics.splice(start, diagnostics.length, ...reported);
   return second;
 }
 
-async function makePlan(session: Session, empty: Plan, unapplied?: Unapplied): Promise<Plan | undefined> {
+async function makePlan(session: Session, start: Start, unapplied?: Unapplied): Promise<Plan | undefined> {
+  const { empty, decisions, earlier } = start;
   const { previousState: state } = empty;
-  const planning = startPlanning(session, empty, unapplied);
+  const planning = startPlanning(session, start, unapplied);
   const { draft, evaluator } = planning;
   if (!hasErrors(session.diagnostics)) checkRequest(planning);
   const variables = await evaluator.run(session.diagnostics, () => rootVariables(evaluator));
@@ -101,6 +121,7 @@ async function makePlan(session: Session, empty: Plan, unapplied?: Unapplied): P
   const runs = new RunPlanner(planning, state);
   const walk = new PlanWalk(planning, runs);
   const passed = (await walk.run()) && (await finish(planning, runs));
+  if (!passed && !session.context.signal.aborted) await deferFailures(planning);
   if (!passed && !hasErrors(session.diagnostics))
     session.diagnostics.push(
       error("Operation cancelled", "The plan is not complete, and nothing was changed. Plan again."),
@@ -123,13 +144,16 @@ async function makePlan(session: Session, empty: Plan, unapplied?: Unapplied): P
   for (const unread of runs.inspector.reader.diagnostics()) session.diagnostics.push(unread);
   if (hasErrors(session.diagnostics)) return result;
   const resolved = { ...result, ...(await evaluator.attempt(() => resolveForOrder(planning))) };
-  const order = await previewOrder(planning, resolved, runs.undos.stillServing);
-  return { ...resolved, ...order, notes: [...loweringNotes(planning), ...order.notes] };
+  const round = await asRound(planning, resolved);
+  if (earlier) checkProgress(round, earlier, session.diagnostics);
+  if (decisions.outdated || hasErrors(session.diagnostics)) return round;
+  const order = await previewOrder(planning, round, runs.undos.stillServing);
+  return { ...round, ...order, notes: [...loweringNotes(planning), ...order.notes] };
 }
 
 function startPlanning(
   session: Session,
-  { options, previousState, timestamp }: Plan,
+  { empty: { options, previousState, timestamp }, decisions, earlier }: Start,
   unapplied: Unapplied | undefined,
 ): Planning {
   const { context, diagnostics, graph } = session;
@@ -137,6 +161,8 @@ function startPlanning(
   migrateRuns(instances);
   const origins = applyMoves(context.configuration.root, graph, instances, diagnostics);
   const selection = new Selection(session, options, instances.values());
+  const orphans = Orphans.among(graph, instances.values());
+  const deferrals = new Deferrals(decisions, earlier, graph, selection, orphans);
   const evaluator = new Evaluator(session, {
     kind: "plan",
     timestamp,
@@ -144,13 +170,13 @@ function startPlanning(
     lenient: options.mode !== "normal",
     diagnostics,
     value(block, key) {
+      if (deferrals.has(block.node)) return undefined;
       const instance = instances.get(block.instanceId(key));
       if (unapplied && instance?.current && instance.address.mode === "provisioner") {
         unapplied.met = true;
-        if (unapplied.seenAs === "unknown" || !everSucceeded(decodeRun(instance.current, instance.address)))
-          return undefined;
+        if (unapplied.seenAs === "unknown" || lacksOutputs(instance)) return undefined;
       }
-      return session.storedValue(instance);
+      return options.mode === "destroy" && lacksOutputs(instance) ? undefined : session.storedValue(instance);
     },
     narrow: partialExpansions(selection, instances, unapplied),
   });
@@ -161,7 +187,8 @@ function startPlanning(
     subjects: new Subjects(session.providers, evaluator, diagnostics),
     options,
     selection,
-    orphans: Orphans.among(graph, instances.values()),
+    deferrals,
+    orphans,
     draft: new PlanDraft(instances, origins, options),
     createBeforeDestroy: spreadCreateBeforeDestroy(graph, selection),
   };

@@ -59,6 +59,11 @@ export class Selection {
     return this.nodes.has(node);
   }
 
+  /** Takes out a node that is left to a later round. */
+  defer(node: Node): void {
+    this.nodes.delete(node);
+  }
+
   /** Whether every instance must keep its place in the block's value, so that an index leads where its origin says. */
   keepsAllKeys(node: Node): boolean {
     return this.readByOrigin.has(node);

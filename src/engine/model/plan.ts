@@ -3,6 +3,7 @@ import type { ProviderConfigAddress } from "../../addresses/provider.ts";
 import type { CheckResult, State } from "../../state/model.ts";
 import type { RecordedMember } from "../../state/run-record.ts";
 import type { Path, Value } from "../../values/value.ts";
+import type { Deferred } from "./deferral.ts";
 import type { OriginTable, Ownership, PlannedMember } from "./member.ts";
 
 export type Action = "no-op" | "create" | "read" | "update" | "replace" | "delete" | "forget";
@@ -159,6 +160,8 @@ export interface RunChange {
   readonly undo?: PlannedUndo | undefined;
   /** For a run that the configuration has. */
   readonly needs?: RunNeeds | undefined;
+  /** An earlier round of this apply has dealt with it. */
+  readonly settled?: boolean | undefined;
   /** It is not known until apply which member the run is for. */
   readonly identityUnknown?: boolean | undefined;
   /** Files that it no longer uploads, and that stay on the host. */
@@ -207,6 +210,8 @@ export interface PlanOptions {
   readonly rollout: boolean;
   /** A host that cannot be read is an error. */
   readonly requireHosts?: boolean | undefined;
+  /** False for `-defer=false`. */
+  readonly defer: boolean;
   /** For the `import` command: an instance's address, and the id of the object to read into it. */
   readonly importing?: { readonly name: string; readonly id: string };
 }
@@ -243,6 +248,12 @@ export interface Plan {
   readonly rollouts: readonly RolloutSummary[];
   /** Sentences for the reader, such as which waits were lowered from ready to created. */
   readonly notes: readonly string[];
+  /** Which round of its apply this is, counting from 1. */
+  readonly round: number;
+  /** What is left to later rounds. */
+  readonly deferred: readonly Deferred[];
+  /** The labels of all deferred nodes of the reference graph, values included. */
+  readonly unplanned: readonly string[];
   /** An errored plan is partial: it can be shown, not applied. */
   readonly errored: boolean;
 }
@@ -265,6 +276,16 @@ export function deletesLate(change: ResourceChange): boolean {
 
 export function isPartial({ targets, excludes }: Pick<PlanOptions, "targets" | "excludes">): boolean {
   return targets.length + excludes.length > 0;
+}
+
+/** Whether no further round has to follow. */
+export function isComplete({ deferred, unplanned }: Plan): boolean {
+  return deferred.length + unplanned.length === 0;
+}
+
+/** Whether it is the only round of its apply, and so has every check. */
+export function isOnlyRound(plan: Plan): boolean {
+  return plan.round === 1 && isComplete(plan);
 }
 
 /** The drift that the machine formats list. A mere move counts only in a refresh-only plan. */

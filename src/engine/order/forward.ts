@@ -78,7 +78,9 @@ function orderNamed(
 export function addEvaluations(evaluator: Evaluator, plan: Plan, waits: Waits): void {
   const partial = isPartial(plan.options);
   const planned = new Set(plan.outputs.map(({ name }) => `output.${name}`));
+  const deferred = new Set(plan.unplanned);
   for (const node of evaluator.graph.nodes) {
+    if (deferred.has(node.label)) continue;
     const conditional =
       node.kind === "check" ||
       (node.kind === "variable" && node.config.validations.length > 0) ||

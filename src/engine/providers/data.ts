@@ -12,7 +12,7 @@ export async function readData(subject: Subject, config: Value): Promise<Value |
   const { address, provider, meta, diagnostics } = subject;
   if (!(await validateConfig(subject, config))) return undefined;
   const reply = await provider.readData(address.type, unmarkDeep(config), meta);
-  if (reportProblems(reply.problems, subject, diagnostics)) return undefined;
+  if (reportProblems(reply.problems, subject, diagnostics, "provider-failure")) return undefined;
   const value = received(subject, reply.value, sensitivePaths(config));
   const faults = value.kind === "null" ? ["the result is null"] : unknownFaults(value);
   return reportFaults(subject, "Provider produced invalid object", "reading", faults) ? undefined : value;

@@ -23,7 +23,7 @@ export async function openEphemeral(subject: Subject, config: Value): Promise<Op
   if (!(await validateConfig(subject, config))) return undefined;
   if (!config.whollyKnown) return { value: withMarks(deferredData(schema, config), EPHEMERAL), close: async () => {} };
   const reply = await provider.openEphemeral(address.type, unmarkDeep(config));
-  if (reportProblems(reply.problems, subject, diagnostics)) return undefined;
+  if (reportProblems(reply.problems, subject, diagnostics, "provider-failure")) return undefined;
   const close = keepAlive(subject, reply);
   const value = received(subject, reply.value, sensitivePaths(config));
   const faults = value.kind === "null" ? ["the result is null"] : unknownFaults(value);

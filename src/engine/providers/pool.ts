@@ -127,8 +127,10 @@ export class ProviderPool {
     evaluator.noteSecrets(config);
     const place = { body: node?.config?.body, range: node?.range, address: name };
     const plain = unmarkDeep(config);
-    if (reportProblems((await provider.validateConfig(plain)).problems, place, this.diagnostics)) return undefined;
-    return reportProblems((await provider.configure(plain)).problems, place, this.diagnostics) ? undefined : provider;
+    if (reportProblems((await provider.validateConfig(plain)).problems, place, this.diagnostics, "provider-failure"))
+      return undefined;
+    const { problems } = await provider.configure(plain);
+    return reportProblems(problems, place, this.diagnostics, "provider-failure") ? undefined : provider;
   }
 }
 

@@ -1,5 +1,6 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { formatProviderConfig, type ProviderConfigAddress } from "../../addresses/provider.ts";
+import type { DiagnosticCode } from "../../diagnostics/code.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { rangeAt } from "../../schema/locate.ts";
@@ -40,12 +41,13 @@ export function reportProblems(
   problems: readonly ProviderProblem[],
   place: ProblemPlace,
   diagnostics: Diagnostics,
+  code?: DiagnosticCode,
 ): boolean {
   let failed = false;
   for (const { severity, summary, detail, path } of problems) {
     const range = (place.body && path && rangeAt(place.body, path)) ?? place.range;
     const address = typeof place.address === "object" ? formatInstance(place.address) : place.address;
-    diagnostics.push({ severity, summary, detail, range, address });
+    diagnostics.push({ severity, summary, detail, range, address, code: severity === "error" ? code : undefined });
     failed ||= severity === "error";
   }
   return failed;

@@ -7,7 +7,7 @@ import type { Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { evaluateAs } from "../../language/evaluate.ts";
 import { decodeBody } from "../../schema/decode.ts";
-import type { ResourceSchema } from "../../schema/schema.ts";
+import type { BlockSchema, ResourceSchema } from "../../schema/schema.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { STRING } from "../../values/type.ts";
 import type { Value } from "../../values/value.ts";
@@ -48,11 +48,20 @@ export class Subjects {
     private readonly diagnostics: Diagnostics,
   ) {}
 
+  spelled(address: ProviderConfigAddress): ProviderConfigAddress {
+    return this.pool.spelled(address);
+  }
+
+  /** The schema of a provider's own block. */
+  configurationSchema({ source }: ProviderConfigAddress): BlockSchema | undefined {
+    return this.pool.schema(source)?.provider;
+  }
+
   /** The provider that the configuration gives an instance. */
   async providerOf(block: BlockInstance, key: InstanceKey): Promise<ProviderConfigAddress | undefined> {
     const binding = block.node.provider;
     if (!binding) return undefined;
-    const address = memo(this.addresses, block.node, () => this.pool.spelled(binding.node.address));
+    const address = memo(this.addresses, block.node, () => this.spelled(binding.node.address));
     const picker = binding.key;
     if (!picker) return address;
     return this.evaluator.run(this.diagnostics, (diagnostics) => {

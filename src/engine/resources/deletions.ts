@@ -4,7 +4,7 @@ import { nullValue } from "../../values/construct.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import { removalOf } from "../dependencies/removals.ts";
 import { resourceConfig } from "../model/block-config.ts";
-import type { ActionReason } from "../model/plan.ts";
+import { type ActionReason, objectKey } from "../model/plan.ts";
 import type { LiveObject, Subject } from "../providers/subject.ts";
 import { planDelete } from "./calls/plan.ts";
 import { upgradeObject } from "./calls/upgrade.ts";
@@ -16,10 +16,12 @@ function objectsOf(
   instance: StoredInstance,
   withCurrent: boolean,
 ): [string | undefined, StoredObject][] {
+  const { address } = instance;
+  const { postponed } = planning.deferrals.decisions;
   return [
     ...(withCurrent && instance.current ? [[undefined, instance.current] as [undefined, StoredObject]] : []),
-    ...(instance.deposed.size > 0 && planning.selection.takesDeposed(instance.address) ? instance.deposed : []),
-  ];
+    ...(instance.deposed.size > 0 && planning.selection.takesDeposed(address) ? instance.deposed : []),
+  ].filter(([deposed]) => !postponed.has(objectKey({ address, deposed })));
 }
 
 async function subjectOf(planning: Planning, { address, provider }: StoredInstance): Promise<Subject | undefined> {

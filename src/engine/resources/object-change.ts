@@ -7,7 +7,7 @@ import type { ActionReason, ResourceChange } from "../model/plan.ts";
 import { evaluateResource } from "../providers/configuration.ts";
 import type { LiveObject, Subject } from "../providers/subject.ts";
 import { planObject } from "./calls/plan.ts";
-import { triggeredByResource, valueTriggers } from "./triggers.ts";
+import { triggeredByResource, valueTriggers, withoutOwedTriggers } from "./triggers.ts";
 
 /** What it takes to bring one refreshed instance in line with its configuration. */
 export async function planChange(
@@ -53,7 +53,7 @@ export async function planChange(
     draft.store(
       subject.address,
       subject.providerAddress,
-      restated(stored, orphans.dependenciesOf(block.node), config, change),
+      restated(stored, orphans.dependenciesOf(block.node), block, config, change),
     );
   return resumeFrom === undefined ? change : { ...change, resumeFrom };
 }
@@ -62,14 +62,15 @@ export async function planChange(
 function restated(
   stored: StoredObject,
   dependencies: readonly string[],
+  block: BlockInstance,
   config: ResourceConfig,
   change: ResourceChange,
 ): StoredObject {
-  const dropTriggers = stored.notes?.triggers && config.replaceTriggeredBy.length === 0;
+  const { notes } = stored;
   return {
     ...stored,
     dependencies,
     createBeforeDestroy: change.createBeforeDestroy,
-    notes: dropTriggers ? notesOf(stored.notes.progress, undefined) : stored.notes,
+    notes: notes?.triggers ? notesOf(notes.progress, withoutOwedTriggers(block, config, notes.triggers)) : notes,
   };
 }

@@ -38,7 +38,16 @@ export function triggeredByResource(
   key: InstanceKey,
   diagnostics: Diagnostics,
 ): boolean {
-  return config.replaceTriggeredBy.some((expression) => {
+  return config.replaceTriggeredBy.some(isTriggering(draft, block, key, diagnostics));
+}
+
+function isTriggering(
+  draft: PlanDraft,
+  block: BlockInstance,
+  key: InstanceKey,
+  diagnostics: Diagnostics,
+): (expression: Expression) => boolean {
+  return (expression) => {
     const source = triggeringResource(block, expression);
     if (!source) return false;
     const steps = stepsOf(unwrapped(expression), block.scope(block.member(key)), diagnostics).slice(1);
@@ -65,7 +74,37 @@ export function triggeredByResource(
     const path = keyed ? steps.slice(1) : steps;
     const [before, after] = [change.before, change.after].map((value) => valueAt(unmarkDeep(value), path));
     return path.length === 0 || (before && after ? !identical(before, after) : before !== after);
+  };
+}
+
+/** For a deferred instance: the entries that this plan triggers, each with the hash of its value in `before`. */
+export function owedTriggers(
+  draft: PlanDraft,
+  block: BlockInstance,
+  before: BlockInstance,
+  config: ResourceConfig,
+  key: InstanceKey,
+): [string, string][] {
+  return config.replaceTriggeredBy.filter(isTriggering(draft, block, key, [])).map((expression) => {
+    const input = valueInput(evaluate(expression, before.scope(before.member(key)), []));
+    const salt = newSalt();
+    return [nameOf(expression), `${salt}:${saltedHash(salt, input.kind === "text" ? input.text : "")}`];
   });
+}
+
+/** What is left of the recorded triggers once a plan has found that none of them calls for a replacement. */
+export function withoutOwedTriggers(
+  block: BlockInstance,
+  config: ResourceConfig,
+  recorded: ReadonlyMap<string, string>,
+): ReadonlyMap<string, string> | undefined {
+  const owed = config.replaceTriggeredBy.filter((expression) => triggeringResource(block, expression)).map(nameOf);
+  const kept = config.replaceTriggeredBy.length > 0 ? [...recorded].filter(([name]) => !owed.includes(name)) : [];
+  return kept.length > 0 ? new Map(kept) : undefined;
+}
+
+function nameOf(expression: Expression): string {
+  return textOf(unwrapped(expression).range).replaceAll(/\s/g, "");
 }
 
 const actionsCache = new WeakMap<BlockInstance, ReadonlySet<ResourceChange["action"]>>();
@@ -93,7 +132,7 @@ export interface ValueTriggers {
   readonly hashes: ReadonlyMap<string, string> | undefined;
 }
 
-/** The entries of `replace_triggered_by` that are values and not resources. */
+/** The entries of `replace_triggered_by` that are values, and the resources among them that are owed. */
 export function valueTriggers(
   block: BlockInstance,
   config: ResourceConfig,
@@ -104,8 +143,9 @@ export function valueTriggers(
   const hashes = new Map<string, string>();
   let changed = false;
   for (const expression of config.replaceTriggeredBy) {
-    if (triggeringResource(block, expression)) continue;
-    const name = textOf(unwrapped(expression).range).replaceAll(/\s/g, "");
+    const name = nameOf(expression);
+    const isResource = triggeringResource(block, expression) !== undefined;
+    if (isResource && !recorded?.has(name)) continue;
     const value = evaluate(expression, block.scope(block.member(key)), diagnostics);
     if (value.deepMarks & EPHEMERAL) {
       diagnostics.push(
@@ -118,7 +158,7 @@ export function valueTriggers(
     const hash = input.kind === "text" ? `${salt}:${saltedHash(salt, input.text)}` : undefined;
     changed ||= earlier !== undefined && hash !== earlier;
     const entry = hash ?? earlier;
-    if (entry !== undefined) hashes.set(name, entry);
+    if (entry !== undefined && !isResource) hashes.set(name, entry);
   }
   return { changed, hashes: hashes.size > 0 ? hashes : undefined };
 }

@@ -1,7 +1,7 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { isPartial, type Plan } from "../model/plan.ts";
+import { isOnlyRound, isPartial, type Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 import type { Pacing } from "../order/pacing.ts";
 import type { Work } from "../order/work.ts";
@@ -31,7 +31,7 @@ export function findRollouts(evaluator: Evaluator, plan: Plan, work: Work, diagn
       };
       const described = rollout && describeMember(member, { ...setting, rollout });
       if (described) rollout.members.push(described);
-      const isChecked = !isPartial(plan.options) || (described && needsBatch(described));
+      const isChecked = (!isPartial(plan.options) && isOnlyRound(plan)) || (described && needsBatch(described));
       for (const [each, found] of gates)
         if (found.length === 0 && isChecked) reportMissingGate(each, plan, work, diagnostics);
     }

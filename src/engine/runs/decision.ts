@@ -5,6 +5,8 @@ import type { InputComparison } from "./inputs.ts";
 
 export interface RunFacts {
   readonly record: RunRecord | undefined;
+  /** An earlier round of this apply has dealt with it, whatever made it due. */
+  readonly settled: boolean;
   readonly tainted: boolean;
   readonly requested: boolean;
   readonly when: ProvisionerConfig["when"];
@@ -25,6 +27,7 @@ export function decideRun(facts: RunFacts): RunDecision {
   if (!record) return run({ kind: "first" });
   if (sameMember === false) return { action: "replace", reason: { kind: "object-replaced" } };
   if (otherMachine) return run({ kind: "object-replaced" });
+  if (facts.settled) return { action: "no-op", reason: undefined };
   if (requested) return run({ kind: "requested" });
   if (tainted) return run({ kind: "tainted" });
   if (record.status !== "done") return run({ kind: record.status === "failed" ? "failed" : "interrupted" });

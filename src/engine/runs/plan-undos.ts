@@ -8,7 +8,7 @@ import { removalOf } from "../dependencies/removals.ts";
 import { isCovered } from "../dependencies/targets.ts";
 import { hostLabel } from "../hosts/connection.ts";
 import type { LocalFiles } from "../hosts/local-files.ts";
-import type { Fate, PlannedUndo, RunChange, RunReason } from "../model/plan.ts";
+import { type Fate, objectKey, type PlannedUndo, type RunChange, type RunReason } from "../model/plan.ts";
 import { hasUndoWork } from "./decision.ts";
 import type { Fates } from "./fate.ts";
 import { type FoundRecord, type Match, mayMove, type RecordFinder } from "./record-finder.ts";
@@ -64,7 +64,7 @@ export class UndoPlanner {
 
   /** Call it once every resource and run is planned. `chosen` says which records the plan may touch of its own accord. */
   plan(chosen: (instance: StoredInstance) => boolean): void {
-    const { draft } = this.planning;
+    const { deferrals, draft } = this.planning;
     for (const { action, address } of draft.runs) {
       const host = action === "no-op" ? undefined : draft.members.get(formatInstance(address))?.host;
       if (host !== undefined) this.dueHosts.add(host);
@@ -72,11 +72,11 @@ export class UndoPlanner {
     this.findStillServing();
     for (const [index, change] of draft.runs.entries()) draft.runs[index] = this.withUndo(change);
     for (const instance of [...draft.instances.values()]) {
-      if (instance.address.mode !== "provisioner") continue;
+      if (instance.address.mode !== "provisioner" || deferrals.keeperOf(instance)) continue;
       const wanted = this.runs.get(formatInstance(instance.address));
       for (const found of this.records.at(instance.address)) {
         const isKept = found.deposed === undefined && wanted && (wanted.run.chosen || wanted.match?.same !== false);
-        if (!isKept) this.planEnd(found, chosen(instance));
+        if (!isKept && !deferrals.decisions.postponed.has(found.record.salt)) this.planEnd(found, chosen(instance));
       }
     }
     this.letHostsLeave();
@@ -98,7 +98,10 @@ export class UndoPlanner {
 
   /** A machine's old object serves until every run of its successor has passed, also those that are left out now. */
   private findStillServing(): void {
-    const { draft } = this.planning;
+    const { deferrals, draft } = this.planning;
+    const { postponed } = deferrals.decisions;
+    for (const [id, change] of postponed.size > 0 ? draft.changes : [])
+      if (postponed.has(objectKey(change))) this.stillServing.add(id);
     for (const { run, match } of this.runs.values()) {
       const { machine } = run;
       if (run.chosen || machine === undefined || (match?.same && match.found.record.status === "done")) continue;

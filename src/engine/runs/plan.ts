@@ -87,7 +87,7 @@ export class RunPlanner {
     // Any block may be new to a machine that is replaced, and so have no record that tells of it.
     const isAnyReplaced = draft.resources.some(({ action, deposed }) => action === "replace" || deposed !== undefined);
     for (const node of session.graph.blocks.values()) {
-      if (node.config.mode !== "provisioner" || selection.has(node)) continue;
+      if (node.config.mode !== "provisioner" || selection.has(node) || this.planning.deferrals.has(node)) continue;
       const isTouched = this.records
         .ofBlock(node.label)
         .some(({ machine, host }) => isChanging(machine) || (host && hosts.has(host)));
@@ -127,7 +127,9 @@ export class RunPlanner {
     const { changes, differs } = compareInputs(same ? earlier : undefined, spec.inputs);
     const isClaimed = (path: string): boolean => this.claims.others(record?.host, path, record?.salt ?? "").length > 0;
     const { kept, pruned } = leftFiles(same ? record : undefined, spec, isClaimed);
+    const settled = this.planning.deferrals.isSettled(block.node) && record?.status === "done" && same === true;
     let decision = decideRun({
+      settled,
       record,
       sameMember: same,
       differs: pruned.length > 0 || differs,
@@ -137,9 +139,9 @@ export class RunPlanner {
       // A real machine that takes over an address does not take over what was installed there.
       otherMachine: match?.shifted === true && run.machineAddress !== undefined && !isStandIn(run.machineAddress),
     });
-    const isIdle = decision.action === "no-op" || decision.action === "may-run";
+    const isIdle = !settled && (decision.action === "no-op" || decision.action === "may-run");
     const { drift, output } = record && isIdle ? await this.inspector.inspect(run, record) : NO_FINDINGS;
-    if (record && same === true) await this.inspector.requireHost(run, record);
+    if (record && same === true && !settled) await this.inspector.requireHost(run, record);
     const refreshed = record && output && storeProbed(this.planning, run, record, output);
     const adoption = record || this.isRequested(address) ? undefined : await this.inspector.adoption(run);
     const isDoneOnce = isIdle && spec.config.when === "once";
@@ -157,10 +159,11 @@ export class RunPlanner {
       address,
       previousAddress: (moved && draft.origins.get(formatInstance(moved))) ?? moved ?? draft.origins.get(id),
       type: spec.config.provisionerType,
-      inputs: isDoneOnce ? [] : changes,
+      inputs: isDoneOnce || settled ? [] : changes,
       adoption,
       undoes: false,
       needs: run.needs,
+      settled: settled || undefined,
       identityUnknown: (same !== false && isIdentityUnknown(run, this.fates)) || undefined,
       keptFiles: kept.length > 0 && !isDoneOnce ? kept : undefined,
       prunedFiles: pruned.length > 0 && !isDoneOnce ? pruned : undefined,

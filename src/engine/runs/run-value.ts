@@ -1,3 +1,5 @@
+import type { StoredInstance } from "../../state/model.ts";
+import { decodeRun } from "../../state/run-codec.ts";
 import type { RunRecord } from "../../state/run-record.ts";
 import { mapValue, NOT_NULL, nullValue, objectValue, stringValue, unknownValue } from "../../values/construct.ts";
 import { withMarks } from "../../values/marks.ts";
@@ -27,6 +29,12 @@ export function noRunValue(): Value {
 /** A record gets its `id` from its first success. */
 export function everSucceeded(record: RunRecord | undefined): record is RunRecord {
   return record !== undefined && record.id !== "";
+}
+
+/** Whether the instance is a run that is on record, but has no outputs because it has only ever failed. */
+export function lacksOutputs(instance: StoredInstance | undefined): boolean {
+  const current = instance?.address.mode === "provisioner" && instance.current;
+  return Boolean(current && !everSucceeded(decodeRun(current, instance.address)));
 }
 
 function outputValue(output: RunRecord["output"]): Value {

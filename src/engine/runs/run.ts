@@ -63,7 +63,7 @@ export class Run {
     const { spec, task, context } = this;
     const undo = this.undo();
     if (undo === "missing") return FAILED;
-    if (differs && spec.config.when !== "once") {
+    if (differs && spec.config.when !== "once" && !task.change.settled) {
       const detail = "What it would execute changed after the plan was made, so it has not run. Apply again to run it.";
       context.diagnostics.push(
         warning(`${formatInstance(task.change.address)} is out of date`, detail, spec.config.range),

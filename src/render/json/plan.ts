@@ -3,6 +3,7 @@ import type { Configuration } from "../../config/model.ts";
 import { TERRAFORM_VERSION } from "../../config/version.ts";
 import {
   hasChanges,
+  isComplete,
   isPartial,
   type OutputChange,
   type Plan,
@@ -18,6 +19,7 @@ import { isSensitiveOutput, outputChangeJson, resourceChangeJson, runChangeJson 
 import { checksJson } from "./checks.ts";
 import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
 import { configurationJson } from "./configuration.ts";
+import { deferredJson } from "./deferred.ts";
 import { type ModuleEntry, moduleTreeJson } from "./modules.ts";
 import { describeState, resourceNames } from "./state.ts";
 import { knownJson, pathJson, sensitiveMask } from "./values.ts";
@@ -50,6 +52,7 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
     },
     resource_drift: listOrNothing(drift.map(resourceChangeJson)),
     resource_changes: listOrNothing(changes.map(resourceChangeJson)),
+    deferred_changes: listOrNothing(plan.deferred.map(deferredJson)),
     output_changes: mapOrNothing(outputs, outputChangeJson),
     prior_state: describeState(refreshedState(plan), schemas),
     configuration: configurationJson(configuration, schemas),
@@ -57,7 +60,7 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
     checks: checksJson(plan.checks),
     timestamp: plan.timestamp,
     applyable: !plan.errored && hasChanges(plan),
-    complete: !plan.errored && !isPartial(options),
+    complete: !plan.errored && !isPartial(options) && isComplete(plan),
     errored: plan.errored,
     run_changes: listOrNothing(plan.runs.map(runChangeJson)),
     probed_outputs: listOrNothing(

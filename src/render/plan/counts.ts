@@ -14,7 +14,7 @@ export interface ChangeCounts {
   mayUndo: number;
 }
 
-export function countChanges(plan: Plan): ChangeCounts {
+export function countChanges(...plans: readonly Plan[]): ChangeCounts {
   const counts = {
     import: 0,
     add: 0,
@@ -28,7 +28,7 @@ export function countChanges(plan: Plan): ChangeCounts {
     undo: 0,
     mayUndo: 0,
   };
-  for (const { action, address, importing, keepOld, resumeFrom } of plan.resources) {
+  for (const { action, address, importing, keepOld, resumeFrom } of plans.flatMap((plan) => plan.resources)) {
     if (address.mode !== "managed") continue;
     if (importing) counts.import++;
     if (resumeFrom !== undefined) counts.resume++;
@@ -37,7 +37,7 @@ export function countChanges(plan: Plan): ChangeCounts {
     if (action === "delete" || (action === "replace" && !keepOld)) counts.remove++;
     if (action === "forget" || (action === "replace" && keepOld)) counts.forget++;
   }
-  for (const { action, adoption, undo } of plan.runs) {
+  for (const { action, adoption, undo } of plans.flatMap((plan) => plan.runs)) {
     if (adoption?.kind === "holds") counts.adopt++;
     else if (action === "run" || action === "replace") counts.run++;
     if (action === "may-run") counts.mayRun++;

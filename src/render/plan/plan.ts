@@ -7,6 +7,7 @@ import { diffObject, type SchemaLookup, schemaFor } from "../object-diff.ts";
 import type { Style } from "../style.ts";
 import { counted, listSome, printable, withRanges, wrap } from "../text.ts";
 import { countChanges, planSummary } from "./counts.ts";
+import { renderDeferred } from "./deferred.ts";
 import { driftToShow } from "./drift.ts";
 import { notesOf } from "./notes.ts";
 import { actionSymbol, renderDrift, renderResource } from "./resources.ts";
@@ -40,6 +41,7 @@ export function* renderPlan(plan: Plan, view: PlanView): Generator<string> {
   const { style, width } = view;
   // As in the stock tools, a refresh shows its moves, though they need no approval.
   const changing = hasChanges(plan) || (plan.options.mode === "refresh-only" && plan.drift.length > 0);
+  if (plan.round > 1) yield `\n${style.bold(`Round ${plan.round}:`)} what was deferred\n`;
   if (changing) yield* renderOutsideChanges(plan, view);
   if (!changing && !plan.errored) yield renderNoChanges(plan, view);
   const acting = plan.options.mode !== "refresh-only" && (yield* renderActions(plan, view));
@@ -47,6 +49,7 @@ export function* renderPlan(plan: Plan, view: PlanView): Generator<string> {
   yield outputs;
   if (outputs !== "" && !acting && !plan.errored) yield `\n${wrap(ONLY_OUTPUTS, width)}\n`;
   for (const rollout of plan.rollouts) yield renderRollout(rollout, style);
+  yield renderDeferred(plan.deferred, style, width);
   for (const note of notesOf(plan)) yield `\n${wrap(`Note: ${printable(note)}`, width)}\n`;
   if (plan.verifications.length > 0 && !plan.errored) {
     const names = listSome([...new Set(plan.verifications.map(formatBlock))], 5);

@@ -29,6 +29,8 @@ export type RecordEntry =
       /** Pairs of a run's address and its resource instance's. */
       readonly objects: readonly (readonly [string, string])[];
     }
+  /** A further round begins. Its graph includes those before it. */
+  | { readonly type: "round"; readonly objects: readonly (readonly [string, string])[] }
   | { readonly type: "graph"; readonly nodes: readonly RecordedNode[] }
   /** A step of the graph is named by its `node`; any other is given in full. */
   | {
@@ -87,7 +89,13 @@ export function parseRecord(text: string): OperationRecord | undefined {
       Object.assign(steps.get(entry.n) ?? {}, { end: at, result, problem, spared });
     }
   }
-  return { begin, nodes, steps: [...steps.values()], end: entries.find((entry) => entry.type === "end") };
+  const objects = [begin, ...entries].flatMap((entry) => ("objects" in entry ? entry.objects : []));
+  return {
+    begin: { ...begin, objects },
+    nodes,
+    steps: [...steps.values()],
+    end: entries.find((entry) => entry.type === "end"),
+  };
 }
 
 function parseLine(line: string): RecordEntry[] {

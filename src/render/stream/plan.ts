@@ -11,7 +11,9 @@ import { typeToJson, valueToJson } from "../../values/json-codec.ts";
 import { sortedMap } from "../../values/type.ts";
 import { expectJson, isSensitiveOutput, undoJson } from "../json/changes.ts";
 import { listOrNothing } from "../json/collections.ts";
+import { deferredJson } from "../json/deferred.ts";
 import { countChanges, planSummary } from "../plan/counts.ts";
+import { whyDeferred } from "../plan/deferred.ts";
 import { notesOf } from "../plan/notes.ts";
 import { counted } from "../text.ts";
 import { type Message, resourceJson } from "./message.ts";
@@ -64,6 +66,7 @@ function runMessage(change: RunChange): Message {
 }
 
 export function* planMessages(plan: Plan): Generator<Message> {
+  if (plan.round > 1) yield { type: "round_start", text: `Round ${plan.round}`, fields: { round: plan.round } };
   for (const change of reportedDrift(plan)) yield changeMessage("resource_drift", change);
   for (const change of plan.resources) if (actionName(change) !== "noop") yield changeMessage("planned_change", change);
   for (const change of plan.runs) if (change.action !== "no-op" || change.previousAddress) yield runMessage(change);
@@ -74,6 +77,10 @@ export function* planMessages(plan: Plan): Generator<Message> {
       text: `Rollout of ${name}: ${counted(batches.length, "batch", "batches")}`,
       fields: { rollout },
     };
+  }
+  for (const deferred of plan.deferred) {
+    const text = `${deferred.label}: Deferred. ${whyDeferred(deferred)}`;
+    yield { type: "deferred_change", text, fields: { deferred: deferredJson(deferred) } };
   }
   for (const text of notesOf(plan)) yield { type: "log", text };
   const counts = countChanges(plan);

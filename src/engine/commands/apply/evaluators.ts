@@ -4,6 +4,7 @@ import { partialExpansions } from "../../dependencies/partial-expansion.ts";
 import { Selection } from "../../dependencies/selection.ts";
 import { Evaluator } from "../../evaluate/evaluator.ts";
 import type { Plan, ResourceChange } from "../../model/plan.ts";
+import { lacksOutputs } from "../../runs/run-value.ts";
 import type { Session } from "../session.ts";
 
 /** One evaluator that starts from the planned values and follows the apply, and one that stays with the old values. */
@@ -20,6 +21,7 @@ export function applyEvaluators(
   );
   const prior = (id: string): Value | undefined => {
     const value = changes.get(id)?.before;
+    if (options.mode === "destroy" && lacksOutputs(priorState.instances.get(id))) return undefined;
     return value && value.kind !== "null" ? value : session.storedValue(priorState.instances.get(id));
   };
   const planned = (id: string): Value | undefined => {

@@ -14,7 +14,7 @@ import { orderOf } from "../order.ts";
  * machines whose old object must stay, because a partial plan leaves out runs on the new one.
  */
 export async function previewOrder(
-  { session, evaluator, selection }: Planning,
+  { session, deferrals, evaluator, selection }: Planning,
   planned: Plan,
   stillServing: ReadonlySet<string>,
 ): Promise<Pick<Plan, "rollouts" | "notes" | "leftDeposed">> {
@@ -32,6 +32,10 @@ export async function previewOrder(
     checkLeftOutRuns(graph, plan, selection, order.batched, diagnostics);
   const unnamed = mode === "normal" ? objectsLeftDeposed(order.operations, plan) : [];
   const cause = targets.length > 0 ? "-target does not name it" : "-exclude leaves out something that may use it";
+  const whyServing = (change: ResourceChange): string =>
+    deferrals.decisions.postponed.has(objectKey(change))
+      ? `The old object of ${formatInstance(change.address)} stays deposed until a later round, since deferred objects use it.`
+      : staysDeposed(change, "runs on the new one are left out");
   const rollouts = order.batched.map(summarise);
   return {
     rollouts,
@@ -39,7 +43,7 @@ export async function previewOrder(
     notes: [
       ...order.notes,
       ...earlyUndoNotes(plan, rollouts.length > 0),
-      ...new Set(serving.map((change) => staysDeposed(change, "runs on the new one are left out"))),
+      ...new Set(serving.map(whyServing)),
       ...new Set(unnamed.map((change) => staysDeposed(change, cause))),
     ],
   };

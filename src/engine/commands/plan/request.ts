@@ -60,13 +60,14 @@ function checkTargeting({ draft, options, session }: Planning): void {
   diagnostics.push(error("Moved resource instances excluded by targeting", detail));
 }
 
-export function checkReplaceRequests({ draft, session }: Planning): void {
+export function checkReplaceRequests({ deferrals, draft, options, session }: Planning): void {
   if (draft.requested.size === 0) return;
   const runs = new Set(
     draft.runs.flatMap(({ address }) => [formatInstance(address), formatInstance({ ...address, key: undefined })]),
   );
+  const deferred = new Set(options.replace.filter((address) => deferrals.keeperOf({ address })).map(formatInstance));
   for (const id of draft.requested) {
-    if (draft.changes.has(id) || runs.has(id)) continue;
+    if (draft.changes.has(id) || runs.has(id) || deferred.has(id)) continue;
     const keyed = [...draft.changes.keys()].find((other) => other.startsWith(`${id}[`));
     const hint = keyed ? ` Name one instance, such as ${keyed}.` : didYouMean(id, [...draft.changes.keys(), ...runs]);
     session.diagnostics.push(warning("Nothing to replace", `-replace=${id} matches no instance in this plan.${hint}`));

@@ -1,12 +1,12 @@
 import { formatInstance, formatStatic, type InstanceKey } from "../../../addresses/address.ts";
-import type { BlockNode, Node } from "../../../config/graph/model.ts";
+import type { BlockNode, ExpandNode, Node } from "../../../config/graph/model.ts";
 import { upstreamBlocks } from "../../../config/graph/upstream.ts";
-import type { OutputConfig, Repetition, ResourceConfig } from "../../../config/model.ts";
+import type { OutputConfig, ResourceConfig } from "../../../config/model.ts";
 import type { StoredInstance } from "../../../state/model.ts";
 import type { Value } from "../../../values/value.ts";
 import type { Planning } from "../../dependencies/planning.ts";
 import type { BlockInstance } from "../../evaluate/block-instance.ts";
-import { type Expansion, reportUnknownExpansion } from "../../evaluate/expansion.ts";
+import type { Expansion } from "../../evaluate/expansion.ts";
 import { force } from "../../evaluate/force.ts";
 import type { ModuleInstance } from "../../evaluate/module-instance.ts";
 import type { Connected } from "../../hosts/members.ts";
@@ -17,6 +17,10 @@ import { planLeftovers } from "../../resources/deletions.ts";
 import { importsFor, reportImportWithoutTarget } from "../../resources/imports.ts";
 import { planManaged } from "../../resources/managed.ts";
 import { PreDestroyPlan } from "../../resources/pre-destroy-plan.ts";
+import { keepSettled } from "../../rounds/settled.ts";
+import { deferForKeys } from "../../rounds/unknown-keys.ts";
+import { deferUnknownProvider } from "../../rounds/unknown-providers.ts";
+import { UnreachableProviders } from "../../rounds/unreachable-providers.ts";
 import type { RunPlanner } from "../../runs/plan.ts";
 import { evaluateCheck } from "../../verify/spec.ts";
 
@@ -25,23 +29,25 @@ export class PlanWalk {
   readonly outputs = new Map<string, Value>();
   /** The outputs of called modules that are not null. */
   readonly moduleOutputs: [ModuleInstance, OutputConfig][] = [];
+  private readonly unreachable: UnreachableProviders;
   private readonly preDestroy: PreDestroyPlan | undefined;
 
   constructor(
     private readonly planning: Planning,
     private readonly runs: RunPlanner,
   ) {
+    this.unreachable = new UnreachableProviders(planning);
     this.preDestroy = planning.options.mode === "destroy" ? new PreDestroyPlan(planning) : undefined;
   }
 
   async run(): Promise<boolean> {
-    const { draft, selection, session } = this.planning;
+    const { deferrals, draft, selection, session } = this.planning;
     const outcomes = new Map<Node, Promise<boolean>>();
     for (const node of session.graph.nodes) {
       const waits = Promise.all(Array.from(new Set(node.edges.map((edge) => edge.to)), (to) => outcomes.get(to)));
       const visit = (passed: readonly (boolean | undefined)[]): boolean | Promise<boolean> => {
         if (!passed.every(Boolean) || session.context.signal.aborted) return false;
-        return !selection.has(node) || session.guard(() => this.visit(node));
+        return !selection.has(node) || deferrals.follow(node) || session.guard(() => this.visit(node));
       };
       outcomes.set(node, waits.then(visit));
     }
@@ -50,7 +56,8 @@ export class PlanWalk {
       ({ address }) =>
         address.mode !== "provisioner" &&
         !session.graph.blocks.has(formatStatic(address)) &&
-        selection.includes(address, undefined),
+        selection.includes(address, undefined) &&
+        !deferrals.keeperOf({ address }),
     );
     return this.each(orphans, (instance) => planLeftovers(this.planning, instance, false));
   }
@@ -64,16 +71,19 @@ export class PlanWalk {
     const { evaluator, session } = this.planning;
     if (this.preDestroy?.ignores(node)) return this.visitStored(node);
     const modules = evaluator.instancesOf(node.tree);
-    if (!evaluator.phase.destroying) evaluator.checks.expanded(node.label);
+    if (node.kind === "expand") return this.expand(node, modules, (module) => module.call(node.call.name)?.expansion());
     if (node.kind === "block") return this.visitBlock(node, modules);
-    if (node.kind === "contents" || node.kind === "provider") return true;
+    if (!evaluator.phase.destroying) evaluator.checks.expanded(node.label);
+    if (node.kind === "contents") return true;
+    if (node.kind === "provider") {
+      await deferUnknownProvider(this.planning, node);
+      return this.unreachable.check(node);
+    }
     // Pending edits may not fit the objects as they are, which is no reason to stop a destroy.
-    if (this.preDestroy && node.kind !== "expand" && upstreamBlocks(node).size > 0) return true;
+    if (this.preDestroy && upstreamBlocks(node).size > 0) return true;
     let passed = true;
     for (const module of modules) {
       const done = await evaluator.run(session.diagnostics, (diagnostics) => {
-        if (node.kind === "expand")
-          return this.isExpanded(module.call(node.call.name)?.expansion(), node.call.repetition);
         if (node.kind === "output" && !module.caller) this.outputs.set(node.config.name, module.output(node.config));
         else if (node.kind === "output" && module.output(node.config).kind !== "null")
           this.moduleOutputs.push([module, node.config]);
@@ -91,23 +101,34 @@ export class PlanWalk {
   }
 
   /** A refresh has no planned values, so there an expansion that depends on something not yet created is let be. */
-  private isExpanded(expansion: Expansion | undefined, repetition: Repetition | undefined): boolean {
+  private async expand(
+    node: BlockNode | ExpandNode,
+    modules: readonly ModuleInstance[],
+    expansionIn: (module: ModuleInstance) => Expansion | undefined,
+  ): Promise<boolean> {
     const { evaluator, options, session } = this.planning;
-    if (expansion?.shape !== "unknown" || !repetition || options.mode !== "normal") return true;
-    if (!evaluator.reader?.failed) reportUnknownExpansion(repetition, session.diagnostics);
-    return false;
+    const { repetition } = node.kind === "block" ? node.config : node.call;
+    let [passed, known] = [true, true];
+    for (const module of modules) {
+      const isKnown = await evaluator.run(session.diagnostics, () => expansionIn(module)?.shape !== "unknown");
+      if (isKnown === undefined && node.kind === "block") return false;
+      passed &&= isKnown !== undefined;
+      known &&= isKnown !== false;
+    }
+    if (!passed || known || !repetition || options.mode !== "normal") return passed;
+    return deferForKeys(this.planning, node, repetition);
   }
 
   private async visitBlock(node: BlockNode, modules: readonly ModuleInstance[]): Promise<boolean> {
-    const { evaluator, options, selection, session } = this.planning;
+    const { deferrals, evaluator, options, selection } = this.planning;
     const config = resourceConfig(node);
     if (!config && options.mode === "refresh-only" && !options.importing) await this.runs.refresh(node);
-    if (!config && options.mode !== "normal") return true;
+    if ((!config && options.mode !== "normal") || this.unreachable.serves(node)) return true;
     const blocks = modules.map((module) => module.blockOf(node));
-    for (const block of blocks) {
-      if (!(await evaluator.run(session.diagnostics, () => this.isExpanded(block.expansion(), node.config.repetition))))
-        return false;
-    }
+    const expanded = await this.expand(node, modules, (module) => module.blockOf(node).expansion());
+    if (deferrals.has(node)) return true;
+    if (!evaluator.phase.destroying) evaluator.checks.expanded(node.label);
+    if (!expanded) return false;
     if (node.config.mode === "provisioner") return this.runs.plan(node, blocks);
     const instances = blocks
       .flatMap((block) => Array.from(block.expansion().members.keys(), (key) => ({ block, key })))
@@ -160,6 +181,8 @@ export class PlanWalk {
     const unplaced = selection.partial ? [] : [...imports].filter(([id]) => !wanted.has(id));
     for (const [id, { range }] of unplaced) reportImportWithoutTarget(id, range, session.diagnostics);
     const planned = await this.each(instances, ({ block, key }) => {
+      const settled = keepSettled(planning, block, config, key);
+      if (settled) return settled;
       if (config.mode === "data" && preDestroy) return readBeforeDestroy(planning, preDestroy, block, config, key);
       if (config.mode === "data") return planData(planning, block, config, key);
       if (config.mode === "ephemeral") return openInstance(session, subjects, block, key);

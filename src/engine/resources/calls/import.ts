@@ -16,7 +16,7 @@ export async function importObject(subject: Subject, by: ImportTarget): Promise<
   const target = "id" in by ? by : identityTarget(subject, by.identity);
   if (!target) return undefined;
   const reply = await provider.import(address.type, target);
-  if (reportProblems(reply.problems, subject, diagnostics)) return undefined;
+  if (reportProblems(reply.problems, subject, diagnostics, "provider-failure")) return undefined;
   const name = "id" in by ? `the id ${quote(by.id)}` : "that identity";
   const found = reply.objects.find(({ type, value }) => type === address.type && value.kind !== "null");
   if (!found) {

@@ -18,7 +18,7 @@ export async function moveObject(
     private: stored.private,
     identity: stored.identity,
   });
-  if (reportProblems(reply.problems, subject, subject.diagnostics)) return undefined;
+  if (reportProblems(reply.problems, subject, subject.diagnostics, "provider-failure")) return undefined;
   const faults = reply.value.kind === "null" ? ["the moved object is null"] : unknownFaults(reply.value);
   if (reportFaults(subject, "Provider produced invalid object", "moving an object to", faults)) return undefined;
   const value = received(subject, reply.value, stored.sensitivePaths);

@@ -87,7 +87,7 @@ export async function planDelete(subject: Subject, prior: LiveObject): Promise<R
   if (provider.schema.plansDestroy && prior.value.kind !== "null") {
     const current = { ...prior, value: unmarkDeep(prior.value) };
     const reply = await provider.plan({ type: address.type, prior: current, proposed: nothing, config: nothing, meta });
-    if (reportProblems(reply.problems, subject, diagnostics)) return undefined;
+    if (reportProblems(reply.problems, subject, diagnostics, "provider-failure")) return undefined;
     const faults = reply.value.kind === "null" ? [] : ["the object is planned to remain"];
     if (reportFaults(subject, INVALID_PLAN, "planning to delete", faults)) return undefined;
     plannedPrivate = reply.private;
@@ -118,7 +118,7 @@ async function askProvider(
   const proposed = proposedObject(schema.block, prior.value, config);
   const reply = await provider.plan({ type: address.type, prior, proposed, config, meta });
   const problems = ignored ? reply.problems : reply.problems.filter(({ severity }) => severity === "error");
-  if (reportProblems(problems, subject, diagnostics)) return undefined;
+  if (reportProblems(problems, subject, diagnostics, "unplannable")) return undefined;
   let { value } = reply;
   if (value.kind !== "object") {
     reportFaults(subject, INVALID_PLAN, "planning", [`the planned object is ${value.kind}`]);

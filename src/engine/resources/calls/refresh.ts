@@ -9,7 +9,7 @@ export async function refreshObject(subject: Subject, live: LiveObject): Promise
   const { address, provider, schema, meta, diagnostics } = subject;
   const current = unmarkDeep(live.value);
   const reply = await provider.read(address.type, { ...live, value: current }, meta);
-  if (reportProblems(reply.problems, subject, diagnostics)) return undefined;
+  if (reportProblems(reply.problems, subject, diagnostics, "provider-failure")) return undefined;
   if (reportFaults(subject, "Provider produced invalid object", "reading", unknownFaults(reply.value)))
     return undefined;
   if (reply.value.kind === "null") return { value: reply.value, private: undefined, identity: undefined };

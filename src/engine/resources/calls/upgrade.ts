@@ -18,7 +18,7 @@ export async function upgradeObject(subject: Subject, stored: StoredObject): Pro
       ? withoutRemovedAttributes(stored.attributes, impliedType(schema.block))
       : stored.attributes;
   const reply = await provider.upgrade(address.type, { version, json, flat });
-  if (reportProblems(reply.problems, subject, diagnostics)) return undefined;
+  if (reportProblems(reply.problems, subject, diagnostics, "provider-failure")) return undefined;
   if (reportFaults(subject, "Invalid resource state upgrade", "upgrading", unknownFaults(reply.value)))
     return undefined;
   const upgraded = stored.identity ? await upgradeIdentity(subject, stored) : { identity: undefined };
@@ -38,7 +38,9 @@ async function upgradeIdentity(
   if (version > schema.version) return refuseDowngrade(subject, "identity", version, schema.version);
   if (version === schema.version) return { identity: identityIn(readIdentity(stored, schema)) };
   const reply = await provider.upgradeIdentity(address.type, stored.identity);
-  return reportProblems(reply.problems, subject, diagnostics) ? undefined : { identity: identityIn(reply.identity) };
+  return reportProblems(reply.problems, subject, diagnostics, "provider-failure")
+    ? undefined
+    : { identity: identityIn(reply.identity) };
 }
 
 function refuseDowngrade(subject: Subject, what: string, stored: number, supported: number): undefined {

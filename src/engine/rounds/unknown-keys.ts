@@ -1,0 +1,38 @@
+import { attachedResources } from "../../config/graph/attachment.ts";
+import type { BlockNode, ExpandNode } from "../../config/graph/model.ts";
+import type { Repetition } from "../../config/model.ts";
+import { error } from "../../diagnostics/diagnostic.ts";
+import { textOf } from "../../diagnostics/range.ts";
+import { labelOf } from "../dependencies/deferrals.ts";
+import type { Planning } from "../dependencies/planning.ts";
+import { reportUnknownExpansion } from "../evaluate/expansion.ts";
+import { awaitedValues, isDeferring } from "./awaited.ts";
+
+/** Defers a block or a module call whose instances are unknown. False, with an error, if no apply would help. */
+export async function deferForKeys(
+  planning: Planning,
+  node: BlockNode | ExpandNode,
+  repetition: Repetition,
+): Promise<boolean> {
+  const { deferrals, evaluator, session } = planning;
+  if (!isDeferring(planning)) {
+    reportUnknownExpansion(repetition, session.diagnostics);
+    return false;
+  }
+  const attachment = node.kind === "block" ? node.attachment : undefined;
+  const deciding = [
+    attachment?.kind === "objects" ? attachment.expression : repetition.expression,
+    ...attachedResources(attachment).flatMap(({ key }) => key ?? []),
+  ];
+  const edges = node.edges.filter(({ expression }) => expression && deciding.includes(expression));
+  const awaited = await evaluator.attempt(() => awaitedValues(planning, edges));
+  const { kind: argument, expression } = repetition;
+  if (awaited) deferrals.defer(node, { kind: "keys", subject: labelOf(node), argument, ...awaited });
+  else {
+    const detail =
+      `${textOf(expression.range)} is still unknown, and no change that is left would make it known, so the instances of ${labelOf(node)} cannot be planned. ` +
+      "Functions such as timestamp() and uuid() are unknown in every plan. Keep such a result in a terraform_data, and read it from there.";
+    session.diagnostics.push(error(`Invalid ${argument} argument`, detail, expression.range));
+  }
+  return awaited !== undefined;
+}
