@@ -106,8 +106,10 @@ export class Side {
     return (await this.run(["init", "-input=false", ...(plugins ? [`-plugin-dir=${plugins}`] : [])], env)).code === 0;
   }
 
-  private async perform({ command, mode, vars = {}, flags = [], env }: Step): Promise<Observed> {
-    const options = [...variableFlags(vars), ...flags];
+  private async perform({ command, mode, vars = {}, flags = [], env, fails }: Step): Promise<Observed> {
+    // Where the stock tool is expected to refuse, Stemform is asked to refuse too, and not to defer.
+    const strict = this.tool === "stemform" && fails === "plan" ? ["-defer=false"] : [];
+    const options = [...variableFlags(vars), ...flags, ...strict];
     if (command) {
       const { code, stdout } = await this.run(command, env);
       const printed = code === 0 && command.includes("-json") ? normaliseShown(readDocument(stdout)) : undefined;

@@ -213,7 +213,7 @@ describe.concurrent("what a run waits for", () => {
     const site = new Site(`
       provisioner "local-exec" "find" { command = "echo 2 > $STEMFORM_OUTPUT/n" }
       resource "terraform_data" "node" { count = provisioner.find.output.n }`);
-    expect((await site.run("plan")).stderr).toMatch(/count[\s\S]*-target/);
+    expect((await site.run("plan -defer=false")).stderr).toMatch(/count[\s\S]*-target/);
     await site.apply({}, "-target=provisioner.find");
     expect((await site.apply()).created).toHaveLength(2);
     await site.apply({}, "-refresh-only");

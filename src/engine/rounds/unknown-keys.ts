@@ -15,19 +15,17 @@ export async function deferForKeys(
   repetition: Repetition,
 ): Promise<boolean> {
   const { deferrals, evaluator, session } = planning;
-  if (!isDeferring(planning)) {
-    reportUnknownExpansion(repetition, session.diagnostics);
-    return false;
-  }
   const attachment = node.kind === "block" ? node.attachment : undefined;
   const deciding = [
     attachment?.kind === "objects" ? attachment.expression : repetition.expression,
     ...attachedResources(attachment).flatMap(({ key }) => key ?? []),
   ];
   const edges = node.edges.filter(({ expression }) => expression && deciding.includes(expression));
-  const awaited = await evaluator.attempt(() => awaitedValues(planning, edges));
+  const deferring = isDeferring(planning);
+  const awaited = deferring ? await evaluator.attempt(() => awaitedValues(planning, edges)) : undefined;
   const { kind: argument, expression } = repetition;
   if (awaited) deferrals.defer(node, { kind: "keys", subject: labelOf(node), argument, ...awaited });
+  else if (!deferring || planning.selection.partial) reportUnknownExpansion(repetition, session.diagnostics);
   else {
     const detail =
       `${textOf(expression.range)} is still unknown, and no change that is left would make it known, so the instances of ${labelOf(node)} cannot be planned. ` +
