@@ -36,6 +36,7 @@ const ENGINE_ROWS = [
   "verify",
   "runs",
   "resources",
+  "actions",
   "order",
   "rollouts",
   "rounds",

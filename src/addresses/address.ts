@@ -11,7 +11,7 @@ export interface ModuleStep {
 /** One instance of a module; empty for the root. */
 export type ModulePath = readonly ModuleStep[];
 
-export type BlockMode = "managed" | "data" | "ephemeral" | "provisioner" | "verify";
+export type BlockMode = "managed" | "data" | "ephemeral" | "provisioner" | "verify" | "action";
 
 /** A block within its module. For named provisioners and checks, `type` repeats the mode. */
 export interface BlockName {
@@ -58,7 +58,7 @@ export function formatModule(path: ModulePath): string {
 
 /** "aws_instance.web", "data.aws_ami.base", "provisioner.join" */
 export function formatName({ mode, type, name }: BlockName): string {
-  return mode === "data" || mode === "ephemeral" ? `${mode}.${type}.${name}` : `${type}.${name}`;
+  return mode === "data" || mode === "ephemeral" || mode === "action" ? `${mode}.${type}.${name}` : `${type}.${name}`;
 }
 
 export function formatBlock(address: BlockAddress): string {
@@ -123,6 +123,7 @@ const MODE_ORDER: Readonly<Record<BlockMode, number>> = {
   managed: 2,
   provisioner: 3,
   verify: 4,
+  action: 5,
 };
 
 export function compareInstances(left: InstanceAddress, right: InstanceAddress): number {

@@ -45,6 +45,8 @@ export interface PlanningOptions extends Options {
   readonly targets?: readonly string[] | undefined;
   readonly excludes?: readonly string[] | undefined;
   readonly replace?: readonly string[] | undefined;
+  /** An action to invoke, in place of any change. `targets` then chooses its callers. */
+  readonly invoke?: string | undefined;
   readonly resume?: boolean | undefined;
   readonly rollout?: boolean | undefined;
   /** A host that cannot be read for drift is an error, and not a warning. */

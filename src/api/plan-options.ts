@@ -1,7 +1,7 @@
 import type { InstanceAddress, Target } from "../addresses/address.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { PlanOptions } from "../engine/model/plan.ts";
-import { parseInstanceAddress, parseTarget } from "../syntax/addresses.ts";
+import { parseActionAddress, parseInstanceAddress, parseTarget } from "../syntax/addresses.ts";
 import type { PlanningOptions } from "./options.ts";
 
 const MODES: readonly PlanOptions["mode"][] = ["normal", "destroy", "refresh-only"];
@@ -14,6 +14,11 @@ export function targetFrom(text: string): Target {
 
 export function instanceFrom(text: string): InstanceAddress {
   return parseInstanceAddress(text) ?? fail(`Invalid address "${text}"`, `It does not name one instance. ${FORMS}`);
+}
+
+function actionFrom(text: string): InstanceAddress {
+  const form = `Write it as action.TYPE.NAME or module.net.action.TYPE.NAME, and keep a key's quotes from the shell.`;
+  return parseActionAddress(text) ?? fail(`Invalid action address "${text}"`, form);
 }
 
 function replaceable(text: string): InstanceAddress {
@@ -31,6 +36,23 @@ export function planOptionsFrom(options: PlanningOptions): PlanOptions {
   if (mode !== "normal" && replace.length > 0) clash(`-replace has no meaning together with -${mode}.`);
   if (options.requireHosts && (mode !== "normal" || !refresh))
     clash(`-require-hosts has no meaning together with -${refresh ? mode : "refresh=false"}.`);
+  if (options.invoke !== undefined) {
+    if (mode === "destroy" || excludes.length + replace.length > 0)
+      clash("-invoke changes no resource, so it does not go with -destroy, -replace or -exclude.");
+    const invoke = { action: actionFrom(options.invoke), callers: targets.map(targetFrom) };
+    const rollout = options.rollout ?? true;
+    return {
+      mode: "refresh-only",
+      refresh,
+      targets: [],
+      excludes: [],
+      replace: [],
+      resume: false,
+      rollout,
+      defer: false,
+      invoke,
+    };
+  }
   return {
     mode,
     refresh,

@@ -93,7 +93,7 @@ export async function planIn(
   if (!hasErrors(diagnostics)) diagnostics.push(...checkStateLimit(result.plan));
   const ok = !hasErrors(diagnostics);
   const plan = ok ? result.plan : { ...result.plan, errored: true };
-  const sources = [...plan.resources, ...plan.drift].map((change) => change.provider.source);
+  const sources = [...plan.resources, ...plan.drift, ...plan.invocations].map((change) => change.provider.source);
   const schemas = await loadSchemas(project.providers, sources, "optional");
   return { ok, diagnostics: [...diagnostics], plan, source: sourceOf(project), hasChanges: hasChanges(plan), schemas };
 }

@@ -9,8 +9,11 @@ export function sourcesInState(state: State): ProviderSource[] {
   return [...state.instances.values()].map((instance) => instance.provider.source);
 }
 
-export function sourcesInPlan({ resources, drift, priorState }: Plan): ProviderSource[] {
-  return [...[...resources, ...drift].map((change) => change.provider.source), ...sourcesInState(priorState)];
+export function sourcesInPlan({ resources, drift, invocations, priorState }: Plan): ProviderSource[] {
+  return [
+    ...[...resources, ...drift, ...invocations].map((change) => change.provider.source),
+    ...sourcesInState(priorState),
+  ];
 }
 
 /** With "optional", a provider that cannot be loaded is left out instead of being an error. */

@@ -25,6 +25,7 @@ const PLANNING_ONLY = [
   "replace",
   "resume",
   "rollout",
+  "invoke",
   "defer",
 ];
 
@@ -73,7 +74,7 @@ async function askApproval(invocation: ApplyInvocation, { plan }: PlanResult): P
     normal: "Do you want to perform these actions",
     destroy: "Do you really want to destroy all resources",
     "refresh-only": "Do you want to record these changes in the state",
-  }[plan?.options.mode ?? "normal"];
+  }[plan && !plan.options.invoke ? plan.options.mode : "normal"];
   const signal = invocation.interruption();
   terminal.print();
   const answer = await terminal.ask(`${question}${place}?`, "Only 'yes' will be accepted to approve.", { signal });

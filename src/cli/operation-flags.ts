@@ -38,7 +38,7 @@ export const MODE_FLAGS = {
   resume: { kind: "boolean", help: "Continue a tainted instance from the provisioner that failed." },
   rollout: { kind: "boolean", default: true, help: "Change everything at once, with no batches or gates." },
   defer: { kind: "boolean", default: true, help: "Refuse what cannot be planned yet, in place of further rounds." },
-  invoke: { kind: "refused", reason: "Stemform has no actions. A named provisioner can do the same work." },
+  invoke: { kind: "list", value: "ADDRESS", help: "Invoke this action, and change no resource." },
 } as const satisfies FlagSet;
 
 export const REFRESH_FLAGS = {

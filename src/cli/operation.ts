@@ -42,8 +42,11 @@ export function projectOptions(invocation: OperationInvocation, view?: View): Op
 export function planningOptions(invocation: OperationInvocation, view: View): PlanningOptions {
   const { flags } = invocation;
   if (flags.destroy && flags["refresh-only"]) fail("Incompatible options", "Use -destroy or -refresh-only, not both.");
+  const [invoke, another] = flags.invoke ?? [];
+  if (another !== undefined) fail("Incompatible options", "Give -invoke once: one action is invoked at a time.");
   return {
     ...projectOptions(invocation, view),
+    invoke,
     mode: flags.destroy ? "destroy" : flags["refresh-only"] ? "refresh-only" : "normal",
     refresh: flags.refresh,
     targets: flags.target,

@@ -1,4 +1,5 @@
 import { type Diagnostics, hasErrors } from "../diagnostics/diagnostic.ts";
+import { keepActionInputs } from "./graph/actions.ts";
 import { objectSources } from "./graph/attachment.ts";
 import { shortestPath } from "./graph/components.ts";
 import { dependencyOrder, lowerProvisionerLoops } from "./graph/cycles.ts";
@@ -15,8 +16,10 @@ export function buildGraph(configuration: Configuration, diagnostics: Diagnostic
   for (const node of table.all) if (node.kind !== "provider") new EdgeCollector(table, node, diagnostics).collect();
   addProviderEdges(table, diagnostics);
   lowerProvisionerLoops(table.all);
+  keepActionInputs(table.blocks.values());
   if (!hasErrors(diagnostics)) addImpliedWaits([...table.blocks.values()]);
-  return { nodes: dependencyOrder(table.all, diagnostics), blocks: table.blocks, providers: table.providers };
+  const { blocks, actions, providers } = table;
+  return { nodes: dependencyOrder(table.all, diagnostics), blocks, actions, providers };
 }
 
 /** A provider that no resource uses may still have to delete what the state holds. */
@@ -29,7 +32,7 @@ function addProviderBlocks(table: NodeTable, tree: ModuleTree, diagnostics: Diag
 
 /** A mistake in a block that no resource uses is an error only if that provider comes to be configured. */
 function addProviderEdges(table: NodeTable, diagnostics: Diagnostics): void {
-  const used = usedProviders(table.blocks.values());
+  const used = usedProviders(table.all);
   for (const node of table.providers.values()) {
     const found: Diagnostics = [];
     new EdgeCollector(table, node, found).collect();

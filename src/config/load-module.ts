@@ -5,7 +5,6 @@ import { parseFile } from "../syntax/parse.ts";
 import type { Block } from "../syntax/tree.ts";
 import { checkModule } from "./checks/module.ts";
 import { refusal, shape } from "./decode/arguments.ts";
-import { ACTIONS_ADVICE } from "./decode/lifecycle.ts";
 import { decodeModule } from "./decode/module.ts";
 import type { Module } from "./model.ts";
 import { moduleFiles } from "./module-files.ts";
@@ -62,8 +61,7 @@ export function loadModule(directory: string, reader: ConfigReader, diagnostics:
 }
 
 function isSupported({ type, header }: Block, diagnostics: Diagnostics): boolean {
-  if (type === "action") diagnostics.push(refusal("the action block", ACTIONS_ADVICE, header));
-  else if (type === "list") diagnostics.push(refusal("the list block", "Use a data source.", header));
+  if (type === "list") diagnostics.push(refusal("the list block", "Use a data source.", header));
   else if (type === "required_providers") {
     diagnostics.push(error("Invalid required_providers block", "It belongs inside a terraform block.", header));
   } else return true;

@@ -109,6 +109,32 @@ export interface NestedProvisioner {
   readonly range: Range;
 }
 
+export interface ActionConfig extends BlockName {
+  readonly mode: "action";
+  readonly provider: ProviderReference;
+  readonly repetition: Repetition | undefined;
+  /** Its `config` block, which is empty if there is none. */
+  readonly body: Body;
+  readonly range: Range;
+}
+
+export type ActionEvent = `${"before" | "after"}_${"create" | "update" | "destroy"}`;
+
+/** An entry of `actions`, such as `action.aws_lambda_invoke.warm[each.key]`. */
+export interface ActionReference {
+  /** As `formatName` gives it. */
+  readonly name: string;
+  readonly key: Expression | undefined;
+  readonly range: Range;
+}
+
+export interface ActionTrigger {
+  readonly events: readonly ActionEvent[];
+  readonly actions: readonly ActionReference[];
+  readonly condition: Expression | undefined;
+  readonly onFailure: "halt" | "taint" | "continue";
+}
+
 interface BlockCommon extends BlockName {
   readonly repetition: Repetition | undefined;
   readonly dependsOn: readonly Reference[];
@@ -130,6 +156,7 @@ export interface ResourceConfig extends BlockCommon {
   readonly ignoreChanges: "all" | readonly Path[];
   readonly ignoreChangesRange: Range | undefined;
   readonly replaceTriggeredBy: readonly Expression[];
+  readonly actionTriggers: readonly ActionTrigger[];
   readonly preconditions: readonly Condition[];
   readonly postconditions: readonly Condition[];
   readonly rollout: RolloutConfig | undefined;
@@ -251,6 +278,8 @@ export interface Module {
   readonly outputs: ReadonlyMap<string, OutputConfig>;
   /** By `formatName`. */
   readonly blocks: ReadonlyMap<string, BlockConfig>;
+  /** By `formatName`. */
+  readonly actions: ReadonlyMap<string, ActionConfig>;
   readonly calls: ReadonlyMap<string, ModuleCall>;
   /** By "name" or "name.alias". */
   readonly providers: ReadonlyMap<string, ProviderConfig>;

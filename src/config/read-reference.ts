@@ -50,10 +50,13 @@ export function readReference(
     case "provisioner":
     case "verify":
       return readBlock({ mode, type: mode, name }, range, steps.slice(1), bound);
+    case "action":
+      return invalid(
+        `An action has no value, and is named only in an action_trigger. For a resource of the type "action", write resource.action.${name}.`,
+      );
     case "template":
     case "lazy":
     case "arg":
-    case "action":
       return invalid(`"${mode}" is a reserved word. For a resource of that type, write resource.${mode}.${name}.`);
     default:
       return readBlock({ mode: "managed", type: mode, name }, range, steps.slice(1), bound);

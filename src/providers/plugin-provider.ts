@@ -18,12 +18,12 @@ import { DYNAMIC } from "../values/type.ts";
 import type { Value } from "../values/value.ts";
 import type { PluginMemory } from "./cache/plugin-memory.ts";
 import { RecentValidations } from "./cache/recent-validations.ts";
-import { exchange } from "./exchange.ts";
+import { describeFailure, exchange } from "./exchange.ts";
 import { ObjectCodec } from "./object-codec.ts";
-import type { Connection } from "./process/connection.ts";
+import { type Connection, PluginFailure } from "./process/connection.ts";
 import { CALLS, type Call } from "./protocol/calls.ts";
 import type { Draft } from "./protocol/codec.ts";
-import { pack, packRaw, unpack, unpackPath, unpackPrivate, unpackTime } from "./protocol/conversion.ts";
+import { pack, packRaw, unpack, unpackPath, unpackPrivate, unpackProblem, unpackTime } from "./protocol/conversion.ts";
 
 type Answer<Method extends Exclude<keyof Provider, "schema">> = ReturnType<Provider[Method]>;
 
@@ -40,7 +40,12 @@ export interface PluginParts {
 const capabilities = { writeOnly: true };
 const NO_OBJECT: RemoteObject = { value: NULL, private: undefined, identity: undefined };
 const NO_LEASE: Lease = { private: undefined, renewAt: undefined };
-const VALIDATIONS = { managed: CALLS.validateManaged, data: CALLS.validateData, ephemeral: CALLS.validateEphemeral };
+const VALIDATIONS = {
+  managed: CALLS.validateManaged,
+  data: CALLS.validateData,
+  ephemeral: CALLS.validateEphemeral,
+  action: CALLS.validateAction,
+};
 
 /** A validation quicker than this is simply repeated. */
 const SLOW_VALIDATION_MS = 100;
@@ -242,6 +247,28 @@ export class PluginProvider implements Provider {
 
   closeEphemeral(type: string, lease: Lease): Promise<Reply> {
     return this.#ask(CALLS.closeEphemeral, () => ({ type, private: lease.private }), nothing, {});
+  }
+
+  planAction(type: string, config: Value): Promise<Reply> {
+    const request = () => ({ type, config: this.#codec.pack("action", type, config), capabilities });
+    return this.#ask(CALLS.planAction, request, nothing, {});
+  }
+
+  async invokeAction(type: string, config: Value, report: (message: string) => void): Promise<Reply> {
+    const call = CALLS.invokeAction;
+    let reply: Reply | undefined;
+    try {
+      const body = call.request.encode({ type, config: this.#codec.pack("action", type, config), capabilities });
+      await this.#parts.connection.follow(call, body, type, (event) => {
+        const { progress, completed } = call.response.decode(event);
+        if (progress) report(progress.text);
+        if (completed) reply = { problems: completed.problems.map(unpackProblem) };
+      });
+      if (!reply) throw new PluginFailure("call", "ended the action without saying how it went.");
+      return reply;
+    } catch (cause) {
+      return { problems: [...(reply?.problems ?? []), describeFailure(this.#parts.name, cause)] };
+    }
   }
 
   async callFunction(name: string, args: readonly Value[]): Answer<"callFunction"> {

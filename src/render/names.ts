@@ -1,5 +1,5 @@
 import { formatInstance, type InstanceAddress } from "../addresses/address.ts";
-import type { StepKind } from "../engine/model/events.ts";
+import type { Step, StepKind } from "../engine/model/events.ts";
 
 export function objectName({
   address,
@@ -11,9 +11,16 @@ export function objectName({
   return formatInstance(address) + (deposed === undefined ? "" : ` (deposed object ${deposed})`);
 }
 
-/** The address of a run or a check already says what the step does. */
+export function stepName(step: Step): string {
+  const { caller, trigger } = step.cause ?? {};
+  const source = caller && formatInstance(caller);
+  if (!step.cause) return objectName(step);
+  return `${objectName(step)} (triggered by ${trigger ? source : `CLI${source ? ` for ${source}` : ""}`})`;
+}
+
+/** The address of a run, a check or an action already says what the step does. */
 export function withKind(name: string, kind: StepKind): string {
-  return kind === "run" || kind === "verify" ? name : `${name} ${kind}`;
+  return kind === "run" || kind === "verify" || kind === "invoke" ? name : `${name} ${kind}`;
 }
 
 /** Undefined for work on this machine. */

@@ -22,6 +22,16 @@ export function parseInstanceAddress(text: string): InstanceAddress | undefined 
   return { module, mode, type, name, key };
 }
 
+/** `module.a.action.TYPE.NAME`, with or without a key. */
+export function parseActionAddress(text: string): InstanceAddress | undefined {
+  const segments = segmentsOf(parseAddress(text), literalKey);
+  const module = segments && takeModules(segments);
+  const [keyword, type, name, extra] = segments ?? [];
+  if (!module || keyword?.name !== "action" || !type || !name || extra) return undefined;
+  if (keyword.key !== undefined || type.key !== undefined) return undefined;
+  return { module, mode: "action", type: type.name, name: name.name, key: name.key };
+}
+
 /** The empty text is the root module. */
 export function parseModulePath(text: string): ModulePath | undefined {
   if (text === "") return [];

@@ -12,9 +12,7 @@ test.for([
   ["encryption", "terraform {\nencryption {}\n}"],
   ["state_store", 'terraform {\nstate_store "a" {}\n}'],
   ["experiments", "terraform {\nexperiments = [a]\n}"],
-  ["action", 'action "a" "b" {}'],
   ["list", 'list "a" "b" {}'],
-  ["action_trigger", 'resource "a" "b" {\nlifecycle {\naction_trigger {}\n}\n}'],
   ["puppet", 'provisioner "puppet" "b" {}'],
 ] as const)("%s is refused by name", ([name, text]) => {
   expect(load(text).errors.map(({ summary }) => summary)).toEqual([

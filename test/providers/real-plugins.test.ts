@@ -30,7 +30,7 @@ needs("plugins", "terraform")("real plugins", () => {
     const folder = await project({ "main.tf": names.map((name) => `provider "${name}" {}\n`).join("") });
     await folder.ok("init");
     const theirs = JSON.parse((await folder.stock("terraform", "providers schema -json")).stdout, (key, value) =>
-      ["action_schemas", "deprecation_message"].includes(key) ? undefined : value,
+      key === "deprecation_message" ? undefined : value,
     );
     expect(JSON.parse((await folder.ok("providers schema -json")).stdout)).toEqual(theirs);
     expect(JSON.parse((await folder.ok("providers schema -json")).stdout)).toEqual(theirs);

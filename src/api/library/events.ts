@@ -20,7 +20,9 @@ export interface Step {
     | "provision"
     | "run"
     | "undo"
-    | "verify";
+    | "verify"
+    /** An action. */
+    | "invoke";
   readonly address: InstanceAddress;
   readonly deposed?: string | undefined;
   /** Why it happens, in a few words. */

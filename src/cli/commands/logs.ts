@@ -1,4 +1,4 @@
-import { compareInstances, type InstanceAddress, targetContains } from "../../addresses/address.ts";
+import { compareInstances, type InstanceAddress, type Target, targetContains } from "../../addresses/address.ts";
 import { historyFolder, listRecords, readLog, readRecord } from "../../api/history/folder.ts";
 import { targetFrom } from "../../api/plan-options.ts";
 import { currentWorkspace } from "../../backends/workspace.ts";
@@ -8,7 +8,7 @@ import { onHost } from "../../render/names.ts";
 import type { TimedStep } from "../../render/report/record.ts";
 import { duration, outcome, stepName } from "../../render/report/vocabulary.ts";
 import { printable } from "../../render/text.ts";
-import { parseInstanceAddress } from "../../syntax/addresses.ts";
+import { parseActionAddress, parseInstanceAddress } from "../../syntax/addresses.ts";
 import { defineCommand } from "../command.ts";
 
 interface Logged {
@@ -22,7 +22,7 @@ export const command = defineCommand({
   usage: "[ADDRESS]",
   arguments: [0, 1],
   description:
-    "Prints what a run, an undo, a check or a resource's provisioners printed the last time, with secrets masked. A block or a module gives all its instances. Without an address it lists the logs that there are.",
+    "Prints what a run, an undo, a check, an action or a resource's provisioners printed the last time, with secrets masked. A block or a module gives all its instances. Without an address it lists the logs that there are.",
   flags: {
     failed: { kind: "boolean", help: "Only those that failed or did not finish." },
     all: { kind: "boolean", help: "Also the earlier times that are still on record." },
@@ -33,7 +33,7 @@ export const command = defineCommand({
   ],
   async run({ flags, args, terminal, dataDirectory, environment }): Promise<number> {
     const [name] = args;
-    const target = name === undefined ? undefined : targetFrom(name);
+    const target = name === undefined ? undefined : logTarget(name);
     const known = loggedSteps(historyFolder(dataDirectory, currentWorkspace(dataDirectory, environment)), flags.all);
     const named = known.filter(({ address }) => !target || targetContains(target, address));
     if (named.length === 0) {
@@ -54,6 +54,11 @@ export const command = defineCommand({
   },
 });
 
+function logTarget(name: string): Target {
+  const action = parseActionAddress(name);
+  return action ? { kind: "block", ...action } : targetFrom(name);
+}
+
 /** A gate need not pass before its rollout. */
 function wentWrong({ kind, result }: TimedStep): boolean {
   return result === "failed" || result === undefined || (result === "tolerated" && kind !== "verify");
@@ -66,11 +71,11 @@ function loggedSteps(history: string, all: boolean): Logged[] {
   for (const folder of listRecords(history)) {
     const record = readRecord(folder);
     for (const step of record?.steps ?? []) {
-      const executes = step.host !== undefined || ["run", "undo", "verify", "provision"].includes(step.kind);
+      const executes = step.host !== undefined || ["run", "undo", "verify", "provision", "invoke"].includes(step.kind);
       if (!executes || step.result === "skipped" || step.result === "unchanged") continue;
       if (!all && (latest.get(step.address) ?? folder) !== folder) continue;
       latest.set(step.address, folder);
-      const address = parseInstanceAddress(step.address);
+      const address = parseActionAddress(step.address) ?? parseInstanceAddress(step.address);
       if (address) found.push({ step, address, folder, startedAt: (record?.begin.startedAt ?? 0) + step.start });
     }
   }

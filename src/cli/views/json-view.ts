@@ -75,6 +75,7 @@ export class JsonView implements View {
       import: imported,
       remove: done("delete"),
       forget,
+      action_invocation: done("invoke") || undefined,
       operation,
     };
     const runs = { run: done("run"), undo: done("undo"), verify: done("verify") };

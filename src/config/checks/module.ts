@@ -14,6 +14,7 @@ export function checkModule(module: Module, diagnostics: Diagnostics): void {
   checkRequirements(module, diagnostics);
   checkImports(module, diagnostics);
   for (const block of module.blocks.values()) if ("provider" in block) checkKey(module, block.provider, diagnostics);
+  for (const { provider } of module.actions.values()) checkKey(module, provider, diagnostics);
   for (const call of module.calls.values()) {
     for (const passed of call.providers?.values() ?? []) checkKey(module, passed, diagnostics);
   }

@@ -7,7 +7,8 @@ import type { Attribute, Body, Expression } from "../../syntax/tree.ts";
 import { stringValue } from "../../values/construct.ts";
 import type { Path } from "../../values/value.ts";
 import type { ResourceConfig } from "../model.ts";
-import { bare, blocksOf, constantBool, listItems, refusal, shape } from "./arguments.ts";
+import { decodeActionTriggers } from "./action.ts";
+import { bare, blocksOf, constantBool, listItems, shape } from "./arguments.ts";
 import { decodeConditions } from "./conditions.ts";
 import { decodeReplaceTriggers } from "./dependencies.ts";
 import { decodeRollout } from "./rollout.ts";
@@ -20,8 +21,6 @@ const LIFECYCLE = shape([...MANAGED_ONLY, "enabled"], {
   action_trigger: 0,
 });
 
-export const ACTIONS_ADVICE = "A named provisioner with triggers runs a command when something changes.";
-
 export type Lifecycle = Pick<
   ResourceConfig,
   | "createBeforeDestroy"
@@ -30,6 +29,7 @@ export type Lifecycle = Pick<
   | "ignoreChanges"
   | "ignoreChangesRange"
   | "replaceTriggeredBy"
+  | "actionTriggers"
   | "preconditions"
   | "postconditions"
   | "rollout"
@@ -38,12 +38,9 @@ export type Lifecycle = Pick<
 export function decodeLifecycle(body: Body, mode: ResourceConfig["mode"], diagnostics: Diagnostics): Lifecycle {
   const content = bodyContent(body, LIFECYCLE, diagnostics);
   const { attributes } = content;
-  for (const { header } of blocksOf(content, "action_trigger")) {
-    diagnostics.push(refusal("the action_trigger block", ACTIONS_ADVICE, header));
-  }
   const rollout = decodeRollout(content, diagnostics);
-  for (const name of mode === "managed" ? [] : [...MANAGED_ONLY, "rollout"]) {
-    const range = name === "rollout" ? rollout?.range : attributes.get(name)?.nameRange;
+  for (const name of mode === "managed" ? [] : [...MANAGED_ONLY, "rollout", "action_trigger"]) {
+    const range = attributes.get(name)?.nameRange ?? blocksOf(content, name)[0]?.header;
     const detail = `"${name}" applies only to a resource block.`;
     if (range) diagnostics.push(error(`Invalid ${mode} resource lifecycle argument`, detail, range));
   }
@@ -58,6 +55,7 @@ export function decodeLifecycle(body: Body, mode: ResourceConfig["mode"], diagno
       listItems(attributes.get("replace_triggered_by"), diagnostics),
       diagnostics,
     ),
+    actionTriggers: decodeActionTriggers(content, diagnostics),
     preconditions: decodeConditions(content, "precondition", diagnostics),
     postconditions: decodeConditions(content, "postcondition", diagnostics),
     rollout,

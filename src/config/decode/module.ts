@@ -4,6 +4,7 @@ import type { Range } from "../../diagnostics/range.ts";
 import type { Block } from "../../syntax/tree.ts";
 import type { BlockConfig, LocalConfig, Module, ProviderRequirement } from "../model.ts";
 import { applyOverrides } from "../overrides.ts";
+import { decodeAction } from "./action.ts";
 import { checkName, duplicate } from "./arguments.ts";
 import { decodeCheck } from "./check.ts";
 import { freeArguments } from "./free-arguments.ts";
@@ -56,6 +57,7 @@ export function decodeModule(
     variables,
     locals,
     blocks: indexed("block", [...blocks, ...checks.flatMap(({ data }) => data ?? [])], formatName, diagnostics),
+    actions: indexed("action", decode("action", decodeAction), formatName, diagnostics),
     calls: byName("module call", decode("module", decodeModuleCall)),
     outputs: byName("output definition", decode("output", decodeOutput)),
     checks: byName("check", checkConfigs),
@@ -111,6 +113,7 @@ function withImpliedRequirements(module: Module): Map<string, ProviderRequiremen
   };
   for (const { name, version } of module.providers.values()) need(name, version);
   for (const block of module.blocks.values()) if ("provider" in block) need(block.provider.name);
+  for (const { provider } of module.actions.values()) need(provider.name);
   for (const call of module.calls.values()) for (const { name } of call.providers?.values() ?? []) need(name);
   for (const { provider } of module.imports) if (provider) need(provider.name);
   return requirements;

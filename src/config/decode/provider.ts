@@ -63,3 +63,13 @@ export function decodeProviderReference(given: Expression, diagnostics: Diagnost
 export function aliasedName({ name, alias }: Pick<ProviderReference, "name" | "alias">): string {
   return alias === undefined ? name : `${name}.${alias}`;
 }
+
+/** The provider that the type of a resource or an action names by its first word. */
+export function impliedProvider(type: string, range: Range, diagnostics: Diagnostics): ProviderReference {
+  const [name = ""] = type.split("_");
+  if (!isProviderName(name)) {
+    const detail = `A type starts with its provider's name, and "${name}" cannot be one.`;
+    diagnostics.push(error("Invalid provider local name", detail, range));
+  }
+  return { name: name.toLowerCase(), alias: undefined, key: undefined, range };
+}

@@ -1,15 +1,13 @@
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
-import type { Range } from "../../diagnostics/range.ts";
-import { isProviderName } from "../../syntax/addresses.ts";
 import { legacyWarning } from "../../syntax/legacy.ts";
 import type { Block } from "../../syntax/tree.ts";
-import type { ProviderReference, ResourceConfig } from "../model.ts";
+import type { ResourceConfig } from "../model.ts";
 import { checkName, onlyBlock, ownBody, rejectReserved, repetitionOf, shape } from "./arguments.ts";
 import { contentWithConnection } from "./connection.ts";
 import { decodeDependsOn, decodeReplaceTriggers, interpolatedDependencies } from "./dependencies.ts";
 import { decodeLifecycle } from "./lifecycle.ts";
 import { decodeProvisioning } from "./nested-provisioner.ts";
-import { decodeProviderReference } from "./provider.ts";
+import { decodeProviderReference, impliedProvider } from "./provider.ts";
 
 const META_ARGUMENTS = ["count", "for_each", "provider", "depends_on"];
 const META_BLOCKS = { lifecycle: 0, locals: 0, _: 0 };
@@ -54,13 +52,4 @@ export function decodeResource(block: Block, diagnostics: Diagnostics): Resource
     check: undefined,
     range,
   };
-}
-
-function impliedProvider(type: string, range: Range, diagnostics: Diagnostics): ProviderReference {
-  const [name = ""] = type.split("_");
-  if (!isProviderName(name)) {
-    const detail = `A type starts with its provider's name, and "${name}" cannot be one.`;
-    diagnostics.push(error("Invalid provider local name", detail, range));
-  }
-  return { name: name.toLowerCase(), alias: undefined, key: undefined, range };
 }

@@ -5,8 +5,9 @@ import { expressionsInBody } from "../body-expressions.ts";
 import { hooksOf } from "../hooks.ts";
 import type { Condition, ModuleTree, Reference, ResourceConfig, RolloutConfig } from "../model.ts";
 import { referencesIn } from "../references.ts";
+import { actionNamed, CALLER } from "./actions.ts";
 import { attachedResources } from "./attachment.ts";
-import { type BlockNode, type EdgeRole, isNamed, modulePrefix, type Node } from "./model.ts";
+import { type ActionNode, type BlockNode, type EdgeRole, isNamed, modulePrefix, type Node } from "./model.ts";
 import type { NodeTable } from "./nodes.ts";
 import { bindProvider, localNames } from "./provider-binding.ts";
 import { targetsOf } from "./reference-targets.ts";
@@ -62,9 +63,22 @@ export class EdgeCollector {
         this.expression(node.config?.forEach);
         this.body(node.config?.body);
         break;
+      case "action":
+        this.action(node);
+        break;
       case "block":
         this.block(node);
     }
+  }
+
+  private action(node: ActionNode): void {
+    const { body, provider, repetition } = node.config;
+    node.provider = bindProvider(this.table, node.tree, provider, this.diagnostics);
+    this.link(node.provider?.node, "structure");
+    this.expression(provider.key);
+    this.expression(repetition?.expression);
+    for (const { expression, bound } of expressionsInBody(body))
+      this.expression(expression, this.value, new Set([...bound, CALLER]));
   }
 
   private contents(): void {
@@ -121,6 +135,10 @@ export class EdgeCollector {
       if (provisioner.when === "destroy") continue;
       this.body(provisioner.body, provision);
       this.body(provisioner.connection, provision);
+    }
+    for (const { actions, condition } of config.actionTriggers) {
+      this.expression(condition, provision);
+      for (const action of actions) this.link(actionNamed(this.table, tree, action, this.diagnostics), "provision");
     }
     let root = tree;
     while (root.parent) root = root.parent;

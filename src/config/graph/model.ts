@@ -3,6 +3,7 @@ import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { Expression } from "../../syntax/tree.ts";
 import type {
+  ActionConfig,
   BlockConfig,
   CheckConfig,
   LocalConfig,
@@ -22,7 +23,7 @@ export type EdgeRole =
   | "order"
   /** A module's expansion or contents, or a block's provider. */
   | "structure"
-  /** A provisioner or `connection` inside a resource reads it. */
+  /** A provisioner, `connection` or `action_trigger` inside a resource needs it. */
   | "provision"
   /** It is the `resource` of a named provisioner or a check. */
   | "object"
@@ -116,14 +117,22 @@ export interface BlockNode extends Common<"block"> {
   selfReference?: Diagnostic | undefined;
 }
 
+/** An action has no value. A resource that triggers it waits for what it reads. */
+export interface ActionNode extends Common<"action"> {
+  readonly config: ActionConfig;
+  provider: ProviderBinding | undefined;
+}
+
 export type Node =
-  VariableNode | LocalNode | OutputNode | ExpandNode | ContentsNode | CheckNode | ProviderNode | BlockNode;
+  ActionNode | VariableNode | LocalNode | OutputNode | ExpandNode | ContentsNode | CheckNode | ProviderNode | BlockNode;
 
 export interface ReferenceGraph {
   /** Each node comes after all that its `edges` lead to. */
   readonly nodes: readonly Node[];
   /** By label. */
   readonly blocks: ReadonlyMap<string, BlockNode>;
+  /** By label. */
+  readonly actions: ReadonlyMap<string, ActionNode>;
   /** By `providerKey`. */
   readonly providers: ReadonlyMap<string, ProviderNode>;
 }
@@ -136,7 +145,7 @@ export function isNamed(node: Node): boolean {
   return node.kind === "block" && (node.config.mode === "provisioner" || node.config.mode === "verify");
 }
 
-/** The providers that some resource is bound to. The stock tools do not look into the block of any other. */
-export function usedProviders(blocks: Iterable<BlockNode>): Set<Node | undefined> {
-  return new Set(Array.from(blocks, ({ provider }) => provider?.node));
+/** The providers that some resource or action is bound to. The stock tools do not look into the block of any other. */
+export function usedProviders(nodes: readonly Node[]): Set<Node | undefined> {
+  return new Set(nodes.map((node) => ("provider" in node ? node.provider?.node : undefined)));
 }

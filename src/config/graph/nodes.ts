@@ -2,7 +2,7 @@ import { formatProviderConfig, type ProviderConfigAddress, providerId } from "..
 import type { Range } from "../../diagnostics/range.ts";
 import type { ModuleTree, ProviderConfig } from "../model.ts";
 import { attachmentOf } from "./attachment.ts";
-import { type BlockNode, modulePrefix, type Node, type ProviderNode } from "./model.ts";
+import { type ActionNode, type BlockNode, modulePrefix, type Node, type ProviderNode } from "./model.ts";
 
 /** The same for both spellings of a public registry. */
 export function providerKey({ module, source, alias }: ProviderConfigAddress): string {
@@ -13,6 +13,7 @@ export function providerKey({ module, source, alias }: ProviderConfigAddress): s
 export class NodeTable {
   readonly all: Node[] = [];
   readonly blocks = new Map<string, BlockNode>();
+  readonly actions = new Map<string, ActionNode>();
   readonly providers = new Map<string, ProviderNode>();
   private readonly byLabel = new Map<string, Node>();
 
@@ -67,6 +68,16 @@ export class NodeTable {
       const node: BlockNode = { ...common, kind: "block", config, provider: undefined, attachment };
       this.all.push(node);
       this.blocks.set(node.label, node);
+    }
+    for (const [name, config] of module.actions) {
+      const node: ActionNode = {
+        ...this.common(tree, name, config.range),
+        kind: "action",
+        config,
+        provider: undefined,
+      };
+      this.all.push(node);
+      this.actions.set(node.label, node);
     }
     for (const config of module.outputs.values()) {
       this.add({ ...this.common(tree, `output.${config.name}`, config.range), kind: "output", config });

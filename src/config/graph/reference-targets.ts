@@ -11,6 +11,7 @@ const NOUNS = {
   ephemeral: "resource",
   provisioner: "provisioner",
   verify: "verify block",
+  action: "action",
 } as const;
 
 /** The nodes that a reference leads to. A reference to something undeclared is reported, and leads nowhere. */

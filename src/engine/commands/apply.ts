@@ -56,7 +56,7 @@ async function carryOut(session: Session, plan: Plan, recorder: StateRecorder): 
     recorder,
     settledOutputs.map(({ name, after }) => [name, after]),
   );
-  if (mode === "refresh-only") {
+  if (mode === "refresh-only" && plan.invocations.length === 0) {
     await recorder.record([{ kind: "checks", checks: plan.checks }]);
     return true;
   }

@@ -2,6 +2,7 @@ import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { hasRollouts } from "../model/block-config.ts";
 import type { Plan } from "../model/plan.ts";
+import { ActionOrder } from "../order/actions.ts";
 import { findCycle } from "../order/acyclic.ts";
 import { orderChecks } from "../order/checks.ts";
 import { DeleteOrder } from "../order/deletes.ts";
@@ -38,6 +39,7 @@ export interface Order {
   /** For the rollouts that have changes. */
   readonly batched: readonly Batched[];
   readonly sequences: Sequences;
+  readonly actions: Pick<ActionOrder, "hosts" | "following">;
   readonly notes: readonly string[];
   readonly diagnostics: Diagnostics;
 }
@@ -68,6 +70,8 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
   new DeleteOrder(graph, evaluator, plan, work, waits).connect();
   if (normal) orderForgets(graph, evaluator, work, waits);
   if (normal) addEvaluations(evaluator, plan, waits);
+  const actions = new ActionOrder(graph);
+  actions.connect(evaluator, plan, work, waits);
   waits.fill();
 
   const hostChecks = new Map(changing.map((rollout) => [rollout, orderHostCheck(graph, plan, origins, rollout)]));
@@ -77,7 +81,15 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
   const sequences = new Sequences(graph);
   for (const each of batched) sequences.add(each, hostChecks.get(each.rollout));
 
-  const order = { operations: graph.operations, rollouts, batched, sequences, notes: [...narrowed.notes], diagnostics };
+  const order = {
+    operations: graph.operations,
+    rollouts,
+    batched,
+    sequences,
+    actions,
+    notes: [...narrowed.notes],
+    diagnostics,
+  };
   const cycle = hasErrors(diagnostics) ? undefined : findCycle(graph);
   if (cycle) diagnostics.push(describeOperationCycle(cycle, sequences));
   if (hasErrors(diagnostics)) return order;
@@ -86,6 +98,7 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
   for (const each of batched) checkReplacedDependents(graph, work, each, diagnostics);
   for (const each of batched) checkLateRuns(each, diagnostics);
   checkLoneMembers(batched, diagnostics);
+  actions.insert();
   return order;
 }
 

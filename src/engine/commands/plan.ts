@@ -8,6 +8,7 @@ import type { State } from "../../state/model.ts";
 import { migrateRuns } from "../../state/run-migration.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import type { Value } from "../../values/value.ts";
+import { planInvocations } from "../actions/plan.ts";
 import { DeferralDecisions, Deferrals } from "../dependencies/deferrals.ts";
 import { destroySelection } from "../dependencies/destroy-selection.ts";
 import { InstanceOrigins } from "../dependencies/instance-origins.ts";
@@ -64,6 +65,7 @@ export async function plan(
     priorState: state,
     resources: [],
     runs: [],
+    invocations: [],
     members: new Map(),
     ownership: NO_OWNERSHIP,
     origins: NO_ORIGIN_TABLE,
@@ -126,12 +128,15 @@ async function makePlan(session: Session, start: Start, unapplied?: Unapplied): 
     session.diagnostics.push(
       error("Operation cancelled", "The plan is not complete, and nothing was changed. Plan again."),
     );
+  draft.resources.sort(byAddress);
+  const invocations = passed ? await planInvocations(planning) : [];
   const outputs = passed ? planOutputs(planning, state, walk.outputs) : [];
   const result: Plan = {
     ...empty,
     variables,
     priorState: { ...state, instances: draft.instances },
-    resources: draft.resources.sort(byAddress),
+    resources: draft.resources,
+    invocations,
     runs: draft.runs.sort(byAddress),
     sources: runs.sources.digests,
     verifications: draft.verifications.sort(compareInstances),

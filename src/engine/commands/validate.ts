@@ -6,6 +6,8 @@ import { decodeBody } from "../../schema/decode.ts";
 import type { ResourceSchema } from "../../schema/schema.ts";
 import { EMPTY_STATE } from "../../state/model.ts";
 import { unmarkDeep } from "../../values/marks.ts";
+import { conditionHolds } from "../actions/condition.ts";
+import { validateAction } from "../actions/validate.ts";
 import { checkConditions } from "../evaluate/conditions.ts";
 import { Evaluator } from "../evaluate/evaluator.ts";
 import { force } from "../evaluate/force.ts";
@@ -54,6 +56,7 @@ export async function validateAll(session: Session, providerBlocks: boolean): Pr
 
 function validateNode(session: Session, node: Node, module: ModuleInstance): Promise<unknown> {
   if (node.kind === "provider") return validateProviderBlock(session, node, module);
+  if (node.kind === "action") return validateAction(session.providers, node, module, session.diagnostics);
   const config = node.kind === "block" ? resourceConfig(node) : undefined;
   if (config && node.kind === "block") return validateResource(session, node, config, module);
   // Without its resource, a run would seem to lack the connection that it inherits.
@@ -70,7 +73,7 @@ function validateNode(session: Session, node: Node, module: ModuleInstance): Pro
 async function validateProviderBlock(session: Session, node: ProviderNode, module: ModuleInstance): Promise<void> {
   const found: Diagnostics = [];
   await validateProvider(session, node, module, found);
-  const isUnused = hasErrors(found) && !usedProviders(session.graph.blocks.values()).has(node);
+  const isUnused = hasErrors(found) && !usedProviders(session.graph.nodes).has(node);
   for (const each of found) session.diagnostics.push(isUnused ? { ...each, severity: "warning" } : each);
 }
 
@@ -119,6 +122,7 @@ async function validateResource(
     checkConditions(config.postconditions, withSelf, unheard, conditions);
     own.push(...conditions.filter((found) => found.severity === "error"));
     validateNested(config, withSelf, own);
+    for (const trigger of config.actionTriggers) conditionHolds(trigger, withSelf, own);
     validateIgnored(config, schema, own);
     return decodeBody(config.body, schema.block, scope, own);
   });

@@ -1,10 +1,12 @@
 import type { InstanceKey } from "../../addresses/address.ts";
 import { CONNECTION_VALUE } from "../../config/decode/connection.ts";
+import type { ActionNode } from "../../config/graph/model.ts";
 import { hooksOf } from "../../config/hooks.ts";
 import { freeNames } from "../../language/invariance.ts";
 import { attributeIn } from "../../syntax/content.ts";
 import type { Attribute, Body } from "../../syntax/tree.ts";
 import { isMapping } from "../../values/value.ts";
+import { triggeredAction } from "../evaluate/action.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { type TraceScope, traceOf } from "../evaluate/origins/expressions.ts";
 import { NO_ORIGINS, type Origins, union } from "../evaluate/origins/origins.ts";
@@ -43,7 +45,12 @@ export class InstanceOrigins {
       if (resource) {
         const conditions = [...resource.preconditions, ...resource.postconditions].map(({ condition }) => condition);
         const others = [...conditions, ...resource.replaceTriggeredBy, resource.provider.key ?? []].flat();
-        return union([tracer.bodyOrigins(config.body, at), ...others.map((each) => traceOf(each, at).origins())]);
+        const actions = this.actions(instance, (node) => node.loop === undefined || node.loop !== block.node.loop);
+        return union([
+          tracer.bodyOrigins(config.body, at),
+          ...others.map((each) => traceOf(each, at).origins()),
+          actions,
+        ]);
       }
       const hooks = hooksOf(config).map(({ body }) => body);
       const inherited = this.inheritedConnection(instance);
@@ -55,15 +62,28 @@ export class InstanceOrigins {
     });
   }
 
-  /** Of the provisioners inside a resource, and of its connection. */
+  /** Of the provisioners inside a resource, of its connection, and of the actions that it triggers. */
   provisioners({ block, key }: Instance): Origins {
+    const actions = this.actions({ block, key }, () => true);
     const config = resourceConfig(block.node);
     const bodies = (config?.provisioners ?? []).flatMap(({ when, body, connection }) =>
       when === "create" ? [body, connection] : [],
     );
-    if (bodies.length === 0) return NO_ORIGINS;
+    if (bodies.length === 0) return actions;
     const at = this.tracer.scopeOf(block, key);
-    return union([...bodies, config?.connection].map((body) => this.tracer.bodyOrigins(body, at)));
+    return union([...[...bodies, config?.connection].map((body) => this.tracer.bodyOrigins(body, at)), actions]);
+  }
+
+  private actions({ block, key }: Instance, counts: (node: ActionNode) => boolean): Origins {
+    const references = resourceConfig(block.node)?.actionTriggers.flatMap(({ actions }) => actions) ?? [];
+    if (references.length === 0) return NO_ORIGINS;
+    return union(
+      references.flatMap((reference) => {
+        const action = triggeredAction(block, key, reference, []);
+        if (!action || !counts(action.node)) return [];
+        return this.tracer.bodyOrigins(action.node.config.body, this.tracer.actionScope(action, block.value(key)));
+      }),
+    );
   }
 
   /** What its `depends_on` names. */

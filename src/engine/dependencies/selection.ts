@@ -1,5 +1,12 @@
-import { formatInstance, formatStaticModule, type InstanceAddress, targetContains } from "../../addresses/address.ts";
-import { isNamed, type Node, type ReferenceGraph } from "../../config/graph/model.ts";
+import {
+  formatInstance,
+  formatStatic,
+  formatStaticModule,
+  type InstanceAddress,
+  targetContains,
+} from "../../addresses/address.ts";
+import { callersOf, readsCaller } from "../../config/graph/actions.ts";
+import { type ActionNode, isNamed, type Node, type ReferenceGraph } from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { StoredInstance } from "../../state/model.ts";
@@ -32,19 +39,20 @@ export class Selection {
 
   constructor(
     setting: EvaluationSetting,
-    private readonly options: Pick<PlanOptions, "targets" | "excludes" | "mode">,
+    private readonly options: Pick<PlanOptions, "targets" | "excludes" | "mode" | "invoke">,
     stored: Iterable<StoredInstance>,
   ) {
     const { graph } = setting;
     const prerequisites = lazy(() => new Prerequisites(setting));
     this.graph = graph;
     this.needed = new Needed(prerequisites);
-    this.partial = isPartial(options);
-    this.nodes = new Set(options.targets.length > 0 ? [] : graph.nodes);
+    this.partial = isPartial(options) || options.invoke !== undefined;
+    this.nodes = new Set(options.targets.length > 0 || options.invoke ? [] : graph.nodes);
     const instances = this.partial ? [...stored] : [];
     this.orphans = Orphans.among(graph, instances);
     this.deposing = instances.filter(({ address, deposed }) => address.mode === "managed" && deposed.size > 0);
     if (options.targets.length > 0) this.keepTargets(instances);
+    if (options.invoke) this.keepAction(graph.actions.get(formatStatic(options.invoke.action)));
     if (options.excludes.length > 0) {
       this.exclusions = new Exclusions(graph, options.excludes, this.orphans, prerequisites);
       this.dropExcluded(this.exclusions);
@@ -129,6 +137,13 @@ export class Selection {
     for (const node of [...named, ...whole, ...this.needed.nodes]) nodes.add(node);
     for (const node of this.needed.nodes) if (!whole.has(node)) this.filtered.add(node);
     this.keepOutputs();
+  }
+
+  private keepAction(action: ActionNode | undefined): void {
+    if (!action) return;
+    const callers = readsCaller(action.config) ? callersOf(this.graph, action) : [];
+    for (const node of [action, ...callers]) this.nodes.add(node);
+    for (const node of this.nodes) for (const { to } of dependenciesOf(node)) this.nodes.add(to);
   }
 
   /** A root output is planned along with the resources that it reads, if all of them are. */

@@ -64,5 +64,5 @@ export function siblingsNamed(node: BlockNode): WrittenKey | "all" | undefined {
 
 /** Whether Terraform accepts what the provisioners inside a resource refer to, so that its order must be kept. */
 export function isTerraformOrder(node: BlockNode): boolean {
-  return node.lowered.every((edge) => edge.to === node) && siblingsNamed(node) !== "all";
+  return node.lowered.every(({ to }) => to === node || to.kind === "action") && siblingsNamed(node) !== "all";
 }

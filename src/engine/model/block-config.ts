@@ -1,6 +1,7 @@
 import { formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
 import type { ResourceConfig, RolloutConfig } from "../../config/model.ts";
+import type { ResourceChange } from "./plan.ts";
 
 export function resourceConfig(node: BlockNode | undefined): ResourceConfig | undefined {
   return node?.config.mode === "provisioner" || node?.config.mode === "verify" ? undefined : node?.config;
@@ -22,4 +23,8 @@ export function hasRollouts({ blocks }: ReferenceGraph): boolean {
 
 export function provisionsOnCreate(config: ResourceConfig | undefined): boolean {
   return config?.provisioners.some(({ when }) => when === "create") ?? false;
+}
+
+export function runsProvisioners({ action, resumeFrom }: ResourceChange, config: ResourceConfig | undefined): boolean {
+  return resumeFrom !== undefined || ((action === "create" || action === "replace") && provisionsOnCreate(config));
 }

@@ -1,4 +1,5 @@
 import type { InstanceAddress } from "../../addresses/address.ts";
+import type { InvocationCause } from "./invocation.ts";
 import type { RolloutSummary } from "./plan.ts";
 
 export type StepKind =
@@ -15,7 +16,9 @@ export type StepKind =
   | "provision"
   | "run"
   | "undo"
-  | "verify";
+  | "verify"
+  /** An action. */
+  | "invoke";
 
 /** A piece of work that the user can watch. Events about one step share the same object. */
 export interface Step {
@@ -24,6 +27,8 @@ export interface Step {
   readonly kind: StepKind;
   readonly address: InstanceAddress;
   readonly deposed?: string | undefined;
+  /** For "invoke". */
+  readonly cause?: InvocationCause | undefined;
   /** Why it happens, in a few words. */
   readonly why?: string | undefined;
   /** An extra try of a gate, before a rollout or after a later batch. It gets no lines and is not counted, unless it fails the apply. */
@@ -62,7 +67,7 @@ export type EngineEvent =
     }
   /** What a step is waiting for or retrying. */
   | { readonly kind: "status"; readonly step: Step; readonly text: string }
-  /** Whole lines that a command printed. */
+  /** Whole lines that a command printed, or one message of an action. */
   | {
       readonly kind: "output";
       readonly step: Step;

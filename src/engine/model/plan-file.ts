@@ -62,7 +62,7 @@ export function decodePlanFile(bytes: Uint8Array, name = "The file"): SavedPlan 
   try {
     const saved = unpack(JSON.parse(gunzipSync(bytes.subarray(header[0].length)).toString())) as SavedPlan;
     if (!Array.isArray(saved.plan.resources) || !(saved.files instanceof Map)) throw new Error("parts are missing");
-    return saved;
+    return { ...saved, plan: { ...saved.plan, invocations: saved.plan.invocations ?? [] } };
   } catch (cause) {
     return fail("Damaged plan file", `${name} cannot be read (${messageOf(cause)}). ${PLAN_AGAIN}`);
   }

@@ -4,6 +4,7 @@ import type { CheckResult, State } from "../../state/model.ts";
 import type { RecordedMember } from "../../state/run-record.ts";
 import type { Path, Value } from "../../values/value.ts";
 import type { Deferred } from "./deferral.ts";
+import type { Invocation, InvokeRequest } from "./invocation.ts";
 import type { OriginTable, Ownership, PlannedMember } from "./member.ts";
 
 export type Action = "no-op" | "create" | "read" | "update" | "replace" | "delete" | "forget";
@@ -212,6 +213,8 @@ export interface PlanOptions {
   readonly requireHosts?: boolean | undefined;
   /** False for `-defer=false`. */
   readonly defer: boolean;
+  /** Such a plan only refreshes, and only what the action reads. */
+  readonly invoke?: InvokeRequest | undefined;
   /** For the `import` command: an instance's address, and the id of the object to read into it. */
   readonly importing?: { readonly name: string; readonly id: string };
 }
@@ -228,6 +231,8 @@ export interface Plan {
   /** Sorted by address, no-ops included. A data source is here only if it is read during apply. */
   readonly resources: readonly ResourceChange[];
   readonly runs: readonly RunChange[];
+  /** Those of one resource instance are in the order of its triggers. */
+  readonly invocations: readonly Invocation[];
   /** By the address of each run and check. Runs that a partial plan leaves out are here if their rollout matters. */
   readonly members: ReadonlyMap<string, PlannedMember>;
   readonly ownership: Ownership;
@@ -295,7 +300,7 @@ export function reportedDrift({ drift, options }: Plan): ResourceChange[] {
 
 /** Whether there is anything to approve. Checks alone never make it so. */
 export function hasChanges(plan: Plan): boolean {
-  if (plan.outputs.some((change) => change.action !== "no-op")) return true;
+  if (plan.invocations.length > 0 || plan.outputs.some((change) => change.action !== "no-op")) return true;
   if (plan.options.mode === "refresh-only")
     return plan.drift.some((change) => change.action !== "no-op") || (plan.probedOutputs ?? []).length > 0;
   return (

@@ -2,6 +2,7 @@ import type { InstanceKey } from "../../addresses/address.ts";
 import type { Node } from "../../config/graph/model.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { ModuleInstance } from "../evaluate/module-instance.ts";
+import type { Invocation } from "../model/invocation.ts";
 import type { ResourceChange, RunChange } from "../model/plan.ts";
 import type { Pacing } from "./pacing.ts";
 
@@ -9,7 +10,8 @@ export type Task =
   | { readonly kind: "join" }
   | { readonly kind: "evaluate"; readonly node: Node; readonly module: ModuleInstance }
   | { readonly kind: "open" | "verify"; readonly block: BlockInstance; readonly key: InstanceKey }
-  /** "write" creates or updates. "confirm" checks the conditions of an instance that needs no change. */
+  /** "write" creates or updates. "confirm" checks the conditions of an instance that needs no change. "provision" takes
+   * it to ready, and has nothing to do itself if only actions follow the write. */
   | {
       readonly kind: "read" | "write" | "confirm" | "provision";
       readonly block: BlockInstance;
@@ -19,6 +21,7 @@ export type Task =
   | { readonly kind: "delete"; readonly change: ResourceChange }
   | { readonly kind: "run"; readonly block: BlockInstance; readonly change: RunChange }
   | { readonly kind: "undo"; readonly change: RunChange }
+  | { readonly kind: "invoke"; readonly invocation: Invocation }
   /** Makes sure that the hosts of a rollout are where its batches expect them. */
   | { readonly kind: "hosts"; readonly rollout: number }
   /** Lets a batch start, unless too many members have failed before it. */

@@ -1,13 +1,13 @@
 import { formatInstance, type InstanceKey, staticPrefix } from "../../addresses/address.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { provisionsOnCreate, resourceConfig } from "../model/block-config.ts";
+import { resourceConfig, runsProvisioners } from "../model/block-config.ts";
 import { append, memo } from "../model/maps.ts";
 import { objectKey, type Plan, type PlannedUndo, type ResourceChange, type RunChange } from "../model/plan.ts";
 import { hasValueTriggers } from "../resources/triggers.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
 
-/** The two milestones of an instance. They are one operation unless it has provisioners inside it. */
+/** The two milestones of an instance. They are one operation unless provisioners or actions follow its write. */
 export interface InstanceWork {
   readonly block: BlockInstance;
   readonly key: InstanceKey;
@@ -38,6 +38,7 @@ export class Work {
   readonly forgets = new Map<string, Operation[]>();
   readonly changes = new Map<string, ResourceChange>();
   private readonly leftDeposed: ReadonlySet<string>;
+  private readonly followedByActions = new Set<string>();
 
   constructor(
     private readonly graph: OperationGraph,
@@ -45,6 +46,10 @@ export class Work {
     plan: Plan,
   ) {
     this.leftDeposed = new Set(plan.leftDeposed);
+    for (const { caller, trigger } of plan.invocations) {
+      const follows = trigger?.event === "after_create" || trigger?.event === "after_update";
+      if (caller && follows) this.followedByActions.add(formatInstance(caller));
+    }
     for (const change of plan.resources) this.addResource(change);
     for (const change of plan.runs) this.addRun(change);
     for (const address of plan.verifications) {
@@ -87,7 +92,7 @@ export class Work {
     const config = resourceConfig(block?.node);
     if (!block || !config) return;
     const isNew = action === "create" || action === "replace";
-    const provisions = change.resumeFrom !== undefined || (isNew && provisionsOnCreate(config));
+    const provisions = runsProvisioners(change, config) || this.followedByActions.has(id);
     const checked = config.preconditions.length + config.postconditions.length > 0 || hasValueTriggers(block, config);
     if (action === "no-op" && !provisions && !checked) return;
     const kind = action === "no-op" ? "confirm" : action === "read" ? "read" : "write";

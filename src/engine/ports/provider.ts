@@ -16,7 +16,7 @@ export interface Reply {
   readonly problems: readonly ProviderProblem[];
 }
 
-export type SchemaMode = "managed" | "data" | "ephemeral";
+export type SchemaMode = "managed" | "data" | "ephemeral" | "action";
 
 export interface ProviderFunction {
   readonly parameters: readonly Parameter[];
@@ -108,6 +108,9 @@ export interface Provider {
   openEphemeral(type: string, config: Value): Promise<Reply & Lease & { readonly value: Value }>;
   renewEphemeral(type: string, lease: Lease): Promise<Reply & Lease>;
   closeEphemeral(type: string, lease: Lease): Promise<Reply>;
+  planAction(type: string, config: Value): Promise<Reply>;
+  /** `progress` gets each message that the action sends on its way. */
+  invokeAction(type: string, config: Value, progress: (message: string) => void): Promise<Reply>;
   callFunction(
     name: string,
     args: readonly Value[],

@@ -1,4 +1,4 @@
-import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
+import { type BlockMode, formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { formatProviderConfig, type ProviderConfigAddress } from "../../addresses/provider.ts";
 import type { DiagnosticCode } from "../../diagnostics/code.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
@@ -7,7 +7,7 @@ import { rangeAt } from "../../schema/locate.ts";
 import type { ResourceSchema } from "../../schema/schema.ts";
 import type { Body } from "../../syntax/tree.ts";
 import type { Value } from "../../values/value.ts";
-import type { Provider, ProviderProblem } from "../ports/provider.ts";
+import type { Provider, ProviderProblem, SchemaMode } from "../ports/provider.ts";
 
 /** One instance, the provider that looks after it, and where to report. */
 export interface Subject {
@@ -21,6 +21,10 @@ export interface Subject {
   readonly body: Body | undefined;
   readonly range: Range | undefined;
   readonly diagnostics: Diagnostics;
+}
+
+export function schemaMode(mode: BlockMode): SchemaMode {
+  return mode === "provisioner" || mode === "verify" ? "managed" : mode;
 }
 
 export interface LiveObject {

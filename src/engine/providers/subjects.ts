@@ -1,11 +1,12 @@
 import { formatInstance, type InstanceAddress, type InstanceKey } from "../../addresses/address.ts";
 import { formatSource, type ProviderConfigAddress } from "../../addresses/provider.ts";
-import type { BlockNode } from "../../config/graph/model.ts";
+import type { ActionNode, BlockNode } from "../../config/graph/model.ts";
 import { localNames } from "../../config/graph/provider-binding.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { evaluateAs } from "../../language/evaluate.ts";
+import type { Scope } from "../../language/scope.ts";
 import { decodeBody } from "../../schema/decode.ts";
 import type { BlockSchema, ResourceSchema } from "../../schema/schema.ts";
 import { unmarkDeep } from "../../values/marks.ts";
@@ -13,10 +14,13 @@ import { STRING } from "../../values/type.ts";
 import type { Value } from "../../values/value.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
+import type { ModuleInstance } from "../evaluate/module-instance.ts";
 import { memo } from "../model/maps.ts";
 import type { ProviderSchema } from "../ports/provider.ts";
 import type { ProviderPool } from "./pool.ts";
-import type { Subject } from "./subject.ts";
+import { type Subject, schemaMode } from "./subject.ts";
+
+const NOUNS = { managed: "resource type", data: "data source", ephemeral: "ephemeral resource", action: "action type" };
 
 export function typeSchema(
   schema: ProviderSchema | undefined,
@@ -32,15 +36,15 @@ export function reportUnknownType(
   range: Range | undefined,
   diagnostics: Diagnostics,
 ): undefined {
-  const noun = mode === "data" ? "data source" : mode === "ephemeral" ? "ephemeral resource" : "resource type";
-  const known = schema.types(mode === "data" || mode === "ephemeral" ? mode : "managed");
+  const noun = NOUNS[schemaMode(mode)];
+  const known = schema.types(schemaMode(mode));
   const detail = `${formatSource(provider.source)} has no ${noun} "${type}".${didYouMean(type, known)}`;
   diagnostics.push(error(`Invalid ${noun}`, detail, range));
 }
 
 /** Pairs instances with their configured providers. */
 export class Subjects {
-  private readonly addresses = new Map<BlockNode, ProviderConfigAddress>();
+  private readonly addresses = new Map<BlockNode | ActionNode, ProviderConfigAddress>();
 
   constructor(
     private readonly pool: ProviderPool,
@@ -58,15 +62,24 @@ export class Subjects {
   }
 
   /** The provider that the configuration gives an instance. */
-  async providerOf(block: BlockInstance, key: InstanceKey): Promise<ProviderConfigAddress | undefined> {
-    const binding = block.node.provider;
+  providerOf(block: BlockInstance, key: InstanceKey): Promise<ProviderConfigAddress | undefined> {
+    return this.providerFor(block.node, block.module, () => block.scope(block.member(key)));
+  }
+
+  /** The same for an instance of any block, given the scope of its arguments. */
+  async providerFor(
+    node: BlockNode | ActionNode,
+    module: ModuleInstance,
+    ownScope: () => Scope,
+  ): Promise<ProviderConfigAddress | undefined> {
+    const binding = node.provider;
     if (!binding) return undefined;
-    const address = memo(this.addresses, block.node, () => this.spelled(binding.node.address));
+    const address = memo(this.addresses, node, () => this.spelled(binding.node.address));
     const picker = binding.key;
     if (!picker) return address;
     return this.evaluator.run(this.diagnostics, (diagnostics) => {
-      const called = picker.passedTo && block.module.enclosing(picker.passedTo);
-      const scope = called?.caller?.scope(called.key) ?? block.scope(block.member(key));
+      const called = picker.passedTo && module.enclosing(picker.passedTo);
+      const scope = called?.caller?.scope(called.key) ?? ownScope();
       const value = evaluateAs(picker.expression, STRING, scope, diagnostics);
       if (value.kind === "string" && !value.marks) return { ...address, key: value.value };
       const detail = "The key of a provider instance must be a string that is known while planning, and not sensitive.";

@@ -4,19 +4,19 @@ import { whyUnstorable } from "../../values/limits.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { formatPath } from "../../values/path.ts";
 import type { Value } from "../../values/value.ts";
-import type { ProviderProblem, SchemaMode } from "../ports/provider.ts";
-import { reportError, reportProblems, type Subject } from "./subject.ts";
+import type { ProviderProblem } from "../ports/provider.ts";
+import { reportError, reportProblems, type Subject, schemaMode } from "./subject.ts";
 
 /** Whether the configuration is acceptable. It may be marked and partly unknown. */
 export async function validateConfig(subject: Subject, config: Value): Promise<boolean> {
   const { address, provider, schema, diagnostics } = subject;
-  const mode: SchemaMode = address.mode === "data" || address.mode === "ephemeral" ? address.mode : "managed";
+  const mode = schemaMode(address.mode);
   const leaks = mode === "ephemeral" ? [] : storedEphemeralPaths(config, schema.block);
   const problems = leaks.map(
     (path): ProviderProblem => ({
       severity: "error",
       summary: "Invalid use of ephemeral value",
-      detail: `${formatInstance(address)}${formatPath(path)} is kept in state, so it cannot take an ephemeral value. Only write-only arguments can.`,
+      detail: `${formatInstance(address)}${formatPath(path)} is kept in ${mode === "action" ? "a plan" : "state"}, so it cannot take an ephemeral value. Only write-only arguments can.`,
       path,
     }),
   );

@@ -1,5 +1,5 @@
 import { attachedResources } from "../../config/graph/attachment.ts";
-import type { BlockNode, ExpandNode } from "../../config/graph/model.ts";
+import type { ActionNode, BlockNode, ExpandNode } from "../../config/graph/model.ts";
 import type { Repetition } from "../../config/model.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
 import { textOf } from "../../diagnostics/range.ts";
@@ -11,7 +11,7 @@ import { awaitedValues, isDeferring } from "./awaited.ts";
 /** Defers a block or a module call whose instances are unknown. False, with an error, if no apply would help. */
 export async function deferForKeys(
   planning: Planning,
-  node: BlockNode | ExpandNode,
+  node: ActionNode | BlockNode | ExpandNode,
   repetition: Repetition,
 ): Promise<boolean> {
   const { deferrals, evaluator, session } = planning;

@@ -56,6 +56,7 @@ export function assembleProvider({ resources, data, functions }: BuiltinParts): 
     ...(await answer(() => unsupported(`There is no ephemeral ${type}.`))),
     renewAt: undefined,
   });
+  const noAction = (type: string): Promise<Reply> => answer(() => unsupported(`There is no action ${type}.`));
   return {
     schema: {
       provider: NO_ARGUMENTS,
@@ -98,6 +99,8 @@ export function assembleProvider({ resources, data, functions }: BuiltinParts): 
     openEphemeral: noEphemeral,
     renewEphemeral: noEphemeral,
     closeEphemeral: noEphemeral,
+    planAction: noAction,
+    invokeAction: noAction,
     callFunction: async (name, args) =>
       functions?.callFunction(name, args) ?? { error: `there is no function ${name}`, argument: undefined },
     stop: async () => {},

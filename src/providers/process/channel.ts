@@ -83,21 +83,29 @@ export class Channel {
     });
   }
 
-  /** Reads a stream of messages for as long as it lasts. */
-  follow(path: string, receive: (body: Uint8Array) => void): void {
-    let pending: Buffer = Buffer.alloc(0);
-    this.#client.request(this.#headersFor(path), frame(pending), {
-      headers() {},
-      data(chunk) {
-        pending = Buffer.concat([pending, chunk]);
-        while (pending.length >= PREFIX_BYTES) {
-          const end = PREFIX_BYTES + pending.readUInt32BE(1);
-          if (pending.length < end) break;
-          receive(pending.subarray(PREFIX_BYTES, end));
-          pending = pending.subarray(end);
-        }
-      },
-      end() {},
+  /** A call that is answered with a stream of messages. It settles when the stream ends. */
+  follow(path: string, body: Uint8Array, receive: (body: Uint8Array) => void): Promise<void> {
+    return new Promise((resolve, reject) => {
+      let pending: Buffer = Buffer.alloc(0);
+      let succeeded = false;
+      this.#client.request(this.#headersFor(path), frame(body), {
+        headers(block) {
+          const headers = decodeHeaders(block);
+          const status = headers.get("grpc-status");
+          if (status === "0") succeeded = true;
+          else if (status !== undefined) reject(new StatusError(Number(status), statusMessage(headers)));
+        },
+        data(chunk) {
+          pending = Buffer.concat([pending, chunk]);
+          while (pending.length >= PREFIX_BYTES) {
+            const end = PREFIX_BYTES + pending.readUInt32BE(1);
+            if (pending.length < end) break;
+            receive(pending.subarray(PREFIX_BYTES, end));
+            pending = pending.subarray(end);
+          }
+        },
+        end: (failure) => (succeeded ? resolve() : reject(failure ?? new Error("its answer was incomplete"))),
+      });
     });
   }
 

@@ -21,6 +21,7 @@ export class PluginFailure extends Error {
   }
 }
 
+type NamedCall = Pick<Call<never, never>, "names">;
 type ChannelModule = typeof import("./channel.ts");
 
 let credentials: Credentials | undefined;
@@ -65,7 +66,8 @@ export class Connection {
     this.version = version;
     this.#grpc = grpc;
     // A plugin blocks on its own output unless somebody reads it.
-    channel.follow("/plugin.GRPCStdio/StreamStdio", (body) => child.record(StdioChunk.decode(body).data));
+    const record = (body: Uint8Array): void => child.record(StdioChunk.decode(body).data);
+    channel.follow("/plugin.GRPCStdio/StreamStdio", NO_BYTES, record).catch(() => {});
     void child.ended.then((ending) => {
       channel.close();
       this.#log?.write("INFO", this.#subject, `the plugin ${ending}`);
@@ -96,8 +98,16 @@ export class Connection {
   }
 
   /** Rejects with a PluginFailure. `type` is the resource type that the call is about, for the log. */
-  async send(call: Pick<Call<never, never>, "names">, body: Uint8Array, type?: string): Promise<Uint8Array> {
-    const send = (): Promise<Uint8Array> => this.#channel.call(pathOf(call, this.version), body);
+  send(call: NamedCall, body: Uint8Array, type?: string): Promise<Uint8Array> {
+    return this.#attempt(call, type, () => this.#channel.call(pathOf(call, this.version), body));
+  }
+
+  /** The same for a call that is answered with a stream. */
+  follow(call: NamedCall, body: Uint8Array, type: string, receive: (body: Uint8Array) => void): Promise<void> {
+    return this.#attempt(call, type, () => this.#channel.follow(pathOf(call, this.version), body, receive));
+  }
+
+  async #attempt<T>(call: NamedCall, type: string | undefined, send: () => Promise<T>): Promise<T> {
     try {
       return await (this.#log?.timed(this.#subject, `${call.names[this.version]}${type ? ` ${type}` : ""}`, send) ??
         send());

@@ -75,6 +75,7 @@ export const CALLS = {
   validateManaged: call(["ValidateResourceTypeConfig", "ValidateResourceConfig"], CapableConfig, Problems),
   validateData: call(["ValidateDataSourceConfig", "ValidateDataResourceConfig"], TypedConfig, Problems),
   validateEphemeral: call("ValidateEphemeralResourceConfig", TypedConfig, Problems),
+  validateAction: call("ValidateActionConfig", TypedConfig, Problems),
   upgrade: call("UpgradeResourceState", UpgradeRequest, message({ state: value(1), problems: problems(2) })),
   upgradeIdentity: call(
     "UpgradeResourceIdentity",
@@ -169,6 +170,13 @@ export const CALLS = {
     message({ problems: problems(1), renewAt, private: bytes(3) }),
   ),
   closeEphemeral: call("CloseEphemeralResource", LeaseRequest, Problems),
+  planAction: call("PlanAction", CapableConfig, message({ problems: problems(1), deferred: deferred(2) })),
+  /** The answer is a stream of these. */
+  invokeAction: call(
+    "InvokeAction",
+    CapableConfig,
+    message({ progress: optional(nested(1, message({ text: text(1) }))), completed: optional(nested(2, Problems)) }),
+  ),
   callFunction: call(
     "CallFunction",
     message({ name: text(1), args: repeated(nested(2, DynamicValue)) }),

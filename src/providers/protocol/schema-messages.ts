@@ -47,6 +47,8 @@ export const Block = message({
 
 export const Schema = message({ version: integer(1), block: bytes(2) });
 
+export const ActionSchema = message({ schema: bytes(1) });
+
 export const FunctionParameter = message({
   name: text(1),
   type: text(2),
@@ -83,6 +85,7 @@ export const SchemaResponse = message({
   capabilities: nested(6, ServerCapabilities),
   functions: entries(7, bytes),
   ephemeral: entries(8, bytes),
+  actions: entries(11, bytes),
 });
 
 export const IdentitySchemaResponse = message({

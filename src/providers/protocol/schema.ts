@@ -16,6 +16,7 @@ import type { Decoded } from "./codec.ts";
 import { unpackProblem } from "./conversion.ts";
 import type { ProtocolVersion } from "./messages.ts";
 import {
+  ActionSchema,
   Attribute5,
   Attribute6,
   Block,
@@ -51,6 +52,7 @@ export function indexSchema({ version, schemas, identities }: RawSchema): Plugin
     managed: lazyTable(response.managed, resource),
     data: lazyTable(response.data, resource),
     ephemeral: lazyTable(response.ephemeral, resource),
+    action: lazyTable(response.actions, (bytes) => resource(ActionSchema.decode(bytes).schema)),
   };
   const functions = lazyTable(response.functions, decodeFunction);
   return {

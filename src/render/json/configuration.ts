@@ -1,5 +1,7 @@
 import { formatKey, formatName } from "../../addresses/address.ts";
+import { aliasedName } from "../../config/decode/provider.ts";
 import type {
+  ActionConfig,
   BlockConfig,
   Configuration,
   ModuleCall,
@@ -36,6 +38,7 @@ function moduleJson(tree: ModuleTree, schemas: SchemaLookup): object {
     resources: listOrNothing([...inMode("managed"), ...inMode("data"), ...inMode("ephemeral")]),
     module_calls: mapOrNothing(module.calls, (call) => callJson(call, tree.children.get(call.name), schemas)),
     variables: mapOrNothing(module.variables, variableJson),
+    actions: listOrNothing(sortedBy(module.actions.values(), formatName).map((each) => actionJson(tree, each))),
     runs: listOrNothing(inMode("provisioner")),
     verifications: listOrNothing(inMode("verify")),
   };
@@ -74,6 +77,12 @@ function resourceJson(tree: ModuleTree, { mode, type, name, ...block }: Resource
     expressions: expressionsOf(block.body, schema?.block),
     schema_version: schema?.version ?? 0,
   };
+}
+
+function actionJson(tree: ModuleTree, action: ActionConfig): object {
+  const { type, name, provider, repetition } = action;
+  const key = providerKey(tree, aliasedName(provider));
+  return { address: formatName(action), type, name, provider_config_key: key, ...repetitionJson(repetition) };
 }
 
 function callJson(call: ModuleCall, child: ModuleTree | undefined, schemas: SchemaLookup): object {

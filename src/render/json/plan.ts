@@ -15,6 +15,7 @@ import { stringifyJson } from "../../values/json.ts";
 import { typeToJson } from "../../values/json-codec.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
 import { type SchemaLookup, schemaFor } from "../object-diff.ts";
+import { invocationJson } from "./actions.ts";
 import { isSensitiveOutput, outputChangeJson, resourceChangeJson, runChangeJson } from "./changes.ts";
 import { checksJson } from "./checks.ts";
 import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
@@ -53,6 +54,7 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
     resource_drift: listOrNothing(drift.map(resourceChangeJson)),
     resource_changes: listOrNothing(changes.map(resourceChangeJson)),
     deferred_changes: listOrNothing(plan.deferred.map(deferredJson)),
+    action_invocations: listOrNothing(plan.invocations.map(invocationJson)),
     output_changes: mapOrNothing(outputs, outputChangeJson),
     prior_state: describeState(refreshedState(plan), schemas),
     configuration: configurationJson(configuration, schemas),

@@ -24,6 +24,11 @@ function providerJson(schema: ProviderSchema): object {
     resource_schemas: resources("managed"),
     data_source_schemas: resources("data"),
     ephemeral_resource_schemas: resources("ephemeral"),
+    action_schemas: described(
+      schema.types("action"),
+      (type) => schema.resource("action", type),
+      ({ block }) => ({ block: blockJson(block) }),
+    ),
     functions: described(schema.functionNames(), (name) => schema.function(name), functionJson),
     resource_identity_schemas: described(schema.types("managed"), (type) => schema.identity(type), identityJson),
   };

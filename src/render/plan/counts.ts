@@ -12,6 +12,7 @@ export interface ChangeCounts {
   adopt: number;
   undo: number;
   mayUndo: number;
+  invoke: number;
 }
 
 export function countChanges(...plans: readonly Plan[]): ChangeCounts {
@@ -27,6 +28,7 @@ export function countChanges(...plans: readonly Plan[]): ChangeCounts {
     adopt: 0,
     undo: 0,
     mayUndo: 0,
+    invoke: plans.reduce((sum, { invocations }) => sum + invocations.length, 0),
   };
   for (const { action, address, importing, keepOld, resumeFrom } of plans.flatMap((plan) => plan.resources)) {
     if (address.mode !== "managed") continue;
@@ -50,5 +52,6 @@ export function countChanges(...plans: readonly Plan[]): ChangeCounts {
 export function planSummary(counts: ChangeCounts): string {
   const imports = counts.import > 0 ? `${counts.import} to import, ` : "";
   const forgets = counts.forget > 0 ? `, ${counts.forget} to forget` : "";
-  return `${imports}${counts.add} to add, ${counts.change} to change, ${counts.remove} to destroy${forgets}.`;
+  const actions = counts.invoke > 0 ? ` Actions: ${counts.invoke} to invoke.` : "";
+  return `${imports}${counts.add} to add, ${counts.change} to change, ${counts.remove} to destroy${forgets}.${actions}`;
 }

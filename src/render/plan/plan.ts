@@ -1,11 +1,13 @@
-import { formatBlock } from "../../addresses/address.ts";
+import { formatBlock, formatInstance } from "../../addresses/address.ts";
 import { hasChanges, type Plan, type ResourceChange, type RolloutSummary } from "../../engine/model/plan.ts";
 import { symbol } from "../diff/layout.ts";
 import type { Diff } from "../diff/model.ts";
 import { printDiff } from "../diff/print.ts";
+import { groupBy } from "../group-by.ts";
 import { diffObject, type SchemaLookup, schemaFor } from "../object-diff.ts";
 import type { Style } from "../style.ts";
 import { counted, listSome, printable, withRanges, wrap } from "../text.ts";
+import { renderRequested, renderTriggered } from "./actions.ts";
 import { countChanges, planSummary } from "./counts.ts";
 import { renderDeferred } from "./deferred.ts";
 import { driftToShow } from "./drift.ts";
@@ -44,7 +46,8 @@ export function* renderPlan(plan: Plan, view: PlanView): Generator<string> {
   if (plan.round > 1) yield `\n${style.bold(`Round ${plan.round}:`)} what was deferred\n`;
   if (changing) yield* renderOutsideChanges(plan, view);
   if (!changing && !plan.errored) yield renderNoChanges(plan, view);
-  const acting = plan.options.mode !== "refresh-only" && (yield* renderActions(plan, view));
+  const acting =
+    (plan.options.mode !== "refresh-only" || plan.options.invoke !== undefined) && (yield* renderActions(plan, view));
   const outputs = renderOutputChanges(plan, view);
   yield outputs;
   if (outputs !== "" && !acting && !plan.errored) yield `\n${wrap(ONLY_OUTPUTS, width)}\n`;
@@ -80,8 +83,9 @@ function* renderOutsideChanges(plan: Plan, view: PlanView): Generator<string> {
   if (drift.length === 0) return;
   yield `\n${style.bold(`${style.cyan("Note:")} Objects have changed outside of Stemform`)}\n`;
   for (const [change, diff] of drift) yield `\n${renderDrift(change, diff, style)}`;
-  const meaning =
-    plan.options.mode === "refresh-only"
+  const meaning = plan.options.invoke
+    ? "Applying this plan also records these values in the state."
+    : plan.options.mode === "refresh-only"
       ? "This plan only refreshes. Applying it records these values in the state, and changes no remote object."
       : "The plan below may undo these changes, unless the configuration now agrees with them or ignores them.";
   yield `\n${wrap(meaning, width)}\n`;
@@ -96,7 +100,7 @@ function* renderActions(plan: Plan, view: PlanView): Generator<string, boolean> 
       (action !== "no-op" || previousAddress || importing || resumeFrom !== undefined),
   );
   const runs = plan.runs.filter((change) => change.action !== "no-op" || change.previousAddress);
-  if (resources.length + runs.length === 0) {
+  if (resources.length + runs.length + plan.invocations.length === 0) {
     if (plan.errored) yield `\n${style.bold(style.red("Planning failed."))}\n`;
     return false;
   }
@@ -110,7 +114,14 @@ function* renderActions(plan: Plan, view: PlanView): Generator<string, boolean> 
   yield plan.errored
     ? "\nStemform planned the following actions, and then met an error:\n"
     : "\nStemform will perform the following actions:\n";
-  for (const change of resources) yield `\n${renderResource(change, diffOf(change, view), style)}`;
+  const byCaller = groupBy(plan.invocations, ({ caller, trigger }) =>
+    caller && trigger ? formatInstance(caller) : "",
+  );
+  for (const change of resources) {
+    yield `\n${renderResource(change, diffOf(change, view), style)}`;
+    const triggered = change.deposed === undefined && byCaller.get(formatInstance(change.address));
+    if (triggered) yield renderTriggered(triggered, view);
+  }
   for (const text of renderRuns(runs, style, view.showSensitive)) yield `\n${text}`;
 
   const counts = countChanges(plan);
@@ -125,6 +136,7 @@ function* renderActions(plan: Plan, view: PlanView): Generator<string, boolean> 
   };
   const parts = Object.entries(steps).flatMap(([what, count]) => (count > 0 ? [`${count} ${what}`] : []));
   if (parts.length > 0) yield `${style.bold("Runs:")} ${parts.join(", ")}.\n`;
+  for (const invocation of byCaller.get("") ?? []) yield `\n${renderRequested(invocation, view)}`;
   return true;
 }
 

@@ -19,6 +19,7 @@ export const WORDS: Readonly<Record<StepKind, readonly [doing: string, noun: str
   run: ["Running", "Run"],
   undo: ["Undoing", "Undo"],
   verify: ["Checking", "Check"],
+  invoke: ["Invoking", "Action"],
 };
 
 const SPARED: Readonly<Record<Spared, string>> = {
@@ -34,6 +35,7 @@ function idNote({ objectId }: TrackedStep): string {
 export function stepMessage(event: StepEvent, tracked: TrackedStep, now: number): string | undefined {
   const { name, step } = tracked;
   if (step.quiet && event.kind !== "status" && tracked.result !== "failed") return undefined;
+  if (step.kind === "invoke") return actionMessage(event, tracked);
   switch (event.kind) {
     case "start":
       return step.kind === "provision" ? undefined : `${name}: ${WORDS[step.kind][0]}...${idNote(tracked)}`;
@@ -48,6 +50,15 @@ export function stepMessage(event: StepEvent, tracked: TrackedStep, now: number)
     case "finish":
       return finishMessage(tracked, formatSeconds(now - tracked.startedAt));
   }
+}
+
+function actionMessage(event: StepEvent, { name, result, problem }: TrackedStep): string | undefined {
+  if (event.kind === "start") return `Action started: ${name}`;
+  if (event.kind !== "finish" || result === "skipped") return undefined;
+  if (result === "done") return `Action complete: ${name}`;
+  if (result === "unchanged") return `Action not invoked: ${name} - its condition is false`;
+  const cause = problem ? ` - ${printable(problem.split("\n", 1)[0] ?? "")}` : "";
+  return `Action failed${result === "tolerated" ? ", continuing" : ""}: ${name}${cause}`;
 }
 
 function isNested({ step }: TrackedStep): boolean {
@@ -92,7 +103,9 @@ export function batchMessage({ rollout, index, count, members }: EngineEvent & {
 export function stepLines(event: StepEvent, tracked: TrackedStep, now: number, style: Style): string {
   if (event.kind === "output") {
     const prefix = style.dim(outputPrefix(tracked));
-    return event.lines.map((line) => `${prefix} ${line}\n`).join("");
+    // Providers set an action's message off with empty lines.
+    const lines = tracked.step.kind === "invoke" ? event.lines.filter((line) => line !== "") : event.lines;
+    return lines.map((line) => `${prefix} ${line}\n`).join("");
   }
   const message = stepMessage(event, tracked, now);
   if (message === undefined) return "";

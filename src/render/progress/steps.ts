@@ -1,10 +1,10 @@
 import type { EngineEvent, Spared, Step, StepKind, StepResult } from "../../engine/model/events.ts";
-import { objectName } from "../names.ts";
+import { stepName } from "../names.ts";
 
 /** What is known of a step so far. */
 export interface TrackedStep {
   readonly step: Step;
-  /** Its address, with the deposed key if it has one. */
+  /** Its address, with the deposed key or the trigger if it has one. */
   readonly name: string;
   readonly startedAt: number;
   objectId: string | undefined;
@@ -52,7 +52,7 @@ export class StepTracker {
 
   private begin(step: Step, now: number): TrackedStep {
     const unset = { objectId: undefined, host: undefined, provisioner: undefined, activity: undefined };
-    const tracked = { step, name: objectName(step), startedAt: now, ...unset, result: undefined, problem: undefined };
+    const tracked = { step, name: stepName(step), startedAt: now, ...unset, result: undefined, problem: undefined };
     this.running.set(step, tracked);
     return tracked;
   }

@@ -1,6 +1,7 @@
 import { compareInstances, formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import type { StepKind } from "../../engine/model/events.ts";
+import type { Step, StepKind } from "../../engine/model/events.ts";
+import { isBeforeEvent } from "../../engine/model/invocation.ts";
 import { groupBy } from "../group-by.ts";
 import { onHost } from "../names.ts";
 import type { Style } from "../style.ts";
@@ -18,8 +19,9 @@ const TAINTED_ADVICE =
 /** Terraform's closing line, word for word. */
 export function completionLine(tracker: StepTracker, destroying: boolean, imported: number, forgotten: number): string {
   const done = (kind: StepKind): number => tracker.count(kind, "done");
-  if (destroying) return `Destroy complete! Resources: ${done("delete")} destroyed.`;
-  return `Apply complete! ${resourceCounts(tracker, imported, forgotten)}`;
+  const actions = done("invoke") > 0 ? ` Actions: ${done("invoke")} invoked.` : "";
+  if (destroying) return `Destroy complete! Resources: ${done("delete")} destroyed.${actions}`;
+  return `Apply complete! ${resourceCounts(tracker, imported, forgotten)}${actions}`;
 }
 
 export function resourceCounts(tracker: StepTracker, imported = 0, forgotten = 0): string {
@@ -100,6 +102,15 @@ function endOfDiagnosis({ diagnosis = [] }: TrackedStep, { dim }: Style): string
     .join("");
 }
 
+const LOST_ADVICE =
+  "An action that follows a change is not tried again, nor are those after it. Invoke them with -invoke, or repeat the change with -replace.";
+
+/** Whether it is an action whose change is over, so that the next apply has no cause for it. */
+function isLost({ cause }: Step): boolean {
+  const { event, onFailure } = cause?.trigger ?? {};
+  return event !== undefined && !isBeforeEvent(event) && !(event === "after_create" && onFailure === "taint");
+}
+
 const DOUBT_ADVICE = "A create is in doubt: look for its object, and import or delete it. Only then";
 
 /** What to do next. */
@@ -110,7 +121,9 @@ export function failureAdvice(
   width: number | undefined,
 ): string {
   const inDoubt = diagnostics.some(({ code }) => code === "create-in-doubt");
-  const failed = tracker.failures.filter(({ step }) => step.kind !== "verify" && step.kind !== "provision").length;
+  const failed = tracker.failures.filter(
+    ({ step }) => step.kind !== "verify" && step.kind !== "provision" && !isLost(step),
+  ).length;
   const waiting = CHANGES.reduce((sum, kind) => sum + tracker.count(kind, "skipped"), 0);
   const tasks = [
     ...(failed > 0 ? [`repeat ${counted(failed, "failed step")}`] : []),
@@ -121,6 +134,7 @@ export function failureAdvice(
       ? [`${inDoubt ? `${DOUBT_ADVICE} ${command.toLowerCase()}` : command} again to ${tasks.join(" and ")}.`]
       : []),
     ...(tracker.count("provision", "failed") > 0 ? [TAINTED_ADVICE] : []),
+    ...(tracker.failures.some(({ step }) => isLost(step)) ? [LOST_ADVICE] : []),
   ];
   const lines = sentences.length > 0 ? [wrap(`What finished is on record. ${sentences.join(" ")}`, width)] : [];
   const logged = groupFailures(tracker.failures).flat().find(hasLog);

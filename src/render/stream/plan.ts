@@ -16,6 +16,7 @@ import { countChanges, planSummary } from "../plan/counts.ts";
 import { whyDeferred } from "../plan/deferred.ts";
 import { notesOf } from "../plan/notes.ts";
 import { counted } from "../text.ts";
+import { plannedInvocationMessage } from "./actions.ts";
 import { type Message, resourceJson } from "./message.ts";
 
 /** The stream has shorter names than the plan format for these. */
@@ -69,6 +70,7 @@ export function* planMessages(plan: Plan): Generator<Message> {
   if (plan.round > 1) yield { type: "round_start", text: `Round ${plan.round}`, fields: { round: plan.round } };
   for (const change of reportedDrift(plan)) yield changeMessage("resource_drift", change);
   for (const change of plan.resources) if (actionName(change) !== "noop") yield changeMessage("planned_change", change);
+  for (const invocation of plan.invocations) yield plannedInvocationMessage(invocation);
   for (const change of plan.runs) if (change.action !== "no-op" || change.previousAddress) yield runMessage(change);
   for (const { name, gates, maxFailures, ahead, batches, unpaced } of plan.rollouts) {
     const rollout = { name, gates, max_failures: maxFailures, ahead, batches, unpaced: listOrNothing(unpaced) };
@@ -85,7 +87,15 @@ export function* planMessages(plan: Plan): Generator<Message> {
   for (const text of notesOf(plan)) yield { type: "log", text };
   const counts = countChanges(plan);
   const { add, change, remove, forget, run, mayRun, undo } = counts;
-  const changes = { add, change, import: counts.import, remove, forget, operation: "plan" };
+  const changes = {
+    add,
+    change,
+    import: counts.import,
+    remove,
+    forget,
+    action_invocation: counts.invoke || undefined,
+    operation: "plan",
+  };
   const runs = {
     run,
     may_run: mayRun,

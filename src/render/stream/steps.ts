@@ -1,6 +1,7 @@
 import type { StepKind } from "../../engine/model/events.ts";
 import { outputPrefix, stepMessage, stillMessage } from "../progress/lines.ts";
 import type { StepEvent, TrackedStep } from "../progress/steps.ts";
+import { actionMessages } from "./actions.ts";
 import { type Message, resourceJson } from "./message.ts";
 
 /** The first part of a message's type. "run" and "verify" are Stemform's own. */
@@ -18,6 +19,7 @@ const FAMILIES: Readonly<Record<StepKind, string>> = {
   run: "run",
   undo: "run",
   verify: "verify",
+  invoke: "action",
 };
 
 function hook(type: string, text: string, tracked: TrackedStep, extra: object = {}): Message {
@@ -46,6 +48,7 @@ export function stepMessages(
   now: number,
 ): Message[] {
   const { step, name } = tracked;
+  if (step.kind === "invoke") return actionMessages(event, tracked);
   const family = FAMILIES[step.kind];
   const nested = step.address.mode === "managed";
   const text = stepMessage(event, tracked, now);
@@ -91,6 +94,7 @@ export function stepMessages(
 
 export function progressMessage(tracked: TrackedStep, now: number): Message {
   const family = FAMILIES[tracked.step.kind];
+  if (family === "action") return { type: "log", text: stillMessage(tracked, now) };
   const type = `${family === "provision" ? "apply" : family}_progress`;
   return hook(type, stillMessage(tracked, now), tracked, elapsed(tracked, now));
 }

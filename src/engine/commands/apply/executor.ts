@@ -1,5 +1,6 @@
 import { formatInstance } from "../../../addresses/address.ts";
 import { DiagnosticError, type Diagnostics, error, messageOf } from "../../../diagnostics/diagnostic.ts";
+import { invoke } from "../../actions/invoke.ts";
 import { force } from "../../evaluate/force.ts";
 import { isStandIn } from "../../hosts/forecast.ts";
 import { resourceConfig } from "../../model/block-config.ts";
@@ -42,11 +43,19 @@ export class Executor implements Schedule {
     private readonly local: LocalEnvironment,
   ) {
     this.tasks = order.operations;
-    this.steps = this.tasks.map((operation) => stepOf(operation, order.sequences));
+    this.steps = this.tasks.map((operation) => stepOf(operation, order));
     for (const operation of this.tasks)
       if (operation.task.kind === "undo") this.undoOperations.set(operation.task.change, operation);
     this.runs = new RunExecutor(applying, (change) => this.undoEarly(change));
-    this.rollouts = new RolloutExecutor(applying, order, (id) => this.outcomes[id]);
+    this.rollouts = new RolloutExecutor(applying, order, (id) => this.outcomeWithActions(id, order));
+  }
+
+  /** To a rollout, a change has succeeded only once the actions after it have. */
+  private outcomeWithActions(id: number, { actions }: Order): Outcome | undefined {
+    const operation = this.tasks[id];
+    const following = (operation && actions.following.get(operation)) ?? [];
+    const outcomes = [id, ...following.map((action) => action.id)].map((each) => this.outcomes[each]);
+    return outcomes.every((outcome) => outcome === "done") ? "done" : outcomes.find((outcome) => outcome !== "done");
   }
 
   async run(): Promise<void> {
@@ -149,6 +158,8 @@ export class Executor implements Schedule {
         return (await this.openings.open(task.block, task.key)) ? DONE : FAILED;
       case "delete":
         return remove(applying, task.change, context);
+      case "invoke":
+        return invoke(applying, task.invocation, context);
       case "undo":
         return this.runs.undo(task.change, context);
       case "run":
@@ -157,6 +168,7 @@ export class Executor implements Schedule {
       case "recheck":
         return this.rollouts.check(operation, task, context);
       default: {
+        if (task.kind === "provision" && !this.steps[operation.id]) return DONE;
         const config = resourceConfig(task.block.node);
         return config ? RESOURCE_TASKS[task.kind](applying, { ...task, config }, context) : FAILED;
       }

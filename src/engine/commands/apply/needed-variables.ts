@@ -6,12 +6,13 @@ import { isPartial, type Plan, type ResourceChange } from "../../model/plan.ts";
 
 /** The names of the root variables that applying a plan reads, as far as the references tell. */
 export function neededVariables(graph: ReferenceGraph, plan: Plan): Set<string> {
-  if (plan.options.mode === "refresh-only") return new Set();
+  if (plan.options.mode === "refresh-only" && plan.invocations.length === 0) return new Set();
   const reached = new Set([
     ...plan.resources.flatMap((change) => readersFor(graph, change)),
     ...[...plan.runs.filter(({ after }) => after.kind !== "null").map(({ address }) => address), ...plan.verifications]
       .map((address) => graph.blocks.get(formatStatic(address)))
       .filter((node) => node !== undefined),
+    ...plan.invocations.flatMap(({ address }) => graph.actions.get(formatStatic(address)) ?? []),
     ...(plan.options.mode === "normal" ? evaluatedAnyway(graph, plan) : []),
   ]);
   const names = new Set<string>();

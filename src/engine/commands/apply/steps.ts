@@ -1,7 +1,9 @@
+import { formatInstance } from "../../../addresses/address.ts";
+import { resourceConfig, runsProvisioners } from "../../model/block-config.ts";
 import type { Step } from "../../model/events.ts";
 import type { RunReason } from "../../model/plan.ts";
 import type { Operation } from "../../order/operations.ts";
-import type { Sequences } from "../../rollouts/sequence.ts";
+import type { Order } from "../order.ts";
 
 const RUN_REASONS: Readonly<Record<RunReason["kind"], string>> = {
   first: "first run",
@@ -22,10 +24,16 @@ const RUN_REASONS: Readonly<Record<RunReason["kind"], string>> = {
 };
 
 /** What the user sees of an operation. Undefined for one that only keeps the books. */
-export function stepOf(operation: Operation, { batchOf, rechecks }: Sequences): Step | undefined {
+export function stepOf(operation: Operation, { sequences: { batchOf, rechecks }, actions }: Order): Step | undefined {
   const { id, task } = operation;
-  const batch = batchOf.get(operation);
+  const batch = batchOf.get(actions.hosts.get(operation) ?? operation);
+  if (task.kind === "provision" && !runsProvisioners(task.change, resourceConfig(task.block.node))) return undefined;
   switch (task.kind) {
+    case "invoke": {
+      const { address, caller, trigger } = task.invocation;
+      const why = caller && `${trigger?.event ?? "invoked"} ${trigger ? "of" : "for"} ${formatInstance(caller)}`;
+      return { id, batch, kind: "invoke", address, cause: { caller, trigger }, why };
+    }
     case "verify":
       return { id, batch, kind: "verify", address: task.block.instance(task.key) };
     case "recheck": {

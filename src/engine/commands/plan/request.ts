@@ -4,12 +4,13 @@ import { didYouMean } from "../../../diagnostics/suggestion.ts";
 import type { Planning } from "../../dependencies/planning.ts";
 import { isCovered, namesBlock } from "../../dependencies/targets.ts";
 import { allModules, staticPath, within } from "../../model/module-paths.ts";
+import { isPartial } from "../../model/plan.ts";
 import { reportImportWithoutTarget } from "../../resources/imports.ts";
 
 /** What can be said against the options and the refactoring blocks before anything is read. */
 export function checkRequest(planning: Planning): void {
   checkRefactoringBlocks(planning);
-  if (planning.selection.partial) checkTargeting(planning);
+  if (isPartial(planning.options)) checkTargeting(planning);
 }
 
 function checkRefactoringBlocks({ options, session }: Planning): void {

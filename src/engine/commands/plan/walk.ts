@@ -1,10 +1,11 @@
 import { formatInstance, formatStatic, type InstanceKey } from "../../../addresses/address.ts";
-import type { BlockNode, ExpandNode, Node } from "../../../config/graph/model.ts";
+import type { ActionNode, BlockNode, ExpandNode, Node } from "../../../config/graph/model.ts";
 import { upstreamBlocks } from "../../../config/graph/upstream.ts";
 import type { OutputConfig, ResourceConfig } from "../../../config/model.ts";
 import type { StoredInstance } from "../../../state/model.ts";
 import type { Value } from "../../../values/value.ts";
 import type { Planning } from "../../dependencies/planning.ts";
+import { actionExpansion } from "../../evaluate/action.ts";
 import type { BlockInstance } from "../../evaluate/block-instance.ts";
 import type { Expansion } from "../../evaluate/expansion.ts";
 import { force } from "../../evaluate/force.ts";
@@ -72,6 +73,7 @@ export class PlanWalk {
     if (this.preDestroy?.ignores(node)) return this.visitStored(node);
     const modules = evaluator.instancesOf(node.tree);
     if (node.kind === "expand") return this.expand(node, modules, (module) => module.call(node.call.name)?.expansion());
+    if (node.kind === "action") return this.expand(node, modules, (module) => actionExpansion(node, module));
     if (node.kind === "block") return this.visitBlock(node, modules);
     if (!evaluator.phase.destroying) evaluator.checks.expanded(node.label);
     if (node.kind === "contents") return true;
@@ -102,12 +104,12 @@ export class PlanWalk {
 
   /** A refresh has no planned values, so there an expansion that depends on something not yet created is let be. */
   private async expand(
-    node: BlockNode | ExpandNode,
+    node: ActionNode | BlockNode | ExpandNode,
     modules: readonly ModuleInstance[],
     expansionIn: (module: ModuleInstance) => Expansion | undefined,
   ): Promise<boolean> {
     const { evaluator, options, session } = this.planning;
-    const { repetition } = node.kind === "block" ? node.config : node.call;
+    const { repetition } = node.kind === "expand" ? node.call : node.config;
     let [passed, known] = [true, true];
     for (const module of modules) {
       const isKnown = await evaluator.run(session.diagnostics, () => expansionIn(module)?.shape !== "unknown");

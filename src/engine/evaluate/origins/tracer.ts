@@ -1,6 +1,7 @@
 import type { InstanceKey } from "../../../addresses/address.ts";
 import { formatName } from "../../../addresses/address.ts";
 import { type BlockIterator, expressionsInBody } from "../../../config/body-expressions.ts";
+import { CALLER } from "../../../config/graph/actions.ts";
 import type { LocalConfig, OutputConfig, Reference, Repetition } from "../../../config/model.ts";
 import { evaluate } from "../../../language/evaluate.ts";
 import type { Scope } from "../../../language/scope.ts";
@@ -8,6 +9,7 @@ import type { Body, Expression, Variable } from "../../../syntax/tree.ts";
 import { NULL, numberValue, stringValue, UNKNOWN } from "../../../values/construct.ts";
 import type { Value } from "../../../values/value.ts";
 import { memo } from "../../model/maps.ts";
+import { type ActionInstance, withCaller } from "../action.ts";
 import type { BlockInstance } from "../block-instance.ts";
 import type { Expansion } from "../expansion.ts";
 import { earlierLocals } from "../local-chains.ts";
@@ -40,6 +42,14 @@ export class Tracer {
     const element = deferred(() => this.elementOf(block, key) ?? UNTRACED);
     const names = { ...keyNames(key, element), self };
     return this.scopeIn(block.module, block.scope(member, isRun ? undefined : block.value(key)), names);
+  }
+
+  /** The scope of an action's `config`. Its caller counts as a constant, like `self`. */
+  actionScope({ node, module, member }: ActionInstance, caller: Value): TraceScope {
+    const element = deferred(() => this.each(module, node.config.repetition, member.key) ?? UNTRACED);
+    const names = { ...keyNames(member.key, element), [CALLER]: constant(() => caller) };
+    // What is shared within a module is taken to be the same for every instance, and `caller` is not.
+    return { ...this.scopeIn(module, withCaller(module.scope({ member }), caller), names), shared: new Map() };
   }
 
   /** The `self` of a run or a check. */
