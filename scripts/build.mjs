@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build, transform } from "esbuild";
+import { buildProvider } from "./provider-package.mjs";
 import { withSharedShapes } from "./shared-shapes.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -108,9 +109,11 @@ function writeTypes() {
   });
 }
 
-const [cli, library] = await Promise.all([bundle("src/cli/main.ts"), bundle("src/index.ts")]).catch(() =>
-  process.exit(1),
-);
+const [cli, library] = await Promise.all([
+  bundle("src/cli/main.ts"),
+  bundle("src/index.ts"),
+  buildProvider(root, join(out, "logical")),
+]).catch(() => process.exit(1));
 // Minified last, because `withSharedShapes` tells an object from other braces by its white space.
 const { code: small } = await transform(cli, { minify: true, format: "cjs", platform: "node", target: "node20" });
 mkdirSync(out, { recursive: true });

@@ -1,4 +1,5 @@
 // Installs Stemform outside the checkout, from `npm pack` and from a git URL, and runs the quickstart with each.
+// Terraform and OpenTofu then run the provider that each exports.
 // The git URL gives the last commit, not the working tree.
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
@@ -6,8 +7,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { enterCheckout } from "./set-up.mjs";
+import { enablingCommand, findTool } from "./tools.mjs";
 
 enterCheckout();
+process.env.CHECKPOINT_DISABLE = "1";
 const scratch = mkdtempSync(join(tmpdir(), "stemform-package-"));
 
 function run(cwd, command, ...args) {
@@ -16,6 +19,35 @@ function run(cwd, command, ...args) {
 
 function expectText(output, wanted) {
   if (!output.includes(wanted)) throw new Error(`Expected ${JSON.stringify(wanted)} in:\n${output}`);
+}
+
+const WITH_PROVIDER = `
+terraform {
+  required_providers {
+    logical = { source = "terraform.local/stemform/logical" }
+  }
+}
+resource "logical_mutate" "greet" {
+  inline = ["echo hello > $STEMFORM_OUTPUT/greeting"]
+}
+output "greeting" {
+  value = logical_mutate.greet.output.greeting
+}`;
+
+/** Removes the installed package on the way, since what it exported must work without it. */
+function checkProvider(home) {
+  const mirror = join(home, "mirror");
+  run(home, join(home, "node_modules/.bin/stemform"), "export-provider", mirror);
+  rmSync(join(home, "node_modules"), { recursive: true });
+  for (const name of ["terraform", "tofu"]) {
+    const program = findTool(name);
+    if (!program) throw new Error(`This check needs ${name}: ${enablingCommand(name)}`);
+    const folder = join(home, name);
+    mkdirSync(folder);
+    writeFileSync(join(folder, "main.tf"), WITH_PROVIDER);
+    run(folder, program, "init", `-plugin-dir=${mirror}`);
+    expectText(run(folder, program, "apply", "-auto-approve", "-no-color"), 'greeting = "hello"');
+  }
 }
 
 function check(name, source) {
@@ -34,7 +66,8 @@ function check(name, source) {
   } finally {
     expectText(bin("stemform", "destroy", "-auto-approve"), "Destroy complete!");
   }
-  console.log(`Installed from ${name}, the quickstart runs.`);
+  checkProvider(home);
+  console.log(`Installed from ${name}, the quickstart and the provider run.`);
 }
 
 try {

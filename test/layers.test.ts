@@ -20,7 +20,7 @@ const ROWS = [
   ["providers", "transports", "backends"],
   ["install"],
   ["render"],
-  ["cli", "api", "index.ts"],
+  ["cli", "api", "logical", "index.ts"],
 ];
 
 /** The same inside the engine, where each folder is a row. */
@@ -44,7 +44,7 @@ const ENGINE_ROWS = [
 ];
 
 /** Within a row. */
-const ALLOWED = ["cli -> api", "cli -> index.ts", "index.ts -> api"];
+const ALLOWED = ["cli -> api", "cli -> index.ts", "index.ts -> api", "logical -> api"];
 
 /** These get at the outside only through interfaces. */
 const WITHOUT_IO = ["diagnostics", "addresses", "values", "syntax", "language", "schema", "state", "engine"];

@@ -22,6 +22,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   entry("providers lock", "Record checksums for other platforms", () => import("./commands/providers-lock.ts")),
   entry("providers mirror", "Copy the providers into a mirror", () => import("./commands/providers-mirror.ts")),
   entry("providers schema", "Print the providers' schemas as JSON", () => import("./commands/providers-schema.ts")),
+  entry("export-provider", "Install the logical provider for Terraform", () => import("./commands/export-provider.ts")),
   entry("validate", "Check the configuration", () => import("./commands/validate.ts")),
   entry("plan", "Show what an apply would do", () => import("./commands/plan.ts")),
   entry("apply", "Create, change and provision", () => import("./commands/apply.ts")),

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { REQUIRED } from "../logical/rig.ts";
 import { project } from "../rig/project.ts";
 import { needs } from "../rig/tools.ts";
 
@@ -33,7 +34,10 @@ needs("plugins")("the manual's HCL", () => {
     const isCliConfiguration = text.includes("provider_installation");
     const folder = await project(isCliConfiguration ? { "main.tf": "", "cli.tfrc": text } : filesFor(text));
     const env = isCliConfiguration ? { TF_CLI_CONFIG_FILE: folder.path("cli.tfrc"), HOME: folder.dir } : {};
-    await folder.ok("init", { env });
+    const usesLogical = /"logical_/.test(text);
+    if (usesLogical && !text.includes("required_providers")) folder.write({ "versions.tf": REQUIRED });
+    if (usesLogical) await folder.ok("export-provider mirror");
+    await folder.ok(usesLogical ? "init -plugin-dir=mirror" : "init", { env });
     expect(JSON.parse((await folder.run("validate -json")).stdout).diagnostics).toEqual([]);
   });
 });

@@ -15,7 +15,7 @@ import type { RunApplying } from "./applying.ts";
 import { triesOf } from "./run-job.ts";
 
 /** How long a host that is going away gets to answer. */
-const DYING_HOST_TIMEOUT_MS = 15_000;
+export const DYING_HOST_TIMEOUT_MS = 15_000;
 
 type Problem = { readonly text: string; readonly tolerated: boolean } | undefined;
 

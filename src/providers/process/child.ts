@@ -1,11 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { writePluginLines } from "../../log/log.ts";
 import { pluginCommand } from "./command.ts";
 import { type Environment, loggingWanted, pluginEnvironment } from "./handshake.ts";
 import { LastOutput } from "./last-output.ts";
+import { makeSocketDirectory } from "./socket-directory.ts";
 import { startWatchdog } from "./watchdog.ts";
 
 export interface Launch {
@@ -16,8 +15,6 @@ export interface Launch {
   readonly environment: Environment;
 }
 
-/** A socket's path may have about 100 bytes. */
-const LONGEST_TEMPORARY_PATH = 60;
 const LONGEST_GREETING = 64 * 1024;
 /** How long to wait for the last output, when something that the plugin started keeps its pipes open. */
 const PIPE_GRACE_MS = 200;
@@ -36,8 +33,7 @@ export class PluginChild {
   #unlogged: Buffer = Buffer.alloc(0);
 
   constructor(launch: Launch, certificate: string) {
-    const parent = Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_PATH ? "/tmp" : tmpdir();
-    const socketDirectory = mkdtempSync(join(parent, "stemform-plugin-"));
+    const socketDirectory = makeSocketDirectory();
     const watchdog = startWatchdog(socketDirectory);
     const cleanUp = (): void => {
       this.#passOn(this.#unlogged);

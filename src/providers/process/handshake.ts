@@ -2,6 +2,9 @@ import type { ProtocolVersion } from "../protocol/messages.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+/** Tells a plugin that it was not started by hand. It is no secret. */
+export const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+
 export interface Handshake {
   readonly version: ProtocolVersion;
   readonly address: { readonly path: string } | { readonly host: string; readonly port: number };
@@ -24,7 +27,7 @@ export function pluginEnvironment(
     GOGC: "400",
     ...(loggingWanted(environment) ? {} : quiet),
     ...environment,
-    TF_PLUGIN_MAGIC_COOKIE: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
+    TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE,
     PLUGIN_PROTOCOL_VERSIONS: "6,5",
     PLUGIN_MIN_PORT: "10000",
     PLUGIN_MAX_PORT: "25000",

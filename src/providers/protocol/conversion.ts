@@ -4,12 +4,14 @@ import { nullValue, numberValue, stringValue } from "../../values/construct.ts";
 import { parseJson } from "../../values/json.ts";
 import { jsonToValue } from "../../values/json-codec.ts";
 import { decodeMsgpack, encodeMsgpack } from "../../values/msgpack.ts";
+import { toSafeInteger } from "../../values/number.ts";
 import type { Type } from "../../values/type.ts";
 import type { Path, PathStep, Value } from "../../values/value.ts";
 import type { Decoded, Draft } from "./codec.ts";
 import {
   type AttributePath,
   type DynamicValue,
+  ERROR,
   type Problem,
   type RawState,
   type Timestamp,
@@ -37,6 +39,22 @@ export function unpackPath({ steps }: Decoded<typeof AttributePath>): Path {
     if (attribute !== undefined) return { kind: "attribute", name: attribute };
     return { kind: "index", key: key === undefined ? numberValue(index ?? 0) : stringValue(key) };
   });
+}
+
+export function packPath(path: Path): Draft<Decoded<typeof AttributePath>> {
+  return {
+    steps: path.map((step) => {
+      if (step.kind === "attribute") return { attribute: step.name };
+      const { key } = step;
+      return key.kind === "number"
+        ? { index: toSafeInteger(key.value) }
+        : { key: key.kind === "string" ? key.value : "" };
+    }),
+  };
+}
+
+export function packProblem({ severity, summary, detail, path }: ProviderProblem): Draft<Decoded<typeof Problem>> {
+  return { severity: severity === "warning" ? WARNING : ERROR, summary, detail, path: path && packPath(path) };
 }
 
 export function unpackProblem({ severity, summary, detail, path }: Decoded<typeof Problem>): ProviderProblem {

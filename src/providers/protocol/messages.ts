@@ -13,6 +13,7 @@ export const AttributePath = message({
   ),
 });
 
+export const ERROR = 1;
 export const WARNING = 2;
 
 export const Problem = message({
