@@ -136,8 +136,9 @@ export class Promises {
     const { situation, blame } = this;
     const { config, world } = situation;
     const tolerated = config.rollout?.maxFailures ?? 0;
-    // A death is not the apply's doing, and without a gate nothing shows that a service never came up.
-    const unseen = ["up", "crashed", ...(hasGate(config) ? [] : ["sick"])];
+    // A death is not the apply's doing. Only a gate shows that a service never came up, and none does without a quorum.
+    const isQuorumLost = config.rollout?.gate === "quorum" && this.passed.size === 0 && this.suspect.has(member);
+    const unseen = ["up", "crashed", ...(hasGate(config) && !isQuorumLost ? [] : ["sick"])];
     const seemsUp = (box: Box): boolean =>
       box.exists &&
       (box.busy === 0 || this.unserved.has(box)) &&

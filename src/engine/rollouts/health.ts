@@ -22,8 +22,6 @@ export class Health {
   readonly blocking: readonly RolloutMember[];
   private readonly nobodyPasses: boolean;
   private readonly anyIsBroken: boolean;
-  /** No member has ever passed a gate. */
-  private readonly isForming: boolean;
   /** There are members that stay, and each has runs. */
   private readonly allHaveRuns: boolean;
   /** How many runs the most complete member in service lacks. */
@@ -46,7 +44,6 @@ export class Health {
     this.nobodyPasses = hasGates && !asked.includes("passed") && (asked.length > 0 || !rollout.paceNew);
     // A member that leaves may still count the others by an older list, and so pass where they cannot.
     this.blind = this.nobodyPasses || (hasGates && askedStaying.length > 1 && !askedStaying.includes("passed"));
-    this.isForming = rollout.members.every(({ records }) => records.every(({ record }) => !record.gates));
     this.allHaveRuns =
       staying.length > 0 &&
       staying.every(({ runs }) => runs.length > 0) &&
@@ -107,9 +104,7 @@ export class Health {
 
   /** Changing it takes nothing out of service, whatever its gate would say. */
   isCertainlyDown(member: RolloutMember): boolean {
-    if (member.lost || member.role === "joining" || this.findings?.get(member.id) === "unreachable") return true;
-    const rolled = rolledRecords(member);
-    return !this.rollout.paceNew && this.isForming && rolled.length > 0 && rolled.every(neverPassed);
+    return member.lost || member.role === "joining" || this.findings?.get(member.id) === "unreachable";
   }
 
   /** It lacks a run that others have, as after a kill between its replacement and its runs. */

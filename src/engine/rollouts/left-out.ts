@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic } from "../../addresses/address.ts";
+import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { ReferenceGraph } from "../../config/graph/model.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Selection } from "../dependencies/selection.ts";
@@ -6,6 +6,7 @@ import { append } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
 import type { Plan, ResourceChange } from "../model/plan.ts";
 import type { Batched } from "./batches.ts";
+import type { Health } from "./health.ts";
 import type { Visit } from "./model.ts";
 import { LAST_RESORT } from "./obstacles.ts";
 
@@ -64,7 +65,10 @@ export function checkLeftOutRuns(
     if (address.mode === "provisioner" && !selection.includes(address, graph.blocks.get(formatStatic(address))))
       append(leftOut, pacedWith ?? name, member);
   }
-  const lostBy = ({ kind, member, operations }: Visit): PlannedMember[] => {
+  const recorded = new Set(Array.from(priorState.instances.values(), ({ address }) => formatStatic(address)));
+  const lostBy = ({ kind, member, operations }: Visit, health: Health): PlannedMember[] => {
+    const mayHaveHad = (address: InstanceAddress): boolean =>
+      (kind === "broken" || kind === "down") && !health.isNew(member) && recorded.has(formatStatic(address));
     const endsBlock = operations.some(
       ({ task }) =>
         task.kind === "undo" &&
@@ -76,11 +80,12 @@ export function checkLeftOutRuns(
     return own.filter(({ address, machine = "" }) =>
       priorState.instances.has(formatInstance(address))
         ? made.has(machine) && member.late.size === 0
-        : endsBlock || kind === "broken" || kind === "down",
+        : endsBlock || mayHaveHad(address),
     );
   };
-  for (const { rollout, batches } of leftOut.size > 0 ? batched : []) {
-    const [first] = batches.length > 1 ? batches.flatMap(({ visits }) => visits.flatMap(lostBy)) : [];
+  for (const { rollout, batches, health } of leftOut.size > 0 ? batched : []) {
+    const [first] =
+      batches.length > 1 ? batches.flatMap(({ visits }) => visits.flatMap((visit) => lostBy(visit, health))) : [];
     if (!first) continue;
     const detail =
       `Its member would be left without ${formatInstance(first.address)}, and the next batch would start all the same. ` +
