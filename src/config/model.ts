@@ -88,10 +88,16 @@ export interface ProviderReference {
   readonly range: Range;
 }
 
+export interface GateConfig {
+  /** The name of a `verify` block in the same module. */
+  readonly name: string;
+  readonly range: Range;
+}
+
 export interface RolloutConfig {
   readonly batch: Expression;
-  /** The name of a `verify` block in the same module. */
-  readonly gate: { readonly name: string; readonly range: Range } | undefined;
+  readonly gates: readonly GateConfig[];
+  readonly soak: Expression | undefined;
   readonly maxFailures: Expression | undefined;
   readonly paceNew: Expression | undefined;
   readonly range: Range;
@@ -228,6 +234,7 @@ export interface ModuleCall {
   /** By the child's name for it, such as "aws" or "aws.west". Undefined without a `providers` argument. */
   readonly providers: ReadonlyMap<string, ProviderReference> | undefined;
   readonly inputs: ReadonlyMap<string, Expression>;
+  readonly rollout?: RolloutConfig | undefined;
   readonly range: Range;
 }
 

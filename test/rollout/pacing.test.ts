@@ -69,7 +69,7 @@ describe.concurrent("rollouts", () => {
     expect(log.slice(2, 6).sort()).toEqual(["check 0", "check 1", "start 0", "start 1"]);
   });
 
-  test("the order is checked again, before any change, when a machine that is down moves to the front", async () => {
+  test("a machine that is down goes before the one that it reads, and runs again after it", async () => {
     const nodes = await cluster({
       rollout: GATED,
       service: "environment = { SEED = terraform_data.node[0].id }",
@@ -77,10 +77,10 @@ describe.concurrent("rollouts", () => {
     await nodes.apply();
     nodes.drain();
     nodes.write({ "up-2": "bad" });
-    await nodes.ok("plan -var=image=b -out=saved");
-    const result = await nodes.tryApply({}, "saved");
-    expect(result).toMatchObject({ code: 1, deleted: [], stderr: expect.stringContaining("cannot be paced") });
-    expect(nodes.changes()).toEqual([]);
+    const { stdout } = await nodes.ok("plan -var=image=b -out=saved");
+    expect(stdout).toContain("If a member turns out to be down, provisioner.service runs there first");
+    await nodes.apply({}, "saved");
+    expect(nodes.changes()).toEqual([...[2, 0, 1].flatMap((key) => [`stop ${key}`, `start ${key}`]), "start 2"]);
   });
 
   test("a machine that was replaced and never configured goes before the healthy ones", async () => {
@@ -230,7 +230,10 @@ describe.concurrent("rollouts", () => {
   test("a value that only a later batch can give fails the plan with the chain", async () => {
     const nodes = await cluster({
       rollout: GATED,
-      service: 'environment = { PEERS = join(",", terraform_data.node[*].id) }',
+      service: "environment = { PEERS = terraform_data.census.id }",
+      extra: `resource "terraform_data" "census" {
+        triggers_replace = terraform_data.node[*].id
+      }`,
     });
     await nodes.apply();
     nodes.drain();
@@ -326,7 +329,7 @@ describe.concurrent("rollouts", () => {
   test("a gate over other instances is refused", async () => {
     const nodes = await cluster({
       rollout: "batch = 1\n gate = verify.other",
-      extra: 'verify "other" { command = "true" }',
+      extra: 'verify "other" {\n count = 1\n command = "true"\n }',
     });
     expect((await nodes.run("plan")).stderr).toContain("same instances");
   });

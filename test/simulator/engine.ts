@@ -57,7 +57,7 @@ export interface PlanJson {
   applyable?: boolean;
   resource_changes?: ResourceJson[];
   run_changes?: RunJson[];
-  rollouts?: { batches: string[][]; unpaced?: string[] }[];
+  rollouts?: { batches: string[][]; unpaced?: string[]; repeated?: string[] }[];
 }
 
 export interface Message {

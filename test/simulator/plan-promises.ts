@@ -38,7 +38,9 @@ export class Approved {
     private readonly blame: Blame,
   ) {
     const all = plan.run_changes ?? [];
-    this.left = { run: all.filter(runs), undo: all.filter(undoes) };
+    const repeated = (plan.rollouts ?? []).flatMap((rollout) => rollout.repeated ?? []);
+    const again = all.filter(({ name }) => repeated.some((label) => label.endsWith(`.${name}`)));
+    this.left = { run: [...all, ...again].filter(runs), undo: all.filter(undoes) };
   }
 
   announce(step: string): void {

@@ -286,12 +286,6 @@ class Player implements Outcome {
     world.log.push(...plannedChanges(json).map((line) => `plan  ${line}`));
     const scheduler = new Scheduler(new Random(this.history.schedule, this.attempts.length));
     const episode = new Apply(situation, json, faults, scheduler, obstructed, this.blame);
-    for (const { name, service } of config.blocks) {
-      const isWarned = planned.messages.some(({ summary }) => summary.includes(`${name} runs after the replacements`));
-      if (isWarned && service !== ROLLED && config.blocks.some((block) => block.peers === "ids"))
-        episode.promises.postponed.add(service);
-    }
-    if (episode.promises.postponed.size > 0) this.refusals.push("every new id (a warning)");
     const healthy = config.members.filter(({ host }) => isEstablished(situation, host) && isUp(situation, host));
     world.episode = episode;
     const running = planned.apply?.((progress) => episode.listen(progress));

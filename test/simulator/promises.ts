@@ -28,8 +28,6 @@ export class Promises {
   readonly suspect = new Set<string>();
   /** Members that have passed a gate. */
   readonly passed = new Set<string>();
-  /** Services of which the plan has warned that they wait for the last replacement. */
-  readonly postponed = new Set<string>();
   /** How many batches have begun. */
   batches = 0;
   /** A member died late, and no batch after this one may begin. */
@@ -41,6 +39,8 @@ export class Promises {
   private readonly joining = new Set<Box>();
   private listUpdated = false;
   private readonly knownDown: string[];
+  /** Those of them that have been up since. */
+  private readonly mended = new Set<string>();
   /** Boxes that had every service up when the apply began. */
   private readonly intact: Set<Box>;
   /** Members that are dead, or have a failed run or undo from an earlier apply. */
@@ -108,6 +108,7 @@ export class Promises {
   /** What it returns is called once the act has begun. */
   starting(act: Act): () => void {
     const { situation } = this;
+    for (const host of this.knownDown) if (isUp(situation, host)) this.mended.add(host);
     if (act.kind === "list") this.listUpdated = true;
     if (act.kind === "create") {
       this.touched.add(act.member);
@@ -142,7 +143,7 @@ export class Promises {
     const seemsUp = (box: Box): boolean =>
       box.exists &&
       (box.busy === 0 || this.unserved.has(box)) &&
-      [...box.had].every((name) => this.postponed.has(name) || unseen.includes(box.services.get(name)?.state ?? ""));
+      [...box.had].every((name) => unseen.includes(box.services.get(name)?.state ?? ""));
     // A partial plan may leave a member down that was so before.
     const counted = [...this.touched].filter((host) => !isPartial(situation) || !this.knownDown.includes(host));
     const down = counted.filter(
@@ -160,7 +161,12 @@ export class Promises {
     // One that was mended and has died again is a matter for promise 11.
     const diedAgain = (host: string) => this.touched.has(host) && rolledState(world.current(host)) === "crashed";
     const waiting = this.knownDown.filter(
-      (host) => host !== member && !isUp(situation, host) && !this.failed.has(host) && !diedAgain(host),
+      (host) =>
+        host !== member &&
+        !isUp(situation, host) &&
+        !this.mended.has(host) &&
+        !this.failed.has(host) &&
+        !diedAgain(host),
     );
     if (waiting.length > 0)
       blame("10 healthy before broken", `${member} is taken down while ${waiting.join(", ")} is down`);

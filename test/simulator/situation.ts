@@ -133,12 +133,7 @@ export function hasFixedOrder({ config, past, aim, everDoomed }: Situation): boo
   return config.fleet === "data" && isReplaced && past.some(isShifted);
 }
 
-export type Obstacle =
-  | "hosts trade keys"
-  | "a shift past a member that is down"
-  | "every new id"
-  | "barrier"
-  | "list without create_before_destroy";
+export type Obstacle = "hosts trade keys" | "a shift past a member that is down" | "barrier";
 
 /** Why no order can keep the promises, which is the only excuse for a refusal. */
 export function obstacleOf(situation: Situation): Obstacle | undefined {
@@ -165,10 +160,6 @@ export function obstacleOf(situation: Situation): Obstacle | undefined {
   if (isAiling && hasFixedOrder(situation) && batchSizes(situation).smallest < members.length) {
     return "a shift past a member that is down";
   }
-  const creates = boxes.length < members.length;
-  if (blocks.some(({ peers }) => peers === "ids")) {
-    if (replaced.length > 0 || (creates && (rollout.inResource || down.length > 0))) return "every new id";
-  }
   // A member that loses a service behind a barrier stays down until every other has run the block before it.
   const barrier = blocks.findIndex(({ after }, at) => at > 0 && after === "whole");
   if (barrier > 0) {
@@ -180,8 +171,7 @@ export function obstacleOf(situation: Situation): Obstacle | undefined {
     const othersRun = !situation.settled || !same(past[0], config) || blocks.some(({ peers }) => peers !== "none");
     if (affected > (othersRun ? 0 : 1)) return "barrier";
   }
-  const deletes = replaced.length > 0 || world.listed.some((id) => !stays(situation, world.byId(id)?.member ?? ""));
-  return config.list && !createBeforeDestroy && deletes ? "list without create_before_destroy" : undefined;
+  return undefined;
 }
 
 /** How many keys lie on a ring, in which each takes over the host of the next. */
@@ -203,9 +193,7 @@ export function without(obstacle: Obstacle, given: Config): Config {
   const config = structuredClone(given);
   for (const block of config.blocks) {
     if (obstacle === "barrier" && block.after === "whole") block.after = "indexed";
-    if (obstacle === "every new id" && block.peers === "ids") block.peers = "none";
   }
-  if (obstacle === "list without create_before_destroy") config.list = false;
   if (obstacle === "hosts trade keys") config.createBeforeDestroy = false;
   if (config.rollout && (obstacle === "hosts trade keys" || obstacle === "a shift past a member that is down")) {
     config.rollout.batch = [config.members.length];

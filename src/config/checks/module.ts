@@ -20,10 +20,12 @@ export function checkModule(module: Module, diagnostics: Diagnostics): void {
   }
 }
 
-function checkGates({ blocks }: Module, diagnostics: Diagnostics): void {
-  for (const block of blocks.values()) {
-    const gate = block.mode === "verify" ? undefined : block.rollout?.gate;
-    if (!gate || blocks.has(`verify.${gate.name}`)) continue;
+function checkGates({ blocks, calls }: Module, diagnostics: Diagnostics): void {
+  const rollouts = [...blocks.values(), ...calls.values()].map((each) =>
+    "rollout" in each ? each.rollout : undefined,
+  );
+  for (const gate of rollouts.flatMap((rollout) => rollout?.gates ?? [])) {
+    if (blocks.has(`verify.${gate.name}`)) continue;
     const detail = `This module has no verify block "${gate.name}".${didYouMean(`verify.${gate.name}`, blocks.keys())}`;
     diagnostics.push(
       withCode("unresolved-reference", error("Reference to undeclared verify block", detail, gate.range)),

@@ -18,6 +18,7 @@ import {
 import { decodeDependsOn } from "./dependencies.ts";
 import { freeArguments } from "./free-arguments.ts";
 import { aliasedName, decodeProviderReference } from "./provider.ts";
+import { decodeRollout } from "./rollout.ts";
 import { decodeConstraint } from "./version-constraint.ts";
 
 const CALL = shape(
@@ -25,7 +26,7 @@ const CALL = shape(
   { _: 0, lifecycle: 0, locals: 0, provider: 1 },
   { required: ["source"], partial: true, maps: ["providers"] },
 );
-const LIFECYCLE = shape(["enabled"]);
+const LIFECYCLE = shape(["enabled"], { rollout: 0 });
 
 export function decodeModuleCall({ labels: [name = ""], body, header }: Block, diagnostics: Diagnostics): ModuleCall {
   checkName("module instance", name, header, diagnostics);
@@ -33,7 +34,8 @@ export function decodeModuleCall({ labels: [name = ""], body, header }: Block, d
   const { attributes } = content;
   rejectReserved(content, ["locals", "provider"], diagnostics);
   const lifecycle = onlyBlock(content, "lifecycle", diagnostics);
-  const enabled = lifecycle && bodyContent(lifecycle.body, LIFECYCLE, diagnostics).attributes.get("enabled");
+  const settings = lifecycle && bodyContent(lifecycle.body, LIFECYCLE, diagnostics);
+  const enabled = settings?.attributes.get("enabled");
   const [source, version] = [attributes.get("source"), attributes.get("version")];
   const computed = [source, version].some((attribute) => attribute && !isConstant(attribute.expression));
   const providers = attributes.get("providers")?.expression;
@@ -48,6 +50,7 @@ export function decodeModuleCall({ labels: [name = ""], body, header }: Block, d
     dependsOn: decodeDependsOn(attributes.get("depends_on"), diagnostics),
     providers: providers && decodePassedProviders(providers, diagnostics),
     inputs: new Map([...inputs].map(([input, { expression }]) => [input, expression])),
+    rollout: settings && decodeRollout(settings, diagnostics),
     range: header,
   };
 }

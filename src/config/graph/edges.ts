@@ -52,6 +52,7 @@ export class EdgeCollector {
         this.expression(node.call.repetition?.expression);
         for (const passed of node.call.providers?.values() ?? []) this.expression(passed.key);
         this.dependsOn(node.call.dependsOn);
+        this.rollout(node.call.rollout);
         break;
       case "contents":
         this.contents();
@@ -150,7 +151,8 @@ export class EdgeCollector {
   }
 
   private rollout(rollout: RolloutConfig | undefined): void {
-    for (const expression of [rollout?.batch, rollout?.maxFailures, rollout?.paceNew]) this.expression(expression);
+    for (const expression of [rollout?.batch, rollout?.soak, rollout?.maxFailures, rollout?.paceNew])
+      this.expression(expression);
   }
 
   private conditions(conditions: readonly Condition[]): void {

@@ -144,7 +144,7 @@ function startApplying(session: Session, plan: Plan, recorder: StateRecorder, fi
 
 /** The order of the operations, built again if some members turn out to be down already. */
 async function checkedOrder(applying: Applying, openings: Openings, local: LocalEnvironment): Promise<Order> {
-  const { before, evaluator, hosts, recorder, plan, session } = applying;
+  const { evaluator, hosts, recorder, plan, session } = applying;
   const order = await evaluator.attempt(() => orderOf(evaluator, plan, undefined));
   const paced = order.batched.filter(({ batches }) => batches.length > 0);
   if (hasErrors(order.diagnostics)) return order;
@@ -162,7 +162,7 @@ async function checkedOrder(applying: Applying, openings: Openings, local: Local
   }
   if (paced.length === 0) return order;
   const setting = { session, hosts, localEnvironment: () => local.at(recorder.writer.position) };
-  const findings = await tryMembers(setting, before, paced);
+  const findings = await tryMembers(setting, applying, paced);
   const checked = await evaluator.attempt(() => orderOf(evaluator, plan, findings));
   for (const text of checked.batched.flatMap(noticesOf)) session.emit({ kind: "notice", text });
   return checked;

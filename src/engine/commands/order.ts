@@ -29,6 +29,8 @@ import {
   describeOperationCycle,
 } from "../rollouts/obstacles.ts";
 import { orderOldMachines } from "../rollouts/old-machines.ts";
+import { findPeerLists } from "../rollouts/peer-lists.ts";
+import { Repeats } from "../rollouts/repeats.ts";
 import { findRollouts, hasChanges } from "../rollouts/rollouts.ts";
 import { Sequences } from "../rollouts/sequence.ts";
 
@@ -58,7 +60,22 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
   const waits = new Waits(graph, work, normal);
   const origins = new OriginWaits(graph, plan.origins, evaluator, work, waits);
   const urgent = urgentOperations(healths);
-  const narrowed = new NarrowedOrder(graph, plan, work, waits, origins, (operation) => urgent.has(operation));
+  const repeats = new Map(
+    Array.from(healths, ([rollout, health]) => [
+      rollout,
+      new Repeats(graph, findPeerLists(plan, work, rollout, health), rollout),
+    ]),
+  );
+  const momentary = new Set([...repeats.values()].flatMap((each) => [...each.momentary]));
+  const narrowed = new NarrowedOrder(
+    graph,
+    plan,
+    work,
+    waits,
+    origins,
+    (each) => urgent.has(each),
+    (each) => momentary.has(each),
+  );
   orderByReferences(graph, work, waits, narrowed);
   const undos = new UndoOrder(graph, plan, work);
   orderUnknownMembers(graph, work, origins);
@@ -76,20 +93,13 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
 
   const hostChecks = new Map(changing.map((rollout) => [rollout, orderHostCheck(graph, plan, origins, rollout)]));
   orderOldMachines(graph, plan, changing);
-  for (const [rollout, health] of healths) orderGroupLists(graph, work, rollout, health);
-  const batched = intoBatches(graph, healths);
-  const sequences = new Sequences(graph);
+  for (const [rollout, health] of healths) orderGroupLists(graph, work, rollout, health, momentary);
+  const batched = intoBatches(graph, healths).map((each) => repeats.get(each.rollout)?.withRepeats(each) ?? each);
+  const sequences = new Sequences(graph, repeats);
   for (const each of batched) sequences.add(each, hostChecks.get(each.rollout));
 
-  const order = {
-    operations: graph.operations,
-    rollouts,
-    batched,
-    sequences,
-    actions,
-    notes: [...narrowed.notes],
-    diagnostics,
-  };
+  const notes = [...narrowed.notes, ...batched.flatMap((each) => repeats.get(each.rollout)?.notes(each) ?? [])];
+  const order = { operations: graph.operations, rollouts, batched, sequences, actions, notes, diagnostics };
   const cycle = hasErrors(diagnostics) ? undefined : findCycle(graph);
   if (cycle) diagnostics.push(describeOperationCycle(cycle, sequences));
   if (hasErrors(diagnostics)) return order;

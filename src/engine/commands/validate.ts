@@ -43,7 +43,7 @@ export async function validateAll(session: Session, providerBlocks: boolean): Pr
   if (hasErrors(diagnostics)) return false;
   await session.slots.all(graph.nodes, async (node) => {
     const [module] = evaluator.instancesOf(node.tree);
-    const rollout = node.kind === "block" && rolloutOf(node);
+    const rollout = node.kind === "block" ? rolloutOf(node) : node.kind === "expand" && node.call.rollout;
     if (module && rollout)
       await evaluator.run(diagnostics, (own) => rolloutSettings(rollout, module.scope(), own, true));
     if (module) warnOfDeprecatedAttributes(session, node, module);

@@ -1,14 +1,15 @@
 import { formatInstance, formatStatic, type InstanceAddress, type InstanceKey } from "../../addresses/address.ts";
 import { attachedResources } from "../../config/graph/attachment.ts";
 import { type BlockNode, type Edge, isNamed, modulePrefix, type Node } from "../../config/graph/model.ts";
-import type { ModuleTree } from "../../config/model.ts";
+import type { ModuleTree, RolloutConfig } from "../../config/model.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { memberOf } from "../../state/run-record.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { type Origin, type Origins, originsIn, soleResource } from "../evaluate/origins/origins.ts";
-import { rolloutOf } from "../model/block-config.ts";
+import { rolledBy } from "../evaluate/rollout-sites.ts";
+import { rolledModuleOf, rolloutOf } from "../model/block-config.ts";
 import { append, memo } from "../model/maps.ts";
 import type { Instance } from "./instance-origins.ts";
 import {
@@ -65,7 +66,7 @@ export class Needed {
     for (const [node, pattern] of chosen) {
       if (node.kind !== "block") continue;
       if (isNamed(node)) this.takeRuns(node, pattern);
-      else if (rolloutOf(node)?.gate) this.takeGates(node, pattern);
+      else this.takeGates(node, pattern);
     }
     for (const work of this.pending) work();
   }
@@ -120,7 +121,7 @@ export class Needed {
       this.takeNode(node);
       if (node.provider) this.takePattern(node.provider.node, { module: [], key: undefined });
       this.takeOrigins(this.prerequisites().of(instance));
-      this.takeGate(instance);
+      this.takeGatesOf(instance);
     });
   }
 
@@ -159,28 +160,36 @@ export class Needed {
 
   private takeGates(node: BlockNode, pattern: InstancePattern): void {
     const { graph } = this.prerequisites().evaluator;
-    const gate = graph.blocks.get(`${modulePrefix(node.tree)}verify.${rolloutOf(node)?.gate?.name}`);
-    const instances = gate && this.instancesOf(node, pattern);
-    for (const instance of instances ?? []) this.takeGate(instance);
-    if (gate && !instances) this.takePattern(gate, { module: pattern.module, key: undefined });
+    const called = rolledModuleOf(node);
+    const gates = [
+      ...gateNames(rolloutOf(node)).map((name) => modulePrefix(node.tree) + name),
+      ...gateNames(called?.call?.rollout).map((name) => modulePrefix(called?.parent ?? node.tree) + name),
+    ].flatMap((label) => graph.blocks.get(label) ?? []);
+    const instances = gates.length > 0 ? this.instancesOf(node, pattern) : [];
+    for (const instance of instances ?? []) this.takeGatesOf(instance);
+    for (const gate of instances ? [] : gates)
+      this.takePattern(gate, { module: pattern.module.slice(0, gate.tree.path.length), key: undefined });
+  }
+
+  private takeGatesOf(instance: Instance): void {
+    for (const { site, key } of rolledBy(instance.block, instance.key)) {
+      for (const gate of gateNames(site.config).flatMap((name) => site.module.block(name) ?? []))
+        this.takeGate(gate, this.machineOf(instance), key);
+    }
   }
 
   /** The check on the same machine, else the one with the same key, else all. */
-  private takeGate({ block, key }: Instance): void {
-    const name = rolloutOf(block.node)?.gate?.name;
-    const gate = name === undefined ? undefined : block.module.block(`verify.${name}`);
-    if (!gate) return;
+  private takeGate(gate: BlockInstance, machine: string | undefined, key: InstanceKey): void {
     const { shape, members } = gate.expansion();
     const byMachine = memo(this.gateKeys, gate, () => {
       const found = new Map<string | undefined, InstanceKey[]>();
       for (const each of members.keys()) append(found, this.machineOf({ block: gate, key: each }), each);
       return found;
     });
-    const machine = this.machineOf({ block, key });
     const sameKey = members.has(key) || (shape === "unknown" && key !== undefined);
     const keys = (machine !== undefined && byMachine.get(machine)) || (sameKey ? [key] : undefined);
     for (const each of keys ?? []) this.takeInstance({ block: gate, key: each });
-    if (!keys) this.takePattern(gate.node, { module: block.module.path, key: undefined });
+    if (!keys) this.takePattern(gate.node, { module: gate.module.path, key: undefined });
   }
 
   private machineOf(instance: Instance): string | undefined {
@@ -189,4 +198,8 @@ export class Needed {
       : instance;
     return machine?.block.instanceId(machine.key);
   }
+}
+
+function gateNames(rollout: RolloutConfig | undefined): string[] {
+  return rollout?.gates.map(({ name }) => `verify.${name}`) ?? [];
 }

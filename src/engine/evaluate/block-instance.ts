@@ -103,9 +103,12 @@ export class BlockInstance {
     if (node.attachment) return expandAttachment(node.attachment, module, diagnostics);
     const configured = expand(node.config.repetition, module.scope(), diagnostics);
     this.configured = configured;
-    const stored = module.evaluator.phase.keys?.(this);
-    if (!stored || configured.shape === "single")
-      return module.evaluator.phase.narrow?.(this, configured) ?? configured;
+    const { phase } = module.evaluator;
+    const stored = phase.keys?.(this);
+    if (!stored || configured.shape === "single") {
+      const narrowed = phase.narrow?.(this, configured) ?? configured;
+      return phase.regroup?.(this.id, narrowed) ?? narrowed;
+    }
     const shape = typeof stored[0] === "number" ? "list" : typeof stored[0] === "string" ? "map" : configured.shape;
     return expansionOf(
       shape,

@@ -31,6 +31,8 @@ export interface Phase {
   keys?(block: BlockInstance): readonly InstanceKey[] | undefined;
   /** What a partial plan leaves of a block's instances. */
   readonly narrow?: ((block: BlockInstance, configured: Expansion) => Expansion) | undefined;
+  /** The instances that a block or a module call has halfway through a rollout, by its address. */
+  regroup?(address: string, configured: Expansion): Expansion;
 }
 
 export interface EvaluationSetting {
@@ -110,8 +112,8 @@ export class Evaluator implements Tracker {
   }
 
   /** Another evaluator of this phase, which reports nothing and takes its instances' values from `value`. */
-  quietCopy(value: Phase["value"], narrow?: Phase["narrow"]): Evaluator {
-    return new Evaluator(this.setting, { ...this.phase, diagnostics: [], narrow, value });
+  quietCopy(value: Phase["value"], changes: Pick<Phase, "narrow" | "regroup" | "lenient"> = {}): Evaluator {
+    return new Evaluator(this.setting, { ...this.phase, diagnostics: [], narrow: undefined, ...changes, value });
   }
 
   /** A named value reports its own mistakes once, whoever reads it. */

@@ -134,9 +134,10 @@ export class ModuleCallInstance {
   ) {
     const { evaluator } = parent;
     this.expansionCell = evaluator.cell((diagnostics) =>
-      evaluator.tally.admit(tree, parent, diagnostics, () =>
-        expand(tree.call?.repetition, parent.scope(), diagnostics),
-      ),
+      evaluator.tally.admit(tree, parent, diagnostics, () => {
+        const configured = expand(tree.call?.repetition, parent.scope(), diagnostics);
+        return evaluator.phase.regroup?.(parent.qualify(`module.${tree.path.at(-1)}`), configured) ?? configured;
+      }),
     );
     this.wholeCell = new Cell(evaluator, () => assemble(this.expansion(), (key) => this.child(key).outputs()));
   }

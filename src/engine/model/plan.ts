@@ -192,12 +192,15 @@ export interface OutputChange {
 export interface RolloutSummary {
   readonly name: string;
   readonly gates: readonly string[];
+  readonly soakMs: number;
   readonly maxFailures: number;
   /** New members that go all at once, before the first batch. */
   readonly ahead: readonly string[];
   readonly batches: readonly (readonly string[])[];
   /** The first runs of other blocks on new members, which wait for no batch. */
   readonly unpaced: readonly string[];
+  /** The provisioners that may run twice on a member, because they read a peer list. */
+  readonly repeated: readonly string[];
 }
 
 export interface PlanOptions {

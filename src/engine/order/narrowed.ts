@@ -29,6 +29,8 @@ export class NarrowedOrder {
     private readonly origins: OriginWaits,
     /** Gates, and all work on members that are down. Neither may wait for a pass over the other members. */
     private readonly isUrgent: (operation: Operation) => boolean,
+    /** What is given a peer list as it is at the moment, and so waits for no other member's values. */
+    private readonly isMomentary: (operation: Operation) => boolean,
   ) {
     for (const instance of work.byInstance.values()) {
       const { pacing } = instance.created;
@@ -50,7 +52,7 @@ export class NarrowedOrder {
     const own = (created.pacing && this.ofMember.get(created.pacing.member)) ?? [];
     const earlier = own.filter((other) => referredBlocks(node).has(other.block.node));
     const required = [...(machine ? [machine] : []), ...earlier].map((other) => milestone(other, view));
-    waitFor(created, [...required, ...this.origins.of("values", id, view)]);
+    waitFor(created, [...required, ...this.origins.of("values", id, view, this.isMomentary(created))]);
     if (ready !== created) waitFor(ready, this.origins.of("provisioners", id, view));
   }
 
@@ -65,7 +67,9 @@ export class NarrowedOrder {
     const isApart = !waits.leadsToRollout(edge.to) || edge.to.kind === "provider";
     const member = operation.pacing?.member;
     // What each rebuilt member loses must be back within its batch. A single step can wait for them all.
-    const isUnhurried = !member || (member.afterGate.has(operation) && !(member.rebuilt && key !== undefined));
+    const isMomentary = this.isMomentary(operation);
+    const isUnhurried =
+      (!member && !isMomentary) || (member?.afterGate.has(operation) && !(member.rebuilt && key !== undefined));
     if (isApart || (isOrder && isUnhurried && isDue(operation))) {
       waitFor(operation, awaited(undefined));
       return;
@@ -77,7 +81,8 @@ export class NarrowedOrder {
       waitFor(operation, awaited(view.without));
     else for (const other of awaited(view.without)) graph.prefer(operation, other);
     const mayWait = !operation.pacing || (operation.pacing.kind === "idle" && isDue(operation));
-    if (mayWait && !this.isUrgent(operation)) for (const other of awaited(undefined)) graph.prefer(operation, other);
+    if (mayWait && !isMomentary && !this.isUrgent(operation))
+      for (const other of awaited(undefined)) graph.prefer(operation, other);
   }
 
   /** `depends_on = [provisioner.trust]` asks for one block on all members before the next. That takes two passes. */

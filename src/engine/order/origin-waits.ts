@@ -19,9 +19,9 @@ export class OriginWaits {
   ) {}
 
   /** A value that is known already does not wait for the members that the view leaves out. An unknown one does. */
-  of(what: "values" | "provisioners" | "identities", id: string, view: View): readonly Operation[] {
+  of(what: "values" | "provisioners" | "identities", id: string, view: View, asKnown = false): readonly Operation[] {
     const index = this.table[what].get(id);
-    return index === undefined ? [] : this.part(index, false, view);
+    return index === undefined ? [] : this.part(index, asKnown, view);
   }
 
   private part(index: number, inKnown: boolean, view: View): readonly Operation[] {

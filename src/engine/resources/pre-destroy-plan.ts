@@ -32,10 +32,9 @@ export class PreDestroyPlan {
     this.plain = {
       ...planning,
       draft: new PlanDraft(draft.instances, draft.origins, options),
-      evaluator: evaluator.quietCopy(
-        (block, key) => evaluator.blockAt(block.address)?.value(key),
-        evaluator.phase.narrow,
-      ),
+      evaluator: evaluator.quietCopy((block, key) => evaluator.blockAt(block.address)?.value(key), {
+        narrow: evaluator.phase.narrow,
+      }),
     };
     const isOutdated = (node: BlockNode): boolean => {
       const configured = new Set(orphans.dependenciesOf(node));

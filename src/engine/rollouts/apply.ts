@@ -1,5 +1,6 @@
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Instance } from "../dependencies/instance-origins.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { DONE, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
 import type { Operation } from "../order/operations.ts";
 import { isPaced } from "../order/pacing.ts";
@@ -12,8 +13,9 @@ import type { Batched } from "./batches.ts";
 import type { Health } from "./health.ts";
 import { findShift } from "./late-shifts.ts";
 import type { Rollout } from "./model.ts";
+import { Moments } from "./moments.ts";
 import { GateRecorder } from "./recorded-gates.ts";
-import type { Recheck, Sequences } from "./sequence.ts";
+import type { Sequences } from "./sequence.ts";
 
 interface Ordered {
   readonly operations: readonly Operation[];
@@ -29,6 +31,9 @@ export class RolloutExecutor {
   private readonly healths: ReadonlyMap<Rollout, Health>;
   /** The label of the gate that follows each change of a gated member. */
   private readonly gateLabels = new Map<Operation, string>();
+  private readonly moments = new Map<Rollout, Moments>();
+  /** The rollout of each gate, and of each operation that reads a peer list. */
+  private readonly rolloutOf = new Map<Operation, Rollout>();
 
   constructor(
     private readonly applying: RunApplying,
@@ -38,6 +43,12 @@ export class RolloutExecutor {
     this.keeper = new BatchKeeper(applying.session, order.operations, outcomeOf);
     this.gates = new GateRecorder(applying, order.rollouts);
     this.healths = new Map(order.batched.map(({ rollout, health }) => [rollout, health]));
+    for (const batched of order.batched) {
+      const { rollout } = batched;
+      this.moments.set(rollout, new Moments(applying, batched, outcomeOf));
+      for (const operation of order.sequences.repeats.get(rollout)?.momentary ?? [])
+        this.rolloutOf.set(operation, rollout);
+    }
     for (const { gates, paced, ahead } of order.batched.flatMap(({ rollout }) => rollout.members)) {
       const task = gates[0]?.task;
       if (task?.kind !== "verify") continue;
@@ -59,20 +70,51 @@ export class RolloutExecutor {
 
   admit(operation: Operation, diagnostics: Diagnostics): boolean {
     const start = this.order.sequences.starts.get(operation);
-    return start !== undefined && this.keeper.admit(start, diagnostics);
+    if (!start || !this.keeper.admit(start, diagnostics)) return false;
+    this.moments.get(start.batched.rollout)?.begin(start.index);
+    return true;
   }
 
-  async check(operation: Operation, { block, key }: Instance, context: OperationContext): Promise<Result> {
-    const { session, hosts } = this.applying;
-    const recheck = this.order.sequences.rechecks.get(operation);
-    if (recheck && !(await this.canRecheck(recheck, { block, key }))) return UNCHANGED;
-    context.start();
-    const setting = { session, hosts, localEnvironment: context.localEnvironment };
-    const problem = await runCheck(setting, context.step, block, key, context.diagnostics);
+  /** For an operation that reads a peer list: its block, as it sees the group at this moment. */
+  seenNow(
+    operation: Operation,
+    instance: Instance,
+    isKnown: (block: BlockInstance) => Promise<boolean>,
+  ): Promise<BlockInstance> | undefined {
+    const rollout = this.order.sequences.groupChecks.get(operation)?.rollout ?? this.rolloutOf.get(operation);
+    return rollout && this.moments.get(rollout)?.blockOf(instance, operation.pacing?.member, isKnown);
+  }
+
+  async check(operation: Operation, instance: Instance, context: OperationContext): Promise<Result> {
+    const { key } = instance;
+    const { groupChecks, rechecks } = this.order.sequences;
+    const [recheck, groupCheck] = [rechecks.get(operation), groupChecks.get(operation)];
     const gate = recheck?.gate ?? operation;
+    const isExtra = operation.task.kind === "recheck";
+    if (recheck && !this.keeper.shouldRecheck(recheck, this.healths.get(recheck.member.rollout))) return UNCHANGED;
+    if (groupCheck && isExtra && !this.keeper.shouldCheckGroup(groupCheck)) return UNCHANGED;
+    const block = (await this.seenNow(gate, instance, (seen) => isKnown(seen, key))) ?? instance.block;
+    if (isExtra && !(await isKnown(block, key))) return UNCHANGED;
+    context.start();
+    const { session, hosts } = this.applying;
+    const setting = { session, hosts, localEnvironment: context.localEnvironment };
+    const soaking = recheck?.purpose === "soak" ? recheck.member.rollout : groupCheck?.soaks && groupCheck.rollout;
+    const problem = await runCheck(
+      setting,
+      context.step,
+      block,
+      key,
+      context.diagnostics,
+      soaking ? soaking.soakMs : 0,
+    );
+    if (groupCheck) {
+      await this.gates.ofGroup(groupCheck, block.node.label, problem === undefined);
+      return problem === undefined ? DONE : { result: "failed", problem };
+    }
     // A gate over the whole group fails everywhere, so only a failure soon after a member's own change is held against it.
     const followsChange = recheck
       ? recheck.purpose === "pass" ||
+        recheck.purpose === "soak" ||
         recheck.purpose === "previous" ||
         recheck.member.rollout.members.filter(({ gates }) => gates.length > 0).length === 1
       : isPaced(operation);
@@ -80,10 +122,9 @@ export class RolloutExecutor {
     else if (followsChange) await this.gates.failed(gate, block, key);
     return problem === undefined ? DONE : { result: "failed", problem };
   }
+}
 
-  private async canRecheck(recheck: Recheck, { block, key }: Instance): Promise<boolean> {
-    if (!this.keeper.shouldRecheck(recheck, this.healths.get(recheck.member.rollout))) return false;
-    const spec = await this.applying.evaluator.run([], (own) => evaluateCheck(block, block.member(key), own));
-    return spec?.known === true;
-  }
+async function isKnown(block: BlockInstance, key: Instance["key"]): Promise<boolean> {
+  const spec = await block.module.evaluator.run([], (own) => evaluateCheck(block, block.member(key), own));
+  return spec?.known === true;
 }

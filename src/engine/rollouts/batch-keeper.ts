@@ -4,6 +4,7 @@ import type { Reporting } from "../model/services.ts";
 import type { Operation } from "../order/operations.ts";
 import type { Outcome } from "../schedule/scheduler.ts";
 import { namesIn } from "./batches.ts";
+import type { GroupCheck } from "./group-gates.ts";
 import type { Health } from "./health.ts";
 import { needsBatch, type Rollout, type RolloutMember } from "./model.ts";
 import type { BatchStart, Recheck } from "./sequence.ts";
@@ -37,11 +38,19 @@ export class BatchKeeper {
   /** A gate is tried again only where it has passed: in this apply or, if its turn is still to come, before it. */
   shouldRecheck({ member, gate, purpose }: Recheck, health: Health | undefined): boolean {
     const outcome = this.outcomeOf(gate.id);
-    if (purpose === "guard") return true;
+    if (purpose === "guard" || purpose === "soak") return true;
     if (this.failed.get(member.rollout)?.has(member)) return false;
     return outcome === undefined
       ? health?.passes(member) === true && !member.rekeyed && !member.rebuilt
       : outcome === "done";
+  }
+
+  /** A check of the whole group is not worth its time once the rollout is bound to stop. */
+  shouldCheckGroup({ rollout, members, batch }: GroupCheck): boolean {
+    const hasFailed = ({ id }: Operation): boolean => (this.outcomeOf(id) ?? "done") !== "done";
+    const failed = new Set(this.failed.get(rollout)?.keys());
+    for (const member of batch.some(hasFailed) ? members.slice(0, 1) : []) failed.add(member);
+    return failed.size <= rollout.maxFailures;
   }
 
   private reasonToStop({
@@ -49,6 +58,7 @@ export class BatchKeeper {
     index,
     finished,
     rechecks,
+    groupChecks,
   }: BatchStart): string | undefined {
     const failed = memo(this.failed, rollout, () => new Map<RolloutMember, Operation[]>());
     for (const [member, operations] of finished) {
@@ -83,6 +93,13 @@ export class BatchKeeper {
     const died = failing("previous");
     if (died.length > 0) return `${died.join(", ")} passed the gate at first, and fails it now. ${rest()}`;
     if (failed.size > rollout.maxFailures) return `${describe(failed, rollout.maxFailures)} ${rest()}`;
+    const unwell = groupChecks.flatMap(({ operation: { id, task } }) =>
+      this.outcomeOf(id) === "failed" && "block" in task ? task.block.id : [],
+    );
+    if (unwell.length > 0) {
+      const way = index === 0 ? " In an emergency, -rollout=false changes everything at once." : "";
+      return `The whole group fails ${[...new Set(unwell)].join(", ")}. ${rest()}${way}`;
+    }
     const kind = batches[index]?.kind;
     const joiners = new Map(kind === "leaving" ? [...failed].filter(([member]) => health.isNew(member)) : []);
     if (joiners.size > 0) return `${describe(joiners)} No member leaves until the new ones have joined. ${rest()}`;

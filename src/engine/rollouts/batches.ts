@@ -20,6 +20,8 @@ export interface Batched {
   readonly rollout: Rollout;
   readonly health: Health;
   readonly batches: readonly Batch[];
+  /** The labels of the provisioners that may run twice on a member, because they read a peer list. */
+  readonly repeated: readonly string[];
 }
 
 /** Puts the members in batches, in an order that every required wait agrees with if there is such an order. */
@@ -41,6 +43,7 @@ export function intoBatches(graph: OperationGraph, healths: ReadonlyMap<Rollout,
     rollout,
     health,
     batches: pack(rollout, health, turns.get(rollout) ?? []),
+    repeated: [],
   }));
 }
 
@@ -131,14 +134,17 @@ function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[
 }
 
 export function namesIn({ visits }: Batch): string[] {
-  return visits.map(({ member, kind }) => (kind === "retiring" ? `${member.name} (old)` : member.name));
+  return visits.map(
+    ({ member, kind }) => member.name + (kind === "retiring" ? " (old)" : kind === "repeating" ? " (again)" : ""),
+  );
 }
 
-export function summarise({ rollout, batches }: Batched): RolloutSummary {
-  const { name, gates, maxFailures, members } = rollout;
+export function summarise({ rollout, batches, repeated }: Batched): RolloutSummary {
+  const { name, groupGates, maxFailures, members, soakMs } = rollout;
+  const gates = [...rollout.gates, ...groupGates.flatMap(({ task }) => ("block" in task ? task.block.id : []))];
   const unpaced = members
     .flatMap((member) => member.unpaced)
     .flatMap(({ task }) => (task.kind === "run" ? formatInstance(task.change.address) : []));
   const ahead = members.filter((member) => member.ahead.length > 0).map((member) => member.name);
-  return { name, gates, maxFailures, ahead, batches: batches.map(namesIn), unpaced };
+  return { name, gates, soakMs, maxFailures, ahead, batches: batches.map(namesIn), unpaced, repeated };
 }

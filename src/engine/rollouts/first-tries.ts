@@ -1,14 +1,18 @@
+import { formatInstance } from "../../addresses/address.ts";
 import { hostAddress } from "../../state/run-record.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
+import { addressAt, known } from "../hosts/addresses.ts";
 import { recordedConnection } from "../hosts/recorded-connection.ts";
 import type { Step } from "../model/events.ts";
+import type { Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 import { ConnectError } from "../ports/transport.ts";
+import type { RunApplying } from "../runs/applying.ts";
 import { type Attempt, attemptOf, type CheckSetting, tryCheck } from "../verify/check.ts";
 import { evaluateCheck } from "../verify/spec.ts";
 import type { Batched } from "./batches.ts";
 import type { Finding } from "./health.ts";
-import { needsBatch, type RolloutMember } from "./model.ts";
+import { type MemberRecord, needsBatch, type RolloutMember } from "./model.ts";
 import { recordedAttempts } from "./recorded-gates.ts";
 
 /** A member that hangs for this long is taken to be down. */
@@ -18,7 +22,7 @@ const WHY = "before the rollout";
 /** Before any change, asks each existing member once whether it is up. `before` has the values from before the apply. */
 export async function tryMembers(
   setting: CheckSetting,
-  before: Evaluator,
+  { before, plan }: Pick<RunApplying, "before" | "plan">,
   rollouts: readonly Batched[],
 ): Promise<Map<number, Finding>> {
   const findings = new Map<number, Finding>();
@@ -30,7 +34,12 @@ export async function tryMembers(
   });
   await Promise.all(
     members.map(async (member) => {
-      const finding = await tryMember(setting, before, member);
+      const finding = await tryMember(
+        setting,
+        before,
+        member,
+        await before.attempt(() => hasOtherKey(plan, before, member)),
+      );
       if (finding) findings.set(member.id, finding);
     }),
   );
@@ -41,9 +50,10 @@ async function tryMember(
   setting: CheckSetting,
   before: Evaluator,
   member: RolloutMember,
+  rekeyed: boolean,
 ): Promise<Finding | undefined> {
   const configured = await Promise.all(
-    (member.rekeyed ? [] : member.gates).map((gate) => configuredAttempt(setting, before, gate)),
+    (rekeyed ? [] : member.gates).map((gate) => configuredAttempt(setting, before, gate)),
   );
   const isConfigured = configured.length > 0 && configured.every((each) => each !== undefined);
   const attempts = isConfigured ? configured : await recordedAttempts(member, before, setting.session.secrets);
@@ -55,6 +65,15 @@ async function tryMember(
   if (attempts.length > 0 && failures.every((failure) => !failure)) return "passed";
   if (!(await answers(setting, before, member))) return "unreachable";
   return attempts.length > 0 ? "failed" : undefined;
+}
+
+/** Whether what its key says before the apply is about another host, as when an earlier apply stopped amid a shift. */
+export function hasOtherKey({ members }: Plan, before: Evaluator, { records, rekeyed }: RolloutMember): boolean {
+  const isAhead = ({ address, record }: MemberRecord): boolean => {
+    const { host, hostFrom = address } = members.get(formatInstance(address)) ?? {};
+    return host !== undefined && record.member?.host === host && (known(addressAt(before, hostFrom)) ?? host) !== host;
+  };
+  return rekeyed || records.some(isAhead);
 }
 
 /** Undefined for a gate that needs something from this very apply. */

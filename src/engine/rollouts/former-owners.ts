@@ -5,12 +5,13 @@ import {
   formatStatic,
   type InstanceAddress,
 } from "../../addresses/address.ts";
-import type { ReferenceGraph } from "../../config/graph/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { memberOf } from "../../state/run-record.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
 import { isRolledAt } from "../model/block-config.ts";
 import type { PlanDraft } from "../model/draft.ts";
 import { append } from "../model/maps.ts";
+import { rolledModulesOf } from "./rolled-modules.ts";
 
 /**
  * The member of a rollout that each deleted object belonged to. The configuration no longer says, so the records do.
@@ -18,7 +19,7 @@ import { append } from "../model/maps.ts";
  */
 export function formerOwners(
   draft: PlanDraft,
-  graph: ReferenceGraph,
+  evaluator: Evaluator,
   present: ReadonlyMap<string, string>,
 ): Map<string, string> {
   const deleted = new Map(
@@ -30,7 +31,7 @@ export function formerOwners(
   const own = (id: string | undefined, name: string | undefined): void => {
     if (id !== undefined && name !== undefined && deleted.has(id) && !owners.has(id)) owners.set(id, name);
   };
-  const isRolled = (address: InstanceAddress): boolean => isRolledAt(graph, address);
+  const isRolled = (address: InstanceAddress): boolean => isRolledAt(evaluator.graph, address);
   const members = [...draft.instances.values()].flatMap(({ address, current, deposed }) =>
     (address.mode === "provisioner" ? [current ?? [], ...deposed.values()].flat() : []).map(
       (stored) => [address, memberOf(decodeRun(stored, address))] as const,
@@ -42,6 +43,14 @@ export function formerOwners(
       .map(({ address }) => formatStatic(address)),
   );
   for (const [address, { machine, name, rolled }] of members) if (rolled || isRolled(address)) own(machine, name);
+  const ofRuns = new Set(members.map(([, { machine }]) => machine));
+  const all = [...draft.changes.values()].map(({ address }) => address);
+  const isMachine = (id: string): boolean => (present.has(id) ? present.get(id) === id : ofRuns.has(id));
+  for (const { machine, resources } of rolledModulesOf(evaluator, [...all, ...deleted.values()], [isMachine])) {
+    const ids = resources.map(formatInstance);
+    const name = ids.map((id) => present.get(id)).find((found) => found !== undefined);
+    for (const id of ids) own(id, name ?? formatInstance(machine));
+  }
   for (const [id, address] of deleted) if (isRolled(address) || groups.has(formatStatic(address))) own(id, id);
   for (const [, { owns = [], name }] of members) for (const id of owns) own(id, name);
   for (const id of deleted.keys()) own(id, present.get(id));

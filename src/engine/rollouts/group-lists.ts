@@ -17,7 +17,13 @@ import { newWork } from "./old-machines.ts";
  *
  *   resource "aws_lb_target_group" "web" { targets = aws_instance.web[*].id }
  */
-export function orderGroupLists(graph: OperationGraph, work: Work, rollout: Rollout, health: Health): void {
+export function orderGroupLists(
+  graph: OperationGraph,
+  work: Work,
+  rollout: Rollout,
+  health: Health,
+  peerLists: ReadonlySet<Operation>,
+): void {
   const { name, members } = rollout;
   const paced = members.flatMap((member) => member.paced);
   const outliving = paced.flatMap(({ task }) =>
@@ -36,7 +42,10 @@ export function orderGroupLists(graph: OperationGraph, work: Work, rollout: Roll
   ]);
   const needed = blocksNeededBy([...changes, ...members.flatMap(({ gates }) => gates)]);
   const isOutside = (operation: Operation): boolean =>
-    operation.pacing?.member.rollout !== rollout && "block" in operation.task && !needed.has(operation.task.block.node);
+    !peerLists.has(operation) &&
+    operation.pacing?.member.rollout !== rollout &&
+    "block" in operation.task &&
+    !needed.has(operation.task.block.node);
 
   const passed = graph.join(`new machines of ${name} passed`, changes);
   for (const list of readersOf(work, outliving).filter(isOutside)) {
@@ -56,12 +65,12 @@ export function orderGroupLists(graph: OperationGraph, work: Work, rollout: Roll
   for (const end of ends) end.after.push(updated.id);
 }
 
-function isRerun({ task }: Operation): boolean {
+export function isRerun({ task }: Operation): boolean {
   const reason = task.kind === "run" ? task.change.reason?.kind : undefined;
   return reason === "inputs-changed" || reason === "inputs-unknown" || reason === "failed" || reason === "interrupted";
 }
 
-function blocksNeededBy(operations: readonly Operation[]): Set<BlockNode> {
+export function blocksNeededBy(operations: readonly Operation[]): Set<BlockNode> {
   const nodes = new Set(operations.flatMap(({ task }) => ("block" in task ? task.block.node : [])));
   return new Set([...nodes].flatMap((node) => [node, ...referredBlocks(node)]));
 }

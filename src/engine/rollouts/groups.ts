@@ -5,21 +5,20 @@ import {
   formatStatic,
   type InstanceAddress,
 } from "../../addresses/address.ts";
-import type { RolloutConfig } from "../../config/model.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { rolloutOf } from "../model/block-config.ts";
+import { type Rolled, type RolloutSite, rolledBy } from "../evaluate/rollout-sites.ts";
 import { append, memo } from "../model/maps.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 import type { Work } from "../order/work.ts";
 import { operationsOf, type Pair, Pairing } from "./pairing.ts";
 
-/** One instance of a block that has a rollout, and the member that it makes. */
-export interface Membership {
+/** One instance of a block or a module call that has a rollout, and the member that it makes. */
+export interface Membership extends Rolled {
+  /** For a module call, these two are of a resource in it. */
   readonly block: BlockInstance;
-  readonly config: RolloutConfig;
   readonly address: InstanceAddress;
   readonly machine: InstanceAddress | undefined;
   /** False for an instance that is going away. */
@@ -38,7 +37,7 @@ export interface GroupMember {
 
 /** The rolled blocks that share machines or hosts, with all of their members. */
 export interface Group {
-  readonly blocks: ReadonlyMap<BlockInstance, RolloutConfig>;
+  readonly sites: ReadonlySet<RolloutSite>;
   readonly members: readonly GroupMember[];
 }
 
@@ -54,10 +53,11 @@ export function findGroups(evaluator: Evaluator, plan: Plan, work: Work): Group[
     stays: boolean,
   ): void => {
     const block = evaluator.blockAt(address);
-    // A module instance that is going away is destroyed as a whole, which is not paced.
-    const config = block && rolloutOf(block.node);
-    if (pair && config && block.module.isCalled())
-      append(memberships, pair, { block, config, address, machine, stays });
+    for (const rolled of block ? rolledBy(block, address.key) : []) {
+      // A rollout in a module instance that is going away goes with it, which is not paced.
+      if (pair && block && rolled.site.module.isCalled())
+        append(memberships, pair, { ...rolled, block, address, machine, stays });
+    }
   };
   for (const [id, name] of plan.ownership.present) {
     const machine = id === name && !plan.members.has(id) ? addressOf(id) : undefined;
@@ -81,10 +81,8 @@ export function findGroups(evaluator: Evaluator, plan: Plan, work: Work): Group[
     const members = [...pairs, ...(strays.get(index) ?? [])].flatMap(
       (pair) => memberOf(pair, memberships.get(pair) ?? [], addressOf) ?? [],
     );
-    const blocks = new Map(
-      members.flatMap((member) => member.memberships.map(({ block, config }) => [block, config] as const)),
-    );
-    return { blocks, members: members.sort(inKeyOrder) };
+    const sites = new Set(members.flatMap((member) => member.memberships.map(({ site }) => site)));
+    return { sites, members: members.sort(inKeyOrder) };
   });
 }
 
@@ -103,8 +101,8 @@ function machineEndedBy({ task }: Operation): string | undefined {
 /** Rolled blocks are one group if they share a member, or if their machines are of one resource. */
 function connectedGroups(memberships: ReadonlyMap<Pair, readonly Membership[]>): Pair[][] {
   const linksOf = (pair: Pair): string[] =>
-    (memberships.get(pair) ?? []).flatMap(({ block, machine, stays }) => [
-      block.id,
+    (memberships.get(pair) ?? []).flatMap(({ site, machine, stays }) => [
+      site.id,
       ...(machine && stays ? [formatBlock(machine)] : []),
     ]);
   const linked = new Map<string, Pair[]>();
@@ -170,7 +168,10 @@ function memberOf(
   memberships: Membership[],
   addressOf: (id: string | undefined) => InstanceAddress | undefined,
 ): GroupMember | undefined {
-  const [first] = memberships.toSorted((left, right) => Number(right.stays) - Number(left.stays));
+  const isOwn = ({ address }: Membership): number => Number(formatInstance(address) === pair.former[0]?.name);
+  const [first] = memberships.toSorted(
+    (left, right) => Number(right.stays) - Number(left.stays) || (left.stays ? 0 : isOwn(right) - isOwn(left)),
+  );
   if (first) {
     const { address, block, machine, stays } = first;
     const isOverResource =

@@ -69,7 +69,8 @@ export class Health {
       // A member that leaves goes first only if it is down, and a block that never ran on it does not make it so.
       const counts = ({ record }: MemberRecord): boolean =>
         member.role !== "leaving" || record.member?.rolled === true || everSucceeded(record);
-      const hasFailed = this.isUnproven(member) || tellingRecords(member).filter(counts).some(isUnfinished);
+      const hasFailed =
+        this.isUnproven(member) || this.brokeGroup(member) || tellingRecords(member).filter(counts).some(isUnfinished);
       if (!hasFailed && !this.isHalfMade(member)) return "up";
       if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
       return member.role === "leaving" ? "up" : "unfinished";
@@ -83,7 +84,16 @@ export class Health {
 
   /** Among members that are not up, those go first whose run failed or that the user named. */
   isPressing(member: RolloutMember): boolean {
-    return this.conditionOf(member) !== "up" && (member.singledOut || member.records.some(isUnfinished));
+    return (
+      this.conditionOf(member) !== "up" &&
+      (member.singledOut || member.records.some(isUnfinished) || this.brokeGroup(member))
+    );
+  }
+
+  /** A check of the whole group failed after its batch, and has not passed since. */
+  brokeGroup({ role, records }: RolloutMember): boolean {
+    const labels = this.rollout.groupGates.flatMap(({ task }) => ("block" in task ? task.block.node.label : []));
+    return role === "staying" && records.some(({ record }) => labels.includes(record.failedGate ?? ""));
   }
 
   /** It has yet to join: no run under the rollout has succeeded on it, or none has passed its gate. */

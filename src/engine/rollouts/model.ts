@@ -11,6 +11,7 @@ export interface RolloutSettings {
   readonly sizes: readonly BatchSize[];
   readonly maxFailures: number;
   readonly paceNew: boolean;
+  readonly soakMs: number;
 }
 
 /** All `rollout` blocks over the same machines, which share one sequence of batches. */
@@ -19,8 +20,13 @@ export interface Rollout {
   readonly name: string;
   readonly range: Range;
   readonly settings: readonly RolloutSettings[];
-  /** The addresses of the `verify` blocks. */
+  /** The addresses of the `verify` blocks that check each member. */
   readonly gates: readonly string[];
+  /** The checks of the whole group. */
+  readonly groupGates: readonly Operation[];
+  readonly soakMs: number;
+  /** One of its blocks has a `before` or an `after`. */
+  readonly hasHooks: boolean;
   readonly maxFailures: number;
   readonly paceNew: boolean;
   /** In key order. */
@@ -78,12 +84,13 @@ export const BATCH_KINDS = [
   "staying",
   "retiring",
   "leaving",
+  "repeating",
 ] as const;
 export type BatchKind = (typeof BATCH_KINDS)[number];
 
 /** Whether such a batch takes something out of service that is in service. */
 export function takesDown(kind: BatchKind): boolean {
-  return kind === "unfinished" || kind === "staying" || kind === "retiring" || kind === "leaving";
+  return BATCH_KINDS.indexOf(kind) > BATCH_KINDS.indexOf("joining");
 }
 
 /** A member's part in one batch. A member has several where a barrier divides its work into passes. */
@@ -98,6 +105,19 @@ export interface Visit {
 export interface Batch {
   readonly kind: BatchKind;
   readonly visits: readonly Visit[];
+}
+
+/** A visit as it is held in the order. Each list grows as hooks and peer lists add to it. */
+export interface Turn extends Pick<Visit, "member" | "kind"> {
+  readonly changes: readonly Operation[];
+  /** The member's gates, or their stand-ins. */
+  readonly gates: readonly Operation[];
+  /** All that must succeed for the turn to count. */
+  readonly operations: Operation[];
+}
+
+export function changesOf({ paced, ahead, unpaced }: RolloutMember): Operation[] {
+  return [...paced, ...ahead, ...unpaced];
 }
 
 export function needsBatch({ paced }: RolloutMember): boolean {

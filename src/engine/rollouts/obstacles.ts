@@ -152,7 +152,7 @@ export function checkLoneMembers(rollouts: readonly Batched[], diagnostics: Diag
     if (alike.length < 2) continue;
     const detail =
       `Each instance of the module has a rollout of its own, with one member, so ${alike.length} members change at once. ` +
-      'To pace them, move the provisioner and its gate to the calling module, with "resource = module.NAME".';
+      'To pace them, put the rollout in the lifecycle of the module call, or move the provisioner and its gate to the calling module, with "resource = module.NAME".';
     diagnostics.push(warning(`The rollout of ${alike[0]?.name} does not span its module's instances`, detail, range));
   }
 }

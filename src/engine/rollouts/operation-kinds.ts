@@ -1,10 +1,15 @@
 import { compareInstances, type InstanceAddress } from "../../addresses/address.ts";
+import type { BlockNode } from "../../config/graph/model.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import type { PlanOptions, RunChange } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 
 export function runOf({ task }: Operation): RunChange | undefined {
   return task.kind === "run" ? task.change : undefined;
+}
+
+export function nodeOf({ task }: Operation): BlockNode | undefined {
+  return "block" in task ? task.block.node : undefined;
 }
 
 export function isChange({ task }: Operation): boolean {

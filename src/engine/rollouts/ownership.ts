@@ -14,6 +14,7 @@ import {
 } from "../evaluate/origins/origins.ts";
 import { isRolledAt } from "../model/block-config.ts";
 import { append, memo } from "../model/maps.ts";
+import { rolledModulesOf } from "./rolled-modules.ts";
 
 /** For each group, the one member that a value comes from, or undefined where it comes from several. */
 type MembersByGroup = ReadonlyMap<string, string | undefined>;
@@ -93,8 +94,25 @@ class OwnerFinder {
       this.addMember(formatInstance(machine), machine);
       this.own(machine, formatInstance(machine));
     }
+    this.takeRolledModules();
     for (const { address, name } of draft.members.values()) if (this.groups.has(name)) this.own(address, name);
     return rolled;
+  }
+
+  private takeRolledModules(): void {
+    const { draft, evaluator } = this.planning;
+    const ofRuns = new Set(Array.from(draft.members.values(), ({ machine }) => machine));
+    const action = (id: string): string | undefined => draft.changes.get(id)?.action;
+    const clues = [
+      (id: string) => ofRuns.has(id) || this.owners.get(id) === id,
+      (id: string) => action(id) === "replace",
+      (id: string) => action(id) !== "create",
+    ];
+    const present = [...draft.changes.values()].flatMap(({ address, after }) => (after.kind === "null" ? [] : address));
+    for (const { machine, resources } of rolledModulesOf(evaluator, present, clues)) {
+      this.addMember(formatInstance(machine), machine);
+      for (const address of resources) this.own(address, formatInstance(machine));
+    }
   }
 
   /** A module instance is a member's own if no other member comes from it, and the rolled block stands outside it. */

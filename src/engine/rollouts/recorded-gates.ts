@@ -16,6 +16,7 @@ import type { RunApplying } from "../runs/applying.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { type Attempt, attemptOf } from "../verify/check.ts";
 import { evaluateCheck, probeOf } from "../verify/spec.ts";
+import type { GroupCheck } from "./group-gates.ts";
 import type { Rollout, RolloutMember } from "./model.ts";
 
 /** Keeps in the records of a member's runs how its gate last went, so that the next rollout can begin there. */
@@ -54,6 +55,21 @@ export class GateRecorder {
     );
   }
 
+  /** A gate of the whole group that fails is held against the batch before it, until it passes. */
+  async ofGroup({ rollout, members }: GroupCheck, label: string, passed: boolean): Promise<void> {
+    const { recorder, records } = this.applying;
+    const edits = (passed ? rollout.members : members)
+      .flatMap(({ runs }) => runs)
+      .flatMap((address) =>
+        records.amend(address, (record) =>
+          record.failedGate === (passed ? label : undefined)
+            ? { ...record, failedGate: passed ? undefined : label }
+            : undefined,
+        ),
+      );
+    if (edits.length > 0) await recorder.record(edits);
+  }
+
   private async amend(
     check: Operation,
     block: BlockInstance,
@@ -68,8 +84,8 @@ export class GateRecorder {
   }
 
   private async rendered(block: BlockInstance, key: InstanceAddress["key"]): Promise<RecordedGate | undefined> {
-    const { evaluator, session } = this.applying;
-    const spec = await evaluator.run([], (own) => evaluateCheck(block, block.member(key), own));
+    const { session } = this.applying;
+    const spec = await block.module.evaluator.run([], (own) => evaluateCheck(block, block.member(key), own));
     if (!spec?.known || !isMapping(spec.given.value)) return undefined;
     const given = objectValue([...spec.given.value.entries].filter(([, value]) => value.kind !== "null"));
     const text =

@@ -1,6 +1,17 @@
 import type { Operation, OperationGraph } from "../order/operations.ts";
 import { type Batched, isMendedTogether } from "./batches.ts";
-import { type Batch, isChanged, needsBatch, type RolloutMember, takesDown, type Visit } from "./model.ts";
+import { addGroupChecks, addRecheck, type GroupCheck, isGroupChecked } from "./group-gates.ts";
+import {
+  type Batch,
+  isChanged,
+  needsBatch,
+  type Rollout,
+  type RolloutMember,
+  type Turn,
+  takesDown,
+  type Visit,
+} from "./model.ts";
+import type { Repeats } from "./repeats.ts";
 import { batchSizes } from "./settings.ts";
 
 /** One more try of a gate. */
@@ -10,9 +21,9 @@ export interface Recheck {
   readonly gate: Operation;
   /**
    * "guard" asks a member that needs no change, before a healthy one is touched. "pass" stands in for the gate in a
-   * member's other visits. "previous" and "final" look for a late death.
+   * member's other visits. "soak" keeps trying at the end of its turn. "previous" and "final" look for a late death.
    */
-  readonly purpose: "guard" | "pass" | "previous" | "final";
+  readonly purpose: "guard" | "pass" | "soak" | "previous" | "final";
 }
 
 /** The operation that lets a batch start, and what it goes by. */
@@ -22,6 +33,7 @@ export interface BatchStart {
   /** The members that have had their turn since the last start, each with the operations of that turn. */
   readonly finished: readonly (readonly [RolloutMember, readonly Operation[]])[];
   readonly rechecks: readonly Recheck[];
+  readonly groupChecks: readonly GroupCheck[];
 }
 
 /** A rollout is nothing but edges: each batch starts after the one before it, with its gates, is over. */
@@ -31,7 +43,12 @@ export class Sequences {
   /** The batch that each held operation waits for. */
   readonly batchOf = new Map<Operation, { readonly rollout: string; readonly index: number }>();
 
-  constructor(private readonly graph: OperationGraph) {}
+  readonly groupChecks = new Map<Operation, GroupCheck>();
+
+  constructor(
+    private readonly graph: OperationGraph,
+    readonly repeats: ReadonlyMap<Rollout, Repeats>,
+  ) {}
 
   add(batched: Batched, hostCheck: Operation | undefined): void {
     const { graph } = this;
@@ -45,13 +62,17 @@ export class Sequences {
     let start = hostCheck;
     let over: Operation | undefined;
     let finished: BatchStart["finished"] = [];
+    let turns: Turn[] = [];
+    let soaks: GroupCheck[] = [];
     for (const [index, batch] of batches.entries()) {
       const next = graph.add(`batch ${index + 1} of ${rollout.name}`, { kind: "batch" });
+      const groupChecks = isGroupChecked(batched, index) ? this.checkGroup(rollout, turns, false) : [];
+      const ready = groupChecks.length > 0 ? graph.join(`${next.label} due`) : next;
       const rechecks = this.recheck(membersOf(batches[index - 2]), "previous", start, over);
       if (index === guarded) {
         rechecks.push(...this.guards(health.blocking, start, over, ahead));
         finished = [...finished, ...newcomers.map((member) => [member, [...member.ahead, ...member.gates]] as const)];
-        for (const gate of newcomers.flatMap(({ gates }) => gates)) graph.prefer(next, gate, "afterAny");
+        for (const gate of newcomers.flatMap(({ gates }) => gates)) graph.prefer(ready, gate, "afterAny");
       }
       // A new member may be the successor of one that served, and is not back before its other runs are done.
       const beginsToTakeDown = takesDown(batch.kind) && batch.kind !== batches[index - 1]?.kind;
@@ -62,18 +83,26 @@ export class Sequences {
       finished = [...finished, ...making];
       for (const operation of making.flatMap(([, operations]) => operations)) {
         // Growing before shrinking matters more than Terraform's habit of deleting before it updates.
-        if (beginsToLeave) graph.preferFirst(next, operation, "afterAny");
-        else graph.prefer(next, operation, "afterAny");
+        if (beginsToLeave) graph.preferFirst(ready, operation, "afterAny");
+        else graph.prefer(ready, operation, "afterAny");
       }
-      if (start) next.after.push(start.id);
-      if (index === firstUp) next.after.push(ahead.id);
-      next.afterAny.push(...[over ?? [], ...rechecks.map(({ operation }) => operation)].flat().map(({ id }) => id));
-      this.starts.set(next, { batched, index, finished, rechecks });
-      finished = batch.visits.map((visit) => [visit.member, this.hold(visit, next, { rollout: rollout.name, index })]);
+      if (start) ready.after.push(start.id);
+      if (index === firstUp) ready.after.push(ahead.id);
+      ready.afterAny.push(...[over ?? [], ...rechecks.map(({ operation }) => operation)].flat().map(({ id }) => id));
+      if (ready !== next) next.after.push(ready.id);
+      for (const { operation } of groupChecks) {
+        operation.after.push(ready.id);
+        next.afterAny.push(operation.id);
+      }
+      this.starts.set(next, { batched, index, finished, rechecks, groupChecks: [...soaks, ...groupChecks] });
+      turns = this.turnsOf(batched, index, next);
+      soaks = rollout.soakMs > 0 && batch.kind !== "leaving down" ? this.soak(batched, index, turns, next) : [];
+      finished = turns.map(({ member, operations }) => [member, operations]);
       if (isMendedTogether(batch, health)) this.mendTogether(batched, batch, index);
       start = next;
       over = graph.join(`batch ${index + 1} of ${rollout.name} over`);
       for (const [, operations] of finished) for (const { id } of operations) over.afterAny.push(id);
+      for (const { operation } of soaks) over.afterAny.push(operation.id);
       // The quorum that new members wait for may need one that is being mended.
       if (guarded < 0 || index < guarded)
         for (const gate of newcomers.flatMap(({ gates }) => gates)) graph.prefer(gate, over, "afterAny");
@@ -81,22 +110,64 @@ export class Sequences {
     }
     for (const member of newcomers) for (const operation of member.ahead) graph.prefer(ahead, operation, "afterAny");
     if (start && over) this.end(batched, start, over);
+    const last = [start ?? [], ...newcomers.map((member) => makingOf(member, true))].flat();
+    this.endWithGroupGates(rollout, turns, last);
+    this.repeats.get(rollout)?.finish();
   }
 
-  /** Gives all that the visit consists of. */
-  private hold(
-    { member, operations, kind }: Visit,
-    start: Operation,
-    batch: { rollout: string; index: number },
-  ): Operation[] {
+  private turnsOf({ rollout, batches }: Batched, index: number, start: Operation): Turn[] {
+    const place = { rollout: rollout.name, index };
+    const turns = (batches[index]?.visits ?? []).map((visit) => this.hold(visit, start));
+    this.repeats.get(rollout)?.order(turns, start, []);
+    for (const operation of turns.flatMap(({ operations }) => operations)) this.batchOf.set(operation, place);
+    return turns;
+  }
+
+  /** Keeps trying the gates once the batch is in service. Old machines stay until that is over. */
+  private soak(batched: Batched, index: number, turns: readonly Turn[], start: Operation): GroupCheck[] {
     const { graph } = this;
-    const gates = isChanged(member) && member.ahead.length === 0 ? member.gates : [];
-    const changes = operations.filter((operation) => !gates.includes(operation));
-    if (member.rebuilt) this.prepareReturn(member, changes);
-    for (const operation of operations) {
-      operation.after.push(start.id);
-      this.batchOf.set(operation, batch);
+    const isEarly = ({ member, operations }: Turn): Operation[] => operations.filter((each) => !member.late.has(each));
+    const checks = isGroupChecked(batched, index + 1) ? this.checkGroup(batched.rollout, turns, true) : [];
+    const inService = graph.join(`batch ${index + 1} of ${batched.rollout.name} in service`, [start]);
+    for (const operation of turns.flatMap(isEarly)) inService.afterAny.push(operation.id);
+    const required = batched.rollout.maxFailures === 0 ? turns.flatMap(isEarly) : [];
+    for (const { operation } of checks) operation.after.push(inService.id, ...required.map(({ id }) => id));
+    for (const turn of turns.filter(({ kind }) => kind !== "retiring")) {
+      const { member, operations } = turn;
+      const soaks = turn.gates.length > 0 ? member.gates.map((gate) => this.again(member, gate, "soak").operation) : [];
+      for (const soak of soaks) soak.after.push(inService.id, ...isEarly(turn).map(({ id }) => id));
+      for (const end of operations.filter((each) => member.late.has(each)))
+        for (const soak of [...soaks, ...checks.map(({ operation }) => operation)]) graph.prefer(end, soak);
+      operations.push(...soaks);
     }
+    return checks;
+  }
+
+  private checkGroup(rollout: Rollout, turns: readonly Turn[], soaks: boolean): GroupCheck[] {
+    if (rollout.groupGates.length === 0) return [];
+    const [members, batch] = [turns.map(({ member }) => member), turns.flatMap(({ operations }) => operations)];
+    const checks = addGroupChecks(this.graph, { rollout, members, batch, soaks });
+    for (const check of checks) this.groupChecks.set(check.operation, check);
+    for (const [at, { operation }] of turns.length === 0 ? checks.entries() : [])
+      this.awaitNeeds(operation, rollout.groupGates[at]);
+    return checks;
+  }
+
+  /** After the last batch, a gate of the whole group has its own place in the order. */
+  private endWithGroupGates(rollout: Rollout, turns: readonly Turn[], last: readonly Operation[]): void {
+    const [members, batch] = [turns.map(({ member }) => member), turns.flatMap(({ operations }) => operations)];
+    for (const operation of rollout.groupGates) {
+      this.graph.preferFirst(operation, this.graph.join(`rollout of ${rollout.name} over`, [...last, ...batch]));
+      this.groupChecks.set(operation, { operation, rollout, members, batch, soaks: false });
+    }
+  }
+
+  private hold({ member, operations, kind }: Visit, start: Operation): Turn {
+    const { graph } = this;
+    const gates = kind === "repeating" || (isChanged(member) && member.ahead.length === 0) ? member.gates : [];
+    const changes = operations.filter((operation) => !gates.includes(operation));
+    if (member.rebuilt && kind !== "repeating") this.prepareReturn(member, changes);
+    for (const operation of operations) operation.after.push(start.id);
     for (const gate of operations.filter((operation) => gates.includes(operation))) {
       for (const change of changes) if (!member.late.has(change)) graph.prefer(gate, change);
     }
@@ -104,7 +175,8 @@ export class Sequences {
       kind === "leaving" || kind === "leaving down" ? [] : gates.filter((gate) => !operations.includes(gate));
     const standIns = elsewhere.map((gate) => this.again(member, gate, "pass").operation);
     for (const standIn of standIns) standIn.after.push(...changes.map(({ id }) => id));
-    return [...operations, ...standIns];
+    const tried = [...operations.filter((operation) => gates.includes(operation)), ...standIns];
+    return { member, kind, changes, gates: tried, operations: [...operations, ...standIns] };
   }
 
   /** Members that may still be serving take turns, with no gate between them, since none could pass. */
@@ -162,10 +234,15 @@ export class Sequences {
       operation.after.push(ahead.id);
       // After the guard has failed, the gate would only fail again.
       this.graph.prefer(gate, operation);
-      for (const needed of gate.after.flatMap((id) => this.graph.operations[id] ?? []))
-        this.graph.prefer(operation, needed);
+      this.awaitNeeds(operation, gate);
     }
     return guards;
+  }
+
+  /** An early try of a gate waits for what the gate needs, as far as that comes before the batches. */
+  private awaitNeeds(early: Operation, gate: Operation | undefined): void {
+    for (const needed of gate?.after.flatMap((id) => this.graph.operations[id] ?? []) ?? [])
+      this.graph.prefer(early, needed);
   }
 
   private end({ rollout, batches }: Batched, start: Operation, over: Operation): void {
@@ -198,8 +275,7 @@ export class Sequences {
   }
 
   private again(member: RolloutMember, gate: Operation, purpose: Recheck["purpose"]): Recheck {
-    const task = gate.task.kind === "verify" ? ({ ...gate.task, kind: "recheck" } as const) : gate.task;
-    const recheck = { operation: this.graph.add(`${gate.label} again`, task), member, gate, purpose };
+    const recheck = { operation: addRecheck(this.graph, gate), member, gate, purpose };
     this.rechecks.set(recheck.operation, recheck);
     return recheck;
   }

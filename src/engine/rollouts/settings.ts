@@ -1,10 +1,11 @@
 import type { RolloutConfig } from "../../config/model.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { parseDuration } from "../../language/duration.ts";
 import { evaluate, evaluateAs } from "../../language/evaluate.ts";
 import type { Scope } from "../../language/scope.ts";
 import type { Expression } from "../../syntax/tree.ts";
 import { formatNumber, toSafeInteger } from "../../values/number.ts";
-import { BOOL, NUMBER } from "../../values/type.ts";
+import { BOOL, NUMBER, STRING } from "../../values/type.ts";
 import { isSequence, type Value } from "../../values/value.ts";
 import type { BatchSize, Rollout, RolloutSettings } from "./model.ts";
 
@@ -65,7 +66,19 @@ export function rolloutSettings(
       "It must be true or false.",
     );
   }
-  return { sizes: sizes ?? [{ count: 1 }], maxFailures: maxFailures ?? 0, paceNew: paceNew ?? true };
+  let soakMs: number | undefined;
+  if (config.soak) {
+    const value = evaluateAs(config.soak, STRING, scope, diagnostics);
+    const duration = value.kind === "string" ? (parseDuration(value.value) ?? -1) : value.kind === "null" ? 0 : -1;
+    const rule = 'It must be a duration with a unit, such as "90s" or "5m".';
+    soakMs = read("soak", config.soak, value, duration < 0 ? undefined : duration, rule);
+  }
+  return {
+    sizes: sizes ?? [{ count: 1 }],
+    maxFailures: maxFailures ?? 0,
+    paceNew: paceNew ?? true,
+    soakMs: soakMs ?? 0,
+  };
 }
 
 function batchSize(value: Value): BatchSize | undefined {

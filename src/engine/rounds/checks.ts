@@ -12,9 +12,11 @@ export function holdGates({ planning, rollouts }: Situation): void {
   const { deferrals, selection, session } = planning;
   const inUse = new Set(rollouts.flatMap((rollout) => gatesOf(planning, rollout)));
   for (const node of deferrals.nodes.keys()) {
-    const name = node.kind === "block" && rolloutOf(node)?.gate?.name;
-    const gate = name && session.graph.blocks.get(`${modulePrefix(node.tree)}verify.${name}`);
-    if (gate && selection.has(gate) && !inUse.has(gate)) hold(planning, [gate], node);
+    const rollout = node.kind === "block" ? rolloutOf(node) : node.kind === "expand" ? node.call.rollout : undefined;
+    for (const { name } of rollout?.gates ?? []) {
+      const gate = session.graph.blocks.get(`${modulePrefix(node.tree)}verify.${name}`);
+      if (gate && selection.has(gate) && !inUse.has(gate)) hold(planning, [gate], node);
+    }
   }
 }
 

@@ -22,6 +22,8 @@ export interface RunTask {
   readonly change: RunChange;
   /** The gate that must pass after it, if it is paced. */
   readonly gate: string | undefined;
+  /** For a run that reads a peer list: its block, as it sees the group at this moment. */
+  readonly seen?: BlockInstance | undefined;
 }
 
 interface Holder {
@@ -106,8 +108,9 @@ export class RunExecutor {
     );
     const differs = earlier === undefined || compareInputs(earlier, spec.inputs).differs !== false;
     const isWhole = earlier?.status === "done" && !recorder.object(address)?.tainted;
+    const isOnlyChanged = change.reason?.kind === "inputs-changed";
     const isCurrent = isWhole && (!differs || spec.config.when === "once");
-    if (earlier && (action === "no-op" || (action === "may-run" && isCurrent)))
+    if (earlier && (action === "no-op" || ((action === "may-run" || (task.seen && isOnlyChanged)) && isCurrent)))
       return run.keep(earlier, differs, this.addresses);
     const failedUndo = await this.clearing.clear(member.host);
     if (failedUndo === undefined) return run.execute(earlier && records.get(address));
@@ -115,13 +118,19 @@ export class RunExecutor {
     return refuse(spec, context, `${formatInstance(address)} cannot run`, detail);
   }
 
-  private async evaluate({ block, change }: RunTask, context: OperationContext): Promise<RunSpec | undefined> {
-    const { evaluator } = this.applying;
-    const spec = await evaluator.run(context.diagnostics, (own) =>
+  async isKnown(block: BlockInstance, { address }: RunChange): Promise<boolean> {
+    const spec = await block.module.evaluator.run([], (own) =>
+      evaluateRun(block, block.member(address.key), this.setting, own),
+    );
+    return spec !== undefined && isWhollyKnown(spec);
+  }
+
+  private async evaluate(task: RunTask, context: OperationContext): Promise<RunSpec | undefined> {
+    const { change, seen: block = task.block } = task;
+    const spec = await block.module.evaluator.run(context.diagnostics, (own) =>
       evaluateRun(block, block.member(change.address.key), this.setting, own),
     );
-    if (!spec || [spec.given, spec.connection, spec.undo, spec.expect].every((part) => part?.value.whollyKnown ?? true))
-      return spec;
+    if (!spec || isWhollyKnown(spec)) return spec;
     refuse(spec, context, `${formatInstance(change.address)} cannot run`, "It uses a value that is still not known.");
     return undefined;
   }
@@ -160,4 +169,8 @@ export class RunExecutor {
 function refuse({ config }: RunSpec, { diagnostics }: OperationContext, summary: string, detail: string): Result {
   diagnostics.push(error(summary, detail, config.range));
   return FAILED;
+}
+
+function isWhollyKnown(spec: RunSpec): boolean {
+  return [spec.given, spec.connection, spec.undo, spec.expect].every((part) => part?.value.whollyKnown ?? true);
 }

@@ -112,6 +112,7 @@ export async function runCheck(
   block: BlockInstance,
   key: InstanceKey,
   diagnostics: Diagnostics,
+  soakMs = 0,
 ): Promise<string | undefined> {
   const { session } = setting;
   const id = block.instanceId(key);
@@ -123,7 +124,7 @@ export async function runCheck(
     );
     return "it refers to something that does not exist yet";
   }
-  const failure = await keepChecking(setting, step, attemptOf(spec, session), spec);
+  const failure = await keepChecking(setting, step, attemptOf(spec, session), spec, soakMs);
   if (!failure) return undefined;
   if (failure.lines.length > 0) session.emit({ kind: "output", step, stream: "stdout", lines: failure.lines });
   const detail = describeFailure(failure, block.node.config, spec.given) + (await diagnoseCheck(setting, step, spec));
@@ -143,20 +144,29 @@ function diagnoseCheck(setting: CheckSetting, step: Step, spec: CheckSpec): Prom
 
 type LastFailure = CheckFailure & { readonly tries: number };
 
-/** Tries until a try passes, which gives undefined, or the time is up. */
+/** Tries until every try has passed for `soakMs`, which gives undefined, or one fails after the time is up. */
 export async function keepChecking(
   setting: TrySetting,
   step: Step,
   spec: Attempt,
   { timeoutMs, intervalMs }: Pick<CheckSpec, "timeoutMs" | "intervalMs">,
+  soakMs = 0,
 ): Promise<LastFailure | undefined> {
   const { session } = setting;
   const { signal } = session.context;
   const deadline = Date.now() + timeoutMs;
   let said = "";
+  let soakEnd: number | undefined;
   for (let tries = 1; ; tries++) {
     const failure = await attempt(setting, step, spec, Math.max(deadline - Date.now(), SHORTEST_TRY_MS));
-    if (!failure) return undefined;
+    if (!failure) {
+      soakEnd ??= Date.now() + soakMs;
+      if (Date.now() >= soakEnd) return undefined;
+      await pause(Math.min(intervalMs, soakEnd - Date.now()), signal);
+      if (signal.aborted) return { message: "its soak was interrupted", lines: [], tries };
+      continue;
+    }
+    soakEnd = undefined;
     const left = deadline - Date.now();
     if (left <= 0 || failure.final || signal.aborted) return { ...failure, tries };
     const problem = session.secrets.mask(withLastLine(failure.message, failure.lines));

@@ -3,7 +3,7 @@ import type { BlockOutline } from "./blocks.ts";
 
 function caption({ label, config }: BlockNode): string[] {
   const rollout = config.mode === "verify" ? undefined : config.rollout;
-  return rollout ? [label, `rollout${rollout.gate ? `, gate verify.${rollout.gate.name}` : ""}`] : [label];
+  return rollout ? [label, ["rollout", ...rollout.gates.map(({ name }) => `gate verify.${name}`)].join(", ")] : [label];
 }
 
 /** As in Terraform, an arrow points at what is waited for. */

@@ -22,6 +22,7 @@ import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
 import { configurationJson } from "./configuration.ts";
 import { deferredJson } from "./deferred.ts";
 import { type ModuleEntry, moduleTreeJson } from "./modules.ts";
+import { rolloutJson } from "./rollout.ts";
 import { describeState, resourceNames } from "./state.ts";
 import { knownJson, pathJson, sensitiveMask } from "./values.ts";
 
@@ -68,16 +69,7 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
     probed_outputs: listOrNothing(
       (plan.probedOutputs ?? []).map(({ address, names }) => ({ address: formatInstance(address), names })),
     ),
-    rollouts: listOrNothing(
-      plan.rollouts.map(({ name, gates, maxFailures, ahead, batches, unpaced }) => ({
-        name,
-        gates,
-        max_failures: maxFailures,
-        ahead,
-        batches,
-        unpaced: listOrNothing(unpaced),
-      })),
-    ),
+    rollouts: listOrNothing(plan.rollouts.map(rolloutJson)),
     verifications: listOrNothing(
       plan.verifications.map((address) => ({
         address: formatInstance(address),

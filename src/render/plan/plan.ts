@@ -153,10 +153,12 @@ function renderOutputChanges(plan: Plan, { style, showSensitive }: PlanView): st
   return `\n${style.bold("Changes to Outputs:")}\n${lines.join("")}`;
 }
 
-function renderRollout({ name, gates, maxFailures, ahead, batches, unpaced }: RolloutSummary, style: Style): string {
+function renderRollout(rollout: RolloutSummary, style: Style): string {
+  const { name, gates, soakMs, maxFailures, ahead, batches, unpaced } = rollout;
   if (ahead.length + batches.length === 0) return "";
   const terms = [counted(batches.length, "batch", "batches")];
   if (gates.length > 0) terms.push(`gated by ${gates.join(", ")}`);
+  if (soakMs > 0) terms.push(`with a soak of ${soakMs / 1000}s`);
   if (maxFailures > 0) terms.push(`tolerating ${counted(maxFailures, "failure")}`);
   const lines = batches.map((members, index) => `  batch ${index + 1}: ${withRanges(members).join(", ")}\n`);
   if (ahead.length > 0) lines.unshift(`  first, all at once: ${withRanges(ahead).join(", ")}\n`);

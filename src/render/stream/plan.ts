@@ -10,8 +10,8 @@ import type { StoredOutput } from "../../state/model.ts";
 import { typeToJson, valueToJson } from "../../values/json-codec.ts";
 import { sortedMap } from "../../values/type.ts";
 import { expectJson, isSensitiveOutput, undoJson } from "../json/changes.ts";
-import { listOrNothing } from "../json/collections.ts";
 import { deferredJson } from "../json/deferred.ts";
+import { rolloutJson } from "../json/rollout.ts";
 import { countChanges, planSummary } from "../plan/counts.ts";
 import { whyDeferred } from "../plan/deferred.ts";
 import { notesOf } from "../plan/notes.ts";
@@ -72,12 +72,12 @@ export function* planMessages(plan: Plan): Generator<Message> {
   for (const change of plan.resources) if (actionName(change) !== "noop") yield changeMessage("planned_change", change);
   for (const invocation of plan.invocations) yield plannedInvocationMessage(invocation);
   for (const change of plan.runs) if (change.action !== "no-op" || change.previousAddress) yield runMessage(change);
-  for (const { name, gates, maxFailures, ahead, batches, unpaced } of plan.rollouts) {
-    const rollout = { name, gates, max_failures: maxFailures, ahead, batches, unpaced: listOrNothing(unpaced) };
+  for (const rollout of plan.rollouts) {
+    const { name, batches } = rollout;
     yield {
       type: "planned_rollout",
       text: `Rollout of ${name}: ${counted(batches.length, "batch", "batches")}`,
-      fields: { rollout },
+      fields: { rollout: rolloutJson(rollout) },
     };
   }
   for (const deferred of plan.deferred) {

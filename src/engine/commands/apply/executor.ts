@@ -12,6 +12,7 @@ import type { Operation, Task } from "../../order/operations.ts";
 import type { Openings } from "../../providers/ephemerals.ts";
 import { confirm, read, remove, write } from "../../resources/apply.ts";
 import type { Applying } from "../../resources/applying.ts";
+import { isKnownIn, writeInterim } from "../../resources/interim.ts";
 import { provision } from "../../resources/nested.ts";
 import { RolloutExecutor } from "../../rollouts/apply.ts";
 import { RunExecutor } from "../../runs/apply.ts";
@@ -162,15 +163,23 @@ export class Executor implements Schedule {
         return invoke(applying, task.invocation, context);
       case "undo":
         return this.runs.undo(task.change, context);
-      case "run":
-        return this.runs.run({ ...task, gate: this.rollouts.gateAfter(operation) }, context);
+      case "run": {
+        const instance = { block: task.block, key: task.change.address.key };
+        const seen = await this.rollouts.seenNow(operation, instance, (each) => this.runs.isKnown(each, task.change));
+        return this.runs.run({ ...task, seen, gate: this.rollouts.gateAfter(operation) }, context);
+      }
       case "verify":
       case "recheck":
         return this.rollouts.check(operation, task, context);
       default: {
         if (task.kind === "provision" && !this.steps[operation.id]) return DONE;
         const config = resourceConfig(task.block.node);
-        return config ? RESOURCE_TASKS[task.kind](applying, { ...task, config }, context) : FAILED;
+        if (!config) return FAILED;
+        const instance = { block: task.block, key: task.change.address.key };
+        const seen = await this.rollouts.seenNow(operation, instance, (each) => isKnownIn(applying, each, task.change));
+        return seen
+          ? writeInterim(applying, { ...task, config }, seen, context)
+          : RESOURCE_TASKS[task.kind](applying, { ...task, config }, context);
       }
     }
   }

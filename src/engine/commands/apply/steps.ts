@@ -24,7 +24,8 @@ const RUN_REASONS: Readonly<Record<RunReason["kind"], string>> = {
 };
 
 /** What the user sees of an operation. Undefined for one that only keeps the books. */
-export function stepOf(operation: Operation, { sequences: { batchOf, rechecks }, actions }: Order): Step | undefined {
+export function stepOf(operation: Operation, { sequences, actions }: Order): Step | undefined {
+  const { batchOf, rechecks, groupChecks } = sequences;
   const { id, task } = operation;
   const batch = batchOf.get(actions.hosts.get(operation) ?? operation);
   if (task.kind === "provision" && !runsProvisioners(task.change, resourceConfig(task.block.node))) return undefined;
@@ -37,8 +38,11 @@ export function stepOf(operation: Operation, { sequences: { batchOf, rechecks },
     case "verify":
       return { id, batch, kind: "verify", address: task.block.instance(task.key) };
     case "recheck": {
-      const why = rechecks.get(operation)?.purpose === "guard" ? "before the rollout" : "tried again";
-      return { id, kind: "verify", address: task.block.instance(task.key), why, quiet: true };
+      const [address, purpose] = [task.block.instance(task.key), rechecks.get(operation)?.purpose];
+      const ofGroup = groupChecks.get(operation);
+      if (purpose === "soak" || ofGroup?.soaks) return { id, batch, kind: "verify", address, why: "soak" };
+      const isFirst = purpose === "guard" || ofGroup?.members.length === 0;
+      return { id, kind: "verify", address, why: isFirst ? "before the rollout" : "tried again", quiet: true };
     }
     case "read":
     case "write":

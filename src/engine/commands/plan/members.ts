@@ -3,7 +3,7 @@ import type { BlockNode } from "../../../config/graph/model.ts";
 import { upstreamBlocks } from "../../../config/graph/upstream.ts";
 import { OriginTableBuilder } from "../../dependencies/origin-table.ts";
 import type { Planning } from "../../dependencies/planning.ts";
-import { hasRollouts, isRolledAt, resourceConfig } from "../../model/block-config.ts";
+import { hasRollouts, isRolledAt, resourceConfig, rolledModuleOf } from "../../model/block-config.ts";
 import { append, memo } from "../../model/maps.ts";
 import { NO_OWNERSHIP, type OriginTable, type Ownership, type PlannedMember } from "../../model/member.ts";
 import type { Plan } from "../../model/plan.ts";
@@ -16,7 +16,7 @@ export function resolveForOrder(planning: Planning): Pick<Plan, "members" | "own
   if (options.mode !== "normal" || !hasRollouts(session.graph))
     return { members: draft.members, ownership: NO_OWNERSHIP, origins: originsForOrder(planning, false) };
   const present = presentOwners(planning);
-  const ownership = { present, former: formerOwners(draft, session.graph, present) };
+  const ownership = { present, former: formerOwners(draft, planning.evaluator, present) };
   return { members: withOwnership(planning, ownership), ownership, origins: originsForOrder(planning, true) };
 }
 
@@ -28,7 +28,9 @@ function withOwnership({ draft, session }: Planning, { present }: Ownership): Ma
   return new Map(
     Array.from(draft.members, ([id, member]) => {
       const machine = draft.changes.get(member.machine ?? "") ?? draft.instances.get(member.machine ?? "");
-      const rolled = member.address.mode === "provisioner" && (isRolled(member.address) || isRolled(machine?.address));
+      const node = machine && session.graph.blocks.get(formatStatic(machine.address));
+      const isMachineRolled = isRolled(machine?.address) || (node && rolledModuleOf(node)) !== undefined;
+      const rolled = member.address.mode === "provisioner" && (isRolled(member.address) || isMachineRolled);
       const owns = rolled ? owned.get(member.name)?.sort() : undefined;
       return [id, { ...member, pacedWith: present.get(id), rolled: rolled || undefined, owns }];
     }),
