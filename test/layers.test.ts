@@ -41,6 +41,7 @@ const ENGINE_ROWS = [
   "rollouts",
   "rounds",
   "commands",
+  "testing",
 ];
 
 /** Within a row. */

@@ -21,13 +21,16 @@ export function staticInputs(place: Place, options: Options): StaticInputs {
 }
 
 /** The root module and all that it calls, as installed. */
-export function readConfiguration(
+export function readConfiguration(place: Place, diagnostics: Diagnostics, options: Options = {}): Configuration {
+  return loadConfiguration(loadOptions(place, options), diagnostics);
+}
+
+export function loadOptions(
   place: Place,
-  diagnostics: Diagnostics,
-  options: Options = {},
+  options: Options,
   locate: LoadOptions["locate"] = installedModules(place.dataDirectory, place.workingDirectory),
-): Configuration {
+): LoadOptions {
   const reader = diskReader(place.workingDirectory);
   const locateLocal: LoadOptions["locateLocal"] = (_, directory) => followLinks(directory, place.workingDirectory);
-  return loadConfiguration({ reader, locate, locateLocal, statics: staticInputs(place, options) }, diagnostics);
+  return { reader, locate, locateLocal, statics: staticInputs(place, options) };
 }

@@ -1,4 +1,5 @@
 import type { FlagSet, ParsedArguments } from "./flags.ts";
+import type { InterruptWords } from "./interrupts.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** What a command is given. */
@@ -15,7 +16,7 @@ export interface Invocation<S extends FlagSet = FlagSet> extends ParsedArguments
   /** Under `TF_IN_AUTOMATION`: do not suggest commands to type next. */
   readonly automated: boolean;
   /** From the first call on, Ctrl-C and SIGTERM abort this signal instead of ending the process. A second one ends it. */
-  interruption(): AbortSignal;
+  interruption(words?: InterruptWords): AbortSignal;
 }
 
 export interface Command<S extends FlagSet = FlagSet> {

@@ -28,6 +28,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   entry("apply", "Create, change and provision", () => import("./commands/apply.ts")),
   entry("verify", "Run the checks against what exists", () => import("./commands/verify.ts")),
   entry("destroy", "Undo the runs and destroy the resources", () => import("./commands/destroy.ts")),
+  entry("test", "Run the module's .tftest.hcl files", () => import("./commands/test.ts")),
   entry("refresh", "Bring the state up to date with what exists", () => import("./commands/refresh.ts")),
   entry("import", "Take over an existing object", () => import("./commands/import.ts")),
   entry("output", "Print the outputs", () => import("./commands/output.ts")),
@@ -76,7 +77,6 @@ const USE_TOKEN = "For a private registry, set TF_TOKEN_<host> or add a credenti
 
 /** Terraform's and OpenTofu's commands that we lack, each with a way forward. */
 export const REFUSED_COMMANDS: ReadonlyMap<string, string> = new Map([
-  ["test", "Run .tftest.hcl files with Terraform or OpenTofu. To check what is deployed, use verify blocks."],
   ["login", `${NO_CLOUD} ${USE_TOKEN}`],
   ["logout", `${NO_CLOUD} Stemform stores no credentials.`],
   ["state identities", '"stemform state pull" prints the state, with the identities that it holds.'],

@@ -1,17 +1,28 @@
 import type { Terminal } from "./terminal.ts";
 
+/** What a command says when it is interrupted. */
+export interface InterruptWords {
+  readonly first: string;
+  readonly second: string;
+  beforeLeaving?(): void;
+}
+
+const USUAL_WORDS: InterruptWords = {
+  first: "Interrupted: starting nothing new, and recording what finishes. Interrupt again to leave at once.",
+  second: "Interrupted again: leaving now. The next plan or apply reports what was still under way.",
+};
+
 /** The first signal asks the work to stop. The second leaves at once, which the journal makes safe. */
-export function watchInterrupts(terminal: Terminal): AbortSignal {
+export function watchInterrupts(terminal: Terminal, words = USUAL_WORDS): AbortSignal {
   const controller = new AbortController();
   const stop = (): void => {
     if (controller.signal.aborted) {
-      terminal.notice("Interrupted again: leaving now. The next plan or apply reports what was still under way.");
+      terminal.notice(words.second);
+      words.beforeLeaving?.();
       terminal.abandon();
       process.exit(1);
     }
-    terminal.notice(
-      "Interrupted: starting nothing new, and recording what finishes. Interrupt again to leave at once.",
-    );
+    terminal.notice(words.first);
     controller.abort();
   };
   process.on("SIGINT", stop);

@@ -66,7 +66,7 @@ async function dispatch(words: string[], terminal: Terminal): Promise<number> {
     terminal,
     input: flags.input !== false && parseBoolean(environment.TF_INPUT ?? "") !== false,
     automated: Boolean(environment.TF_IN_AUTOMATION),
-    interruption: () => (signal ??= watchInterrupts(terminal)),
+    interruption: (words) => (signal ??= watchInterrupts(terminal, words)),
   });
 }
 

@@ -1,5 +1,5 @@
 // What the commands `providers lock` and `providers mirror` share.
-import { readConfiguration } from "../api/configuration.ts";
+import { loadOptions } from "../api/configuration.ts";
 import { type Diagnostics, fail, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import type { InstallationMethod } from "../install/cli-config.ts";
 import { createInstaller } from "../install/installer.ts";
@@ -10,11 +10,13 @@ import type { Invocation } from "./command.ts";
 import type { FlagSet } from "./flags.ts";
 import { installReporter } from "./install-reporter.ts";
 import { variableFlags } from "./operation.ts";
-import { VARIABLE_FLAGS } from "./shared-flags.ts";
+import { TEST_FLAGS, VARIABLE_FLAGS } from "./shared-flags.ts";
+import { loadWithTests, testFilesOf, toleratingTests } from "./test-needs.ts";
 
 export const PLATFORM_FLAGS = {
   platform: { kind: "list", value: "OS_ARCH", help: "A platform to fetch for, in place of this one. May be repeated." },
   ...VARIABLE_FLAGS,
+  ...TEST_FLAGS,
 } as const satisfies FlagSet;
 
 /** Gives `work` the providers that the configuration requires, and shows the warnings that it leaves. */
@@ -29,13 +31,18 @@ export async function withPlatforms<T>(
     fail("Invalid target platform", `-platform takes a system and a processor, such as linux_amd64, not "${invalid}".`);
   }
   const diagnostics: Diagnostics = [];
-  const { root } = readConfiguration(invocation, diagnostics, { variableFlags: variableFlags(invocation) });
-  throwIfErrors(diagnostics);
+  const loading = loadOptions(invocation, { variableFlags: variableFlags(invocation) });
   const reporter = await installReporter(terminal);
   const platforms = flags.platform.length > 0 ? [...new Set(flags.platform)] : [PLATFORM];
   const installer = createInstaller(invocation, reporter);
   try {
-    return await work(collectRequirements(root), { installer, method, platforms, diagnostics });
+    return await toleratingTests(testFilesOf(invocation), diagnostics, (tests, own) => {
+      const problems: Diagnostics = [];
+      const { root } = loadWithTests(loading, tests, problems);
+      throwIfErrors(problems);
+      own.push(...problems);
+      return work(collectRequirements(root), { installer, method, platforms, diagnostics: own });
+    });
   } finally {
     reporter.clear();
     terminal.diagnostics(diagnostics);

@@ -33,7 +33,7 @@ export const FOLDING_FLAGS = {
 } as const satisfies FlagSet;
 
 export const TEST_FLAGS = {
-  "test-directory": { kind: "refused", reason: "Stemform does not read test files." },
+  "test-directory": { kind: "string", value: "DIR", help: "Look for test files here, in place of tests/." },
 } as const satisfies FlagSet;
 
 /** It concerns only HCP Terraform, but scripts pass it whatever the backend. */

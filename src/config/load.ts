@@ -24,7 +24,25 @@ export interface LoadOptions {
 export function loadConfiguration(options: LoadOptions, diagnostics: Diagnostics): Configuration {
   const problems: Diagnostics = [];
   const loader = new TreeLoader(options, problems);
-  const root = loader.loadRoot();
+  return checked(loader, loader.loadRoot("."), problems, diagnostics);
+}
+
+/** Reads the module of a test's `run` block as a root. `callerPath` is where it stands among the installed modules. */
+export function loadAsRoot(
+  options: LoadOptions,
+  callerPath: readonly string[],
+  call: ModuleCall,
+  diagnostics: Diagnostics,
+): Configuration | undefined {
+  const problems: Diagnostics = [];
+  const loader = new TreeLoader(options, problems, [...callerPath, call.name]);
+  const root = loader.loadCalled(call);
+  if (root) return checked(loader, root, problems, diagnostics);
+  diagnostics.push(...problems);
+  return undefined;
+}
+
+function checked(loader: TreeLoader, root: ModuleTree, problems: Diagnostics, diagnostics: Diagnostics): Configuration {
   if (!hasErrors(problems)) checkTree(root, problems);
   // A module that is called twice would otherwise report each of its faults twice.
   const seen = new Set<string>();
@@ -55,6 +73,7 @@ class TreeLoader {
   constructor(
     private readonly options: LoadOptions,
     private readonly diagnostics: Diagnostics,
+    private readonly installedAt: readonly string[] = [],
   ) {
     this.reader = {
       list: (directory) => options.reader.list(directory),
@@ -66,8 +85,14 @@ class TreeLoader {
     };
   }
 
-  loadRoot(): ModuleTree {
-    return this.grow(new Statics(this.moduleAt("."), this.options.statics ?? NO_STATIC_INPUTS), undefined, undefined);
+  loadRoot(directory: string): ModuleTree {
+    const statics = new Statics(this.moduleAt(directory), this.options.statics ?? NO_STATIC_INPUTS);
+    return this.grow(statics, undefined, undefined);
+  }
+
+  loadCalled(call: ModuleCall): ModuleTree | undefined {
+    const directory = this.directoryOf([], ".", call);
+    return directory !== undefined && this.mayEnter([], call, directory) ? this.loadRoot(directory) : undefined;
   }
 
   private moduleAt(directory: string): Module {
@@ -83,15 +108,16 @@ class TreeLoader {
     const tree: ModuleTree = { path, module, parent, call: caller, children };
     this.directories.set(path.join("."), module.directory);
     for (const call of module.calls.values()) {
-      const directory = this.exhausted ? undefined : this.directoryOf(tree, call);
-      if (directory === undefined || !this.mayEnter(tree, call, directory)) continue;
+      const directory = this.exhausted ? undefined : this.directoryOf([...path, call.name], module.directory, call);
+      if (directory === undefined || !this.mayEnter(path, call, directory)) continue;
       children.set(call.name, this.grow(statics.enter(call, this.moduleAt(directory)), tree, call));
     }
     return tree;
   }
 
-  private directoryOf({ path, module }: ModuleTree, call: ModuleCall): string | undefined {
+  private directoryOf(path: readonly string[], callerDirectory: string, call: ModuleCall): string | undefined {
     const { name, source, version } = call;
+    const callPath = [...this.installedAt, ...path];
     if (source === "") {
       return hasErrors(this.diagnostics)
         ? undefined
@@ -102,28 +128,28 @@ class TreeLoader {
           );
     }
     if (isLocalSource(source)) {
-      const spelled = localDirectory(module.directory, source);
-      if (version === undefined) return this.options.locateLocal?.([...path, name], spelled) ?? spelled;
+      const spelled = localDirectory(callerDirectory, source);
+      if (version === undefined) return this.options.locateLocal?.(callPath, spelled) ?? spelled;
       return this.refuse(
         call,
         "Invalid version constraint",
         'Only a module from a registry has versions. Remove "version".',
       );
     }
-    const installed = this.options.locate([...path, name], call, module.directory);
+    const installed = this.options.locate(callPath, call, callerDirectory);
     if (installed !== undefined) return tidy(normalize(installed));
-    const nearby = /^[\w-]/.test(source) && this.reader.list(join(module.directory, source))?.length;
+    const nearby = /^[\w-]/.test(source) && this.reader.list(join(callerDirectory, source))?.length;
     const hint = nearby ? ` For the folder of that name, write source = "./${source}".` : "";
     const detail = `Module "${name}" is not installed, or its source or version has changed. Run "stemform init".${hint}`;
     return this.refuse(call, "Module not installed", detail);
   }
 
-  private mayEnter(tree: ModuleTree, call: ModuleCall, directory: string): boolean {
+  private mayEnter(callerPath: readonly string[], call: ModuleCall, directory: string): boolean {
     if (!this.modules.has(directory) && !this.reader.list(directory)) {
       this.refuse(call, "Unreadable module directory", `${directory} does not exist or cannot be read.`);
       return false;
     }
-    if (tree.path.length >= MAX_MODULE_DEPTH) {
+    if (callerPath.length >= MAX_MODULE_DEPTH) {
       const detail = `Modules may be nested ${MAX_MODULE_DEPTH} deep at most. Does ${directory} call itself, directly or through others?`;
       this.refuse(call, "Modules nested too deeply", detail);
       this.exhausted = true;

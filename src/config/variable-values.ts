@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { compareText } from "../addresses/text-order.ts";
 import { type Diagnostics, error, hasErrors, warning } from "../diagnostics/diagnostic.ts";
 import { locationOf, type Range } from "../diagnostics/range.ts";
@@ -40,30 +41,45 @@ const UNDECLARED_SHOWN = 2;
 export function collectVariables(sources: VariableSources, diagnostics: Diagnostics): Map<string, CollectedValue> {
   const { variables } = sources.module;
   const reader = diskReader(sources.workingDirectory);
-  const given = new Map<string, string | Attribute>();
+  const given = new Map<string, RawValue>();
   for (const name of variables.keys()) {
     const text = sources.environment[`TF_VAR_${name}`];
     if (text !== undefined) given.set(name, text);
   }
-  const secret = [...variables.values()].some(isSecret);
-  for (const flag of [...automaticFiles(reader), ...sources.flags]) {
-    const entries =
-      flag.kind === "var" ? splitFlag(flag.text, diagnostics) : readFile(flag.path, reader, secret, diagnostics);
-    for (const [name, source] of entries) given.set(name, source);
-  }
+  const flags = [...automaticFiles(reader, "."), ...sources.flags];
+  for (const [name, source] of readFlags(flags, sources.module, reader, diagnostics)) given.set(name, source);
   reportUndeclared(given, sources.module, diagnostics);
   const values = new Map<string, CollectedValue>();
   for (const [name, source] of given) {
     const variable = variables.get(name);
-    if (!variable) continue;
-    if (typeof source === "string") values.set(name, { value: parseVariableText(variable, source, diagnostics) });
-    else {
-      const value = evaluateFor(variable, diagnostics, () => withoutJsonTemplates(source.expression));
-      const { range } = source.expression;
-      values.set(name, isSecret(variable) ? { value, place: locationOf(range) } : { value, range });
-    }
+    if (variable) values.set(name, valueFor(variable, source, diagnostics));
   }
   return values;
+}
+
+/** The text of a `-var` or of the environment, or an argument in a file. What it means depends on the variable. */
+export type RawValue = string | Attribute;
+
+/** Later flags win. */
+export function readFlags(
+  flags: readonly VariableFlag[],
+  { variables }: Module,
+  reader: ConfigReader,
+  diagnostics: Diagnostics,
+): Map<string, RawValue> {
+  const secret = [...variables.values()].some(isSecret);
+  return new Map(
+    flags.flatMap((flag): [string, RawValue][] => [
+      ...(flag.kind === "var" ? splitFlag(flag.text, diagnostics) : readFile(flag.path, reader, secret, diagnostics)),
+    ]),
+  );
+}
+
+export function valueFor(variable: VariableConfig, source: RawValue, diagnostics: Diagnostics): CollectedValue {
+  if (typeof source === "string") return { value: parseVariableText(variable, source, diagnostics) };
+  const value = evaluateFor(variable, diagnostics, () => withoutJsonTemplates(source.expression));
+  const { range } = source.expression;
+  return isSecret(variable) ? { value, place: locationOf(range) } : { value, range };
 }
 
 /** Text from `-var`, the environment or a prompt. It is an expression only if the variable's type is not primitive. */
@@ -94,12 +110,12 @@ function evaluateFor(
   return value;
 }
 
-function automaticFiles(reader: ConfigReader): VariableFlag[] {
-  const names = reader.list(".") ?? [];
+export function automaticFiles(reader: ConfigReader, directory: string): VariableFlag[] {
+  const names = reader.list(directory) ?? [];
   return [
     ...["terraform.tfvars", "terraform.tfvars.json"].filter((name) => names.includes(name)),
     ...names.filter((name) => /\.auto\.tfvars(?:\.json)?$/.test(name)).sort(compareText),
-  ].map((path) => ({ kind: "file", path }));
+  ].map((name) => ({ kind: "file", path: join(directory, name) }));
 }
 
 function splitFlag(text: string, diagnostics: Diagnostics): [string, string][] {

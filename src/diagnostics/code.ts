@@ -15,6 +15,12 @@ export type DiagnosticCode =
   | "failed-validation"
   /** An `assert` in a `check` block is false. */
   | "failed-assertion"
+  /** An `assert` in a test's `run` block is false. */
+  | "failed-test-assertion"
+  /** The data source of a `check` block could not be read. The error has been lowered to a warning. */
+  | "failed-check-read"
+  /** The root module has an ephemeral output, which only a test can read. */
+  | "ephemeral-root-output"
   /** A refused block that says where or how the state is kept. Going on would use the wrong state, or expose it. */
   | "unsupported-state-storage"
   /** A provider gave no answer to a create, so the object may exist without being in the state. */

@@ -8,18 +8,18 @@ import type { ModuleDownloader } from "./modules/download.ts";
 import { type Manifest, type ModuleRecord, readManifest, recordFits, writeManifest } from "./modules/manifest.ts";
 import { formatModuleSource, parseModuleSource, redactAddresses } from "./modules/source.ts";
 
-export type Load = (locate: LoadOptions["locate"], diagnostics: Diagnostics) => Configuration;
+export type Load<Loaded> = (locate: LoadOptions["locate"], diagnostics: Diagnostics) => Loaded;
 
 /**
  * Installs every module that is called, at any depth, and records them in modules.json. It loads the configuration,
  * downloads all that was missing, and repeats, so a source means exactly what it will mean to a plan.
  */
-export async function installModules(
+export async function installModules<Loaded extends Configuration>(
   installer: Installer,
-  load: Load,
+  load: Load<Loaded>,
   upgrade: boolean,
   diagnostics: Diagnostics,
-): Promise<Configuration> {
+): Promise<Loaded> {
   const installation = new Installation(installer, upgrade);
   for (;;) {
     const missing = new Map<string, ModuleCall>();

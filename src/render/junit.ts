@@ -14,8 +14,14 @@ export interface CheckOutcome {
   readonly output: string;
 }
 
+export const XML_HEADER = '<?xml version="1.0" encoding="UTF-8"?>\n';
+
 /** A suite for each block. An error that belongs to no check is a case too, so that the job cannot look green. */
-export function renderJunit(checks: readonly CheckOutcome[], diagnostics: readonly Diagnostic[]): string {
+export function renderJunit(
+  checks: readonly CheckOutcome[],
+  diagnostics: readonly Diagnostic[],
+  title = "stemform verify",
+): string {
   const failed = new Set(checks.filter(({ status }) => status === "failed").map(({ address }) => address));
   const errors = diagnostics.filter(({ severity, address }) => severity === "error" && !failed.has(address ?? ""));
   const suites = [...groupBy(checks, ({ block }) => block)].map(([name, members]) =>
@@ -31,12 +37,8 @@ export function renderJunit(checks: readonly CheckOutcome[], diagnostics: readon
     );
     suites.push(element("testsuite", { name: "stemform", ...totals([], errors.length) }, `\n${cases.join("")}`));
   }
-  const root = element(
-    "testsuites",
-    { name: "stemform verify", ...totals(checks, errors.length) },
-    `\n${suites.join("")}`,
-  );
-  return `<?xml version="1.0" encoding="UTF-8"?>\n${root}`;
+  const root = element("testsuites", { name: title, ...totals(checks, errors.length) }, `\n${suites.join("")}`);
+  return XML_HEADER + root;
 }
 
 function totals(checks: readonly CheckOutcome[], errors: number): Record<string, number> {
@@ -61,7 +63,7 @@ function testCase({ address, block, status, host, problem, durationMs, output }:
   return element("testcase", { name: address, classname: block, time: durationMs / 1000 }, content);
 }
 
-function element(name: string, attributes: Readonly<Record<string, string | number>>, content: string): string {
+export function element(name: string, attributes: Readonly<Record<string, string | number>>, content: string): string {
   const pairs = Object.entries(attributes).map(([key, value]) => ` ${key}="${escapeMarkup(String(value))}"`);
   return `<${name}${pairs.join("")}${content === "" ? "/>" : `>${content}</${name}>`}\n`;
 }

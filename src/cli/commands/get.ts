@@ -4,6 +4,7 @@ import { defineCommand } from "../command.ts";
 import { installReporter } from "../install-reporter.ts";
 import { loadInstalling } from "../module-installation.ts";
 import { TEST_FLAGS, VARIABLE_FLAGS } from "../shared-flags.ts";
+import { testFilesOf } from "../test-needs.ts";
 
 export const command = defineCommand({
   description: "Installs the modules that the configuration calls. init does this too.",
@@ -18,7 +19,8 @@ export const command = defineCommand({
     const diagnostics: Diagnostics = [];
     const reporter = await installReporter(invocation.terminal, invocation.flags.json);
     const mode = invocation.flags.update ? "all" : "missing";
-    await loadInstalling(invocation, createInstaller(invocation, reporter), mode, diagnostics).finally(reporter.clear);
+    const installer = createInstaller(invocation, reporter);
+    await loadInstalling(invocation, installer, mode, testFilesOf(invocation), diagnostics).finally(reporter.clear);
     invocation.terminal.diagnostics(diagnostics);
     return hasErrors(diagnostics) ? 1 : 0;
   },

@@ -23,6 +23,7 @@ import {
   TEST_FLAGS,
   VARIABLE_FLAGS,
 } from "../shared-flags.ts";
+import { testFilesOf, toleratingTests } from "../test-needs.ts";
 
 const NO_STATE_STORE = "Stemform has no state_store. Use a backend block.";
 
@@ -118,7 +119,8 @@ async function initialise(
   if (flags.get && flags.upgrade) reporter.stage("upgrading_modules_message", "Upgrading modules...");
   else if (flags.get) reporter.stage("initializing_modules_message", "Initializing modules...");
   const mode = flags.get ? (flags.upgrade ? "all" : "missing") : "none";
-  const { root } = await loadInstalling(invocation, installer, mode, diagnostics);
+  const testFiles = testFilesOf(invocation);
+  const { root, withTests } = await loadInstalling(invocation, installer, mode, testFiles, diagnostics);
   if (hasErrors(diagnostics)) return;
   if (flags.backend) reporter.stage("initializing_backend_message", "Initializing the backend...");
   const state = flags.backend ? await setUpBackend(invocation, root.module, reporter) : undefined;
@@ -127,10 +129,13 @@ async function initialise(
     upgrade: flags.upgrade,
     readonlyLockFile: flags.lockfile === "readonly",
     moveToOpenTofu: flags["migrate-registry"],
-    keepUnrequired: !state,
     pluginDirectories: flags["plugin-dir"].map((directory) => resolve(workingDirectory, directory)),
   };
-  const lockFile = await installProviders(installer, collectRequirements(root, state), options, diagnostics);
+  const lockFile = await toleratingTests(withTests ? testFiles : [], diagnostics, (tests, own) => {
+    const lacksTests = tests.length < testFiles.length;
+    const requirements = collectRequirements(withTests && !lacksTests ? withTests : root, state);
+    return installProviders(installer, requirements, { ...options, keepUnrequired: !state || lacksTests }, own);
+  });
   if (lockFile === "created") reporter.line(`\nThe chosen versions are in ${LOCK_FILE}. Commit it to keep them.`);
   if (lockFile === "changed") reporter.line(`\n${LOCK_FILE} has changed. Review it, and commit it.`);
 }

@@ -11,7 +11,6 @@ import { everything } from "../../install/providers/suppliers.ts";
 import { parseProviderSource } from "../../syntax/addresses.ts";
 import { defineCommand } from "../command.ts";
 import { PLATFORM_FLAGS, withPlatforms } from "../provider-platforms.ts";
-import { TEST_FLAGS } from "../shared-flags.ts";
 
 export const command = defineCommand({
   usage: "[PROVIDER...]",
@@ -24,7 +23,6 @@ export const command = defineCommand({
     "net-mirror": { kind: "string", value: "URL", help: "Read the packages from this mirror, not from registries." },
     // It only saves Terraform a download. Fetching each package gives the same checksums.
     "enable-plugin-cache": { kind: "boolean" },
-    ...TEST_FLAGS,
   },
   examples: [["stemform providers lock -platform=linux_amd64 -platform=darwin_arm64", "Lock for CI and for laptops"]],
   async run(invocation) {

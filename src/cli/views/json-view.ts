@@ -10,7 +10,7 @@ import { countChanges } from "../../render/plan/counts.ts";
 import { batchMessage } from "../../render/progress/lines.ts";
 import { StepTracker } from "../../render/progress/steps.ts";
 import { completionLine } from "../../render/progress/summary.ts";
-import { diagnosticJson } from "../../render/stream/diagnostic.ts";
+import { diagnosticMessage } from "../../render/stream/diagnostic.ts";
 import { type Message, messageLine } from "../../render/stream/message.ts";
 import { outputsJson, planMessages } from "../../render/stream/plan.ts";
 import { progressMessage, stepMessages } from "../../render/stream/steps.ts";
@@ -95,12 +95,7 @@ export class JsonView implements View {
   }
 
   diagnostics(diagnostics: readonly Diagnostic[]): void {
-    for (const diagnostic of distinctDiagnostics(this.unseen(diagnostics))) {
-      const [level, word] =
-        diagnostic.severity === "error" ? (["error", "Error"] as const) : (["warn", "Warning"] as const);
-      const fields = { diagnostic: diagnosticJson(diagnostic) };
-      this.send({ type: "diagnostic", level, text: `${word}: ${diagnostic.summary}`, fields });
-    }
+    for (const diagnostic of distinctDiagnostics(this.unseen(diagnostics))) this.send(diagnosticMessage(diagnostic));
   }
 
   remark(): void {}

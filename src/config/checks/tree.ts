@@ -48,7 +48,7 @@ function checkRootOutputs({ outputs }: Module, diagnostics: Diagnostics): void {
     if (!ephemeral) continue;
     const detail =
       "Its value is neither stored nor shown, and Terraform and OpenTofu refuse it. Remove the output, or ephemeral = true if the value may be stored.";
-    diagnostics.push(warning("Ephemeral output in the root module", detail, range));
+    diagnostics.push(withCode("ephemeral-root-output", warning("Ephemeral output in the root module", detail, range)));
   }
 }
 

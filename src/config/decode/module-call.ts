@@ -55,7 +55,10 @@ export function decodeModuleCall({ labels: [name = ""], body, header }: Block, d
   };
 }
 
-function decodePassedProviders(expression: Expression, diagnostics: Diagnostics): Map<string, ProviderReference> {
+export function decodePassedProviders(
+  expression: Expression,
+  diagnostics: Diagnostics,
+): Map<string, ProviderReference> {
   const passed = new Map<string, ProviderReference>();
   if (expression.kind !== "object") {
     const detail = '"providers" takes a map that is written out, such as { aws = aws.west }.';

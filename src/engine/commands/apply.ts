@@ -23,7 +23,7 @@ import { Executor } from "./apply/executor.ts";
 import { LocalEnvironment } from "./apply/local-environment.ts";
 import { outputsBehindRuns, storeOutputs } from "./apply/outputs.ts";
 import { type Order, orderOf } from "./order.ts";
-import { type Session, withSession } from "./session.ts";
+import { type Inspector, type Session, withSession } from "./session.ts";
 
 const STALL_MS = 10_000;
 
@@ -32,10 +32,14 @@ export async function apply(
   context: EngineContext,
   plan: Plan,
   writer: StateWriter,
+  inspect?: Inspector,
 ): Promise<{ readonly diagnostics: Diagnostic[]; readonly failed: boolean }> {
   if (plan.errored) fail("Cannot apply an incomplete plan", "Planning failed. Mend the errors, and plan again.");
-  const { result, diagnostics } = await withSession(context, plan.priorState, (session) =>
-    carryOut(session, plan, new StateRecorder(writer)),
+  const { result, diagnostics } = await withSession(
+    context,
+    plan.priorState,
+    (session) => carryOut(session, plan, new StateRecorder(writer)),
+    { inspect },
   );
   return { diagnostics, failed: result !== true || hasErrors(diagnostics) };
 }
@@ -62,6 +66,7 @@ async function carryOut(session: Session, plan: Plan, recorder: StateRecorder): 
   }
   const applying = startApplying(session, plan, recorder, files);
   const { evaluator } = applying;
+  session.evaluator = evaluator;
   const openings = new Openings(session, evaluator, applying.subjects);
   const local = new LocalEnvironment(applying);
   const order = await checkedOrder(applying, openings, local);

@@ -39,7 +39,7 @@ import { planOutputs } from "./plan/outputs.ts";
 import { relevantAttributes } from "./plan/relevance.ts";
 import { checkReplaceRequests, checkRequest } from "./plan/request.ts";
 import { PlanWalk } from "./plan/walk.ts";
-import { type Session, withSession } from "./session.ts";
+import { type Inspector, type Session, withSession } from "./session.ts";
 import { validateAll } from "./validate.ts";
 
 /** What the planning of one round starts from. */
@@ -55,6 +55,7 @@ export async function plan(
   state: State,
   options: PlanOptions,
   earlier?: EarlierRounds,
+  inspect?: Inspector,
 ): Promise<{ readonly plan: Plan; readonly diagnostics: Diagnostic[] }> {
   const empty: Plan = {
     options,
@@ -92,7 +93,7 @@ export async function plan(
   };
   for (;;) {
     start.decisions.outdated = false;
-    const { result, diagnostics } = await withSession(context, state, work, { validating: true });
+    const { result, diagnostics } = await withSession(context, state, work, { validating: true, inspect });
     if (!start.decisions.outdated)
       return { plan: { ...(result ?? empty), errored: !result || hasErrors(diagnostics) }, diagnostics };
   }
@@ -117,6 +118,7 @@ async function makePlan(session: Session, start: Start, unapplied?: Unapplied): 
   const { previousState: state } = empty;
   const planning = startPlanning(session, start, unapplied);
   const { draft, evaluator } = planning;
+  session.evaluator = evaluator;
   if (!hasErrors(session.diagnostics)) checkRequest(planning);
   const variables = await evaluator.run(session.diagnostics, () => rootVariables(evaluator));
   if (!variables || hasErrors(session.diagnostics)) return undefined;

@@ -9,7 +9,7 @@ import { decodeRun } from "../../state/run-codec.ts";
 import { objectValue, UNKNOWN, unknownValue } from "../../values/construct.ts";
 import { withMarks } from "../../values/marks.ts";
 import { EPHEMERAL, SENSITIVE, type Value } from "../../values/value.ts";
-import type { EvaluationSetting } from "../evaluate/evaluator.ts";
+import type { EvaluationSetting, Evaluator } from "../evaluate/evaluator.ts";
 import { ProviderFunctions } from "../evaluate/provider-functions.ts";
 import type { EngineContext } from "../model/context.ts";
 import type { EngineEvent, Step } from "../model/events.ts";
@@ -19,6 +19,7 @@ import { readStored } from "../providers/stored.ts";
 import { typeSchema } from "../providers/subjects.ts";
 import { pendingRunValue, runValue } from "../runs/run-value.ts";
 import { Slots } from "../schedule/slots.ts";
+import { masked } from "../secrets/diagnostics.ts";
 import { Secrets } from "../secrets/secrets.ts";
 
 /** What one validate, plan or apply holds from start to end. */
@@ -30,6 +31,8 @@ export class Session implements EvaluationSetting, ChangeServices {
   readonly providerFunctions: ProviderFunctions;
   readonly slots: Slots;
   readonly runSlots: Slots;
+  /** Has the values that the plan or apply has come to. */
+  evaluator: Evaluator | undefined;
   private unresolved: readonly Diagnostic[] = [];
   private readonly closers: (() => Promise<void>)[] = [];
 
@@ -160,8 +163,7 @@ export class Session implements EvaluationSetting, ChangeServices {
     for (const found of [...this.unresolved, ...fresh]) {
       const { severity, summary, detail, range, address } = found;
       const key = JSON.stringify([severity, summary, detail, range?.file.name, range?.start, address]);
-      if (!distinct.has(key))
-        distinct.set(key, { ...found, summary: this.secrets.mask(summary), detail: this.secrets.mask(detail) });
+      if (!distinct.has(key)) distinct.set(key, masked(found, this.secrets));
     }
     return [...distinct.values()];
   }
@@ -171,12 +173,15 @@ function overlap(a: Range | undefined, b: Range | undefined): boolean {
   return a !== undefined && a.file === b?.file && a.start < b.end && b.start < a.end;
 }
 
+/** Looks at the values that a plan or apply ended with, while its providers can still answer function calls. */
+export type Inspector = (evaluator: Evaluator, session: Session) => Promise<void>;
+
 /** Runs `work` unless the configuration is broken, and cleans up whatever happens. */
 export async function withSession<T>(
   context: EngineContext,
   state: State,
   work: (session: Session) => Promise<T>,
-  { validating = false } = {},
+  { validating = false, inspect }: { readonly validating?: boolean; readonly inspect?: Inspector | undefined } = {},
 ): Promise<{ readonly result: T | undefined; readonly diagnostics: Diagnostic[] }> {
   const session = new Session(context);
   if (validating) session.deferUnresolvedReferences();
@@ -186,6 +191,7 @@ export async function withSession<T>(
       if (await session.open(state)) result = await work(session);
       return true;
     });
+    if (session.evaluator) await inspect?.(session.evaluator, session);
   } finally {
     await session.close();
   }

@@ -20,8 +20,10 @@ export function worstStatus(statuses: readonly CheckStatus[]): CheckStatus {
 export function checkConditions(
   conditions: readonly Condition[],
   scope: Scope,
-  failure: Pick<Diagnostic, "severity" | "code" | "summary" | "address">,
+  failure: Pick<Diagnostic, "severity" | "code" | "summary" | "address" | "checked">,
   diagnostics: Diagnostics,
+  /** Reported, in place of nothing, for a condition that is not known. */
+  ifUnknown?: Omit<Diagnostic, "range" | "values">,
 ): ConditionOutcome {
   const messages: string[] = [];
   const statuses = conditions.map(({ condition, errorMessage }): CheckStatus => {
@@ -31,7 +33,11 @@ export function checkConditions(
     if (result.kind === "null")
       own.push(error("Invalid condition result", "It is null, and must be true or false.", condition.range));
     diagnostics.push(...own);
-    if (result.kind !== "bool") return hasErrors(own) ? "error" : "unknown";
+    if (result.kind !== "bool") {
+      if (hasErrors(own)) return "error";
+      if (ifUnknown) diagnostics.push({ ...ifUnknown, range: condition.range, values: valuesIn(condition, scope) });
+      return "unknown";
+    }
     if (result.value) return "pass";
     const shown = message.kind === "string" && !message.marks;
     const detail = shown

@@ -22,6 +22,8 @@ export class ModuleInstance {
   readonly path: ModulePath;
   /** Empty for the root. */
   readonly id: string;
+  /** Set where a test's `override_module` stands for all that is in it. */
+  readonly givenOutputs: ReadonlyMap<string, Value> | undefined;
   private readonly cells = new Map<object, Cell<Value>>();
   private readonly blocks = new Map<string, BlockInstance>();
   private readonly calls = new Map<string, ModuleCallInstance>();
@@ -35,6 +37,7 @@ export class ModuleInstance {
   ) {
     this.path = caller ? [...caller.parent.path, { name: tree.path.at(-1) ?? "", key }] : [];
     this.id = formatModule(this.path);
+    this.givenOutputs = evaluator.validating ? undefined : evaluator.context.substitutes?.moduleOutputs(this.path);
   }
 
   scope(bindings: Bindings = {}): Scope {
@@ -153,7 +156,8 @@ export class ModuleCallInstance {
 
   instances(): ModuleInstance[] {
     if (this.parent.evaluator.validating) return [this.child(undefined)];
-    return Array.from(this.expansion().members.keys(), (key) => this.child(key));
+    const children = Array.from(this.expansion().members.keys(), (key) => this.child(key));
+    return children.filter(({ givenOutputs }) => !givenOutputs);
   }
 
   /** The scope of the arguments that one instance is called with. */

@@ -90,7 +90,7 @@ export class ModuleScope implements Scope {
         return objectValue([
           ["cwd", stringValue(module.evaluator.context.originalDirectory)],
           ["module", stringValue(declared.directory)],
-          ["root", stringValue(".")],
+          ["root", stringValue(module.evaluator.root.tree.module.directory)],
         ]);
       case "terraform":
       case "tofu":

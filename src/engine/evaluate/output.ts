@@ -12,6 +12,8 @@ import type { ModuleInstance } from "./module-instance.ts";
 
 export function outputValue(module: ModuleInstance, config: OutputConfig, diagnostics: Diagnostics): Value {
   const { evaluator } = module;
+  const marks = (config.sensitive ? SENSITIVE : 0) | (config.ephemeral ? EPHEMERAL : 0);
+  if (module.givenOutputs) return withMarks(module.givenOutputs.get(config.name) ?? NULL, marks);
   const scope = module.scope();
   const refuse = (summary: string, detail: string): Value => {
     diagnostics.push(error(summary, detail, config.range));
@@ -22,7 +24,7 @@ export function outputValue(module: ModuleInstance, config: OutputConfig, diagno
     const subject = { kind: "output", block: modulePrefix(module.tree) + name, address: module.qualify(name) } as const;
     const summary = "Module output value precondition failed";
     const failure = { severity: evaluator.conditionSeverity, summary, address: module.caller && subject.address };
-    const outcome = checkConditions(config.preconditions, scope, failure, diagnostics);
+    const outcome = checkConditions(config.preconditions, scope, { ...failure, checked: subject.address }, diagnostics);
     evaluator.checks.report(subject, "precondition", outcome);
     if (hasErrors(diagnostics)) return UNKNOWN;
   }
@@ -53,5 +55,5 @@ export function outputValue(module: ModuleInstance, config: OutputConfig, diagno
   if (unstorable) return refuse("Value cannot be stored", `This output ${unstorable}.`);
   // Whether a reader may keep it is for the plan to say: that reader may have no instances.
   if (config.ephemeral && evaluator.validating) return unknownValue(value.type);
-  return withMarks(value, (config.sensitive ? SENSITIVE : 0) | (config.ephemeral ? EPHEMERAL : 0));
+  return withMarks(value, marks);
 }

@@ -53,6 +53,7 @@ function checkValidations(
     code: "failed-validation",
     summary,
     address: module.caller && subject.address,
+    checked: subject.address,
   } as const;
   const found: Diagnostics = [];
   module.evaluator.checks.report(subject, "validation", checkConditions(config.validations, scope, failure, found));
@@ -92,7 +93,7 @@ function withOldLists(config: VariableConfig, expression: Expression, given: Val
   return isOld ? flat : given;
 }
 
-function finalValue(config: VariableConfig, given: GivenVariable | undefined, diagnostics: Diagnostics): Value {
+export function finalValue(config: VariableConfig, given: GivenVariable | undefined, diagnostics: Diagnostics): Value {
   const range = config.sensitive ? config.range : (given?.range ?? config.range);
   const place = given?.place ?? (config.sensitive && given?.range ? locationOf(given.range) : undefined);
   const source = place ? `\nIt is set at ${place}. The line is not shown, because the variable is secret.` : "";

@@ -32,6 +32,8 @@ export async function execute(
   { showing, keptLines, on, ...common }: Command,
   localEnvironment: () => Promise<ReadonlyMap<string, string>>,
 ): Promise<Executed | ConnectError> {
+  const output = reporting.context.substitutes?.commandOutput(step);
+  if (output) return { failure: undefined, output, files: [], lines: [], host: undefined };
   const transcript = new Transcript(reporting, step, showing, keptLines);
   const environment = new Map([...(on.kind === "ssh" ? [] : await localEnvironment()), ...common.environment]);
   const execution = { ...common, environment, onOutput: transcript.sink };

@@ -5,6 +5,7 @@ import type { Value } from "../../values/value.ts";
 import type { ProviderCatalog } from "../ports/provider.ts";
 import type { Transport } from "../ports/transport.ts";
 import type { Listener } from "./events.ts";
+import type { Substitutes } from "./substitutes.ts";
 
 /** A root variable's value before conversion, and where it was written if that was a file. */
 export interface GivenVariable {
@@ -52,6 +53,8 @@ export interface EngineContext {
    * the apply ends, and resolves to the environment variables that lead a command there.
    */
   readonly serveInventory?: (hosts: () => Promise<readonly InventoryHost[]>) => Promise<ReadonlyMap<string, string>>;
+  /** Set only in a test. */
+  readonly substitutes?: Substitutes | undefined;
   /** Given a function that masks the secrets which the engine knows, for text that does not pass through it. */
   readonly shareMask?: ((mask: (text: string) => string) => void) | undefined;
 }

@@ -218,6 +218,8 @@ export interface PlanOptions {
   readonly defer: boolean;
   /** Such a plan only refreshes, and only what the action reads. */
   readonly invoke?: InvokeRequest | undefined;
+  /** For the cleanup after a test. */
+  readonly ignorePreventDestroy?: boolean;
   /** For the `import` command: an instance's address, and the id of the object to read into it. */
   readonly importing?: { readonly name: string; readonly id: string };
 }

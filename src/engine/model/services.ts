@@ -9,7 +9,7 @@ import type { EngineEvent, Step } from "./events.ts";
 
 /** All that it takes to execute a command. The `logical` provider has this much, and no configuration or state. */
 export interface Executing {
-  readonly context: Pick<EngineContext, "transport" | "listener" | "signal" | "showSensitive">;
+  readonly context: Pick<EngineContext, "transport" | "listener" | "signal" | "showSensitive" | "substitutes">;
   readonly secrets: Secrets;
   emit(event: EngineEvent): void;
 }

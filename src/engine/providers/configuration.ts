@@ -72,7 +72,12 @@ function check(block: BlockInstance, key: InstanceKey, part: Part, scope: Scope,
   const conditions = conditionsOf(block, part);
   if (conditions.length === 0 || evaluator.phase.destroying) return;
   const address = block.instanceId(key);
-  const failure = { severity: evaluator.conditionSeverity, summary: `Resource ${part} failed`, address };
+  const failure = {
+    severity: evaluator.conditionSeverity,
+    summary: `Resource ${part} failed`,
+    address,
+    checked: address,
+  };
   const outcome = checkConditions(conditions, scope, failure, diagnostics);
   evaluator.checks.report({ kind: "resource", block: block.node.label, address }, part, outcome);
 }

@@ -87,6 +87,8 @@ export class ProviderPool {
 
   /** Undefined after an error, which is reported once. */
   configured(address: ProviderConfigAddress, evaluator: Evaluator): Promise<Provider | undefined> {
+    const substitute = evaluator.context.substitutes?.provider(address);
+    if (substitute) return Promise.resolve(substitute);
     const key = providerKey(address) + formatKey(address.key);
     return memo(this.configuredByAddress, key, () => this.configure(address, evaluator));
   }

@@ -104,8 +104,9 @@ export class Subjects {
     diagnostics = this.diagnostics,
     block = this.evaluator.blockAt(address),
   ): Promise<Subject | undefined> {
-    const provider = await this.pool.configured(providerAddress, this.evaluator);
-    if (!provider) return undefined;
+    const configured = await this.pool.configured(providerAddress, this.evaluator);
+    if (!configured) return undefined;
+    const provider = this.evaluator.context.substitutes?.mock(address, providerAddress, configured) ?? configured;
     const config = block?.node.config;
     const schema = typeSchema(provider.schema, address);
     if (!schema) {

@@ -23,15 +23,16 @@ export async function tolerating(
 ): Promise<boolean> {
   if (config.check === undefined) return work(diagnostics);
   const own: Diagnostics = [];
+  const name = `check.${config.check}`;
   if (!(await work(own))) {
-    const name = `check.${config.check}`;
     const subject = { kind: "check", block: modulePrefix(node.tree) + name, address: module.qualify(name) } as const;
     const messages = own
       .filter(({ severity }) => severity === "error")
       .map(({ summary, detail }) => module.evaluator.mask(detail ? `${summary}: ${detail}` : summary));
     module.evaluator.checks.report(subject, "data", { status: "fail", messages });
   }
-  diagnostics.push(...own.map((found) => ({ ...found, severity: "warning" as const })));
+  const lowered = { severity: "warning", code: "failed-check-read", checked: module.qualify(name) } as const;
+  diagnostics.push(...own.map((found) => (found.severity === "error" ? { ...found, ...lowered } : found)));
   return true;
 }
 

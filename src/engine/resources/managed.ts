@@ -72,7 +72,12 @@ function noteOrder(
   });
 }
 
-export function refusesDestroy({ session }: Planning, config: ResourceConfig | undefined, id: string): boolean {
+export function refusesDestroy(
+  { options, session }: Planning,
+  config: ResourceConfig | undefined,
+  id: string,
+): boolean {
+  if (options.ignorePreventDestroy) return false;
   if (!config?.preventDestroy || !config.destroy) return false;
   const detail = `The plan would destroy ${id}, which has prevent_destroy set. Unset that, or narrow the plan with -target or -exclude.`;
   session.diagnostics.push(error("Instance cannot be destroyed", detail, config.range));

@@ -33,10 +33,6 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
   const drift = reportedDrift(plan);
   const changes = plan.resources.filter(({ address, action }) => address.mode !== "data" || action !== "delete");
   const remaining = changes.filter(({ action, deposed }) => action !== "delete" && deposed === undefined);
-  const relevant = plan.relevantAttributes.map(({ address, path }) => ({
-    resource: formatInstance(address),
-    attribute: pathJson(path),
-  }));
   return stringifyJson({
     format_version: "1.2",
     terraform_version: TERRAFORM_VERSION,
@@ -59,7 +55,7 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
     output_changes: mapOrNothing(outputs, outputChangeJson),
     prior_state: describeState(refreshedState(plan), schemas),
     configuration: configurationJson(configuration, schemas),
-    relevant_attributes: listOrNothing(sortedBy(relevant, ({ resource }) => resource)),
+    relevant_attributes: relevantJson(plan),
     checks: checksJson(plan.checks),
     timestamp: plan.timestamp,
     applyable: !plan.errored && hasChanges(plan),
@@ -78,6 +74,14 @@ export function planJson(plan: Plan, configuration: Configuration, schemas: Sche
       })),
     ),
   });
+}
+
+export function relevantJson({ relevantAttributes }: Plan): object | undefined {
+  const relevant = relevantAttributes.map(({ address, path }) => ({
+    resource: formatInstance(address),
+    attribute: pathJson(path),
+  }));
+  return listOrNothing(sortedBy(relevant, ({ resource }) => resource));
 }
 
 /** The stock tools list these whatever value was given. They are in the configuration, so no secret. */

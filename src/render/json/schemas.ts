@@ -8,8 +8,14 @@ import { listOrNothing, mapOrNothing } from "./collections.ts";
 
 /** What `providers schema -json` prints. */
 export function schemasJson(providers: Iterable<readonly [ProviderSource, ProviderSchema]>): string {
-  const bySource = [...providers].map(([source, schema]) => [formatSource(source), schema] as const);
-  return stringifyJson({ format_version: "1.0", provider_schemas: mapOrNothing(bySource, providerJson) });
+  return stringifyJson({ format_version: "1.0", provider_schemas: providerSchemasJson(providers) });
+}
+
+export function providerSchemasJson(
+  providers: Iterable<readonly [ProviderSource, ProviderSchema]>,
+): object | undefined {
+  const bySource = new Map(Array.from(providers, ([source, schema]) => [formatSource(source), schema]));
+  return mapOrNothing(bySource, providerJson);
 }
 
 function providerJson(schema: ProviderSchema): object {

@@ -23,19 +23,23 @@ export function stateJson(state: State, schemas: SchemaLookup): string {
 /** Undefined for a state that holds nothing. */
 export function describeState(state: State, schemas: SchemaLookup): object | undefined {
   if (state.instances.size === 0 && state.outputs.size === 0) return undefined;
-  const instances = [...state.instances.values()].sort((left, right) => compareInstances(left.address, right.address));
   return {
     format_version: FORMAT_VERSION,
     terraform_version: TERRAFORM_VERSION,
-    values: {
-      outputs: mapOrNothing(state.outputs, ({ value, sensitive }) => ({
-        sensitive,
-        value: knownJson(value),
-        type: typeToJson(value.type),
-      })),
-      root_module: moduleTreeJson(instances.flatMap((instance) => entriesOf(instance, schemas))),
-    },
+    values: stateValuesJson(state, schemas),
     checks: checksJson(state.checks),
+  };
+}
+
+export function stateValuesJson(state: State, schemas: SchemaLookup): object {
+  const instances = [...state.instances.values()].sort((left, right) => compareInstances(left.address, right.address));
+  return {
+    outputs: mapOrNothing(state.outputs, ({ value, sensitive }) => ({
+      sensitive,
+      value: knownJson(value),
+      type: typeToJson(value.type),
+    })),
+    root_module: moduleTreeJson(instances.flatMap((instance) => entriesOf(instance, schemas))),
   };
 }
 

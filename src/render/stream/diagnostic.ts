@@ -1,6 +1,14 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { positionAt, type Range } from "../../diagnostics/range.ts";
 import { snippetOf } from "../snippet.ts";
+import type { Message } from "./message.ts";
+
+export function diagnosticMessage(diagnostic: Diagnostic): Message {
+  const [level, word] =
+    diagnostic.severity === "error" ? (["error", "Error"] as const) : (["warn", "Warning"] as const);
+  const fields = { diagnostic: diagnosticJson(diagnostic) };
+  return { type: "diagnostic", level, text: `${word}: ${diagnostic.summary}`, fields };
+}
 
 /** In the format of Terraform's `validate -json` and `-json` streams, which counts in bytes. */
 export function diagnosticJson({ severity, summary, detail, address, range, values = [] }: Diagnostic): object {

@@ -224,6 +224,7 @@ export class Tracer {
 
   private output(module: ModuleInstance, config: OutputConfig): Trace {
     return this.once(module, config, () => {
+      if (module.givenOutputs) return constant(() => module.output(config));
       const written = traceOf(config.expression, this.scopeIn(module));
       const trace = config.constraint ? converted(written, () => module.output(config)) : written;
       const matters = module.key !== undefined || config.dependsOn.length > 0;
