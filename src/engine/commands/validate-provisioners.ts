@@ -5,6 +5,7 @@ import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { Scope } from "../../language/scope.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
+import type { Member } from "../evaluate/expansion.ts";
 import { Arguments } from "../hosts/arguments.ts";
 import { checkConnection, decodeConnection, reportNoConnection } from "../hosts/connection.ts";
 import { checkHook, checkRecordedHook, hookArguments } from "../hosts/hook-spec.ts";
@@ -54,6 +55,14 @@ export function validateNamed(block: BlockInstance, diagnostics: Diagnostics): v
     const inherited = part && decodeConnection(part.config.connection, part.config.range, partScope, diagnostics);
     const connection = own?.over(inherited) ?? inherited;
     if (connection) checkConnection(connection);
-    else reportNoConnection(block, diagnostics);
+    else if (!mayBringConnection(block)) reportNoConnection(block, diagnostics);
   }
+}
+
+/** Only a plan can tell where the objects come from. */
+function mayBringConnection(block: BlockInstance): boolean {
+  const { attachment, config } = block.node;
+  if (attachment) return attachment.kind === "objects";
+  const isText = ({ each }: Member): boolean => each?.kind === "string";
+  return config.repetition?.kind === "for_each" && ![...block.expansion().members.values()].some(isText);
 }

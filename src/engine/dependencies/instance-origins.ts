@@ -5,7 +5,6 @@ import { hooksOf } from "../../config/hooks.ts";
 import { freeNames } from "../../language/invariance.ts";
 import { attributeIn } from "../../syntax/content.ts";
 import type { Attribute, Body } from "../../syntax/tree.ts";
-import { isMapping } from "../../values/value.ts";
 import { triggeredAction } from "../evaluate/action.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { type TraceScope, traceOf } from "../evaluate/origins/expressions.ts";
@@ -14,6 +13,8 @@ import type { Trace } from "../evaluate/origins/trace.ts";
 import { Tracer } from "../evaluate/origins/tracer.ts";
 import { resourceConfig } from "../model/block-config.ts";
 import { memo } from "../model/maps.ts";
+import { broughtConnection } from "./brought-connection.ts";
+import { idOrigins } from "./machines.ts";
 
 export interface Instance {
   readonly block: BlockInstance;
@@ -57,7 +58,8 @@ export class InstanceOrigins {
       return union([
         ...[config.body, ...hooks, config.connection].map((body) => tracer.bodyOrigins(body, at)),
         inherited ? tracer.bodyOrigins(inherited.body, inherited.at) : NO_ORIGINS,
-        idOf(tracer.objectOf(block, key)),
+        this.connectionAttribute(instance)?.origins() ?? NO_ORIGINS,
+        idOrigins(tracer.objectOf(block, key)),
       ]);
     });
   }
@@ -93,18 +95,20 @@ export class InstanceOrigins {
 
   /** The element that a run or a check is for: its `self`, or else its `each.value`. */
   member({ block, key }: Instance): Trace | undefined {
-    return this.tracer.objectOf(block, key) ?? this.tracer.elementOf(block, key);
+    return this.tracer.memberOf(block, key);
   }
 
   /** Of the `id` of that element. */
   memberId(instance: Instance): Origins {
-    return idOf(this.member(instance));
+    return idOrigins(this.member(instance));
   }
 
   host(instance: Instance): HostOrigins | undefined {
     const { block, key } = instance;
     const own = hostIn(block.node.config.connection, () => this.tracer.scopeOf(block, key));
     if (own) return { ...own, inherited: false };
+    const attribute = this.connectionAttribute(instance);
+    if (attribute) return { origins: attribute.at("host").origins(), byMember: true, inherited: false };
     const connection = this.inheritedConnection(instance);
     const inherited = connection && hostIn(connection.body, () => connection.at);
     return inherited && { ...inherited, inherited: true };
@@ -112,21 +116,25 @@ export class InstanceOrigins {
 
   /** Of what a run knows its member by: the `id`, or else the host. */
   identity(instance: Instance): Origins {
-    const id = idOf(this.tracer.objectOf(instance.block, instance.key));
+    const id = idOrigins(this.tracer.objectOf(instance.block, instance.key));
     return id === NO_ORIGINS ? (this.host(instance)?.origins ?? NO_ORIGINS) : id;
   }
 
   private inheritedConnection({ block, key }: Instance): { body: Body; at: TraceScope } | undefined {
-    const { source } = block.member(key);
-    const body = source?.block.node.config.connection;
-    return source && body && { body, at: this.tracer.scopeOf(source.block, source.member.key) };
+    const member = block.member(key);
+    const brought = broughtConnection(block, member);
+    const { source } = member;
+    const machine =
+      brought?.kind === "machine" ? brought.machine : source && { block: source.block, key: source.member.key };
+    const body = machine?.block.node.config.connection;
+    return machine && body && { body, at: this.tracer.scopeOf(machine.block, machine.key) };
   }
-}
 
-function idOf(object: Trace | undefined): Origins {
-  const value = object?.value();
-  const mayHaveId = value && (isMapping(value) ? value.entries.has("id") : value.kind === "unknown");
-  return object && mayHaveId ? object.at("id").origins() : NO_ORIGINS;
+  private connectionAttribute(instance: Instance): Trace | undefined {
+    const { block, key } = instance;
+    const isBrought = broughtConnection(block, block.member(key))?.kind === "attribute";
+    return isBrought ? this.member(instance)?.at("connection") : undefined;
+  }
 }
 
 function hostIn(connection: Body | undefined, scope: () => TraceScope): Omit<HostOrigins, "inherited"> | undefined {

@@ -36,6 +36,12 @@ export class Arguments {
     return new Arguments(merged, [...this.bodies, ...base.bodies], this.header, this.diagnostics);
   }
 
+  without(name: string): Arguments {
+    if (!isMapping(this.value)) return this;
+    const rest = Array.from(this.value.entries.keys(), (each) => [each, each === name ? NULL : this.get(each)] as const);
+    return this.nested(objectValue(rest), []);
+  }
+
   get(name: string): Value {
     if (!isMapping(this.value)) return this.value.kind === "unknown" ? UNKNOWN : NULL;
     return withMarks(this.value.entries.get(name) ?? NULL, this.value.marks);

@@ -8,6 +8,8 @@ import type { RecordedHost } from "../../state/run-record.ts";
 import { attributeIn } from "../../syntax/content.ts";
 import type { Body } from "../../syntax/tree.ts";
 import type { Value } from "../../values/value.ts";
+import { broughtConnection } from "../dependencies/brought-connection.ts";
+import type { Instance } from "../dependencies/instance-origins.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Member } from "../evaluate/expansion.ts";
 import type { Connection, Endpoint } from "../ports/transport.ts";
@@ -33,7 +35,18 @@ export function decodeConnection(
   return Arguments.decode({ ...body, attributes }, CONNECTION_SCHEMA, header, scope, diagnostics).over(base);
 }
 
-/** A named block's own `connection` over that of its resource. `self` stands in for the object's present value. */
+/** The `connection` block of a resource instance. `self` stands in for the object's present value. */
+export function machineConnection(
+  { block, key }: Instance,
+  diagnostics: Diagnostics,
+  self?: Value,
+): Arguments | undefined {
+  const { connection, range } = block.node.config;
+  const scope = connection && block.scope(block.member(key), self ?? block.value(key));
+  return scope && decodeConnection(connection, range, scope, diagnostics);
+}
+
+/** A named block's own `connection` over that of its resource, or else the one that its member brings. */
 export function namedConnection(
   block: BlockInstance,
   member: Member,
@@ -42,14 +55,10 @@ export function namedConnection(
 ): Arguments | undefined {
   const { config } = block.node;
   const { source } = member;
-  const inherited =
-    source?.block.node.config.connection &&
-    decodeConnection(
-      source.block.node.config.connection,
-      source.block.node.config.range,
-      source.block.scope(source.member, self ?? source.block.value(source.member.key)),
-      diagnostics,
-    );
+  const brought = broughtConnection(block, member);
+  if (brought?.kind === "machine") return machineConnection(brought.machine, diagnostics);
+  if (brought) return connectionValue(brought.value, config.repetition?.expression.range ?? config.range, diagnostics);
+  const inherited = source && machineConnection({ block: source.block, key: source.member.key }, diagnostics, self);
   return (
     decodeConnection(config.connection, config.range, block.scope(member, self), diagnostics)?.over(inherited) ??
     inherited
@@ -165,7 +174,7 @@ export function hostId(host: RecordedHost): string {
 export function reportNoConnection(block: BlockInstance, diagnostics: Diagnostics): void {
   const advice =
     block.node.attachment?.kind === "objects"
-      ? "Only a resource that is named as it is lends its connection, and not a value made from one. Give this block its own"
+      ? 'Its object has no "connection" attribute, and does not come from a resource with a connection block. Give that resource or this block one'
       : "Give it or its resource a block";
   const detail = `${block.node.label} has no host to run on. ${advice}, such as:\n\n  connection {\n    host = self.public_ip\n  }`;
   diagnostics.push(error("Missing connection", detail, block.node.range));

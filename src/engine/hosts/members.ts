@@ -2,6 +2,7 @@ import { formatKey, type InstanceAddress } from "../../addresses/address.ts";
 import { type BlockNode, isNamed } from "../../config/graph/model.ts";
 import { nameOfHost } from "../../state/run-record.ts";
 import { type Instance, type InstanceOrigins, isWrittenByMember } from "../dependencies/instance-origins.ts";
+import { type FoundMachine, idOfInstance, machinesOf } from "../dependencies/machines.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { objectAddressOf } from "../evaluate/expansion.ts";
 import { NO_ORIGINS, soleResource } from "../evaluate/origins/origins.ts";
@@ -13,7 +14,6 @@ import { idOf } from "../model/object-id.ts";
 import { type Address, addressAt, addressOf, known } from "./addresses.ts";
 import type { Arguments } from "./arguments.ts";
 import { forecastOf } from "./forecast.ts";
-import { type FoundMachine, idOfInstance, machinesOf } from "./machines.ts";
 
 /** A run or a check, and the connection that it executes through, if any. */
 export interface Connected extends Instance {

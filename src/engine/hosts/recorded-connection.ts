@@ -3,12 +3,13 @@ import type { RecordedHost, RunRecord } from "../../state/run-record.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import type { Value } from "../../values/value.ts";
+import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import type { Member } from "../evaluate/expansion.ts";
 import type { Connection } from "../ports/transport.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { Arguments } from "./arguments.ts";
-import { connectionFrom, decodeConnection, namedConnection } from "./connection.ts";
+import { connectionFrom, machineConnection, namedConnection } from "./connection.ts";
 
 /**
  * How to reach the host of an earlier run. The record says where it is. Credentials come from whatever is left
@@ -18,7 +19,7 @@ export function recordedConnection(
   evaluator: Evaluator,
   secrets: Secrets,
   address: InstanceAddress,
-  record: Pick<RunRecord, "object">,
+  record: Pick<RunRecord, "object" | "member">,
   host: RecordedHost,
   self?: Value,
 ): Promise<Connection> {
@@ -28,7 +29,7 @@ export function recordedConnection(
 function remainingArguments(
   evaluator: Evaluator,
   address: InstanceAddress,
-  record: Pick<RunRecord, "object">,
+  record: Pick<RunRecord, "object" | "member">,
   self: Value | undefined,
 ): Arguments | undefined {
   const objectAddress = record.object === undefined ? undefined : parseInstanceAddress(record.object);
@@ -38,10 +39,22 @@ function remainingArguments(
   if (block) {
     const known = block.member(address.key);
     const member: Member = source ? { ...known, source } : { object: UNKNOWN, ...known };
-    return namedConnection(block, member, [], self);
+    const hasLeft = !source && !block.node.config.connection && !block.expansion().members.has(address.key);
+    if (!hasLeft) return namedConnection(block, member, [], self);
+    return connectionAt(evaluator, record.member?.machine) ?? neighboursLogin(block);
   }
-  if (!source) return undefined;
-  const { config } = source.block.node;
-  const scope = source.block.scope(source.member, self ?? source.block.value(source.member.key));
-  return decodeConnection(config.connection, config.range, scope, []);
+  return connectionAt(evaluator, record.object, self);
+}
+
+/** The `connection` of the resource instance with this address, also if it is going away. */
+export function connectionAt(evaluator: Evaluator, machine: string | undefined, self?: Value): Arguments | undefined {
+  const address = machine === undefined ? undefined : parseInstanceAddress(machine);
+  const block = address && evaluator.blockAt(address);
+  return block && machineConnection({ block, key: address.key }, [], self);
+}
+
+/** A member that brought its own connection has taken that with it. The members that stay most likely log in alike. */
+function neighboursLogin(block: BlockInstance): Arguments | undefined {
+  const [member] = block.expansion().members.values();
+  return member && namedConnection(block, member, [])?.without("host_key");
 }

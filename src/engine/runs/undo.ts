@@ -117,7 +117,7 @@ export class Undoer {
     const isGone = !before.blockAt(address);
     const lender = isGone && record.object === undefined ? this.runOn(planned.executesOn) : undefined;
     const object = isGone && !lender ? (record.object ?? member.machine) : record.object;
-    const connection = await recordedConnection(before, session.secrets, lender ?? address, { object }, place, self);
+    const connection = await recordedConnection(before, session.secrets, lender ?? address, { object, member }, place, self);
     const timeoutMs = Math.min(connection.timeoutMs, isGoingAway(planned) ? DYING_HOST_TIMEOUT_MS : Infinity);
     const options = { machine: record, knownKey: place.key, once: hostFate === "gone" };
     const host = await hosts.connect(step, { ...connection, timeoutMs }, options);

@@ -63,6 +63,11 @@ export class Tracer {
     return key === undefined || attachment.kind === "resources" ? whole : whole.at(key);
   }
 
+  /** The element that a run or a check is for: its `self`, or else its `each.value`. */
+  memberOf(block: BlockInstance, key: InstanceKey): Trace | undefined {
+    return this.objectOf(block, key) ?? this.elementOf(block, key);
+  }
+
   /** The `each.value` of an instance. */
   elementOf(block: BlockInstance, key: InstanceKey): Trace | undefined {
     const { attachment, config } = block.node;

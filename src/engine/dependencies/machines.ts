@@ -1,6 +1,8 @@
-import type { Instance, InstanceOrigins } from "../dependencies/instance-origins.ts";
-import { ExclusiveOrigins, NO_ORIGINS, soleResource, union } from "../evaluate/origins/origins.ts";
+import { isMapping } from "../../values/value.ts";
+import { ExclusiveOrigins, NO_ORIGINS, type Origins, soleResource, union } from "../evaluate/origins/origins.ts";
+import type { Trace } from "../evaluate/origins/trace.ts";
 import { append } from "../model/maps.ts";
+import type { Instance, InstanceOrigins } from "./instance-origins.ts";
 
 export interface FoundMachine extends Instance {
   readonly id: string;
@@ -12,11 +14,18 @@ export function idOfInstance({ block, key }: Instance): string {
   return block.instanceId(key);
 }
 
+/** The origins of an object's `id`. */
+export function idOrigins(object: Trace | undefined): Origins {
+  const value = object?.value();
+  const mayHaveId = value && (isMapping(value) ? value.entries.has("id") : value.kind === "unknown");
+  return object && mayHaveId ? object.at("id").origins() : NO_ORIGINS;
+}
+
 /**
  * The machine of each member of a block: the resource that it is, else the origin of its `id`, else its only origin
  * with a `connection`, else the only origin of its address. An origin that other members have too is not its own.
  */
-export function machinesOf(members: readonly Instance[], origins: InstanceOrigins): Map<Instance, FoundMachine> {
+export function machinesOf(members: readonly Instance[], origins: Pick<InstanceOrigins, "member" | "memberId" | "host">): Map<Instance, FoundMachine> {
   const machines = new Map<Instance, FoundMachine>();
   const found = (member: Instance, { block, key }: Instance, followed: boolean): void =>
     void machines.set(member, { block, key, id: block.instanceId(key), followed });
