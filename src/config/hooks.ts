@@ -1,5 +1,6 @@
 import { attributeIn } from "../syntax/content.ts";
-import type { BlockConfig, HookConfig } from "./model.ts";
+import type { Expression } from "../syntax/tree.ts";
+import type { BlockConfig, HookConfig, ProvisionerConfig, VerifyConfig } from "./model.ts";
 
 /** The hooks that stand directly in a block. Their references count as the block's own. */
 export function hooksOf(config: BlockConfig): HookConfig[] {
@@ -11,7 +12,23 @@ export function hooksOf(config: BlockConfig): HookConfig[] {
 
 /** False for a run or a check all of whose commands are written for this machine. */
 export function mayConnect(config: BlockConfig): boolean {
-  const isRemote = ({ body }: Pick<HookConfig, "body">): boolean => ["inline", "script"].some((name) => attributeIn(body, name));
   if (config.mode === "provisioner" && config.provisionerType !== "local-exec") return true;
-  return isRemote(config) || hooksOf(config).some(isRemote);
+  return (config.mode === "verify" && config.on !== undefined) || isRemote(config) || hooksOf(config).some(isRemote);
+}
+
+/** False if each of its commands either runs on this machine or has an `on`. */
+export function needsOwnHost(config: ProvisionerConfig | VerifyConfig): boolean {
+  const isRun = config.mode === "provisioner";
+  if (!config.on && (isRun ? config.provisionerType !== "local-exec" : isRemote(config))) return true;
+  return hooksOf(config).some((hook) => isRemote(hook) && onOf(config, hook).every((on) => on === undefined));
+}
+
+/** The arguments that may say where a hook executes. The first that is not null counts. */
+export function onOf(config: ProvisionerConfig | VerifyConfig, hook: HookConfig): (Expression | undefined)[] {
+  const inherits = config.mode === "provisioner" && (hook === config.destroy || hook === config.expect);
+  return inherits ? [hook.on, config.on] : [hook.on];
+}
+
+function isRemote({ body }: Pick<HookConfig, "body">): boolean {
+  return ["inline", "script"].some((name) => attributeIn(body, name));
 }

@@ -172,6 +172,8 @@ export interface ResourceConfig extends BlockCommon {
 
 /** Commands that go with a block, such as its `destroy { }`. In them, `self` and the keys are the member's. */
 export interface HookConfig {
+  /** Names another host to execute on. It is kept out of the body, because it creates no dependency. */
+  readonly on: Expression | undefined;
   readonly body: Body;
   readonly range: Range;
 }
@@ -186,6 +188,7 @@ export interface UndoConfig extends HookConfig {
 export interface ProvisionerConfig extends BlockCommon {
   readonly mode: "provisioner";
   readonly provisionerType: ProvisionerType;
+  readonly on: Expression | undefined;
   readonly when: "create" | "always" | "once";
   readonly onFailure: "fail" | "continue";
   readonly destroy: UndoConfig | undefined;
@@ -197,6 +200,7 @@ export interface ProvisionerConfig extends BlockCommon {
 /** Its `http` and `tcp` blocks stay in `body`. */
 export interface VerifyConfig extends BlockCommon {
   readonly mode: "verify";
+  readonly on: Expression | undefined;
   readonly diagnose: HookConfig | undefined;
 }
 

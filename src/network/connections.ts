@@ -10,10 +10,14 @@ import { type TlsSettings, tlsOptions } from "./trust.ts";
 
 const LONGEST_CONNECT_MS = 30_000;
 
+export type Dial = (host: string, port: number) => Promise<Duplex>;
+
 export interface ConnectionOptions {
   readonly tls?: TlsSettings;
   /** Takes no proxy. */
   readonly direct?: boolean;
+  /** Makes each TCP connection, in place of this machine and its proxies. */
+  readonly dial?: Dial | undefined;
   /** How long a server may say nothing. 0 is for ever. */
   readonly silenceMs: number;
   readonly signal?: AbortSignal;
@@ -44,7 +48,7 @@ export class Connections {
   }
 
   async request(url: URL, head: Head, body: string | Uint8Array | undefined): Promise<IncomingMessage> {
-    const proxy = this.#options.direct ? undefined : proxyFor(url, this.#environment);
+    const proxy = this.#options.direct || this.#options.dial ? undefined : proxyFor(url, this.#environment);
     if (!proxy || url.protocol === "https:") return answerTo(this.#start(url, head, proxy), body);
     const headers = { ...head.headers, host: url.host, ...proxyLogin(proxy) };
     const response = await answerTo(this.#start(proxy, { ...head, path: url.origin + head.path, headers }), body);
@@ -89,23 +93,30 @@ export class Connections {
   /** One for each scheme, so that plain HTTP never waits for the authorities to be read. */
   #agent({ protocol }: URL, tunnel: URL | undefined): Agent {
     const key = `${protocol}${tunnel?.href ?? ""}`;
-    const agent =
-      this.#agents.get(key) ?? (protocol === "https:" ? this.#secureAgent(tunnel) : new Agent({ keepAlive: true }));
+    const agent = this.#agents.get(key) ?? (protocol === "https:" ? this.#secureAgent(tunnel) : this.#plainAgent());
     this.#agents.set(key, agent);
     return agent;
   }
 
+  #plainAgent(): Agent {
+    const { dial } = this.#options;
+    if (!dial) return new Agent({ keepAlive: true });
+    const createConnection = ({ host, port }: RequestOptions, done: (cause: unknown, socket?: Duplex) => void): void =>
+      void dial(host ?? "", Number(port)).then((socket) => done(null, socket), done);
+    return Object.assign(new Agent(), { createConnection });
+  }
+
   #secureAgent(proxy: URL | undefined): Agent {
     const trust = tlsOptions(this.#environment, this.#options.tls);
-    const agent = new SecureAgent({ keepAlive: true, ...trust });
-    if (!proxy) return agent;
+    const dial: Dial | undefined = proxy
+      ? (host, port) => this.#tunnel(proxy, isIP(host) === 6 ? `[${host}]` : host, port)
+      : this.#options.dial;
+    const agent = new SecureAgent({ keepAlive: !this.#options.dial, ...trust });
+    if (!dial) return agent;
     const createConnection = (target: RequestOptions, done: (cause: unknown, socket?: Duplex) => void): void => {
       const { port, servername } = target;
       const host = target.host ?? "";
-      this.#tunnel(proxy, isIP(host) === 6 ? `[${host}]` : host, Number(port)).then(
-        (socket) => done(null, startTls({ ...trust, socket, host, servername })),
-        done,
-      );
+      dial(host, Number(port)).then((socket) => done(null, startTls({ ...trust, socket, host, servername })), done);
     };
     return Object.assign(agent, { createConnection });
   }

@@ -16,6 +16,8 @@ const NO_RETRIES: Retries = { most: 0, shortestMs: 0, longestMs: 0 };
 
 export interface HttpOptions extends Partial<ConnectionOptions> {
   readonly retries?: Retries;
+  /** In place of the advice to change the system's authorities. */
+  readonly trustAdvice?: string | undefined;
   /** Keeps the requests out of TF_LOG, for URLs that come from expressions. */
   readonly unlogged?: boolean;
 }
@@ -50,13 +52,14 @@ export function statusLine(status: number): string {
 /** Every HTTP request of Stemform's: one set of rules for trust, proxies, redirects, silence and retries. */
 export class HttpClient {
   readonly #connections: Connections;
-  readonly #environment: NodeJS.ProcessEnv;
+  /** What to do about a certificate that is not trusted. */
+  readonly #advice: () => string;
   readonly #retries: Retries;
   readonly #log: Log | undefined;
 
   constructor(environment: NodeJS.ProcessEnv, options: HttpOptions = {}) {
     this.#log = options.unlogged ? undefined : openLog(environment);
-    this.#environment = environment;
+    this.#advice = () => options.trustAdvice ?? trustAdvice(environment);
     this.#retries = options.retries ?? NO_RETRIES;
     this.#connections = new Connections(environment, { silenceMs: SILENCE_MS, ...options });
   }
@@ -72,7 +75,7 @@ export class HttpClient {
         if (pause === undefined) return await read(response);
       } catch (cause) {
         pause = isPassingFailure(cause) ? pauseBeforeRetry(this.#retries, attempt) : undefined;
-        if (pause === undefined) throw explained(cause, request.url, this.#environment);
+        if (pause === undefined) throw explained(cause, request.url, this.#advice);
       } finally {
         response?.body.destroy();
       }
@@ -140,11 +143,11 @@ function loggedAddress({ origin }: URL, path: string): string {
 }
 
 /** An error keeps its code, by which the vendors' libraries know whether to try again. */
-function explained(cause: unknown, { host }: URL, environment: NodeJS.ProcessEnv): unknown {
+function explained(cause: unknown, { host }: URL, advice: () => string): unknown {
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
   const failure = (message: string): Error => Object.assign(new Error(message, { cause }), { code });
   if (/^(UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)|.*SELF_SIGNED_CERT)/.test(code)) {
-    return failure(`the certificate of ${host} is not trusted (${reasonOf(cause)}). ${trustAdvice(environment)}`);
+    return failure(`the certificate of ${host} is not trusted (${reasonOf(cause)}). ${advice()}`);
   }
   return /^(aborted|socket hang up)$/.test(reasonOf(cause)) ? failure(`${host} closed the connection`) : cause;
 }

@@ -7,10 +7,12 @@ import type { Path } from "../values/value.ts";
 import { Fields, ShapeError } from "./fields.ts";
 import { type FileGroup, groupFiles, ungroupFiles } from "./file-groups.ts";
 import { hookFields, readHook } from "./hook-codec.ts";
+import { delegateJson, hostJson, onJson, readDelegate, readHost, readOn } from "./host-codec.ts";
 import { memberFields, readMember } from "./member-codec.ts";
 import type { StoredObject } from "./model.ts";
 import { refuseNewerFormat } from "./object-codec.ts";
-import type { Fingerprint, RecordedFile, RecordedGate, RecordedHost, RecordedUndo, RunRecord } from "./run-record.ts";
+import { objectJson } from "./object-json.ts";
+import type { Fingerprint, RecordedFile, RecordedGate, RecordedUndo, RunRecord } from "./run-record.ts";
 
 /** Format 2 added the member and groups of files. A record without a member is written as format 1 until it is migrated. */
 const RECORD_FORMAT = 2;
@@ -74,15 +76,6 @@ function inputPath(name: string): Path {
   ];
 }
 
-/** In key order and without absent fields, which is how the stock tools would write it back. */
-function objectJson(fields: Readonly<Record<string, Json | number | undefined>>): Json {
-  return sortedMap(
-    Object.entries(fields).flatMap(([key, field]): [string, Json][] =>
-      field === undefined ? [] : [[key, typeof field === "number" ? new JsonNumber(String(field)) : field]],
-    ),
-  );
-}
-
 function impliedType(json: Json): Json {
   if (json instanceof Map) return ["object", new Map([...json].map(([key, item]) => [key, impliedType(item)]))];
   if (Array.isArray(json) && json.length > LONGEST_TUPLE && json.every((item) => typeof item === "string"))
@@ -105,6 +98,9 @@ export function recordJson(record: RunRecord): Json {
     object: record.object,
     identity: record.identity,
     host: host && hostJson(host),
+    delegate: record.delegate && delegateJson(record.delegate),
+    in_group: record.inGroup,
+    founding: record.founding,
     sudo: record.sudo !== false,
     run_as: typeof record.sudo === "string" ? record.sudo : undefined,
     salt: record.salt,
@@ -124,6 +120,7 @@ export function recordJson(record: RunRecord): Json {
 
 export function readRecord(id: string, fields: Fields): RunRecord {
   const host = fields.child("host");
+  const delegate = fields.child("delegate");
   const undo = fields.child("undo");
   const member = fields.child("member");
   const gates = fields.entries("gates");
@@ -139,6 +136,9 @@ export function readRecord(id: string, fields: Fields): RunRecord {
     object: fields.optionalText("object"),
     identity: fields.optionalText("identity"),
     host: host && readHost(host),
+    delegate: delegate && readDelegate(delegate),
+    inGroup: fields.raw("in_group") === true || undefined,
+    founding: fields.raw("founding") === true || undefined,
     sudo: fields.optionalText("run_as") ?? fields.flag("sudo"),
     salt: fields.text("salt"),
     inputs,
@@ -152,42 +152,19 @@ export function readRecord(id: string, fields: Fields): RunRecord {
   };
 }
 
-function hostJson(host: RecordedHost): Json {
-  return objectJson({
-    type: host.type,
-    host: host.host,
-    port: host.port,
-    user: host.user,
-    bastion_host: host.bastionHost,
-    bastion_port: host.bastionPort,
-    bastion_user: host.bastionUser,
-    proxy_command: host.proxyCommand,
-    key: host.key,
-  });
-}
-
-function readHost(fields: Fields): RecordedHost {
-  return {
-    type: fields.oneOf("type", ["ssh", "local"]),
-    host: fields.text("host"),
-    port: fields.optionalNumber("port"),
-    user: fields.optionalText("user"),
-    bastionHost: fields.optionalText("bastion_host"),
-    bastionPort: fields.optionalNumber("bastion_port"),
-    bastionUser: fields.optionalText("bastion_user"),
-    proxyCommand: fields.optionalText("proxy_command"),
-    key: fields.optionalText("key"),
-  };
-}
-
 function gateJson(gate: RecordedGate): Json {
-  return objectJson({ arguments: gate.arguments, host: gate.host && hostJson(gate.host) });
+  return objectJson({
+    arguments: gate.arguments,
+    host: gate.host && hostJson(gate.host),
+    on: gate.on && onJson(gate.on),
+  });
 }
 
 function readGate(json: Json): RecordedGate {
   const fields = new Fields(json, "a gate");
   const host = fields.child("host");
-  return { arguments: fields.optionalText("arguments"), host: host && readHost(host) };
+  const on = fields.child("on");
+  return { arguments: fields.optionalText("arguments"), host: host && readHost(host), on: on && readOn(on) };
 }
 
 function undoJson(undo: RecordedUndo): Json {

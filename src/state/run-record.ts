@@ -16,6 +16,22 @@ export interface RecordedHost {
   readonly key?: string | undefined;
 }
 
+/** A host that `on` named. */
+export interface RecordedDelegate {
+  readonly host: RecordedHost;
+  /** The address of its machine, whose `connection` has the credentials. */
+  readonly object: string | undefined;
+  /** The machine's `id`, or else the host. */
+  readonly identity: string | undefined;
+}
+
+/** An `on` argument as plain values. */
+export interface RecordedOn {
+  /** It is the block's own group, whose hosts the other records have. */
+  readonly group: boolean;
+  readonly hosts: readonly RecordedDelegate[];
+}
+
 /** A file on a host. All three facts are undefined when it is absent. */
 export interface FileFacts {
   readonly path: string;
@@ -46,6 +62,8 @@ export interface Hook {
   readonly sudo?: Sudo | undefined;
   readonly retries?: number | undefined;
   readonly retryDelayMs?: number | undefined;
+  /** For a hook that is kept in state: where it executes once its block is gone. */
+  readonly on?: RecordedOn | undefined;
   /** Sensitive texts within it, to mask when it prints them after their source is gone. */
   readonly secrets: readonly string[];
 }
@@ -89,6 +107,7 @@ export interface RecordedGate {
   /** The `verify` block's arguments as JSON. Undefined if they hold a secret. */
   readonly arguments: string | undefined;
   readonly host: RecordedHost | undefined;
+  readonly on?: RecordedOn | undefined;
 }
 
 export interface RunRecord {
@@ -107,6 +126,12 @@ export interface RunRecord {
   /** The object's `id`, or else the host. */
   readonly identity: string | undefined;
   readonly host: RecordedHost | undefined;
+  /** The host that `on` chose for the last try, if it was not `host`. */
+  readonly delegate?: RecordedDelegate | undefined;
+  /** Its `on` is its own group. */
+  readonly inGroup?: boolean | undefined;
+  /** It has tried to found its group, and has not succeeded. */
+  readonly founding?: boolean | undefined;
   readonly sudo: Sudo;
   readonly salt: string;
   readonly inputs: ReadonlyMap<string, Fingerprint>;
@@ -124,6 +149,11 @@ export interface RunRecord {
 
 export function memberOf({ member, object, salt }: RunRecord): RecordedMember {
   return member ?? { name: object ?? salt, machine: object, followsMachine: object !== undefined, guessed: true };
+}
+
+/** The host that has the files which a run uploaded. */
+export function uploadHost({ delegate, host }: RunRecord): RecordedHost | undefined {
+  return delegate?.host ?? host;
 }
 
 /** The name of a member that has a host and no machine. */

@@ -23,9 +23,9 @@ export function createTransport(surroundings: Surroundings): Transport {
       const { runLocalCommand } = await import("./local/command.ts");
       return runLocalCommand(await thisMachine(), command);
     },
-    async probe(probe, timeoutMs, signal) {
+    async probe(probe, timeoutMs, signal, from) {
       const { tryProbe } = await import("./probe.ts");
-      return tryProbe(probe, timeoutMs, signal, surroundings.environment);
+      return tryProbe(probe, timeoutMs, signal, surroundings.environment, from);
     },
     async listen(dial, onFailure) {
       return (await import("./local-port.ts")).openLocalPort(dial, onFailure);

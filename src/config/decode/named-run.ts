@@ -7,7 +7,7 @@ import type { HookConfig, ProvisionerConfig, UndoConfig, VerifyConfig } from "..
 import { bare, blocksOf, checkName, constantBool, keyword, onlyBlock, repetitionOf, shape } from "./arguments.ts";
 import { contentWithConnection, decodeConnection } from "./connection.ts";
 import { decodeRunDependsOn } from "./dependencies.ts";
-import { decodeHook } from "./hook.ts";
+import { decodeHook, withOnApart } from "./hook.ts";
 import { decodeOnFailure, decodeProvisionerType } from "./nested-provisioner.ts";
 import { decodeRollout } from "./rollout.ts";
 
@@ -49,7 +49,7 @@ export function decodeVerify({ labels: [name = ""], body, header }: Block, diagn
 function decodePlacement(
   content: BodyContent,
   diagnostics: Diagnostics,
-): Pick<VerifyConfig, "repetition" | "dependsOn" | "connection" | "diagnose" | "body"> {
+): Pick<VerifyConfig, "repetition" | "dependsOn" | "connection" | "diagnose" | "on" | "body"> {
   const { attributes } = content;
   for (const { header } of blocksOf(content, "lifecycle")) {
     const detail =
@@ -63,7 +63,7 @@ function decodePlacement(
     dependsOn: decodeRunDependsOn(attributes.get("depends_on"), diagnostics),
     connection: decodeConnection(content, diagnostics),
     diagnose: hookIn(content, "diagnose", diagnostics),
-    body: content.rest,
+    ...withOnApart(content.rest),
   };
 }
 

@@ -1,9 +1,10 @@
 import { formatName } from "../../addresses/address.ts";
 import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
+import { attributeIn } from "../../syntax/content.ts";
 import type { Body, Expression } from "../../syntax/tree.ts";
 import { expressionsInBody } from "../body-expressions.ts";
 import { hooksOf } from "../hooks.ts";
-import type { Condition, ModuleTree, Reference, ResourceConfig, RolloutConfig } from "../model.ts";
+import type { Condition, HookConfig, ModuleTree, Reference, ResourceConfig, RolloutConfig } from "../model.ts";
 import { referencesIn } from "../references.ts";
 import { actionNamed, CALLER } from "./actions.ts";
 import { attachedResources } from "./attachment.ts";
@@ -105,6 +106,7 @@ export class EdgeCollector {
     }
     this.body(config.connection);
     for (const hook of hooksOf(config)) this.body(hook.body);
+    for (const place of [config, ...hooksOf(config)]) this.on(node, place);
     if (config.mode === "provisioner") this.rollout(config.rollout);
     const { attachment } = node;
     if (!attachment) this.expression(config.repetition?.expression);
@@ -147,6 +149,20 @@ export class EdgeCollector {
       if (block !== node.label) continue;
       for (const expression of [id, identity, forEach, ...keysIn(to)])
         this.expression(expression, { role: "value", from: root });
+    }
+  }
+
+  private on(node: BlockNode, { on, body }: Pick<HookConfig, "on" | "body">): void {
+    if (!on) return;
+    if (attributeIn(body, "command")) {
+      const detail =
+        'A "command" runs on this machine. To run it on another host, write it as "inline", in a remote-exec if this is a provisioner.';
+      this.diagnostics.push(error("Invalid on argument", detail, on.range));
+    }
+    node.unawaited ??= [];
+    for (const reference of referencesIn(on, this.diagnostics)) {
+      for (const to of targetsOf(this.table, node.tree, reference, true, this.diagnostics))
+        node.unawaited.push({ to, reference, expression: on, ...this.value });
     }
   }
 

@@ -113,6 +113,8 @@ export interface BlockNode extends Common<"block"> {
   readonly config: BlockConfig;
   provider: ProviderBinding | undefined;
   readonly attachment: Attachment | undefined;
+  /** What the `on` arguments in it read. It does not wait for these. */
+  unawaited?: Edge[] | undefined;
   /** The error for an argument that reads the resource itself. It counts only if there is an instance. */
   selfReference?: Diagnostic | undefined;
 }
@@ -148,4 +150,9 @@ export function isNamed(node: Node): boolean {
 /** The providers that some resource or action is bound to. The stock tools do not look into the block of any other. */
 export function usedProviders(nodes: readonly Node[]): Set<Node | undefined> {
   return new Set(nodes.map((node) => ("provider" in node ? node.provider?.node : undefined)));
+}
+
+/** Every edge to something that a node reads, whether or not it waits for that. */
+export function edgesRead(node: Node): Edge[] {
+  return [...node.edges, ...node.lowered, ...((node.kind === "block" && node.unawaited) || [])];
 }

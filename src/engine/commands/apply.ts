@@ -5,6 +5,7 @@ import { type Diagnostic, error, fail, hasErrors } from "../../diagnostics/diagn
 import { Orphans } from "../dependencies/orphans.ts";
 import { dependencyName, ownNames } from "../dependencies/stored-names.ts";
 import { isCovered } from "../dependencies/targets.ts";
+import { Delegates } from "../hosts/delegates.ts";
 import { Hosts, madeBy } from "../hosts/hosts.ts";
 import { LocalFiles } from "../hosts/local-files.ts";
 import type { EngineContext } from "../model/context.ts";
@@ -18,10 +19,12 @@ import { summarise } from "../rollouts/batches.ts";
 import { noticesOf, tryMembers } from "../rollouts/first-tries.ts";
 import { Records } from "../runs/records.ts";
 import { checkSources } from "../runs/sources.ts";
+import { ApplyActivity } from "./apply/activity.ts";
 import { applyEvaluators } from "./apply/evaluators.ts";
 import { Executor } from "./apply/executor.ts";
 import { LocalEnvironment } from "./apply/local-environment.ts";
 import { outputsBehindRuns, storeOutputs } from "./apply/outputs.ts";
+import { PresentValues } from "./apply/present-values.ts";
 import { type Order, orderOf } from "./order.ts";
 import { type Inspector, type Session, withSession } from "./session.ts";
 
@@ -64,7 +67,7 @@ async function carryOut(session: Session, plan: Plan, recorder: StateRecorder): 
     await recorder.record([{ kind: "checks", checks: plan.checks }]);
     return true;
   }
-  const applying = startApplying(session, plan, recorder, files);
+  const { applying, present } = startApplying(session, plan, recorder, files);
   const { evaluator } = applying;
   session.evaluator = evaluator;
   const openings = new Openings(session, evaluator, applying.subjects);
@@ -73,7 +76,9 @@ async function carryOut(session: Session, plan: Plan, recorder: StateRecorder): 
   diagnostics.push(...order.diagnostics.filter(({ severity }) => severity === "error"));
   if (hasErrors(order.diagnostics)) return false;
 
-  const executor = new Executor(applying, order, openings, local);
+  const activity = new ApplyActivity(plan, order, () => present.forget());
+  applying.delegates.activity = activity;
+  const executor = new Executor(applying, order, openings, local, activity);
   const nodes = order.operations.map(({ id, label, after, afterAny }) => ({
     label,
     step: executor.steps[id],
@@ -112,7 +117,12 @@ async function dropData(recorder: StateRecorder, { options }: Plan): Promise<voi
   if (edits.length > 0) await recorder.record(edits);
 }
 
-function startApplying(session: Session, plan: Plan, recorder: StateRecorder, files: LocalFiles): Applying {
+function startApplying(
+  session: Session,
+  plan: Plan,
+  recorder: StateRecorder,
+  files: LocalFiles,
+): { readonly applying: Applying; readonly present: PresentValues } {
   const changes = new Map(
     plan.resources
       .filter(({ deposed }) => deposed === undefined)
@@ -124,7 +134,14 @@ function startApplying(session: Session, plan: Plan, recorder: StateRecorder, fi
   session.noteStored(plan.priorState);
   for (const change of [...plan.resources, ...plan.runs]) evaluator.noteSecrets(change.before);
   const records = new Records(recorder, plan.runs);
-  return {
+  const hosts = new Hosts(
+    session,
+    recorder.writer.state,
+    (machine, host) => void session.guard(() => recorder.record(records.repin(machine, host)).then(() => true)),
+    madeBy(changes),
+  );
+  const present = new PresentValues(session, recorder, evaluator);
+  const applying: Applying = {
     session,
     plan,
     evaluator,
@@ -136,15 +153,12 @@ function startApplying(session: Session, plan: Plan, recorder: StateRecorder, fi
     ),
     recorder,
     records,
-    hosts: new Hosts(
-      session,
-      recorder.writer.state,
-      (machine, host) => void session.guard(() => recorder.record(records.repin(machine, host)).then(() => true)),
-      madeBy(changes),
-    ),
+    hosts,
+    delegates: new Delegates({ session, hosts, before, now: () => present.now() }),
     files,
     deposedKeys: new Map(),
   };
+  return { applying, present };
 }
 
 /** The order of the operations, built again if some members turn out to be down already. */
@@ -153,7 +167,8 @@ async function checkedOrder(applying: Applying, openings: Openings, local: Local
   const order = await evaluator.attempt(() => orderOf(evaluator, plan, undefined));
   const paced = order.batched.filter(({ batches }) => batches.length > 0);
   if (hasErrors(order.diagnostics)) return order;
-  if (paced.length > 0 || plan.runs.some(({ undo }) => undo?.executes)) {
+  const hasOn = [...session.graph.blocks.values()].some(({ unawaited }) => unawaited);
+  if (paced.length > 0 || hasOn || plan.runs.some(({ undo }) => undo?.executes)) {
     const changing = new Set(
       plan.resources
         .filter(({ action }) => action !== "no-op" && action !== "delete")
@@ -166,7 +181,12 @@ async function checkedOrder(applying: Applying, openings: Openings, local: Local
     await openings.openFor(connecting, (node) => ![...upstreamBlocks(node)].some((block) => changing.has(block.label)));
   }
   if (paced.length === 0) return order;
-  const setting = { session, hosts, localEnvironment: () => local.at(recorder.writer.position) };
+  const setting = {
+    session,
+    hosts,
+    delegates: applying.delegates,
+    localEnvironment: () => local.at(recorder.writer.position),
+  };
   const findings = await tryMembers(setting, applying, paced);
   const checked = await evaluator.attempt(() => orderOf(evaluator, plan, findings));
   for (const text of checked.batched.flatMap(noticesOf)) session.emit({ kind: "notice", text });

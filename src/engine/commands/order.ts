@@ -5,6 +5,7 @@ import type { Plan } from "../model/plan.ts";
 import { ActionOrder } from "../order/actions.ts";
 import { findCycle } from "../order/acyclic.ts";
 import { orderChecks } from "../order/checks.ts";
+import { orderDelegated } from "../order/delegates.ts";
 import { DeleteOrder } from "../order/deletes.ts";
 import { orderForgets } from "../order/forgets.ts";
 import { addEvaluations, orderByReferences } from "../order/forward.ts";
@@ -85,6 +86,7 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): O
   orderChecks(graph, evaluator.graph, plan, work);
   undos.orderByRecords();
   new DeleteOrder(graph, evaluator, plan, work, waits).connect();
+  orderDelegated(graph, plan, work);
   if (normal) orderForgets(graph, evaluator, work, waits);
   if (normal) addEvaluations(evaluator, plan, waits);
   const actions = new ActionOrder(graph);

@@ -31,6 +31,7 @@ import { deferFailures } from "../rounds/failures.ts";
 import { asRound, checkProgress } from "../rounds/round.ts";
 import { checkCollateralUndos } from "../runs/collateral.ts";
 import { RunPlanner } from "../runs/plan.ts";
+import { OnPlanner } from "../runs/plan-on.ts";
 import { lacksOutputs } from "../runs/run-value.ts";
 import { loweringNotes } from "./plan/lowering-notes.ts";
 import { resolveForOrder } from "./plan/members.ts";
@@ -220,6 +221,7 @@ async function finish(planning: Planning, runs: RunPlanner): Promise<boolean> {
     checkReplaceRequests(planning);
   }
   runs.settleTeardown();
+  await new OnPlanner(planning).plan();
   if (selection.partial && options.mode === "refresh-only") noteUnrefreshedMoves(planning);
   if (selection.partial) checkCollateralUndos(planning);
   return true;

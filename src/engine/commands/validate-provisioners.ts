@@ -1,5 +1,6 @@
 import { formatName } from "../../addresses/address.ts";
 import { attachedResources } from "../../config/graph/attachment.ts";
+import { hooksOf, needsOwnHost } from "../../config/hooks.ts";
 import type { ResourceConfig } from "../../config/model.ts";
 import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { Scope } from "../../language/scope.ts";
@@ -9,6 +10,7 @@ import type { Member } from "../evaluate/expansion.ts";
 import { Arguments } from "../hosts/arguments.ts";
 import { checkConnection, decodeConnection, reportNoConnection } from "../hosts/connection.ts";
 import { checkHook, checkRecordedHook, hookArguments } from "../hosts/hook-spec.ts";
+import { checkOn } from "../hosts/on-value.ts";
 import { EXPECT_SCHEMA, NAMED_SCHEMAS, VERIFY_SCHEMA } from "../hosts/schemas.ts";
 import { decodeNested } from "../resources/nested-spec.ts";
 import { checkRun } from "../runs/spec.ts";
@@ -42,6 +44,8 @@ export function validateNamed(block: BlockInstance, diagnostics: Diagnostics): v
     hookArguments(diagnose, scope, diagnostics),
     hookArguments(expect, scope, diagnostics, EXPECT_SCHEMA),
   ].filter((hook) => hook !== undefined);
+  if (config.mode !== "provisioner" && config.mode !== "verify") return;
+  for (const { on } of [config, ...hooksOf(config)]) if (on) checkOn(on, scope, diagnostics);
   if (hasErrors(diagnostics)) return;
   for (const hook of hooks) checkHook(hook);
   if (config.mode === "provisioner") checkRun(config.provisionerType, given);
@@ -55,7 +59,7 @@ export function validateNamed(block: BlockInstance, diagnostics: Diagnostics): v
     const inherited = part && decodeConnection(part.config.connection, part.config.range, partScope, diagnostics);
     const connection = own?.over(inherited) ?? inherited;
     if (connection) checkConnection(connection);
-    else if (!mayBringConnection(block)) reportNoConnection(block, diagnostics);
+    else if (needsOwnHost(config) && !mayBringConnection(block)) reportNoConnection(block, diagnostics);
   }
 }
 

@@ -7,6 +7,7 @@ import type { Evaluator } from "../evaluate/evaluator.ts";
 import type { Member } from "../evaluate/expansion.ts";
 import { Hosts } from "../hosts/hosts.ts";
 import { inventoryOf } from "../hosts/inventory.ts";
+import { standingDelegates } from "../hosts/standing-delegates.ts";
 import type { EngineContext } from "../model/context.ts";
 import type { Step } from "../model/events.ts";
 import { type CheckSetting, watchCheck } from "../verify/check.ts";
@@ -33,7 +34,9 @@ export async function verify(
       inventory ??= context.serveInventory?.(() => inventoryOf(evaluator, state, []));
       return (await inventory) ?? new Map();
     };
-    return runAll({ session, hosts: new Hosts(session, state), localEnvironment }, checks);
+    const hosts = new Hosts(session, state);
+    const delegates = standingDelegates(session, hosts, state, evaluator);
+    return runAll({ session, hosts, delegates, localEnvironment }, checks);
   });
   return { diagnostics, failed: result !== true || hasErrors(diagnostics) };
 }

@@ -13,8 +13,7 @@ import { idOrigins, machinesOf } from "./machines.ts";
 
 /** Where the connection of a member comes from, if neither its block nor its `resource` names one. */
 export type BroughtConnection =
-  | { readonly kind: "attribute"; readonly value: Value }
-  | { readonly kind: "machine"; readonly machine: Instance };
+  { readonly kind: "attribute"; readonly value: Value } | { readonly kind: "machine"; readonly machine: Instance };
 
 /** Which machine a member is does not change while one evaluator lives. By the address of the run or the check. */
 const machines = new WeakMap<Evaluator, Map<BlockNode, ReadonlyMap<string, Instance>>>();
@@ -32,7 +31,9 @@ export function broughtConnection(block: BlockInstance, member: Member): Brought
     block.instanceId(member.key),
   );
   if (machine?.block.node.config.connection) return { kind: "machine", machine };
-  return element.kind === "unknown" && element.type.kind === "dynamic" ? { kind: "attribute", value: element } : undefined;
+  return element.kind === "unknown" && element.type.kind === "dynamic"
+    ? { kind: "attribute", value: element }
+    : undefined;
 }
 
 /** The `connection` attribute of an object, unless that is something else by the same name, such as a URL. */

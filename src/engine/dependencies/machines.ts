@@ -25,7 +25,10 @@ export function idOrigins(object: Trace | undefined): Origins {
  * The machine of each member of a block: the resource that it is, else the origin of its `id`, else its only origin
  * with a `connection`, else the only origin of its address. An origin that other members have too is not its own.
  */
-export function machinesOf(members: readonly Instance[], origins: Pick<InstanceOrigins, "member" | "memberId" | "host">): Map<Instance, FoundMachine> {
+export function machinesOf(
+  members: readonly Instance[],
+  origins: Pick<InstanceOrigins, "member" | "memberId" | "host">,
+): Map<Instance, FoundMachine> {
   const machines = new Map<Instance, FoundMachine>();
   const found = (member: Instance, { block, key }: Instance, followed: boolean): void =>
     void machines.set(member, { block, key, id: block.instanceId(key), followed });

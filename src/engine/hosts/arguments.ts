@@ -38,7 +38,10 @@ export class Arguments {
 
   without(name: string): Arguments {
     if (!isMapping(this.value)) return this;
-    const rest = Array.from(this.value.entries.keys(), (each) => [each, each === name ? NULL : this.get(each)] as const);
+    const rest = Array.from(
+      this.value.entries.keys(),
+      (each) => [each, each === name ? NULL : this.get(each)] as const,
+    );
     return this.nested(objectValue(rest), []);
   }
 

@@ -2,6 +2,7 @@ import type { Step } from "../model/events.ts";
 import type { Reporting } from "../model/services.ts";
 import { ConnectError, type Connection } from "../ports/transport.ts";
 import type { Arguments } from "./arguments.ts";
+import type { Delegates, Delegation } from "./delegates.ts";
 import { executeHook } from "./hook.ts";
 import { renderHook } from "./hook-spec.ts";
 import type { Connector, Machine } from "./hosts.ts";
@@ -14,6 +15,7 @@ const KEPT_LINES = 200;
 export interface DiagnoseSetting {
   readonly session: Reporting;
   readonly hosts: Connector;
+  readonly delegates?: Delegates | undefined;
   /** The variables that a command on this machine gets. */
   localEnvironment(): Promise<ReadonlyMap<string, string>>;
 }
@@ -24,6 +26,8 @@ export interface Failed {
   readonly diagnose: Arguments | undefined;
   readonly connection: Connection | undefined;
   readonly machine: Machine;
+  /** With the `on` of the `diagnose` block. */
+  readonly delegation?: Delegation | undefined;
 }
 
 /** Executes a `diagnose` block, and gives the text that goes with the error. Nothing that it does is an error itself. */
@@ -37,10 +41,10 @@ export async function diagnose(setting: DiagnoseSetting, step: Step, failed: Fai
 }
 
 async function linesOf(
-  { session, hosts, localEnvironment }: DiagnoseSetting,
+  { session, hosts, delegates, localEnvironment }: DiagnoseSetting,
   step: Step,
   written: Arguments,
-  { given, connection, machine }: Failed,
+  { given, connection, machine, delegation }: Failed,
 ): Promise<readonly string[]> {
   const { context, secrets } = session;
   const remark = (text: string): string => `(diagnose: ${secrets.mask(text.split("\n", 1)[0] ?? "")})`;
@@ -55,6 +59,7 @@ async function linesOf(
       showing: given.flag("sensitive") && !context.showSensitive ? "hidden" : "kept",
       keptLines: KEPT_LINES,
       signal: context.signal,
+      choose: delegation && delegates?.chooser(step, { ...delegation, once: true }),
       host: connection && {
         kind: connection.type,
         connect: () => hosts.connect(step, connection, { machine, once: true }),

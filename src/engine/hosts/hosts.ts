@@ -34,20 +34,29 @@ export class Hosts {
 
   constructor(
     private readonly session: Reporting,
-    state: State,
+    state: Pick<State, "instances">,
     /** Told when a machine's key is accepted in place of another. */
     private readonly onNewKey?: (machine: Machine, host: RecordedHost) => void,
     /** Whether this apply may have made the machine. */
     private readonly mayBeNew?: (machine: Machine) => boolean,
   ) {
-    for (const { address, current } of state.instances.values()) {
-      const record = address.mode === "provisioner" && current ? decodeRun(current, address) : undefined;
-      if (record?.host?.key) this.pin(record, record.host, record.host.key);
-    }
+    const records = [...state.instances.values()].flatMap(({ address, current }) =>
+      address.mode === "provisioner" && current ? decodeRun(current, address) : [],
+    );
+    // A machine's own records come last, and so have the last word.
+    const delegates = records.flatMap(({ delegate, undo }) => [delegate ?? [], undo?.on?.hosts ?? []].flat());
+    for (const machine of [...delegates, ...records])
+      if (machine.host?.key) this.pin(machine, machine.host, machine.host.key);
   }
 
   keyOf(machine: Machine, host: RecordedHost): string | undefined {
     return this.keys.get(machine.object ?? "")?.get(placeOf(machine, host))?.key;
+  }
+
+  /** A run over a module's output knows a machine by its `id` alone, and holds the key under that name. */
+  knownAs(machine: Machine, host: RecordedHost): Machine {
+    const byId = { object: undefined, identity: machine.identity };
+    return this.keyOf(machine, host) === undefined && this.keyOf(byId, host) !== undefined ? byId : machine;
   }
 
   forget(object: string): void {

@@ -53,7 +53,18 @@ export const VERIFY_SCHEMA: BlockSchema = blockSchema(
     ...PLACE,
   },
   {
-    http: { nesting: "single", block: blockSchema({ url: required(STRING), status: WHOLE, body_matches: TEXT }) },
+    http: {
+      nesting: "single",
+      block: blockSchema({
+        url: required(STRING),
+        status: WHOLE,
+        body_matches: TEXT,
+        headers: optional(mapType(STRING)),
+        ca_cert_pem: TEXT,
+        client_cert_pem: TEXT,
+        client_key_pem: TEXT,
+      }),
+    },
     tcp: { nesting: "single", block: blockSchema({ host: required(STRING), port: required(NUMBER) }) },
   },
 );

@@ -1,6 +1,16 @@
 import type { InstanceAddress } from "../../addresses/address.ts";
 import type { RecordedMember } from "../../state/run-record.ts";
 
+/** An `on` argument, as far as the plan can tell. Apply chooses among the hosts. */
+export interface PlannedOn {
+  /** It is the block's own group, so the step executes on another member. */
+  readonly group: boolean;
+  /** Otherwise each host, masked: "host" or "host:port", or its machine's address while that is not known. */
+  readonly hosts: readonly string[];
+  /** The addresses of their machines. */
+  readonly machines: readonly string[];
+}
+
 /** What a run or a check is for. The plan resolves it once, and a run's record keeps it. */
 export interface PlannedMember extends RecordedMember {
   /** Of the run or the check. */
@@ -9,6 +19,8 @@ export interface PlannedMember extends RecordedMember {
   readonly hostFrom?: InstanceAddress | undefined;
   /** Where the commands execute, as `hostAddress` gives it, if that is known. It need not be the member's own host. */
   readonly executesOn?: string | undefined;
+  /** For a check. A run's is in its change. */
+  readonly on?: PlannedOn | undefined;
 }
 
 /** The member of a rollout that each instance is paced with. Both maps give a member's name by an instance's address. */

@@ -5,7 +5,7 @@ import type { RecordedMember } from "../../state/run-record.ts";
 import type { Path, Value } from "../../values/value.ts";
 import type { Deferred } from "./deferral.ts";
 import type { Invocation, InvokeRequest } from "./invocation.ts";
-import type { OriginTable, Ownership, PlannedMember } from "./member.ts";
+import type { OriginTable, Ownership, PlannedMember, PlannedOn } from "./member.ts";
 
 export type Action = "no-op" | "create" | "read" | "update" | "replace" | "delete" | "forget";
 
@@ -127,6 +127,8 @@ export interface PlannedUndo {
   readonly certain: boolean;
   /** Where it executes, masked: "host", "host:port" or "local". */
   readonly host: string;
+  /** Set if its commands execute where an `on` says. */
+  readonly on?: PlannedOn | undefined;
   /** The same as `hostAddress` gives it. */
   readonly executesOn: string | undefined;
   /** What becomes of that host. Unless it stays, the undo is skipped there if nothing answers. */
@@ -175,6 +177,7 @@ export interface RunChange {
   readonly previousObject?: string | undefined;
   /** "host" or "host:port", or "local", when it is known and not sensitive. */
   readonly host: string | undefined;
+  readonly on?: PlannedOn | undefined;
   /** `{ id, output }`, or null where there is no run. */
   readonly before: Value;
   readonly after: Value;

@@ -180,15 +180,23 @@ export interface LocalPort {
 }
 
 export type Probe =
-  | { readonly kind: "http"; readonly url: string; readonly status: number; readonly bodyMatches: string | undefined }
+  | {
+      readonly kind: "http";
+      readonly url: string;
+      readonly status: number;
+      readonly bodyMatches: string | undefined;
+      readonly headers?: ReadonlyMap<string, string> | undefined;
+      /** In PEM. `ca` has the only authorities to trust. */
+      readonly tls?: { readonly [part in "ca" | "cert" | "key"]: string | undefined } | undefined;
+    }
   | { readonly kind: "tcp"; readonly host: string; readonly port: number };
 
 export interface Transport {
   /** Rejects with a ConnectError. */
   connect(connection: Connection, options: ConnectOptions): Promise<Host>;
   runLocal(command: LocalCommand): Promise<Outcome>;
-  /** One try. Resolves to what was wrong, or to undefined. */
-  probe(probe: Probe, timeoutMs: number, signal: AbortSignal): Promise<string | undefined>;
+  /** One try. It is dialled `from` a host, or else from here. Resolves to what was wrong, or to undefined. */
+  probe(probe: Probe, timeoutMs: number, signal: AbortSignal, from?: Host): Promise<string | undefined>;
   /** Joins each client of a free port to a stream from `dial`. A client for which that fails is cut off. */
   listen(dial: () => Promise<Duplex>, onFailure: (reason: string) => void): Promise<LocalPort>;
   close(): Promise<void>;

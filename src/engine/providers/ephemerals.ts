@@ -1,5 +1,5 @@
 import type { InstanceKey } from "../../addresses/address.ts";
-import type { BlockNode, Node } from "../../config/graph/model.ts";
+import { type BlockNode, edgesRead, type Node } from "../../config/graph/model.ts";
 import { blocksBehind } from "../../config/graph/upstream.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
@@ -45,7 +45,7 @@ export class Openings {
 
   /** Opens what these nodes read, such as a connection's key, outside any graph of operations. */
   async openFor(readers: Iterable<Node>, mayOpen: (node: BlockNode) => boolean = () => true): Promise<void> {
-    const needed = blocksBehind([...readers].flatMap((node) => [...node.edges, ...node.lowered]));
+    const needed = blocksBehind([...readers].flatMap(edgesRead));
     for (const node of this.session.graph.nodes) {
       if (node.kind !== "block" || node.config.mode !== "ephemeral" || !needed.has(node) || !mayOpen(node)) continue;
       const blocks = this.evaluator.blocksOf(node);

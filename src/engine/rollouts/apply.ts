@@ -96,8 +96,8 @@ export class RolloutExecutor {
     const block = (await this.seenNow(gate, instance, (seen) => isKnown(seen, key))) ?? instance.block;
     if (isExtra && !(await isKnown(block, key))) return UNCHANGED;
     context.start();
-    const { session, hosts } = this.applying;
-    const setting = { session, hosts, localEnvironment: context.localEnvironment };
+    const { session, hosts, delegates } = this.applying;
+    const setting = { session, hosts, delegates, localEnvironment: context.localEnvironment };
     const soaking = recheck?.purpose === "soak" ? recheck.member.rollout : groupCheck?.soaks && groupCheck.rollout;
     const problem = await runCheck(
       setting,

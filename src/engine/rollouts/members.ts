@@ -59,7 +59,8 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     isCreation(operation) || isFirstRun(operation) || (operation.task.kind === "undo" && !executes(operation));
   const making = role === "joining" ? changes.filter(isMaking) : [];
   const rolledMaking = making.filter(
-    (operation) => operation.task.kind !== "undo" && (hasOwnRollout || isRolled(operation)),
+    (operation) =>
+      operation.task.kind !== "undo" && (hasOwnRollout || isRolled(operation) || runOf(operation)?.on?.group),
   );
   const unpaced = making.filter((operation) => !rolledMaking.includes(operation));
   const ahead = rollout.paceNew ? [] : rolledMaking;

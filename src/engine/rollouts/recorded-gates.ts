@@ -1,5 +1,5 @@
 import type { InstanceAddress } from "../../addresses/address.ts";
-import type { RecordedGate } from "../../state/run-record.ts";
+import { hostAddress, type RecordedGate } from "../../state/run-record.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import { objectValue } from "../../values/construct.ts";
 import { parseJson, stringifyJson } from "../../values/json.ts";
@@ -15,6 +15,7 @@ import type { Operation } from "../order/operations.ts";
 import type { RunApplying } from "../runs/applying.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { type Attempt, attemptOf } from "../verify/check.ts";
+import { hasCredentials } from "../verify/http-settings.ts";
 import { evaluateCheck, probeOf } from "../verify/spec.ts";
 import type { GroupCheck } from "./group-gates.ts";
 import type { Rollout, RolloutMember } from "./model.ts";
@@ -89,13 +90,14 @@ export class GateRecorder {
     if (!spec?.known || !isMapping(spec.given.value)) return undefined;
     const given = objectValue([...spec.given.value.entries].filter(([, value]) => value.kind !== "null"));
     const text =
-      given.deepMarks === 0 && !spec.given.flag("sensitive")
+      given.deepMarks === 0 && !spec.given.flag("sensitive") && !hasCredentials(spec.given)
         ? stringifyJson(valueToJson(given, given.type))
         : undefined;
     const { connection } = attemptOf(spec, session);
     return {
       arguments: text === undefined || session.secrets.within(text).length > 0 ? undefined : text,
       host: connection && recordedHost(connection, undefined),
+      on: spec.delegation && (await this.applying.delegates.record(spec.delegation)),
     };
   }
 }
@@ -116,9 +118,11 @@ export async function recordedAttempts(
     const address = block.instance(run.key);
     const given = new Arguments(impliedValue(parseJson(gate.arguments)), [], block.node.config.range, []);
     const connection = gate.host && (await recordedConnection(before, secrets, address, record, gate.host));
+    const on = block.node.config.mode === "verify" ? [block.node.config.on] : [];
+    const delegation = gate.on && { address, on, recorded: gate.on, own: gate.host && hostAddress(gate.host) };
     attempts.push([
       address,
-      { given, connection, probe: probeOf(given), object: record.object, identity: record.identity },
+      { given, connection, delegation, probe: probeOf(given), object: record.object, identity: record.identity },
     ]);
   }
   return attempts;

@@ -25,7 +25,7 @@ export type AdoptionTry =
 export async function tryAdoption(
   session: Executing,
   hosts: Connector,
-  job: Pick<RunJob, "spec" | "connection" | "machine">,
+  job: Pick<RunJob, "spec" | "connection" | "machine" | "chooseForExpect">,
   expect: Hook,
   context: Pick<OperationContext, "step" | "localEnvironment">,
 ): Promise<AdoptionTry> {

@@ -1,4 +1,5 @@
 import type { Evaluator } from "../evaluate/evaluator.ts";
+import type { Delegates } from "../hosts/delegates.ts";
 import type { Hosts } from "../hosts/hosts.ts";
 import type { LocalFiles } from "../hosts/local-files.ts";
 import type { Plan } from "../model/plan.ts";
@@ -16,5 +17,6 @@ export interface RunApplying {
   readonly recorder: StateRecorder;
   readonly records: Records;
   readonly hosts: Hosts;
+  readonly delegates: Delegates;
   readonly files: LocalFiles;
 }

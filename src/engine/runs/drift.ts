@@ -2,7 +2,7 @@ import { formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
-import type { FileFacts, RecordedHost, RunRecord, Sudo } from "../../state/run-record.ts";
+import { type FileFacts, type RecordedHost, type RunRecord, type Sudo, uploadHost } from "../../state/run-record.ts";
 import { hostId } from "../hosts/connection.ts";
 import { append, memo } from "../model/maps.ts";
 import type { CommandServices } from "../model/services.ts";
@@ -64,7 +64,9 @@ export class DriftReader {
   ) {
     for (const { address, current } of instances) {
       if (address.mode !== "provisioner" || !current) continue;
-      const { host, files, salt, sudo } = decodeRun(current, address);
+      const record = decodeRun(current, address);
+      const { files, salt, sudo } = record;
+      const host = uploadHost(record);
       if (!host) continue;
       const [login, id] = [loginOf(host), hostId(host)];
       for (const file of files) {
@@ -77,11 +79,13 @@ export class DriftReader {
   /** `isShown` says that the run has a step of its own in the progress already. */
   async drifted(
     address: InstanceAddress,
-    { host, salt, sudo }: RunRecord,
+    record: RunRecord,
     files: readonly FileFacts[],
     reached: Reached,
     isShown: boolean,
   ): Promise<DriftedFile[]> {
+    const { salt, sudo } = record;
+    const host = uploadHost(record);
     if (!host || files.length === 0) return [];
     const { session } = this;
     const ask = (): Promise<Answers> => this.ask(host, reached);

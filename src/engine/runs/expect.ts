@@ -12,7 +12,7 @@ export type Expectation =
   /** "unanswered" says nothing of the host: it could not be reached, or the probe could not start or finish there. */
   | { readonly kind: "unmet" | "unanswered"; readonly failure: Failure; readonly lines: readonly string[] };
 
-export interface ExpectCall extends Pick<HookCall, "step" | "host" | "localEnvironment"> {
+export interface ExpectCall extends Pick<HookCall, "step" | "host" | "choose" | "localEnvironment"> {
   /** Its run is sensitive. */
   readonly sensitive: boolean;
 }

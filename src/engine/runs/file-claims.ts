@@ -1,4 +1,4 @@
-import type { RecordedHost, RunRecord } from "../../state/run-record.ts";
+import { type RecordedHost, type RunRecord, uploadHost } from "../../state/run-record.ts";
 import { hostId } from "../hosts/connection.ts";
 import { memo } from "../model/maps.ts";
 
@@ -36,8 +36,9 @@ export class FileClaims {
   }
 }
 
-function placesOf({ host, files }: RunRecord): string[] {
+function placesOf(record: RunRecord): string[] {
+  const host = uploadHost(record);
   if (!host) return [];
   const id = hostId(host);
-  return files.map(({ path }) => `${id} ${path}`);
+  return record.files.map(({ path }) => `${id} ${path}`);
 }

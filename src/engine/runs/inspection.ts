@@ -1,13 +1,17 @@
+import { onOf } from "../../config/hooks.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
 import type { State } from "../../state/model.ts";
-import type { Hook, RunRecord } from "../../state/run-record.ts";
+import type { Hook, RecordedDelegate, RunRecord } from "../../state/run-record.ts";
 import type { Planning } from "../dependencies/planning.ts";
+import { addressOf, known } from "../hosts/addresses.ts";
 import { connectionFrom, recordedHost } from "../hosts/connection.ts";
+import type { Delegates, Delegation } from "../hosts/delegates.ts";
 import { isStandIn } from "../hosts/forecast.ts";
 import { needsHost } from "../hosts/hook-spec.ts";
 import { Hosts } from "../hosts/hosts.ts";
 import type { LocalFiles } from "../hosts/local-files.ts";
 import { recordedConnection } from "../hosts/recorded-connection.ts";
+import { standingDelegates } from "../hosts/standing-delegates.ts";
 import type { Step } from "../model/events.ts";
 import { lazy } from "../model/maps.ts";
 import type { Adoption, Drift, UnmetExpect } from "../model/plan.ts";
@@ -34,6 +38,7 @@ export class Inspector {
   readonly reader: HostReader;
   private readonly uploads: DriftReader;
   private readonly pins: () => Hosts;
+  private readonly delegates: () => Delegates;
   /** A host may print what an earlier apply gave it. */
   private readonly learnSecrets: () => void;
 
@@ -46,6 +51,15 @@ export class Inspector {
     this.reader = new HostReader(session, options.requireHosts === true);
     this.uploads = new DriftReader(session, this.reader, draft.instances.values());
     this.pins = lazy(() => new Hosts(session, state));
+    this.delegates = lazy(() => {
+      // `on` may name what is not planned yet, so it is read from the state.
+      const stored = planning.evaluator.quietCopy((block, key) =>
+        block.address.mode === "ephemeral"
+          ? planning.evaluator.blockAt(block.address)?.value(key)
+          : session.storedValue(draft.instances.get(block.instanceId(key))),
+      );
+      return standingDelegates(session, this.pins(), draft, stored);
+    });
     this.learnSecrets = lazy(() => session.noteStored(state));
   }
 
@@ -59,10 +73,11 @@ export class Inspector {
     const files = tracked.filter(({ path }) => !untracked.has(path));
     const hook = this.probeOf(run);
     if (!hook && files.length === 0) return NO_FINDINGS;
-    const reached = await this.wayTo(run, record);
+    const own = await this.wayTo(run, record);
+    const reached = record.delegate && files.length > 0 ? await this.wayToDelegate(run, record.delegate) : own;
     const [drifted, expectation] = await Promise.all([
       reached ? this.uploads.drifted(block.instance(key), record, files, reached, hook !== undefined) : [],
-      hook && this.probe(run, hook, reached),
+      hook && this.probe(run, hook, own, record),
     ]);
     const unmet = expectation?.kind === "unmet" ? this.describe(run, expectation) : undefined;
     const output = expectation?.kind === "holds" ? expectation.output : undefined;
@@ -98,7 +113,11 @@ export class Inspector {
     const connection = spec.connection?.value.whollyKnown
       ? connectionFrom(spec.connection, session.secrets)
       : undefined;
-    const hook = options.refresh && !isMade && (connection || !needsHost(spec.expect)) && this.probeOf(run);
+    const hook =
+      options.refresh &&
+      !isMade &&
+      (connection || !needsHost(spec.expect) || (!spec.connection && this.onOfExpect(run).some(Boolean))) &&
+      this.probeOf(run);
     if (!hook) return { kind: "untried" };
     const machine = { object: spec.object, identity: typeof spec.identity === "string" ? spec.identity : undefined };
     const reached = connection && { connection, key: this.pins().keyOf(machine, recordedHost(connection, undefined)) };
@@ -132,23 +151,53 @@ export class Inspector {
     return { connection, key: host.key };
   }
 
-  private probe({ block, key, spec }: Inspected, hook: Hook, reached: Reached | undefined): Promise<Expectation> {
+  /** Undefined once `on` no longer names the host that has the files. */
+  private async wayToDelegate(
+    { block, key, spec }: Inspected,
+    delegate: RecordedDelegate,
+  ): Promise<Reached | undefined> {
+    const delegation = { address: block.instance(key), on: [spec.config.on] };
+    if (!(await this.delegates().names(delegate, delegation))) return undefined;
+    return { connection: await this.delegates().connectionTo(delegate, delegation), key: delegate.host.key };
+  }
+
+  private onOfExpect({ spec: { config } }: Inspected): Delegation["on"] {
+    return config.expect ? onOf(config, config.expect) : [];
+  }
+
+  private probe(run: Inspected, hook: Hook, reached: Reached | undefined, record?: RunRecord): Promise<Expectation> {
+    const { block, key, spec } = run;
     const { session } = this.planning;
     const step: Step = { id: undefined, kind: "refresh", address: block.instance(key) };
     const way = hook.kind === "command" ? undefined : reached;
+    const on = hook.kind === "command" ? [] : this.onOfExpect(run);
+    const delegation = {
+      address: step.address,
+      on,
+      own: known(addressOf(spec.connection)),
+      record: record?.salt,
+      first: record?.delegate,
+      once: true,
+    };
+    const choose = on.some(Boolean) ? this.delegates().chooser(step, delegation) : undefined;
     this.learnSecrets();
     return session.runSlots.hold(async () => {
       session.emit({ kind: "start", step });
-      const host = way && (await this.reader.reach(way.connection, way.key));
+      const chosen = await choose?.();
+      const host =
+        chosen instanceof ConnectError
+          ? chosen
+          : (chosen?.host ?? (way && (await this.reader.reach(way.connection, way.key))));
       // Retries are for a service that is slow to answer. A dead host has had its one attempt.
       const tried = await tryExpect(session, host instanceof ConnectError ? { ...hook, retries: 0 } : hook, {
         step,
         sensitive: spec.sensitive,
         host: way && host && { kind: way.connection.type, connect: async () => host },
+        choose: choose && (async () => chosen),
         localEnvironment: async () => new Map(),
       });
       if (tried.kind === "unanswered") {
-        const whose = host instanceof ConnectError ? "" : `the expect block of ${block.instanceId(key)}: `;
+        const whose = host instanceof ConnectError && !chosen ? "" : `the expect block of ${block.instanceId(key)}: `;
         this.reader.noteUnread(way?.connection, "expect", whose + tried.failure.message);
       }
       session.emit({ kind: "finish", step, result: "done" });

@@ -217,7 +217,9 @@ export class UndoPlanner {
     const block = this.blocks.get(formatStatic(address));
     const leavesList = displaced || block?.node.attachment?.kind === "objects";
     const hasLeft = member.host !== undefined && member.host === executesOn && block?.hosts.has(member.host) === false;
-    const removesFiles = fate === "stays" && hostFate === "stays";
+    const removesFiles = record.delegate
+      ? this.fates.ofMachine(record.delegate.object) === "stays"
+      : fate === "stays" && hostFate === "stays";
     const isHere = !record.host || (record.undo?.kind === "command" && record.type !== "file");
     return {
       record: record.salt,
@@ -247,7 +249,9 @@ export class UndoPlanner {
     const { host } = record;
     const { run, match } = this.runs.get(id) ?? {};
     const { spec } = run ?? {};
-    if (!run?.chosen || !spec || !host || (match?.same === true && match.found.record.status === "done")) return false;
+    if (!run?.chosen || !spec || (match?.same === true && match.found.record.status === "done")) return false;
+    if (record.undo?.on) return this.hasSameUndo(spec, record);
+    if (!host) return false;
     const isHere = host.type === "local" && spec.connection?.text("type") === "local";
     if (spec.config.provisionerType === "local-exec" || run.member.executesOn !== hostAddress(host)) return false;
     if (run.member.executesOn === undefined && !isHere) return false;

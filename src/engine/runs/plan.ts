@@ -2,6 +2,7 @@ import { formatInstance, formatStatic, type InstanceAddress } from "../../addres
 import type { BlockNode } from "../../config/graph/model.ts";
 import type { State } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
+import { uploadHost } from "../../state/run-record.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { connectionFrom, hostLabel } from "../hosts/connection.ts";
@@ -125,7 +126,8 @@ export class RunPlanner {
     const record = found?.record;
     const earlier = everSucceeded(record) ? record : undefined;
     const { changes, differs } = compareInputs(same ? earlier : undefined, spec.inputs);
-    const isClaimed = (path: string): boolean => this.claims.others(record?.host, path, record?.salt ?? "").length > 0;
+    const isClaimed = (path: string): boolean =>
+      this.claims.others(record && uploadHost(record), path, record?.salt ?? "").length > 0;
     const { kept, pruned } = leftFiles(same ? record : undefined, spec, isClaimed);
     const settled = this.planning.deferrals.isSettled(block.node) && record?.status === "done" && same === true;
     let decision = decideRun({

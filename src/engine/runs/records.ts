@@ -113,10 +113,17 @@ export class Records {
     );
     return runs.flatMap(({ address }) =>
       this.amend(address, (record) => {
-        const same = record.object === machine.object && record.identity === machine.identity;
-        return same && record.host && hostId(record.host) === hostId(host)
-          ? { ...record, host: { ...record.host, key: host.key } }
-          : undefined;
+        const isStale = (each: Machine & Pick<RunRecord, "host">): boolean =>
+          each.object === machine.object &&
+          each.identity === machine.identity &&
+          each.host !== undefined &&
+          hostId(each.host) === hostId(host);
+        const repinned = <T extends Machine & Pick<RunRecord, "host">>(each: T): T =>
+          isStale(each) ? { ...each, host: { ...each.host, key: host.key } } : each;
+        const { delegate, undo } = record;
+        if (![record, delegate ?? [], undo?.on?.hosts ?? []].flat().some(isStale)) return undefined;
+        const on = undo?.on && { ...undo.on, hosts: undo.on.hosts.map(repinned) };
+        return { ...repinned(record), delegate: delegate && repinned(delegate), undo: undo && { ...undo, on } };
       }),
     );
   }

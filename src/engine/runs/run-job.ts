@@ -1,6 +1,6 @@
 import type { Hook, RunRecord } from "../../state/run-record.ts";
 import { environmentOf, interpreterOf } from "../hosts/commands.ts";
-import { type Command, execute, uninterrupted } from "../hosts/execute.ts";
+import { type ChooseHost, type Command, execute, NO_HOST, uninterrupted } from "../hosts/execute.ts";
 import type { Connector, Machine } from "../hosts/hosts.ts";
 import { problemOf, withRetries } from "../hosts/retries.ts";
 import { sudoOf } from "../hosts/sudo.ts";
@@ -17,11 +17,13 @@ export interface RunJob {
   };
   readonly connection: Connection | undefined;
   readonly machine: Machine;
+  readonly choose?: ChooseHost | undefined;
   readonly tries: RunTries;
   /** Files to delete first. */
   readonly pruned: readonly string[];
   /** It has to hold once the commands have passed. */
   readonly expect?: Hook | undefined;
+  readonly chooseForExpect?: ChooseHost | undefined;
   /** Ends commands that have started. Without it they may finish. */
   readonly signal?: AbortSignal;
 }
@@ -70,12 +72,17 @@ export async function executeRun(
 export function probeRun(
   session: Executing,
   hosts: Connector,
-  { spec, connection, machine }: Pick<RunJob, "spec" | "connection" | "machine">,
+  {
+    spec,
+    connection,
+    machine,
+    chooseForExpect: choose,
+  }: Pick<RunJob, "spec" | "connection" | "machine" | "chooseForExpect">,
   expect: Hook,
   { step, localEnvironment }: Pick<OperationContext, "step" | "localEnvironment">,
 ): Promise<Expectation> {
   const host = connection && { kind: connection.type, connect: () => hosts.connect(step, connection, { machine }) };
-  return tryExpect(session, expect, { step, host, localEnvironment, sensitive: spec.sensitive });
+  return tryExpect(session, expect, { step, host, choose, localEnvironment, sensitive: spec.sensitive });
 }
 
 async function executeCommands(
@@ -95,8 +102,8 @@ async function executeCommands(
     if (command.on.kind === "this machine") session.emit({ kind: "host", step, host: "local", provisioner: undefined });
     const tried = await execute(session, step, command, context.localEnvironment);
     if (tried instanceof ConnectError) return tried;
-    if (tried.host && job.connection && given.flag("new_host_key"))
-      hosts.accept(job.machine, job.connection, tried.host);
+    const { machine, connection } = tried.chosen ?? job;
+    if (tried.host && connection && given.flag("new_host_key")) hosts.accept(machine, connection, tried.host);
     for (const file of tried.files) if (!existed.has(file.path)) existed.set(file.path, file.existed);
     return tried;
   });
@@ -117,7 +124,7 @@ async function executeCommands(
 function commandOf(
   session: Executing,
   hosts: Connector,
-  { spec, connection, machine, pruned, signal = uninterrupted() }: RunJob,
+  { spec, connection, machine, choose, pruned, signal = uninterrupted() }: RunJob,
   { step }: Pick<OperationContext, "step">,
 ): Command {
   const { config, given, uploads, commands, sensitive } = spec;
@@ -125,14 +132,16 @@ function commandOf(
   return {
     showing: sensitive && !session.context.showSensitive ? "hidden" : "shown",
     signal,
+    choose,
     timeoutMs: given.duration("timeout"),
     environment: environmentOf(given),
     workingDirectory: given.text("working_dir"),
     on:
-      connection && config.provisionerType !== "local-exec"
+      config.provisionerType !== "local-exec"
         ? {
-            kind: connection.type,
-            connect: () => hosts.connect(step, connection, { machine }),
+            ...(connection
+              ? { kind: connection.type, connect: () => hosts.connect(step, connection, { machine }) }
+              : NO_HOST),
             job: { removals: pruned, uploads, commands, sudo: sudoOf(given), pty, reboot, newHostKey },
           }
         : { kind: "this machine", command: given.text("command") ?? "", interpreter: interpreterOf(given) },

@@ -1,11 +1,22 @@
-import { formatInstance } from "../../addresses/address.ts";
+import { formatBlock, formatInstance } from "../../addresses/address.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
+import { onOf } from "../../config/hooks.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
-import type { Hook, RecordedFile, RecordedMember, RecordedUndo, RunRecord } from "../../state/run-record.ts";
+import {
+  type Hook,
+  type RecordedFile,
+  type RecordedMember,
+  type RecordedUndo,
+  type RunRecord,
+  uploadHost,
+} from "../../state/run-record.ts";
 import { wholeDependencies } from "../dependencies/written-keys.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import { connectionFrom, hostLabel, recordedHost } from "../hosts/connection.ts";
+import { addressOf, known } from "../hosts/addresses.ts";
+import { connectionFrom, hostId, hostLabel, recordedHost } from "../hosts/connection.ts";
+import type { Delegation } from "../hosts/delegates.ts";
 import { diagnose } from "../hosts/diagnose.ts";
+import type { ChooseHost } from "../hosts/execute.ts";
 import { failedCommand } from "../hosts/failed-command.ts";
 import type { Machine } from "../hosts/hosts.ts";
 import { sudoOf } from "../hosts/sudo.ts";
@@ -13,7 +24,7 @@ import { newSalt, randomId } from "../model/hashing.ts";
 import { DONE, FAILED, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
 import type { RunChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
-import type { Connection } from "../ports/transport.ts";
+import { ConnectError, type Connection } from "../ports/transport.ts";
 import { tryAdoption } from "./adopt.ts";
 import type { RunApplying } from "./applying.ts";
 import { saltedFacts } from "./drift.ts";
@@ -22,7 +33,7 @@ import { fingerprints } from "./inputs.ts";
 import { leftFiles } from "./left-files.ts";
 import type { NewAddresses } from "./new-addresses.ts";
 import { executeRun, type JobResult, triesOf } from "./run-job.ts";
-import { runValue } from "./run-value.ts";
+import { everSucceeded, runValue } from "./run-value.ts";
 import type { RunSpec } from "./spec.ts";
 import { renderUndo } from "./undo-spec.ts";
 
@@ -41,6 +52,9 @@ export class Run {
   private readonly machine: Machine;
   private readonly spec: RunSpec;
   private readonly connection: Connection | undefined;
+  private readonly delegation: Delegation;
+  /** The record, once `on` has chosen a host. */
+  private placed: RunRecord | undefined;
   private tracked: Set<string> | undefined;
 
   constructor(
@@ -52,6 +66,8 @@ export class Run {
     this.spec = spec;
     this.machine = { object: spec.object, identity: typeof spec.identity === "string" ? spec.identity : undefined };
     this.connection = spec.connection && connectionFrom(spec.connection, applying.session.secrets);
+    const { address, on } = task.change;
+    this.delegation = { address, on: [spec.config.on], group: on?.group, own: known(addressOf(spec.connection)) };
   }
 
   private host(): RunRecord["host"] {
@@ -61,7 +77,7 @@ export class Run {
 
   async keep(earlier: RunRecord, differs: boolean, addresses: NewAddresses): Promise<Result> {
     const { spec, task, context } = this;
-    const undo = this.undo();
+    const undo = await this.undo();
     if (undo === "missing") return FAILED;
     if (differs && spec.config.when !== "once" && !task.change.settled) {
       const detail = "What it would execute changed after the plan was made, so it has not run. Apply again to run it.";
@@ -69,7 +85,9 @@ export class Run {
         warning(`${formatInstance(task.change.address)} is out of date`, detail, spec.config.range),
       );
     }
-    const files = earlier.files.map((file) => ({ ...file, tracked: this.isTracked(file.path) }));
+    // Files on a host that `on` no longer names are no longer looked after.
+    const isLeft = earlier.delegate && !(await this.applying.delegates.names(earlier.delegate, this.delegation));
+    const files = isLeft ? [] : earlier.files.map((file) => ({ ...file, tracked: this.isTracked(file.path) }));
     const present = this.present();
     const record = {
       ...earlier,
@@ -77,6 +95,7 @@ export class Run {
       ...addresses.hold(task.change.address, earlier, present),
       undo,
       files,
+      delegate: isLeft ? undefined : earlier.delegate,
       inputs: differs ? earlier.inputs : fingerprints(spec.inputs, earlier.salt),
     };
     context.releaseSlot();
@@ -88,7 +107,7 @@ export class Run {
   async execute(earlier: RunRecord | undefined): Promise<Result> {
     const { applying, spec, task, context } = this;
     const { address } = task.change;
-    const undo = this.undo();
+    const undo = await this.undo();
     const expect = this.expect();
     if (undo === "missing" || expect === "missing") return FAILED;
     const blank = { id: "", salt: newSalt(), inputs: new Map(), output: new Map(), files: [], undo: undefined };
@@ -107,30 +126,34 @@ export class Run {
     context.start();
     const tries = triesOf(applying.session, started, earlier !== undefined);
     const isClaimed = (path: string): boolean =>
-      applying.records.claims.others(started.host, path, started.salt).length > 0;
+      applying.records.claims.others(uploadHost(started), path, started.salt).length > 0;
     const planned = new Set(task.prunable);
     const pruned = leftFiles(earlier, spec, isClaimed).pruned.filter((path) => planned.has(path));
     const { connection, machine } = this;
+    const choose = this.chooser(started, pruned);
     const job = await executeRun(
       applying.session,
       applying.hosts,
-      { spec, connection, machine, tries, pruned, expect },
+      { spec, connection, machine, choose, tries, pruned, expect, chooseForExpect: this.chooserForExpect(started) },
       context,
     );
     const failed =
       job.failure !== undefined && (spec.config.onFailure === "fail" || applying.session.context.signal.aborted);
-    const ended = { ...started, ...this.present(), files: this.filesAfter(started, job, job.failure ? [] : pruned) };
+    const placed = this.placed ?? (choose ? started : this.placedOn(started, undefined));
+    const ended = { ...placed, ...this.present(), files: this.filesAfter(placed, job, job.failure ? [] : pruned) };
     const record: RunRecord = failed
       ? { ...ended, member: started.member, status: "failed" }
       : {
           ...ended,
           status: "done",
+          founding: undefined,
           id: randomId(),
           output: job.output,
           inputs: fingerprints(spec.inputs, started.salt),
-          undo,
+          undo: undo && { ...undo, on: await this.undoOn(undo) },
         };
-    if (!job.failure) context.releaseSlot();
+    // The next run of a group chooses its host by this record.
+    if (!job.failure && !task.change.on) context.releaseSlot();
     await applying.recorder.record([this.put(record), end]);
     this.report(job, failed, job.failure ? await this.diagnose() : "");
     if (failed) return { result: "failed", problem: job.problem };
@@ -144,7 +167,14 @@ export class Run {
     const { address, adoption } = task.change;
     const id = formatInstance(address);
     context.start();
-    const tried = await tryAdoption(applying.session, applying.hosts, { spec, connection, machine }, expect, context);
+    // Uploads under an `on` have no host until the run executes.
+    const job = {
+      spec: task.change.on ? { ...spec, uploads: [] } : spec,
+      connection,
+      machine,
+      chooseForExpect: this.chooserForExpect(blank),
+    };
+    const tried = await tryAdoption(applying.session, applying.hosts, job, expect, context);
     if (tried.kind !== "adopted") {
       if (tried.kind === "unmet" && adoption?.kind !== "holds") return undefined;
       const verdict = tried.kind === "unmet" ? "held while planning, and no longer does" : "could not be tried";
@@ -165,10 +195,68 @@ export class Run {
       inputs: fingerprints(spec.inputs, blank.salt),
       files: this.filesAfter(blank, { files: tried.files.map((file) => ({ ...file, existed: true })) }, []),
     };
-    context.releaseSlot();
+    if (!task.change.on) context.releaseSlot();
     await applying.recorder.record([this.put(record)]);
     task.block.set(address.key, runValue(record));
     return { result: "unchanged", spared: "adopted" };
+  }
+
+  /** Each choice is on record before anything executes, so that after a kill no other member founds the group too. */
+  private chooser(started: RunRecord, pruned: string[]): ChooseHost | undefined {
+    const { applying, connection, context, machine } = this;
+    const first = started.files.length > 0 ? started.delegate : undefined;
+    const choose = applying.delegates.chooser(context.step, { ...this.delegation, record: started.salt, first });
+    if (!choose) return undefined;
+    return async () => {
+      let chosen = await choose();
+      const founds = chosen === undefined && started.inGroup === true && !everSucceeded(started);
+      const adopted = founds && this.adoptedNeighbour();
+      if (adopted)
+        return new ConnectError("settings", `the group exists already, and ${adopted} has yet to be adopted`);
+      if (chosen === undefined && connection) {
+        const host = await applying.hosts.connect(context.step, connection, { machine });
+        chosen = host instanceof ConnectError ? host : { host, connection, machine, own: true };
+      }
+      if (!chosen || chosen instanceof ConnectError) return chosen;
+      const placed = this.placedOn(
+        this.placed ?? started,
+        chosen.own ? undefined : applying.delegates.recorded(chosen),
+      );
+      if (placed.files !== started.files) pruned.length = 0;
+      this.placed = { ...placed, founding: founds || placed.founding };
+      await applying.recorder.record([this.put(this.placed)]);
+      return chosen;
+    };
+  }
+
+  private adoptedNeighbour(): string | undefined {
+    const { block, change } = this.task;
+    const found = this.applying.plan.runs.find(
+      (other) => other !== change && other.adoption?.kind === "holds" && formatBlock(other.address) === block.id,
+    );
+    return found && formatInstance(found.address);
+  }
+
+  private chooserForExpect({ salt }: RunRecord): ChooseHost | undefined {
+    const { config } = this.spec;
+    if (!config.expect) return undefined;
+    const [on, group] = [onOf(config, config.expect), !config.expect.on && this.delegation.group];
+    // Right after the run, it asks where that has executed.
+    const chooser = (): ChooseHost | undefined =>
+      this.applying.delegates.chooser(this.context.step, {
+        ...this.delegation,
+        on,
+        group,
+        record: salt,
+        first: this.placed?.delegate,
+      });
+    return chooser() && (async () => chooser()?.());
+  }
+
+  /** What a run has uploaded to one host says nothing of another. */
+  private placedOn(record: RunRecord, delegate: RunRecord["delegate"]): RunRecord {
+    const [before, now] = [record.delegate, delegate].map((each) => each && hostId(each.host));
+    return { ...record, delegate, files: before === now ? record.files : [] };
   }
 
   /** What a record says of the configuration as it is now, whether or not the run happens. */
@@ -178,6 +266,7 @@ export class Run {
     | "object"
     | "identity"
     | "host"
+    | "inGroup"
     | "sudo"
     | "sensitive"
     | "member"
@@ -190,6 +279,7 @@ export class Run {
       ...this.machine,
       type: spec.config.provisionerType,
       host: this.host(),
+      inGroup: task.change.on?.group || undefined,
       sudo: sudoOf(spec.given),
       sensitive: spec.sensitive,
       member: task.member,
@@ -203,10 +293,10 @@ export class Run {
     return this.applying.records.put(this.task.change.address, record, storedDependencies(this.task.block.node));
   }
 
-  private undo(): RecordedUndo | undefined | "missing" {
+  private async undo(): Promise<RecordedUndo | undefined | "missing"> {
     const { config, given, undo } = this.spec;
     const rendered = undo && renderUndo(config, undo, given, this.applying.files, this.applying.session.secrets);
-    if (!rendered || !("missing" in rendered)) return rendered;
+    if (!rendered || !("missing" in rendered)) return rendered && { ...rendered, on: await this.undoOn(rendered) };
     this.context.diagnostics.push(error("Invalid script argument", rendered.missing, undo?.range("script")));
     return "missing";
   }
@@ -220,17 +310,23 @@ export class Run {
     return "missing";
   }
 
+  private async undoOn({ kind }: RecordedUndo): Promise<RecordedUndo["on"]> {
+    const { config } = this.spec;
+    const { address, on } = this.task.change;
+    if (kind === "command" || !config.destroy || !(config.on || config.destroy.on)) return undefined;
+    if (on?.group && !config.destroy.on) return { group: true, hosts: [] };
+    return this.applying.delegates.record({ address, on: onOf(config, config.destroy) });
+  }
+
   private isTracked(path: string): boolean {
     this.tracked ??= new Set(this.spec.uploads.filter((upload) => upload.tracked).map((upload) => upload.destination));
     return this.tracked.has(path);
   }
 
   /** A file that the run created and no longer uploads stays on record, to be removed when the run goes. */
-  private filesAfter(
-    { files, host, salt }: RunRecord,
-    job: Pick<JobResult, "files">,
-    pruned: readonly string[],
-  ): RecordedFile[] {
+  private filesAfter(record: RunRecord, job: Pick<JobResult, "files">, pruned: readonly string[]): RecordedFile[] {
+    const { files, salt } = record;
+    const host = uploadHost(record);
     const after = new Map<string, RecordedFile>();
     for (const file of files) if (file.created) after.set(file.path, { ...file, tracked: false });
     for (const path of pruned) after.delete(path);
@@ -249,14 +345,16 @@ export class Run {
   private diagnose(): Promise<string> {
     const { applying, connection, context, machine, spec } = this;
     const setting = { ...applying, localEnvironment: context.localEnvironment };
-    return diagnose(setting, context.step, { ...spec, connection, machine });
+    const delegation = { ...this.delegation, group: undefined, on: [spec.config.diagnose?.on] };
+    return diagnose(setting, context.step, { ...spec, connection, machine, delegation });
   }
 
   private report({ failure, problem, failedExpect }: JobResult, failed: boolean, diagnosis: string): void {
     if (!failure) return;
     const { applying, connection, spec, task } = this;
     const id = formatInstance(task.change.address);
-    const where = connection && spec.config.provisionerType !== "local-exec" ? ` on ${hostLabel(connection)}` : "";
+    const host = task.change.on ? this.placed && uploadHost(this.placed) : connection;
+    const where = host && spec.config.provisionerType !== "local-exec" ? ` on ${hostLabel(host)}` : "";
     const { range, name } = (failedExpect ? failedProbe : failedCommand)(spec, failure);
     const hidden =
       spec.sensitive && !applying.session.context.showSensitive

@@ -1,3 +1,4 @@
+import { needsOwnHost } from "../../config/hooks.ts";
 import type { ProvisionerConfig, ProvisionerType } from "../../config/model.ts";
 import { type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { SENSITIVE } from "../../values/value.ts";
@@ -88,7 +89,7 @@ export function evaluateRun(
   if (diagnose) checkHook(diagnose);
   if (expect) checkHook(expect);
   if (connection) checkConnection(connection);
-  else if (connects) reportNoConnection(block, diagnostics);
+  else if (connects && needsOwnHost(config)) reportNoConnection(block, diagnostics);
   if (hasErrors(diagnostics)) return undefined;
   block.module.evaluator.noteSecrets(given.value);
   return {

@@ -1,28 +1,43 @@
-import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
+import { formatBlock, formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { error, messageOf, warning } from "../../diagnostics/diagnostic.ts";
 import { RUN_PROVIDER } from "../../state/run-codec.ts";
-import type { RecordedHost, RecordedUndo, RunRecord } from "../../state/run-record.ts";
-import { hostId } from "../hosts/connection.ts";
-import { uninterrupted } from "../hosts/execute.ts";
+import {
+  type RecordedDelegate,
+  type RecordedHost,
+  type RecordedUndo,
+  type RunRecord,
+  uploadHost,
+} from "../../state/run-record.ts";
+import { hostId, hostLabel } from "../hosts/connection.ts";
+import { type ChooseHost, uninterrupted } from "../hosts/execute.ts";
 import { executeHook } from "../hosts/hook.ts";
 import { recordedConnection } from "../hosts/recorded-connection.ts";
 import { problemOf } from "../hosts/retries.ts";
 import { DONE, type OperationContext, type Result } from "../model/operation-context.ts";
-import type { PlannedUndo, RunChange } from "../model/plan.ts";
+import { isPartial, type PlannedUndo, type RunChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import { ConnectError, type Host } from "../ports/transport.ts";
 import type { RunApplying } from "./applying.ts";
+import { undoOn } from "./plan-on.ts";
 import { triesOf } from "./run-job.ts";
 
 /** How long a host that is going away gets to answer. */
 export const DYING_HOST_TIMEOUT_MS = 15_000;
 
-type Problem = { readonly text: string; readonly tolerated: boolean } | undefined;
+type Problem =
+  | {
+      readonly text: string;
+      readonly tolerated: boolean;
+      readonly where?: Pick<RecordedHost, "host" | "port"> | undefined;
+    }
+  | undefined;
 
 /** Undoes runs from their records alone, since their blocks may be gone. */
 export class Undoer {
   /** So that each undo on a dead host does not wait for it again. */
   private readonly dead = new Map<string, ConnectError>();
+  /** The resource instances, and the blocks of runs, that are there after the apply. */
+  private lasting: ReadonlySet<string> | undefined;
   private runsByHost: ReadonlyMap<string | undefined, InstanceAddress> | undefined;
 
   constructor(private readonly applying: RunApplying) {}
@@ -55,7 +70,10 @@ export class Undoer {
     await recorder.record(failed ? [end] : [...drop(), end]);
     if (!problem) return DONE;
     const id = formatInstance(address);
-    const summary = `Undoing ${id} ${failed ? "failed" : "was skipped"}${record.host ? ` on ${planned.host}` : ""}`;
+    const where = planned.on
+      ? problem.where && session.secrets.mask(hostLabel(problem.where))
+      : uploadHost(record) && planned.host;
+    const summary = `Undoing ${id} ${failed ? "failed" : "was skipped"}${where ? ` on ${where}` : ""}`;
     const hasSuccessor = deposed !== undefined && records.get(address) !== undefined;
     const caution = hasSuccessor ? "\n(that also forgets the run that has its key now, which then runs again)" : "";
     const wayOut = `\nTo drop it without undoing it, run: stemform state rm '${id}'${caution}\nor, once its block is gone, add a removed block with lifecycle { destroy = false }.`;
@@ -75,27 +93,89 @@ export class Undoer {
     record: RunRecord,
     context: OperationContext,
   ): Promise<Problem> {
-    const { undo, host: place } = record;
+    const { undo, delegate } = record;
     const unclaimed = (path: string): boolean =>
-      this.applying.records.claims.others(place, path, record.salt).length === 0;
+      this.applying.records.claims.others(uploadHost(record), path, record.salt).length === 0;
     const files = (record.type === "file" && planned.removesFiles ? record.files : [])
       .filter(({ created, path }) => created && unclaimed(path))
       .map(({ path }) => path);
-    let host: Host | undefined;
-    if (place && (files.length > 0 || (undo && undo.kind !== "command"))) {
-      const reached = await this.connect(change, planned, record, place, context);
+    const mayContinue = undo?.continueOnFailure ?? false;
+    const choose = undo && planned.on && this.chooser(change, planned, record, context);
+    let chosen = await choose?.();
+    if (chosen instanceof ConnectError)
+      return { text: chosen.message, tolerated: this.areAllDead(chosen, change, planned) || mayContinue };
+    let own: Host | undefined;
+    if (record.host && ((files.length > 0 && !delegate) || (undo && undo.kind !== "command" && !chosen))) {
+      const reached = await this.connect(change, planned, record, record.host, context);
       if (reached instanceof ConnectError)
-        return { text: reached.message, tolerated: isDead(reached, planned) || (undo?.continueOnFailure ?? false) };
-      host = reached;
+        return { text: reached.message, tolerated: isDead(reached, planned) || mayContinue };
+      own = reached;
     }
-    const failure = undo && (await this.runCommands(undo, record, host, context));
-    if (failure !== undefined && !undo?.continueOnFailure) return { text: failure, tolerated: false };
+    const where = planned.on && (chosen?.connection ?? record.host);
+    // The first try has its host already. Each retry chooses anew, unless the member is the last to leave.
+    const next: ChooseHost = async () => {
+      const ready = chosen;
+      chosen = undefined;
+      return ready ?? (own ? undefined : choose?.());
+    };
+    const failure = undo && (await this.runCommands(undo, record, own, choose && next, context));
+    if (failure !== undefined && !mayContinue) return { text: failure, tolerated: false, where };
     try {
-      if (files.length > 0) await host?.remove(files, record.sudo);
+      if (files.length > 0)
+        await (delegate ? await this.reach(delegate, change, context) : own)?.remove(files, record.sudo);
     } catch (cause) {
       return { text: messageOf(cause), tolerated: false };
     }
-    return failure === undefined ? undefined : { text: failure, tolerated: true };
+    return failure === undefined ? undefined : { text: failure, tolerated: true, where };
+  }
+
+  private chooser(
+    change: RunChange,
+    planned: PlannedUndo,
+    record: RunRecord,
+    { step }: OperationContext,
+  ): ChooseHost | undefined {
+    const { before, delegates } = this.applying;
+    return delegates.chooser(step, {
+      address: change.address,
+      on: undoOn(before, change.address),
+      recorded: record.undo?.on,
+      group: planned.on?.group,
+      own: planned.executesOn,
+      record: record.salt,
+      limitMs: this.allGo(change, planned) ? DYING_HOST_TIMEOUT_MS : undefined,
+    });
+  }
+
+  /** Every host that `on` could choose is deleted for good, so nothing would be left to keep what the undo does. */
+  private allGo({ address }: RunChange, planned: PlannedUndo): boolean {
+    const { plan } = this.applying;
+    const { group = false, hosts = [], machines = [] } = planned.on ?? {};
+    this.lasting ??= new Set([
+      ...plan.resources.filter(({ after }) => after.kind !== "null").map((change) => formatInstance(change.address)),
+      ...plan.runs.filter(({ after }) => after.kind !== "null").map((change) => formatBlock(change.address)),
+    ]);
+    const { lasting } = this;
+    if (isPartial(plan.options)) return false;
+    if (group) return !lasting.has(formatBlock(address)) && isGoingAway(planned);
+    return machines.length > 0 && machines.length >= hosts.length && machines.every((machine) => !lasting.has(machine));
+  }
+
+  private areAllDead({ reason }: ConnectError, change: RunChange, planned: PlannedUndo): boolean {
+    return ["unreachable", "changed-key", "settings"].includes(reason) && this.allGo(change, planned);
+  }
+
+  /** The host that `on` chose for the run. */
+  private async reach(delegate: RecordedDelegate, { address }: RunChange, { step }: OperationContext): Promise<Host> {
+    const { before, delegates, hosts } = this.applying;
+    const config = before.blockAt(address)?.node.config;
+    const connection = await delegates.connectionTo(delegate, {
+      address,
+      on: config?.mode === "provisioner" ? [config.on] : [],
+    });
+    const host = await hosts.connect(step, connection, { machine: delegate, knownKey: delegate.host.key });
+    if (host instanceof ConnectError) throw host;
+    return host;
   }
 
   private async connect(
@@ -117,7 +197,14 @@ export class Undoer {
     const isGone = !before.blockAt(address);
     const lender = isGone && record.object === undefined ? this.runOn(planned.executesOn) : undefined;
     const object = isGone && !lender ? (record.object ?? member.machine) : record.object;
-    const connection = await recordedConnection(before, session.secrets, lender ?? address, { object, member }, place, self);
+    const connection = await recordedConnection(
+      before,
+      session.secrets,
+      lender ?? address,
+      { object, member },
+      place,
+      self,
+    );
     const timeoutMs = Math.min(connection.timeoutMs, isGoingAway(planned) ? DYING_HOST_TIMEOUT_MS : Infinity);
     const options = { machine: record, knownKey: place.key, once: hostFate === "gone" };
     const host = await hosts.connect(step, { ...connection, timeoutMs }, options);
@@ -135,6 +222,7 @@ export class Undoer {
     undo: RecordedUndo,
     record: RunRecord,
     host: Host | undefined,
+    choose: ChooseHost | undefined,
     { step, localEnvironment }: OperationContext,
   ): Promise<string | undefined> {
     const { session } = this.applying;
@@ -144,6 +232,7 @@ export class Undoer {
       run: triesOf(session, record, true),
       showing: record.sensitive && !session.context.showSensitive ? "hidden" : "shown",
       signal: uninterrupted(),
+      choose,
       host: host && record.host && { kind: record.host.type, connect: async () => host },
       localEnvironment,
     });

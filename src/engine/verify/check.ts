@@ -5,8 +5,9 @@ import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Arguments } from "../hosts/arguments.ts";
 import { environmentOf, inlineCommands, interpreterOf } from "../hosts/commands.ts";
 import { connectionFrom, hostLabel } from "../hosts/connection.ts";
+import type { Delegates } from "../hosts/delegates.ts";
 import { diagnose } from "../hosts/diagnose.ts";
-import { execute } from "../hosts/execute.ts";
+import { execute, NO_HOST } from "../hosts/execute.ts";
 import { failedCommand } from "../hosts/failed-command.ts";
 import { type Connector, type Hosts, isWorthRetrying } from "../hosts/hosts.ts";
 import { pause } from "../hosts/pause.ts";
@@ -21,6 +22,7 @@ import { type CheckSpec, evaluateCheck } from "./spec.ts";
 export interface TrySetting {
   readonly session: Executing & Pick<CommandServices, "runSlots">;
   readonly hosts: Connector;
+  readonly delegates?: Delegates | undefined;
   /** The variables that a command on this machine gets. */
   localEnvironment(): Promise<ReadonlyMap<string, string>>;
 }
@@ -31,7 +33,7 @@ export interface CheckSetting extends TrySetting {
 }
 
 /** What one try needs. */
-export interface Attempt extends Pick<CheckSpec, "given" | "probe" | "object" | "identity"> {
+export interface Attempt extends Pick<CheckSpec, "given" | "probe" | "delegation" | "object" | "identity"> {
   readonly connection: Connection | undefined;
 }
 
@@ -45,6 +47,8 @@ export interface CheckFailure {
   readonly final?: boolean;
   /** Set when a command failed. */
   readonly cause?: Failure;
+  /** The host that `on` chose. */
+  readonly chosen?: Connection | undefined;
 }
 
 /** However little time is left, a try gets this long, so that the last one fails for its real reason. */
@@ -71,11 +75,14 @@ export async function tryCheck(
 function attempt(setting: TrySetting, step: Step, spec: Attempt, timeoutMs: number): Promise<CheckFailure | undefined> {
   const { session, hosts } = setting;
   const { transport, signal, showSensitive } = session.context;
-  const { given, probe } = spec;
+  const { given, probe, delegation } = spec;
+  const choose = delegation && setting.delegates?.chooser(step, { ...delegation, once: true });
   return session.runSlots.hold(async () => {
     if (probe) {
-      const problem = await transport.probe(probe, Math.min(timeoutMs, LONGEST_PROBE_MS), signal);
-      return problem === undefined ? undefined : { message: problem, lines: [] };
+      const from = await choose?.();
+      if (from instanceof ConnectError) return unanswered(from);
+      const problem = await transport.probe(probe, Math.min(timeoutMs, LONGEST_PROBE_MS), signal, from?.host);
+      return problem === undefined ? undefined : { message: problem, lines: [], chosen: from?.connection };
     }
     const { connection } = spec;
     const executed = await execute(
@@ -84,25 +91,40 @@ function attempt(setting: TrySetting, step: Step, spec: Attempt, timeoutMs: numb
       {
         showing: given.flag("sensitive") && !showSensitive ? "hidden" : "kept",
         signal,
+        choose,
         timeoutMs,
         environment: environmentOf(given),
         workingDirectory: given.text("working_dir"),
-        on: connection
+        on: given.has("inline")
           ? {
-              kind: connection.type,
-              connect: () => hosts.connect(step, connection, { machine: spec, once: true }),
+              ...(connection
+                ? {
+                    kind: connection.type,
+                    connect: () => hosts.connect(step, connection, { machine: spec, once: true }),
+                  }
+                : NO_HOST),
               job: { commands: inlineCommands(given), sudo: sudoOf(given) },
             }
           : { kind: "this machine", command: given.text("command") ?? "", interpreter: interpreterOf(given) },
       },
       setting.localEnvironment,
     );
-    if (executed instanceof ConnectError) {
-      return { message: executed.message, lines: [], final: !isWorthRetrying(executed) };
-    }
-    const { failure, lines } = executed;
-    return failure && { message: failure.message, lines, cause: failure, final: failure.final ?? false };
+    if (executed instanceof ConnectError) return unanswered(executed);
+    const { failure, lines, chosen } = executed;
+    return (
+      failure && {
+        message: failure.message,
+        lines,
+        cause: failure,
+        final: failure.final ?? false,
+        chosen: chosen?.connection,
+      }
+    );
   });
+}
+
+function unanswered(failure: ConnectError): CheckFailure {
+  return { message: failure.message, lines: [], final: !isWorthRetrying(failure) };
 }
 
 /** Tries a check until it passes or its time is up. Gives the cause of a failure, which it has also reported. */
@@ -129,16 +151,16 @@ export async function runCheck(
   if (failure.lines.length > 0) session.emit({ kind: "output", step, stream: "stdout", lines: failure.lines });
   const detail = describeFailure(failure, block.node.config, spec.given) + (await diagnoseCheck(setting, step, spec));
   diagnostics.push({
-    ...error(`${id} failed${session.secrets.mask(placeOf(spec, session))}`, detail, block.node.range),
+    ...error(`${id} failed${session.secrets.mask(placeOf(spec, failure, session))}`, detail, block.node.range),
     address: id,
   });
   return session.secrets.mask(withLastLine(failure.message, failure.lines));
 }
 
 function diagnoseCheck(setting: CheckSetting, step: Step, spec: CheckSpec): Promise<string> {
-  const { given, connection: written } = spec.diagnose ?? {};
+  const { given, connection: written, delegation } = spec.diagnose ?? {};
   const connection = written?.value.whollyKnown ? connectionFrom(written, setting.session.secrets) : undefined;
-  const failed = { given: spec.given, diagnose: given, connection, machine: spec };
+  const failed = { given: spec.given, diagnose: given, connection, delegation, machine: spec };
   return given ? setting.session.runSlots.hold(() => diagnose(setting, step, failed)) : Promise.resolve("");
 }
 
@@ -198,8 +220,14 @@ export async function watchCheck(setting: CheckSetting, step: Step, block: Block
   return problem === undefined;
 }
 
-function placeOf({ connection, probe, object }: CheckSpec, session: CommandServices): string {
-  if (connection) return ` on ${hostLabel(connectionFrom(connection, session.secrets))}`;
-  if (probe) return ` on ${probe.kind === "tcp" ? hostLabel(probe) : new URL(probe.url).host}`;
+function placeOf(
+  { connection, delegation, probe, object }: CheckSpec,
+  { chosen }: CheckFailure,
+  session: CommandServices,
+): string {
+  const from = chosen ? `, dialled from ${hostLabel(chosen)}` : "";
+  if (probe) return ` on ${probe.kind === "tcp" ? hostLabel(probe) : new URL(probe.url).host}${from}`;
+  if (chosen) return ` on ${hostLabel(chosen)}`;
+  if (connection && !delegation?.on[0]) return ` on ${hostLabel(connectionFrom(connection, session.secrets))}`;
   return object === undefined ? "" : ` for ${object}`;
 }

@@ -51,6 +51,7 @@ export function runChangeJson(change: RunChange): object {
     deposed: change.deposed,
     object: change.object,
     host: change.host,
+    on: onJson(change.on),
     action: change.action,
     reason: reason?.kind,
     drifted_files: reason?.kind === "drift" ? reason.files : undefined,
@@ -76,8 +77,14 @@ export function expectJson(change: RunChange): object {
   };
 }
 
+export function onJson(on: RunChange["on"]): object | undefined {
+  return on && { own_group: on.group, hosts: on.hosts };
+}
+
 export function undoJson({ undo }: RunChange): object {
-  const executed = undo?.executes ? { undo_host: undo.host, may_undo: !undo.certain || undefined } : {};
+  const executed = undo?.executes
+    ? { undo_host: undo.host, undo_on: onJson(undo.on), may_undo: !undo.certain || undefined }
+    : {};
   return { ...executed, spared: undo?.teardown ? "teardown" : undefined };
 }
 

@@ -53,6 +53,7 @@ function blockJson(tree: ModuleTree, block: BlockConfig, schemas: SchemaLookup):
           when: block.mode === "provisioner" && block.when !== "create" ? block.when : undefined,
           provisioners: listOrNothing(runProvisioners(block, tree.module)),
           expressions: expressionsOf(block.body, undefined),
+          on_expression: block.on && expressionJson(block.on),
         }
       : resourceJson(tree, block, schemas);
   return {

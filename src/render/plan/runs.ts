@@ -10,9 +10,9 @@ import {
 import { quote } from "../../values/quote.ts";
 import { arrow, type Layout, margin } from "../diff/layout.ts";
 import { printLines } from "../diff/print-primitive.ts";
-import { objectName, onHost } from "../names.ts";
+import { objectName, onHost as onOwnHost } from "../names.ts";
 import type { Style } from "../style.ts";
-import { printable } from "../text.ts";
+import { listSome, printable } from "../text.ts";
 
 const REASONS: Readonly<Record<Exclude<RunReason["kind"], "drift">, string>> = {
   first: "it has not run yet",
@@ -97,8 +97,18 @@ function verdict(change: RunChange): string {
   if (change.adoption?.kind === "holds") return `will be adopted${onHost(change)}`;
   const runs = action === "may-run" ? "may run" : reason?.kind === "first" ? "will run" : "will run again";
   if (!undone) return runs + onHost(change);
-  const elsewhere = undo.host === change.host ? "" : onHost(undo);
+  const elsewhere = onHost(undo) === onHost(change) ? "" : onHost(undo);
   return `${undone}${elsewhere}, and ${undo.certain ? "then run again" : runs}${onHost(change)}`;
+}
+
+/** " on 10.0.0.6", or the hosts that `on` chooses among. */
+function onHost(work: Pick<RunChange, "host" | "on">): string {
+  const { on } = work;
+  if (!on || on.hosts.length === 1) return onOwnHost(work);
+  if (on.group) return " on another member, or its own host if there is none";
+  return on.hosts.length === 0
+    ? ' on a host that "on" names'
+    : ` on the first that answers of ${listSome(on.hosts, 5)}`;
 }
 
 function renderBody(change: RunChange, style: Style, showSensitive: boolean): string {

@@ -9,7 +9,7 @@ import {
 import type { StoredOutput } from "../../state/model.ts";
 import { typeToJson, valueToJson } from "../../values/json-codec.ts";
 import { sortedMap } from "../../values/type.ts";
-import { expectJson, isSensitiveOutput, undoJson } from "../json/changes.ts";
+import { expectJson, isSensitiveOutput, onJson, undoJson } from "../json/changes.ts";
 import { deferredJson } from "../json/deferred.ts";
 import { rolloutJson } from "../json/rollout.ts";
 import { countChanges, planSummary } from "../plan/counts.ts";
@@ -59,6 +59,7 @@ function runMessage(change: RunChange): Message {
     inputs: inputs.map(({ name }) => name),
     host,
     ...expectJson(change),
+    on: onJson(change.on),
     ...undoJson(change),
     kept_files: change.keptFiles,
     pruned_files: change.prunedFiles,

@@ -174,7 +174,8 @@ export async function openOpenSshLink(
     async forward(host, port) {
       // Of two log levels, the first counts.
       const argv = ["ssh", "-oLogLevel=ERROR", ...client.slice(1), "-W", addressOf({ host, port }), "host"];
-      return dialProgram(argv, "forwarding", surroundings);
+      // As a socket would say it: `ssh -W` does not tell whether the far end has accepted yet.
+      return Object.assign(dialProgram(argv, "forwarding", surroundings), { pending: true });
     },
     ping,
     close,

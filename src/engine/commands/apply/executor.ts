@@ -19,6 +19,7 @@ import { RunExecutor } from "../../runs/apply.ts";
 import { type Outcome, runSchedule, type Schedule, type Startable } from "../../schedule/scheduler.ts";
 import type { Slots } from "../../schedule/slots.ts";
 import type { Order } from "../order.ts";
+import type { ApplyActivity } from "./activity.ts";
 import type { LocalEnvironment } from "./local-environment.ts";
 import { storeOutputs } from "./outputs.ts";
 import { stepOf } from "./steps.ts";
@@ -42,6 +43,7 @@ export class Executor implements Schedule {
     order: Order,
     private readonly openings: Openings,
     private readonly local: LocalEnvironment,
+    private readonly activity: ApplyActivity,
   ) {
     this.tasks = order.operations;
     this.steps = this.tasks.map((operation) => stepOf(operation, order));
@@ -72,6 +74,7 @@ export class Executor implements Schedule {
     this.outcomes[id] = outcome;
     this.failed ||= outcome !== "done";
     const [step, operation] = [this.steps[id], this.tasks[id]];
+    if (operation) this.activity.settled(operation, outcome);
     if (step && operation && outcome === "skipped" && !this.undos.has(operation))
       this.applying.session.emit({ kind: "finish", step, result: "skipped" });
   }
@@ -80,9 +83,13 @@ export class Executor implements Schedule {
     const operation = this.tasks[id];
     if (!operation || operation.task.kind === "join") return undefined;
     const position = this.applying.recorder.writer.position;
+    // A step that waits for its turn in a group does not keep its member from hosting the others.
+    const turns = this.steps[id] && this.activity.turnsFor(operation);
+    if (!turns) this.activity.began(operation);
     return {
-      slots: this.slotsFor(operation),
+      slots: turns ?? this.slotsFor(operation),
       start: async (releaseSlot) => {
+        this.activity.began(operation);
         const watch = (): Promise<Result> => this.watch(operation, position, releaseSlot);
         return (
           (await (operation.task.kind === "undo" ? memo(this.undos, operation, watch) : watch())).result !== "failed"

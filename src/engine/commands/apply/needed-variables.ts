@@ -1,5 +1,5 @@
 import { formatStatic } from "../../../addresses/address.ts";
-import type { Node, ReferenceGraph } from "../../../config/graph/model.ts";
+import { edgesRead, type Node, type ReferenceGraph } from "../../../config/graph/model.ts";
 import { providerKey } from "../../../config/graph/nodes.ts";
 import { resourceConfig } from "../../model/block-config.ts";
 import { isPartial, type Plan, type ResourceChange } from "../../model/plan.ts";
@@ -18,7 +18,7 @@ export function neededVariables(graph: ReferenceGraph, plan: Plan): Set<string> 
   const names = new Set<string>();
   for (const node of reached) {
     if (node.kind === "variable" && !node.tree.parent) names.add(node.config.name);
-    for (const { to } of [...node.edges, ...node.lowered]) {
+    for (const { to } of edgesRead(node)) {
       const unread = node.kind === "contents" && (to.kind === "variable" || to.kind === "local");
       if (!unread) reached.add(to);
     }
