@@ -15,8 +15,14 @@ needs("sshd")("on", () => {
   const layout = (blocks: string, machine = "") => {
     for (const [index, name] of NAMES.entries()) writeFileSync(pathOn(hosts, index, "name"), name);
     const site = new Site(
-      `variable "names" { default = ["a", "b", "c"] }
-      variable "dead" { default = [] }
+      `variable "names" {
+        type    = list(string)
+        default = ["a", "b", "c"]
+      }
+      variable "dead" {
+        type    = list(string)
+        default = []
+      }
       variable "image" { default = 1 }
       locals { addresses = ${JSON.stringify(Object.fromEntries(NAMES.map((name) => [name, address(name)])))} }
       module "node" {
@@ -41,7 +47,7 @@ needs("sshd")("on", () => {
             ${machine}
             connection {
               host    = self.output
-              timeout = "1s"
+              timeout = self.output == "${DEAD}" ? "1s" : "1m"
               ${login(hosts)}
             }
           }
@@ -102,7 +108,10 @@ needs("sshd")("on", () => {
   test("an object brings its connection attribute, and a block with a connection of its own inherits nothing", async () => {
     layout("");
     const site = await applied(`
-      variable "names" { default = ["a", "b"] }
+      variable "names" {
+        type    = list(string)
+        default = ["a", "b"]
+      }
       locals {
         addresses = { a = "${address("a")}", b = "${address("b")}" }
         nodes = { for name in var.names : name => { id = name, connection = {
@@ -220,14 +229,20 @@ needs("sshd")("on", () => {
 
   const control = (blocks: string) => {
     layout("");
-    return `variable "controls" { default = ["${DEAD}", "${address("a")}", "${address("b")}"] }
-      variable "users" { default = ["ann"] }
+    return `variable "controls" {
+        type    = list(string)
+        default = ["${DEAD}", "${address("a")}", "${address("b")}"]
+      }
+      variable "users" {
+        type    = list(string)
+        default = ["ann"]
+      }
       resource "terraform_data" "control" {
         for_each = { for index, address in var.controls : index => address }
         input    = each.value
         connection {
           host    = self.output
-          timeout = "1s"
+          timeout = self.output == "${DEAD}" ? "1s" : "1m"
           ${login(hosts)}
         }
       }

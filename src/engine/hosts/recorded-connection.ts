@@ -43,7 +43,7 @@ function remainingArguments(
     if (!hasLeft) return namedConnection(block, member, [], self);
     return connectionAt(evaluator, record.member?.machine) ?? neighboursLogin(block);
   }
-  return connectionAt(evaluator, record.object, self);
+  return connectionAt(evaluator, record.object ?? record.member?.machine, self);
 }
 
 /** The `connection` of the resource instance with this address, also if it is going away. */

@@ -196,7 +196,7 @@ export class Undoer {
     // With its block gone, a run goes by its resource's connection, by that of a run on the same host, or by its machine's.
     const isGone = !before.blockAt(address);
     const lender = isGone && record.object === undefined ? this.runOn(planned.executesOn) : undefined;
-    const object = isGone && !lender ? (record.object ?? member.machine) : record.object;
+    const { object } = record;
     const connection = await recordedConnection(
       before,
       session.secrets,
