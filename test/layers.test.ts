@@ -39,6 +39,7 @@ const ENGINE_ROWS = [
   "actions",
   "order",
   "rollouts",
+  "runbooks",
   "rounds",
   "commands",
   "testing",

@@ -1,5 +1,4 @@
 import { type ApplyOptions, apply } from "../api/apply.ts";
-import type { PlanResult } from "../api/plan.ts";
 import { prepareFile } from "../api/private-file.ts";
 import { DEFAULT_WORKSPACE } from "../backends/store.ts";
 import { currentWorkspace } from "../backends/workspace.ts";
@@ -7,6 +6,7 @@ import { fail, warning } from "../diagnostics/diagnostic.ts";
 import type { FlagSet, FlagValues } from "./flags.ts";
 import { openView, planningOptions } from "./operation.ts";
 import { LIVE_FLAGS, type OperationInvocation } from "./operation-flags.ts";
+import type { View } from "./views/view.ts";
 
 export const APPLY_FLAGS = {
   "auto-approve": { kind: "boolean", help: "Do not ask for approval." },
@@ -32,6 +32,12 @@ const PLANNING_ONLY = [
 /** The exit code after a saved plan that has deferred something. */
 const WORK_REMAINS = 3;
 
+const QUESTIONS = {
+  normal: "Do you want to perform these actions",
+  destroy: "Do you really want to destroy all resources",
+  "refresh-only": "Do you want to record these changes in the state",
+};
+
 /** What `apply` and `destroy` share. */
 export async function runApply(invocation: ApplyInvocation, overrides: ApplyOptions): Promise<number> {
   const { flags, given } = invocation;
@@ -53,28 +59,28 @@ export async function runApply(invocation: ApplyInvocation, overrides: ApplyOpti
     ...overrides,
     async approve(planned) {
       await view.planned(planned);
-      return !planned.ok || !planned.hasChanges || flags["auto-approve"] || askApproval(invocation, planned);
+      if (!planned.ok || !planned.hasChanges || flags["auto-approve"]) return true;
+      const question = QUESTIONS[planned.plan && !planned.plan.options.invoke ? planned.plan.options.mode : "normal"];
+      return askApproval(invocation, question, "Add -auto-approve, or apply a saved plan.");
     },
   });
   view.applied(result);
-  if (flags.report !== undefined && result.record !== undefined) {
-    (await import("../api/history/report.ts")).writeReport(result.record, flags.report);
-    view.remark(`Report written to ${flags.report}`);
-  }
+  await keepReport(view, result.record, flags.report);
   if (!result.ok) return 1;
   return result.complete ? 0 : WORK_REMAINS;
 }
 
-async function askApproval(invocation: ApplyInvocation, { plan }: PlanResult): Promise<boolean> {
+export async function keepReport(view: View, record: string | undefined, path: string | undefined): Promise<void> {
+  if (path === undefined || record === undefined) return;
+  (await import("../api/history/report.ts")).writeReport(record, path);
+  view.remark(`Report written to ${path}`);
+}
+
+/** `advice` is for when nobody answers. */
+export async function askApproval(invocation: ApplyInvocation, question: string, advice: string): Promise<boolean> {
   const { terminal, dataDirectory, environment } = invocation;
-  const advice = "Add -auto-approve, or apply a saved plan.";
   const workspace = currentWorkspace(dataDirectory, environment);
   const place = workspace === DEFAULT_WORKSPACE ? "" : ` in workspace "${workspace}"`;
-  const question = {
-    normal: "Do you want to perform these actions",
-    destroy: "Do you really want to destroy all resources",
-    "refresh-only": "Do you want to record these changes in the state",
-  }[plan && !plan.options.invoke ? plan.options.mode : "normal"];
   const signal = invocation.interruption();
   terminal.print();
   const answer = await terminal.ask(`${question}${place}?`, "Only 'yes' will be accepted to approve.", { signal });

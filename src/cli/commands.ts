@@ -27,6 +27,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   entry("plan", "Show what an apply would do", () => import("./commands/plan.ts")),
   entry("apply", "Create, change and provision", () => import("./commands/apply.ts")),
   entry("verify", "Run the checks against what exists", () => import("./commands/verify.ts")),
+  entry("run", "Run a provisioner that has when = manual", () => import("./commands/run.ts")),
   entry("destroy", "Undo the runs and destroy the resources", () => import("./commands/destroy.ts")),
   entry("test", "Run the module's .tftest.hcl files", () => import("./commands/test.ts")),
   entry("refresh", "Bring the state up to date with what exists", () => import("./commands/refresh.ts")),

@@ -4,7 +4,7 @@ import { objectSources } from "./graph/attachment.ts";
 import { shortestPath } from "./graph/components.ts";
 import { dependencyOrder, lowerProvisionerLoops } from "./graph/cycles.ts";
 import { EdgeCollector } from "./graph/edges.ts";
-import { type BlockNode, type Node, type ReferenceGraph, usedProviders } from "./graph/model.ts";
+import { type BlockNode, isRunbook, type Node, type ReferenceGraph, usedProviders } from "./graph/model.ts";
 import { NodeTable } from "./graph/nodes.ts";
 import { bindProvider } from "./graph/provider-binding.ts";
 import type { Configuration, ModuleTree } from "./model.ts";
@@ -17,9 +17,11 @@ export function buildGraph(configuration: Configuration, diagnostics: Diagnostic
   addProviderEdges(table, diagnostics);
   lowerProvisionerLoops(table.all);
   keepActionInputs(table.blocks.values());
-  if (!hasErrors(diagnostics)) addImpliedWaits([...table.blocks.values()]);
-  const { blocks, actions, providers } = table;
-  return { nodes: dependencyOrder(table.all, diagnostics), blocks, actions, providers };
+  const blocks = new Map([...table.blocks].filter(([, node]) => !isRunbook(node)));
+  const runbooks = new Map([...table.blocks].filter(([, node]) => isRunbook(node)));
+  if (!hasErrors(diagnostics)) addImpliedWaits([...blocks.values()]);
+  const nodes = dependencyOrder(table.all, diagnostics).filter((node) => !isRunbook(node));
+  return { nodes, blocks, runbooks, actions: table.actions, providers: table.providers };
 }
 
 /** A provider that no resource uses may still have to delete what the state holds. */

@@ -189,7 +189,7 @@ export interface ProvisionerConfig extends BlockCommon {
   readonly mode: "provisioner";
   readonly provisionerType: ProvisionerType;
   readonly on: Expression | undefined;
-  readonly when: "create" | "always" | "once";
+  readonly when: "create" | "always" | "once" | "manual";
   readonly onFailure: "fail" | "continue";
   readonly destroy: UndoConfig | undefined;
   readonly diagnose: HookConfig | undefined;

@@ -4,10 +4,10 @@ import { type OperationRecord, parseRecord } from "../../render/report/record.ts
 
 export const RECORD_FILE = "record.jsonl";
 
-/** Of each kind, so that frequent checks do not push out the last applies that changed something. */
+/** Of each kind, so that frequent checks and runbooks do not push out the last applies that changed something. */
 const KEPT_RECORDS = 10;
 
-export type RecordKind = "changes" | "checks";
+export type RecordKind = "changes" | "checks" | "runs";
 
 export function historyFolder(dataDirectory: string, workspace: string): string {
   return join(dataDirectory, "stemform", "history", encodeURIComponent(workspace));
@@ -16,7 +16,7 @@ export function historyFolder(dataDirectory: string, workspace: string): string 
 /** Newest first. */
 export function listRecords(history: string): string[] {
   const names = existsSync(history) ? readdirSync(history) : [];
-  const own = names.filter((name) => /^\d{8}T\d{9}Z-\d+-(changes|checks)$/.test(name));
+  const own = names.filter((name) => /^\d{8}T\d{9}Z-\d+-(changes|checks|runs)$/.test(name));
   return own
     .sort()
     .reverse()

@@ -40,10 +40,14 @@ export class Recorder {
   /** Where the present round's nodes begin, once it has a graph. */
   private offset: number | undefined;
 
-  constructor({ place, workspace }: Project, operation: "apply" | "destroy" | "verify", plan: Plan | undefined) {
+  constructor(
+    { place, workspace }: Project,
+    operation: "apply" | "destroy" | "verify" | "run",
+    plan: Plan | undefined,
+  ) {
     const { startedAt } = this;
     try {
-      const kind = plan && hasChanges(plan) ? "changes" : "checks";
+      const kind = operation === "run" ? "runs" : plan && hasChanges(plan) ? "changes" : "checks";
       this.folder = createRecordFolder(historyFolder(place.dataDirectory, workspace), kind, startedAt);
     } catch (cause) {
       this.failure = cause;

@@ -1,10 +1,11 @@
-// The four operations as programs call them. The command line calls those of the folder above.
+// The operations as programs call them. The command line calls those of the folder above.
 import type { SchemaLookup } from "../../render/object-diff.ts";
 import type { Value } from "../../values/value.ts";
 import { apply as applyProject } from "../apply.ts";
 import type { PlainValue } from "../options.ts";
 import { toPlain } from "../plain-values.ts";
 import { type PlanResult as InnerPlanResult, plan as planProject } from "../plan.ts";
+import { run as runProject } from "../run.ts";
 import { validate as validateProject } from "../validate.ts";
 import { verify as verifyProject } from "../verify.ts";
 import { adaptDiagnostic, type Diagnostic } from "./diagnostics.ts";
@@ -90,6 +91,49 @@ export async function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
     outputs: new Map(
       [...outputs].map(([name, { value, sensitive }]) => [name, { plain: toPlain(value), value, sensitive }]),
     ),
+    record,
+  };
+}
+
+export interface RunOptions extends Options {
+  /** A provisioner with `when = manual`, or one instance of it, as on the command line. */
+  readonly address: string;
+  /** False runs everywhere at once, with no batches or gates. */
+  readonly rollout?: boolean | undefined;
+  /** Sees the runs and their batches while the state is locked. False declines them. */
+  readonly approve?: ((planned: PlanResult) => boolean | Promise<boolean>) | undefined;
+}
+
+export interface RunResult {
+  readonly ok: boolean;
+  /** "not-started" means that nothing was executed because of an error. */
+  readonly status: "ran" | "failed" | "declined" | "not-started";
+  readonly diagnostics: readonly Diagnostic[];
+  readonly runs: readonly {
+    readonly address: string;
+    /** "tolerated" is a failure under `on_failure = continue`. */
+    readonly status: "passed" | "tolerated" | "failed" | "skipped";
+    readonly host: string | undefined;
+    readonly problem: string | undefined;
+    /** The files that it left in `$STEMFORM_OUTPUT`. Secrets among them need `showSensitive`. */
+    readonly output: ReadonlyMap<string, string>;
+  }[];
+  /** The folder with its timings and logs. */
+  readonly record: string | undefined;
+}
+
+/** Executes a runbook under the state's lock, and leaves the state as it is. */
+export async function run(options: RunOptions): Promise<RunResult> {
+  const { approve } = options;
+  const { ok, status, diagnostics, runs, record } = await runProject({
+    ...withAdaptedEvents(options),
+    approve: approve && ((planned) => approve(adaptPlanResult(planned))),
+  });
+  return {
+    ok,
+    status,
+    diagnostics: diagnostics.map(adaptDiagnostic),
+    runs: runs.map(({ address, status, host, problem, output }) => ({ address, status, host, problem, output })),
     record,
   };
 }

@@ -1,5 +1,6 @@
 import type { ApplyResult } from "../../api/apply.ts";
 import type { PlanResult } from "../../api/plan.ts";
+import type { RunResult } from "../../api/run.ts";
 import type { VerifyResult } from "../../api/verify.ts";
 import { VERSION } from "../../api/version.ts";
 import { TERRAFORM_VERSION } from "../../config/version.ts";
@@ -83,6 +84,14 @@ export class JsonView implements View {
     this.send({ type: "change_summary", text, fields: { changes, runs } });
     const fields = { outputs: outputsJson(outputs, this.showSensitive) };
     this.send({ type: "outputs", text: `Outputs: ${outputs.size}`, fields });
+  }
+
+  ran({ ok, runs, diagnostics }: RunResult): void {
+    this.diagnostics(diagnostics);
+    const count = (wanted: string): number => runs.filter(({ status }) => status === wanted).length;
+    const totals = { ok, passed: count("passed"), failed: count("failed"), skipped: count("skipped"), runs };
+    const text = `Runs: ${totals.passed} passed, ${totals.failed} failed.`;
+    this.send({ type: "run_summary", text, fields: { run: totals } });
   }
 
   verified({ ok, checks, diagnostics }: VerifyResult): void {

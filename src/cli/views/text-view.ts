@@ -1,5 +1,6 @@
 import type { ApplyResult } from "../../api/apply.ts";
 import type { PlanResult } from "../../api/plan.ts";
+import type { RunResult } from "../../api/run.ts";
 import type { VerifyResult } from "../../api/verify.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import type { EngineEvent, GraphNode, Listener, Step } from "../../engine/model/events.ts";
@@ -9,7 +10,8 @@ import { renderPlan } from "../../render/plan/plan.ts";
 import { batchMessage, stepLines, stillMessage } from "../../render/progress/lines.ts";
 import { StepTracker } from "../../render/progress/steps.ts";
 import * as summary from "../../render/progress/summary.ts";
-import { wrap } from "../../render/text.ts";
+import { printable, shellWord, wrap } from "../../render/text.ts";
+import { quote } from "../../values/quote.ts";
 import type { Terminal } from "../terminal.ts";
 import { startHeartbeat } from "./heartbeat.ts";
 import { LiveDisplay } from "./live-display.ts";
@@ -102,6 +104,22 @@ export class TextView implements View {
     terminal.print(`\n${[title, ...counts].join("\n")}`);
     if (outputs.size === 0) return;
     terminal.write(`\n${bold(green("Outputs:"))}\n\n${renderOutputs(outputs, this.options.showSensitive)}`);
+  }
+
+  ran({ ok, status, runs, diagnostics }: RunResult): void {
+    const { terminal } = this;
+    const { bold, green, red } = terminal.style;
+    const failures = this.finish(diagnostics);
+    if (status === "declined") terminal.print("Run cancelled.");
+    if (runs.length === 0) return;
+    const title = `Run ${ok ? "complete" : "failed"}! ${summary.runAndCheckCounts(this.tracker).join(" ")}`;
+    terminal.write(`\n${bold(ok ? green(title) : red(title))}\n${failures}`);
+    const failed = runs.find((each) => each.status === "failed");
+    if (failed) terminal.print(`Full output: stemform logs ${shellWord(failed.address)}`);
+    const outputs = runs.flatMap(({ address, output }) =>
+      Array.from(output, ([name, text]) => `${printable(`${address}: ${name} = ${quote(text)}`)}\n`),
+    );
+    if (outputs.length > 0) terminal.write(`\n${bold(green("Outputs:"))}\n\n${outputs.join("")}`);
   }
 
   verified({ ok, checks, diagnostics }: VerifyResult): void {

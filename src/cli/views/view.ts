@@ -1,5 +1,6 @@
 import type { ApplyResult } from "../../api/apply.ts";
 import type { PlanResult } from "../../api/plan.ts";
+import type { RunResult } from "../../api/run.ts";
 import type { VerifyResult } from "../../api/verify.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import type { Listener } from "../../engine/model/events.ts";
@@ -9,6 +10,7 @@ export interface View {
   readonly onEvent: Listener;
   planned(result: PlanResult): Promise<void>;
   applied(result: ApplyResult): void;
+  ran(result: RunResult): void;
   verified(result: VerifyResult): void;
   diagnostics(diagnostics: readonly Diagnostic[]): void;
   /** A remark for a person, which a stream leaves out. */

@@ -25,13 +25,19 @@ export function decodeNamedProvisioner(block: Block, diagnostics: Diagnostics): 
   checkName("provisioner", name, block.header, diagnostics);
   const content = contentWithConnection(block.body, PROVISIONER, diagnostics);
   const destroy = onlyBlock(content, "destroy", diagnostics);
+  const when = decodeWhen(content.attributes.get("when"), diagnostics);
+  if (when === "manual" && destroy) {
+    const detail =
+      "With when = manual nothing is recorded, so nothing is ever undone. Make the undo a runbook of its own.";
+    diagnostics.push(error("A runbook has no destroy block", detail, destroy.header));
+  }
   return {
     mode: "provisioner",
     type: "provisioner",
     name,
     provisionerType: decodeProvisionerType(type, block.header, diagnostics),
     ...decodePlacement(content, diagnostics),
-    when: decodeWhen(content.attributes.get("when"), diagnostics),
+    when,
     onFailure: decodeOnFailure(content, diagnostics),
     destroy: destroy && decodeDestroy(destroy, diagnostics),
     expect: hookIn(content, "expect", diagnostics),
@@ -80,7 +86,7 @@ function unquoteResources(expression: Expression): Expression {
 
 function decodeWhen(when: Attribute | undefined, diagnostics: Diagnostics): ProvisionerConfig["when"] {
   if (!when || keywordOf(bare(when.expression, [])) !== "destroy") {
-    return keyword(when, ["always", "once", "create"], diagnostics) ?? "create";
+    return keyword(when, ["always", "once", "manual", "create"], diagnostics) ?? "create";
   }
   const detail =
     "A named provisioner undoes its work in a destroy { } block. Move the commands there, and remove when.";

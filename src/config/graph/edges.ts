@@ -8,7 +8,15 @@ import type { Condition, HookConfig, ModuleTree, Reference, ResourceConfig, Roll
 import { referencesIn } from "../references.ts";
 import { actionNamed, CALLER } from "./actions.ts";
 import { attachedResources } from "./attachment.ts";
-import { type ActionNode, type BlockNode, type EdgeRole, isNamed, modulePrefix, type Node } from "./model.ts";
+import {
+  type ActionNode,
+  type BlockNode,
+  type EdgeRole,
+  isNamed,
+  isRunbook,
+  modulePrefix,
+  type Node,
+} from "./model.ts";
 import type { NodeTable } from "./nodes.ts";
 import { bindProvider, localNames } from "./provider-binding.ts";
 import { targetsOf } from "./reference-targets.ts";
@@ -217,7 +225,7 @@ export class EdgeCollector {
   }
 
   private link(to: Node | undefined, role: EdgeRole): void {
-    if (to) this.node.edges.push({ to, role, from: this.node.tree });
+    if (to && !isRunbook(to)) this.node.edges.push({ to, role, from: this.node.tree });
   }
 }
 

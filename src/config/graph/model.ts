@@ -135,6 +135,8 @@ export interface ReferenceGraph {
   readonly blocks: ReadonlyMap<string, BlockNode>;
   /** By label. */
   readonly actions: ReadonlyMap<string, ActionNode>;
+  /** The provisioners with `when = manual`, by label. No plan has them, so they are not among the nodes or the blocks. */
+  readonly runbooks: ReadonlyMap<string, BlockNode>;
   /** By `providerKey`. */
   readonly providers: ReadonlyMap<string, ProviderNode>;
 }
@@ -145,6 +147,10 @@ export function modulePrefix(tree: ModuleTree): string {
 
 export function isNamed(node: Node): boolean {
   return node.kind === "block" && (node.config.mode === "provisioner" || node.config.mode === "verify");
+}
+
+export function isRunbook(node: Node): boolean {
+  return node.kind === "block" && node.config.mode === "provisioner" && node.config.when === "manual";
 }
 
 /** The providers that some resource or action is bound to. The stock tools do not look into the block of any other. */

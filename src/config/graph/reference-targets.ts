@@ -2,7 +2,7 @@ import { formatName } from "../../addresses/address.ts";
 import { type Diagnostics, error, withCode } from "../../diagnostics/diagnostic.ts";
 import { didYouMean, suggest } from "../../diagnostics/suggestion.ts";
 import type { Module, ModuleTree, Reference } from "../model.ts";
-import { modulePrefix, type Node } from "./model.ts";
+import { isRunbook, modulePrefix, type Node } from "./model.ts";
 import type { NodeTable } from "./nodes.ts";
 
 const NOUNS = {
@@ -43,6 +43,11 @@ export function targetsOf(
     case "block": {
       const name = formatName(reference.block);
       const node = table.blocks.get(modulePrefix(tree) + name);
+      if (node && isRunbook(node)) {
+        const detail = `${name} has when = manual. No apply runs it, so it has no value, and nothing can wait for it.`;
+        diagnostics.push(error("Reference to a runbook", detail, reference.range));
+        return [];
+      }
       if (node) return [node];
       const unprefixed = [`data.${name}`, `ephemeral.${name}`].find((other) => module.blocks.has(other));
       const hint = unprefixed && suggest(unprefixed);

@@ -3,7 +3,6 @@ import { compareText } from "../../addresses/text-order.ts";
 import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
 import { type Diagnostic, error, hasErrors } from "../../diagnostics/diagnostic.ts";
-import { draftOf } from "../../state/edit.ts";
 import type { State } from "../../state/model.ts";
 import { migrateRuns } from "../../state/run-migration.ts";
 import { unmarkDeep } from "../../values/marks.ts";
@@ -21,8 +20,7 @@ import { resourceConfig } from "../model/block-config.ts";
 import type { EngineContext } from "../model/context.ts";
 import type { EarlierRounds } from "../model/deferral.ts";
 import { PlanDraft } from "../model/draft.ts";
-import { NO_ORIGIN_TABLE, NO_OWNERSHIP } from "../model/member.ts";
-import type { Plan, PlanOptions, ResourceChange, RunChange } from "../model/plan.ts";
+import { emptyPlan, type Plan, type PlanOptions, type ResourceChange, type RunChange } from "../model/plan.ts";
 import { Subjects } from "../providers/subjects.ts";
 import { planDestroy } from "../resources/deletions.ts";
 import { applyMoves, checkMovedAway } from "../resources/moves.ts";
@@ -58,33 +56,7 @@ export async function plan(
   earlier?: EarlierRounds,
   inspect?: Inspector,
 ): Promise<{ readonly plan: Plan; readonly diagnostics: Diagnostic[] }> {
-  const empty: Plan = {
-    options,
-    timestamp: earlier?.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z"),
-    variables: new Map(),
-    // A copy, since an apply may go on to edit the given one in place.
-    previousState: draftOf(state),
-    priorState: state,
-    resources: [],
-    runs: [],
-    invocations: [],
-    members: new Map(),
-    ownership: NO_OWNERSHIP,
-    origins: NO_ORIGIN_TABLE,
-    leftDeposed: [],
-    sources: new Map(),
-    verifications: [],
-    outputs: [],
-    drift: [],
-    relevantAttributes: [],
-    checks: [],
-    rollouts: [],
-    notes: [],
-    round: (earlier?.count ?? 0) + 1,
-    deferred: [],
-    unplanned: [],
-    errored: true,
-  };
+  const empty = emptyPlan(state, options, earlier);
   const start = { empty, decisions: new DeferralDecisions(), earlier };
   const work = async (session: Session): Promise<Plan | undefined> => {
     if (!(await validateAll(session, false)) || session.hasUnresolvedReferences()) return undefined;

@@ -7,7 +7,12 @@ import { Subjects } from "../providers/subjects.ts";
 import type { Session } from "./session.ts";
 
 /** Evaluates against a state as it stands: no refresh and no plan. `unstored` expands a block that it lacks. */
-export function stateEvaluator(session: Session, state: State, unstored?: Phase["narrow"]): Evaluator {
+export function stateEvaluator(
+  session: Session,
+  state: State,
+  unstored?: Phase["narrow"],
+  { lenient = true } = {},
+): Evaluator {
   const keys = new Map<string, InstanceKey[]>();
   for (const { address, current } of state.instances.values())
     if (current) append(keys, formatBlock(address), address.key);
@@ -15,7 +20,7 @@ export function stateEvaluator(session: Session, state: State, unstored?: Phase[
   return new Evaluator(session, {
     kind: "apply",
     timestamp: undefined,
-    lenient: true,
+    lenient,
     diagnostics: session.diagnostics,
     value: (block, key) => session.storedValue(state.instances.get(block.instanceId(key))),
     keys: (block) => keys.get(block.id)?.sort(compareKeys),

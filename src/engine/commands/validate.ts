@@ -39,9 +39,10 @@ export async function validateAll(session: Session, providerBlocks: boolean): Pr
     diagnostics,
     value: () => undefined,
   });
-  for (const node of graph.nodes) refuseStreamReferences(node, diagnostics);
+  const nodes = [...graph.nodes, ...graph.runbooks.values()];
+  for (const node of nodes) refuseStreamReferences(node, diagnostics);
   if (hasErrors(diagnostics)) return false;
-  await session.slots.all(graph.nodes, async (node) => {
+  await session.slots.all(nodes, async (node) => {
     const [module] = evaluator.instancesOf(node.tree);
     const rollout = node.kind === "block" ? rolloutOf(node) : node.kind === "expand" && node.call.rollout;
     if (module && rollout)

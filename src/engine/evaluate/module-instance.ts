@@ -87,7 +87,9 @@ export class ModuleInstance {
   block(name: string): BlockInstance | undefined {
     const existing = this.blocks.get(name);
     if (existing) return existing;
-    const node = this.evaluator.graph.blocks.get(modulePrefix(this.tree) + name);
+    const { blocks, runbooks } = this.evaluator.graph;
+    const label = modulePrefix(this.tree) + name;
+    const node = blocks.get(label) ?? runbooks.get(label);
     return node && memo(this.blocks, name, () => new BlockInstance(this, node));
   }
 

@@ -77,6 +77,8 @@ export interface Delegation {
   readonly record?: string | undefined;
   /** To be tried before the others, if it is among them. */
   readonly first?: RecordedDelegate | undefined;
+  /** Its block is a runbook, which like a check has no records. */
+  readonly unrecorded?: boolean | undefined;
   readonly once?: boolean | undefined;
   readonly limitMs?: number | undefined;
 }
@@ -170,7 +172,9 @@ export class Delegates {
     const isRecorded =
       recorded && !on?.hosts.some(({ connection, machine }) => machine || connection.value.whollyKnown);
     if (isRecorded ? recorded.group : on?.group)
-      return address.mode === "verify" ? this.neighbours(on?.hosts ?? [], delegation) : this.otherMembers(delegation);
+      return address.mode === "verify" || delegation.unrecorded
+        ? this.neighbours(on?.hosts ?? [], delegation)
+        : this.otherMembers(delegation);
     return isRecorded ? this.fromRecord(recorded, delegation) : on && this.fromValue(on.hosts, delegation);
   }
 

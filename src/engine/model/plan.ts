@@ -1,11 +1,19 @@
 import { formatInstance, type InstanceAddress, type Target } from "../../addresses/address.ts";
 import type { ProviderConfigAddress } from "../../addresses/provider.ts";
+import { draftOf } from "../../state/edit.ts";
 import type { CheckResult, State } from "../../state/model.ts";
 import type { RecordedMember } from "../../state/run-record.ts";
 import type { Path, Value } from "../../values/value.ts";
-import type { Deferred } from "./deferral.ts";
+import type { Deferred, EarlierRounds } from "./deferral.ts";
 import type { Invocation, InvokeRequest } from "./invocation.ts";
-import type { OriginTable, Ownership, PlannedMember, PlannedOn } from "./member.ts";
+import {
+  NO_ORIGIN_TABLE,
+  NO_OWNERSHIP,
+  type OriginTable,
+  type Ownership,
+  type PlannedMember,
+  type PlannedOn,
+} from "./member.ts";
 
 export type Action = "no-op" | "create" | "read" | "update" | "replace" | "delete" | "forget";
 
@@ -269,6 +277,37 @@ export interface Plan {
   readonly unplanned: readonly string[];
   /** An errored plan is partial: it can be shown, not applied. */
   readonly errored: boolean;
+}
+
+/** A plan that has nothing in it yet, and so counts as errored. */
+export function emptyPlan(state: State, options: PlanOptions, earlier?: EarlierRounds): Plan {
+  return {
+    options,
+    timestamp: earlier?.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z"),
+    variables: new Map(),
+    // A copy, since an apply may go on to edit the given one in place.
+    previousState: draftOf(state),
+    priorState: state,
+    resources: [],
+    runs: [],
+    invocations: [],
+    members: new Map(),
+    ownership: NO_OWNERSHIP,
+    origins: NO_ORIGIN_TABLE,
+    leftDeposed: [],
+    sources: new Map(),
+    verifications: [],
+    outputs: [],
+    drift: [],
+    relevantAttributes: [],
+    checks: [],
+    rollouts: [],
+    notes: [],
+    round: (earlier?.count ?? 0) + 1,
+    deferred: [],
+    unplanned: [],
+    errored: true,
+  };
 }
 
 /** Tells the objects of one instance apart. */

@@ -7,7 +7,7 @@ import type { Expression } from "../../syntax/tree.ts";
 import { formatNumber, toSafeInteger } from "../../values/number.ts";
 import { BOOL, NUMBER, STRING } from "../../values/type.ts";
 import { isSequence, type Value } from "../../values/value.ts";
-import type { BatchSize, Rollout, RolloutSettings } from "./model.ts";
+import type { BatchSize, Rollout, RolloutMember, RolloutSettings } from "./model.ts";
 
 /** While validating, an unknown argument is no mistake. */
 export function rolloutSettings(
@@ -92,7 +92,13 @@ function batchSize(value: Value): BatchSize | undefined {
  * The size of each batch: the smallest that any of the rollouts allows. A percentage is of the members that stay, or for
  * a batch that leaves, of all. It is rounded down, and at least one.
  */
-export function batchSizes({ settings, members }: Rollout): (index: number, leaving: boolean) => number {
+export function batchSizes({
+  settings,
+  members,
+}: Pick<Rollout, "settings"> & { readonly members: readonly Pick<RolloutMember, "role">[] }): (
+  index: number,
+  leaving: boolean,
+) => number {
   const staying = members.filter(({ role }) => role !== "leaving").length;
   return (index, leaving) => {
     const allowed = settings.map(({ sizes }) => {

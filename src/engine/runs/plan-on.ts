@@ -18,6 +18,7 @@ import type { NamedHost } from "../hosts/on-value.ts";
 import { lazy, memo } from "../model/maps.ts";
 import type { PlannedOn } from "../model/member.ts";
 import type { PlannedUndo, RunChange } from "../model/plan.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import { everSucceeded } from "./run-value.ts";
 
 const OWN_GROUP: PlannedOn = { group: true, hosts: [], machines: [] };
@@ -121,20 +122,7 @@ export class OnPlanner {
   }
 
   private describe(on: On): PlannedOn {
-    const { secrets } = this.planning.session;
-    const label = ({ connection, machine }: NamedHost): string => {
-      const isHidden = ["type", "host", "port"].some(
-        (name) => !connection.get(name).whollyKnown || connection.get(name).marks,
-      );
-      if (isHidden) return machine ? idOfInstance(machine) : "a host that cannot be shown yet";
-      return secrets.mask(hostLabel(connectionFrom(connection, secrets)));
-    };
-    if (on.group) return OWN_GROUP;
-    return memo(this.described, on, () => ({
-      group: false,
-      hosts: on.hosts.map(label),
-      machines: on.hosts.flatMap(({ machine }) => (machine ? idOfInstance(machine) : [])),
-    }));
+    return memo(this.described, on, () => describeOn(on, this.planning.session.secrets));
   }
 
   private describeRecorded({ group, hosts }: RecordedOn): PlannedOn {
@@ -174,6 +162,23 @@ export function undoOn(evaluator: Evaluator, address: InstanceAddress): (Express
   return config?.mode === "provisioner" && config.destroy ? onOf(config, config.destroy) : [];
 }
 
-function soleHost({ hosts }: PlannedOn): string | undefined {
+/** An `on` as a plan shows it. */
+export function describeOn(on: On, secrets: Secrets): PlannedOn {
+  const label = ({ connection, machine }: NamedHost): string => {
+    const isHidden = ["type", "host", "port"].some(
+      (name) => !connection.get(name).whollyKnown || connection.get(name).marks,
+    );
+    if (isHidden) return machine ? idOfInstance(machine) : "a host that cannot be shown yet";
+    return secrets.mask(hostLabel(connectionFrom(connection, secrets)));
+  };
+  if (on.group) return OWN_GROUP;
+  return {
+    group: false,
+    hosts: on.hosts.map(label),
+    machines: on.hosts.flatMap(({ machine }) => (machine ? idOfInstance(machine) : [])),
+  };
+}
+
+export function soleHost({ hosts }: PlannedOn): string | undefined {
   return hosts.length === 1 ? hosts[0] : undefined;
 }

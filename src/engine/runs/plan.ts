@@ -5,7 +5,6 @@ import { decodeRun } from "../../state/run-codec.ts";
 import { uploadHost } from "../../state/run-record.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import { connectionFrom, hostLabel } from "../hosts/connection.ts";
 import { isStandIn } from "../hosts/forecast.ts";
 import { LocalFiles } from "../hosts/local-files.ts";
 import { decideRun } from "./decision.ts";
@@ -21,7 +20,7 @@ import { type Match, RecordFinder } from "./record-finder.ts";
 import { everSucceeded, noRunValue, pendingRunValue, runValue } from "./run-value.ts";
 import { isIdentityUnknown } from "./same-member.ts";
 import { Sources } from "./sources.ts";
-import type { RunSpec } from "./spec.ts";
+import { plannedHost } from "./spec.ts";
 import { spareTeardowns } from "./teardown.ts";
 import { type ChosenRun, WantedRuns } from "./wanted.ts";
 import { warnOfOnce, warnOfUnnoticedChange } from "./warnings.ts";
@@ -170,7 +169,7 @@ export class RunPlanner {
       keptFiles: kept.length > 0 && !isDoneOnce ? kept : undefined,
       prunedFiles: pruned.length > 0 && !isDoneOnce ? pruned : undefined,
       object: member.machine,
-      host: this.hostOf(spec),
+      host: plannedHost(spec, this.planning.session.secrets),
       before: earlier ? runValue(refreshed ?? earlier, earlier.sensitive || spec.sensitive) : noRunValue(),
       after,
     });
@@ -181,12 +180,5 @@ export class RunPlanner {
   private isRequested(address: InstanceAddress): boolean {
     const { requested } = this.planning.draft;
     return requested.has(formatInstance(address)) || requested.has(formatInstance({ ...address, key: undefined }));
-  }
-
-  private hostOf({ config, connection }: RunSpec): string | undefined {
-    if (config.provisionerType === "local-exec" || !connection) return "local";
-    const parts = ["type", "host", "port"].map((name) => connection.get(name));
-    if (parts.some((part) => part.kind === "unknown" || part.marks)) return undefined;
-    return hostLabel(connectionFrom(connection, this.planning.session.secrets));
   }
 }

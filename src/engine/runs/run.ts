@@ -13,11 +13,10 @@ import {
 import { wholeDependencies } from "../dependencies/written-keys.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { addressOf, known } from "../hosts/addresses.ts";
-import { connectionFrom, hostId, hostLabel, recordedHost } from "../hosts/connection.ts";
+import { connectionFrom, hostId, recordedHost } from "../hosts/connection.ts";
 import type { Delegation } from "../hosts/delegates.ts";
 import { diagnose } from "../hosts/diagnose.ts";
 import type { ChooseHost } from "../hosts/execute.ts";
-import { failedCommand } from "../hosts/failed-command.ts";
 import type { Machine } from "../hosts/hosts.ts";
 import { sudoOf } from "../hosts/sudo.ts";
 import { newSalt, randomId } from "../model/hashing.ts";
@@ -28,10 +27,11 @@ import { ConnectError, type Connection } from "../ports/transport.ts";
 import { tryAdoption } from "./adopt.ts";
 import type { RunApplying } from "./applying.ts";
 import { saltedFacts } from "./drift.ts";
-import { failedProbe, renderExpect } from "./expect-spec.ts";
+import { renderExpect } from "./expect-spec.ts";
 import { fingerprints } from "./inputs.ts";
 import { leftFiles } from "./left-files.ts";
 import type { NewAddresses } from "./new-addresses.ts";
+import { describeRunFailure } from "./run-failure.ts";
 import { executeRun, type JobResult, triesOf } from "./run-job.ts";
 import { everSucceeded, runValue } from "./run-value.ts";
 import type { RunSpec } from "./spec.ts";
@@ -349,19 +349,17 @@ export class Run {
     return diagnose(setting, context.step, { ...spec, connection, machine, delegation });
   }
 
-  private report({ failure, problem, failedExpect }: JobResult, failed: boolean, diagnosis: string): void {
-    if (!failure) return;
+  private report(job: JobResult, failed: boolean, diagnosis: string): void {
+    if (!job.failure) return;
     const { applying, connection, spec, task } = this;
     const id = formatInstance(task.change.address);
     const host = task.change.on ? this.placed && uploadHost(this.placed) : connection;
-    const where = host && spec.config.provisionerType !== "local-exec" ? ` on ${hostLabel(host)}` : "";
-    const { range, name } = (failedExpect ? failedProbe : failedCommand)(spec, failure);
-    const hidden =
-      spec.sensitive && !applying.session.context.showSensitive
-        ? "\nIts output is sensitive; -show-sensitive shows it."
-        : "";
-    const detail = `${problem}${name === undefined ? "" : `\nFailed at: ${name}`}${diagnosis}${hidden}`;
-    const summary = applying.session.secrets.mask(`${id} failed${where}`);
+    const { summary, detail, range } = describeRunFailure(
+      applying.session,
+      { id, spec, host, diagnosis },
+      job,
+      job.failure,
+    );
     this.context.diagnostics.push({ ...(failed ? error : warning)(summary, detail, range), address: id });
   }
 }

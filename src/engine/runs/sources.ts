@@ -12,7 +12,7 @@ export class Sources {
 
   constructor(private readonly diagnostics: Diagnostics) {}
 
-  note({ config, given }: RunSpec, { files, mayChange }: SpecSetting): void {
+  note({ config, given }: RunSpec, { files, mayChange }: Pick<SpecSetting, "files" | "mayChange">): void {
     const uploads = uploadArguments(config.provisionerType, given);
     const named = [
       ...pathsIn(given, "script"),

@@ -6,7 +6,13 @@ import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { type Member, objectAddressOf, objectValueOf } from "../evaluate/expansion.ts";
 import { Arguments } from "../hosts/arguments.ts";
 import { checkEnvironment, inlineCommands, scriptPaths } from "../hosts/commands.ts";
-import { checkConnection, namedConnection, reportNoConnection } from "../hosts/connection.ts";
+import {
+  checkConnection,
+  connectionFrom,
+  hostLabel,
+  namedConnection,
+  reportNoConnection,
+} from "../hosts/connection.ts";
 import { checkHook, checkRecordedHook, hookArguments, needsHost } from "../hosts/hook-spec.ts";
 import { cleanScript, digestOf, type LocalFiles } from "../hosts/local-files.ts";
 import { EXPECT_SCHEMA, NAMED_SCHEMAS } from "../hosts/schemas.ts";
@@ -150,6 +156,14 @@ export function identityOf(member: Member, connection: Arguments | undefined): I
   const id = idOf(objectValueOf(member));
   if (id !== undefined || member.source || !connection) return id;
   return connection.get("host").kind === "unknown" ? { unknown: true } : (connection.text("host") ?? "local");
+}
+
+/** A run's host as a plan shows it. Undefined if that is unknown or sensitive. */
+export function plannedHost({ config, connection }: RunSpec, secrets: Secrets): string | undefined {
+  if (config.provisionerType === "local-exec" || !connection) return "local";
+  const parts = ["type", "host", "port"].map((name) => connection.get(name));
+  if (parts.some((part) => part.kind === "unknown" || part.marks)) return undefined;
+  return hostLabel(connectionFrom(connection, secrets));
 }
 
 export function looksSecret(text: string | undefined, secrets: Secrets): boolean {

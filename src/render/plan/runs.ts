@@ -95,7 +95,7 @@ function verdict(change: RunChange): string {
   }
   if (action === "undo") return undone ? undone + onHost(undo) : "will be forgotten: it has nothing to undo";
   if (change.adoption?.kind === "holds") return `will be adopted${onHost(change)}`;
-  const runs = action === "may-run" ? "may run" : reason?.kind === "first" ? "will run" : "will run again";
+  const runs = action === "may-run" ? "may run" : !reason || reason.kind === "first" ? "will run" : "will run again";
   if (!undone) return runs + onHost(change);
   const elsewhere = onHost(undo) === onHost(change) ? "" : onHost(undo);
   return `${undone}${elsewhere}, and ${undo.certain ? "then run again" : runs}${onHost(change)}`;

@@ -22,7 +22,7 @@ export type RecordEntry =
   | {
       readonly type: "begin";
       readonly format: number;
-      readonly operation: "apply" | "destroy" | "verify";
+      readonly operation: "apply" | "destroy" | "verify" | "run";
       readonly project: string;
       readonly workspace: string;
       readonly startedAt: number;

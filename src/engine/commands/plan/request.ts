@@ -47,7 +47,9 @@ function checkTargeting({ draft, options, session }: Planning): void {
     diagnostics.push(
       warning(
         "Address matches nothing",
-        `Neither the configuration nor the state has ${name}.${didYouMean(name, labels)}`,
+        target.kind === "block" && graph.runbooks.has(formatStatic(target))
+          ? `${name} has when = manual, so no plan has it. Use "stemform run".`
+          : `Neither the configuration nor the state has ${name}.${didYouMean(name, labels)}`,
       ),
     );
   }
