@@ -6,6 +6,7 @@ import { expressionsInBody } from "../body-expressions.ts";
 import { hooksOf } from "../hooks.ts";
 import type { Condition, HookConfig, ModuleTree, Reference, ResourceConfig, RolloutConfig } from "../model.ts";
 import { referencesIn } from "../references.ts";
+import { isTunnel } from "../tunnel.ts";
 import { actionNamed, CALLER } from "./actions.ts";
 import { attachedResources } from "./attachment.ts";
 import {
@@ -141,7 +142,7 @@ export class EdgeCollector {
     this.conditions([...config.preconditions, ...config.postconditions]);
     this.rollout(config.rollout);
     const provision: Site = { role: "provision", from: tree };
-    this.body(config.connection, provision);
+    this.body(config.connection, isTunnel(config) ? this.value : provision);
     for (const provisioner of config.provisioners) {
       if (provisioner.when === "destroy") continue;
       this.body(provisioner.body, provision);

@@ -8,6 +8,7 @@ import { isCovered } from "../dependencies/targets.ts";
 import { Delegates } from "../hosts/delegates.ts";
 import { Hosts, madeBy } from "../hosts/hosts.ts";
 import { LocalFiles } from "../hosts/local-files.ts";
+import { Tunnels } from "../hosts/tunnels.ts";
 import type { EngineContext } from "../model/context.ts";
 import type { Plan } from "../model/plan.ts";
 import { StateRecorder } from "../model/state-recorder.ts";
@@ -70,7 +71,7 @@ async function carryOut(session: Session, plan: Plan, recorder: StateRecorder): 
   const { applying, present } = startApplying(session, plan, recorder, files);
   const { evaluator } = applying;
   session.evaluator = evaluator;
-  const openings = new Openings(session, evaluator, applying.subjects);
+  const openings = new Openings(session, evaluator, applying.subjects, new Tunnels(session, applying.hosts));
   const local = new LocalEnvironment(applying);
   const order = await checkedOrder(applying, openings, local);
   diagnostics.push(...order.diagnostics.filter(({ severity }) => severity === "error"));

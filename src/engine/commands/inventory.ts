@@ -50,7 +50,7 @@ export async function connections(
           current && targetContains(target, address) && (address.mode === "managed" || target.kind === "block"),
       )
       .sort((left, right) => compareInstances(left.address, right.address));
-    await openingsOf(session, evaluator).openFor(
+    await openingsOf(session, evaluator, pins).openFor(
       new Set(named.flatMap(({ address }) => evaluator.blockAt(address)?.node ?? [])),
     );
     const hosts: ReachableHost[] = [];

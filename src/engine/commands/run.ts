@@ -62,7 +62,8 @@ async function carryOut(
   const evaluator = stateEvaluator(session, state, undefined, { lenient: false });
   session.noteStored(state);
   const checks = [...graph.blocks.values()].filter(({ config }) => rollout && config.mode === "verify");
-  await openingsOf(session, evaluator).openFor([node, ...checks]);
+  const hosts = new Hosts(session, state);
+  await openingsOf(session, evaluator, hosts).openFor([node, ...checks]);
   const choosing = { session, evaluator, origins: new InstanceOrigins(), files: new LocalFiles(context.files) };
   const all = await runsOf(choosing, node, target);
   const paces =
@@ -99,7 +100,6 @@ async function carryOut(
     return new Map([...(inventory ?? []), ["STEMFORM_STATE", await writer.publish(writer.position)]]);
   });
   const stateId = `${state.lineage} ${context.workspace} ${state.lineage === "" ? context.files.workingDirectory : ""}`;
-  const hosts = new Hosts(session, state);
   const delegates = standingDelegates(session, hosts, state, evaluator);
   const execution = new RunbookExecution({
     session,

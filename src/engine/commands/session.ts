@@ -1,5 +1,6 @@
 import type { BlockNode, ReferenceGraph } from "../../config/graph/model.ts";
 import { buildGraph } from "../../config/graph.ts";
+import { isTunnel } from "../../config/tunnel.ts";
 import { type Diagnostic, DiagnosticError, type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { impliedType } from "../../schema/implied-type.ts";
@@ -11,6 +12,7 @@ import { withMarks } from "../../values/marks.ts";
 import { EPHEMERAL, SENSITIVE, type Value } from "../../values/value.ts";
 import type { EvaluationSetting, Evaluator } from "../evaluate/evaluator.ts";
 import { ProviderFunctions } from "../evaluate/provider-functions.ts";
+import { TUNNEL_SCHEMA } from "../hosts/tunnel-spec.ts";
 import type { EngineContext } from "../model/context.ts";
 import type { EngineEvent, Step } from "../model/events.ts";
 import type { ChangeServices } from "../model/services.ts";
@@ -46,6 +48,7 @@ export class Session implements EvaluationSetting, ChangeServices {
   }
 
   schemaOf(node: BlockNode): ResourceSchema | undefined {
+    if (isTunnel(node.config)) return TUNNEL_SCHEMA;
     return node.provider && typeSchema(this.providers.schema(node.provider.node.address.source), node.config);
   }
 

@@ -1,6 +1,8 @@
 import { compareKeys, formatBlock, type InstanceKey } from "../../addresses/address.ts";
 import type { State } from "../../state/model.ts";
 import { Evaluator, type Phase } from "../evaluate/evaluator.ts";
+import type { Hosts } from "../hosts/hosts.ts";
+import { Tunnels } from "../hosts/tunnels.ts";
 import { append } from "../model/maps.ts";
 import { Openings } from "../providers/ephemerals.ts";
 import { Subjects } from "../providers/subjects.ts";
@@ -28,6 +30,7 @@ export function stateEvaluator(
   });
 }
 
-export function openingsOf(session: Session, evaluator: Evaluator): Openings {
-  return new Openings(session, evaluator, new Subjects(session.providers, evaluator, session.diagnostics));
+export function openingsOf(session: Session, evaluator: Evaluator, hosts: Hosts): Openings {
+  const subjects = new Subjects(session.providers, evaluator, session.diagnostics);
+  return new Openings(session, evaluator, subjects, new Tunnels(session, hosts));
 }

@@ -1,5 +1,6 @@
 import { type BlockNode, type Node, type ProviderNode, usedProviders } from "../../config/graph/model.ts";
 import type { ResourceConfig } from "../../config/model.ts";
+import { isTunnel } from "../../config/tunnel.ts";
 import { type Diagnostic, type Diagnostics, error, hasErrors, warning } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { decodeBody } from "../../schema/decode.ts";
@@ -12,6 +13,7 @@ import { checkConditions } from "../evaluate/conditions.ts";
 import { Evaluator } from "../evaluate/evaluator.ts";
 import { force } from "../evaluate/force.ts";
 import type { ModuleInstance } from "../evaluate/module-instance.ts";
+import { validateTunnel } from "../hosts/tunnel-spec.ts";
 import { resourceConfig, rolloutOf } from "../model/block-config.ts";
 import type { EngineContext } from "../model/context.ts";
 import { decodeProviderConfig } from "../providers/pool.ts";
@@ -122,6 +124,7 @@ async function validateResource(
     checkConditions(config.preconditions, scope, unheard, conditions);
     checkConditions(config.postconditions, withSelf, unheard, conditions);
     own.push(...conditions.filter((found) => found.severity === "error"));
+    if (isTunnel(config)) return void validateTunnel(config, scope, own);
     validateNested(config, withSelf, own);
     for (const trigger of config.actionTriggers) conditionHolds(trigger, withSelf, own);
     validateIgnored(config, schema, own);

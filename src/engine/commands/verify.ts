@@ -24,7 +24,8 @@ export async function verify(
     const evaluator = stateEvaluator(session, state);
     session.noteStored(state);
     const nodes = [...session.graph.blocks.values()].filter((node) => node.config.mode === "verify");
-    await openingsOf(session, evaluator).openFor(nodes);
+    const hosts = new Hosts(session, state);
+    await openingsOf(session, evaluator, hosts).openFor(nodes);
     const checks = await evaluator.run(session.diagnostics, (own) =>
       chosen(checksOf(evaluator, nodes, own), targets, own),
     );
@@ -34,7 +35,6 @@ export async function verify(
       inventory ??= context.serveInventory?.(() => inventoryOf(evaluator, state, []));
       return (await inventory) ?? new Map();
     };
-    const hosts = new Hosts(session, state);
     const delegates = standingDelegates(session, hosts, state, evaluator);
     return runAll({ session, hosts, delegates, localEnvironment }, checks);
   });

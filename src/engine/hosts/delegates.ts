@@ -15,10 +15,10 @@ import { idOfInstance } from "../dependencies/machines.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import type { Step } from "../model/events.ts";
 import { memo } from "../model/maps.ts";
-import { idOf } from "../model/object-id.ts";
 import type { Reporting } from "../model/services.ts";
 import { ConnectError, type Connection } from "../ports/transport.ts";
 import { addressOf } from "./addresses.ts";
+import { candidateOf, idText } from "./candidate.ts";
 import { connectionFrom, hostId, namedConnection, recordedHost } from "./connection.ts";
 import type { ChooseHost } from "./execute.ts";
 import { type Candidate, type Candidates, firstAnswering } from "./first-answering.ts";
@@ -284,14 +284,8 @@ export class Delegates {
 
   private candidateFor(named: NamedHost, own: string | undefined): Candidate {
     const { hosts, session } = this.setting;
-    const connection = connectionFrom(named.connection, session.secrets);
-    const machine = {
-      object: named.machine && idOfInstance(named.machine),
-      identity: idText(named) ?? connection.host,
-    };
     return {
-      connection,
-      machine: hosts.knownAs(machine, recordedHost(connection, undefined)),
+      ...candidateOf(named, hosts, session.secrets),
       own: own !== undefined && addressOf(named.connection) === own,
     };
   }
@@ -312,11 +306,6 @@ interface Member {
   /** It is deposed. */
   readonly old: boolean;
   readonly tainted: boolean;
-}
-
-function idText({ element }: NamedHost): string | undefined {
-  const id = idOf(element.value());
-  return typeof id === "string" ? id : undefined;
 }
 
 function idOfHost(connection: Connection): string {

@@ -38,7 +38,7 @@ export class Hosts {
     /** Told when a machine's key is accepted in place of another. */
     private readonly onNewKey?: (machine: Machine, host: RecordedHost) => void,
     /** Whether this apply may have made the machine. */
-    private readonly mayBeNew?: (machine: Machine) => boolean,
+    readonly mayBeNew?: (machine: Machine) => boolean,
   ) {
     const records = [...state.instances.values()].flatMap(({ address, current }) =>
       address.mode === "provisioner" && current ? decodeRun(current, address) : [],

@@ -1,6 +1,7 @@
 import type { InstanceKey } from "../../addresses/address.ts";
 import { type BlockNode, edgesRead, type Node } from "../../config/graph/model.ts";
 import { blocksBehind } from "../../config/graph/upstream.ts";
+import { isTunnel } from "../../config/tunnel.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { memo } from "../model/maps.ts";
@@ -37,10 +38,15 @@ export class Openings {
     private readonly session: ChangeServices,
     private readonly evaluator: Evaluator,
     private readonly subjects: Subjects,
+    private readonly tunnels: { open(instance: { block: BlockInstance; key: InstanceKey }): Promise<boolean> },
   ) {}
 
   open(block: BlockInstance, key: InstanceKey): Promise<boolean> {
-    return memo(this.opened, block.instanceId(key), () => openInstance(this.session, this.subjects, block, key));
+    return memo(this.opened, block.instanceId(key), () =>
+      isTunnel(block.node.config)
+        ? this.tunnels.open({ block, key })
+        : openInstance(this.session, this.subjects, block, key),
+    );
   }
 
   /** Opens what these nodes read, such as a connection's key, outside any graph of operations. */

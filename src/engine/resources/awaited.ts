@@ -2,6 +2,7 @@ import { formatModule, type InstanceAddress } from "../../addresses/address.ts";
 import type { BlockNode, Edge } from "../../config/graph/model.ts";
 import { blocksBehind } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
+import { isTunnel } from "../../config/tunnel.ts";
 import type { Orphan } from "../dependencies/orphans.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
@@ -44,9 +45,10 @@ export function awaitsChange(
 
 /** A block that it names stands for itself alone. A module, and all that its own module's call names, stand for all behind them. */
 function awaitedEdges(node: BlockNode): { readonly named: readonly BlockNode[]; readonly deep: readonly Edge[] } {
-  const own = node.edges.filter(
-    ({ role, to }) => role === "order" || (role === "value" && to.kind === "block" && to.config.mode === "managed"),
-  );
+  // A tunnel can go through a machine that is being updated, so only its `depends_on` counts here.
+  const isNamedResource = ({ role, to }: Edge): boolean =>
+    role === "value" && to.kind === "block" && to.config.mode === "managed" && !isTunnel(node.config);
+  const own = node.edges.filter((edge) => edge.role === "order" || isNamedResource(edge));
   const deep = own.filter(({ to }) => to.kind !== "block" || to.config.mode === "verify");
   const enclosing = (from: readonly Edge[]): Edge | undefined =>
     from.find(({ role, to }) => role === "structure" && to.kind === "expand");

@@ -1,12 +1,11 @@
 import type { BlockNode, ProviderNode } from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
+import { isTunnel } from "../../config/tunnel.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import { expand, type Member } from "../evaluate/expansion.ts";
 import { decodeProviderConfig } from "../providers/pool.ts";
 import { type Awaited, awaitedValues, isDeferring, isUnopened } from "./awaited.ts";
-
-const TUNNEL = "stemform_tunnel";
 
 /**
  * Defers a provider that must not even be tried with an unknown configuration. Any other is tried, as Terraform
@@ -28,7 +27,7 @@ export async function deferUnknownProvider(planning: Planning, node: ProviderNod
 }
 
 export function isClosedTunnel(planning: Planning, node: BlockNode): boolean {
-  return node.config.mode === "ephemeral" && node.config.type === TUNNEL && isUnopened(planning, node);
+  return isTunnel(node.config) && isUnopened(planning, node);
 }
 
 /** What a provider's configuration waits for. Undefined if it is known, or if this round would not make it so. */

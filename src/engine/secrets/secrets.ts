@@ -32,6 +32,11 @@ export class Secrets {
     for (const form of whole.length < HEAD_LENGTH ? [] : disguisesOf(whole)) this.#addForm(form, false);
   }
 
+  /** For a text that is no secret though its value is ephemeral, such as the 127.0.0.1 of a tunnel. */
+  exempt(text: string): void {
+    this.#added.add(text);
+  }
+
   mask(text: string): string {
     return this.maskWords(maskSpans(text, this.#index.find(text)));
   }

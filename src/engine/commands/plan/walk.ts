@@ -2,6 +2,7 @@ import { formatInstance, formatStatic, type InstanceKey } from "../../../address
 import type { ActionNode, BlockNode, ExpandNode, Node } from "../../../config/graph/model.ts";
 import { upstreamBlocks } from "../../../config/graph/upstream.ts";
 import type { OutputConfig, ResourceConfig } from "../../../config/model.ts";
+import { isTunnel } from "../../../config/tunnel.ts";
 import type { StoredInstance } from "../../../state/model.ts";
 import type { Value } from "../../../values/value.ts";
 import type { Planning } from "../../dependencies/planning.ts";
@@ -18,6 +19,7 @@ import { planLeftovers } from "../../resources/deletions.ts";
 import { importsFor, reportImportWithoutTarget } from "../../resources/imports.ts";
 import { planManaged } from "../../resources/managed.ts";
 import { PreDestroyPlan } from "../../resources/pre-destroy-plan.ts";
+import { planTunnel } from "../../resources/tunnel.ts";
 import { keepSettled } from "../../rounds/settled.ts";
 import { deferForKeys } from "../../rounds/unknown-keys.ts";
 import { deferUnknownProvider } from "../../rounds/unknown-providers.ts";
@@ -187,6 +189,7 @@ export class PlanWalk {
       if (settled) return settled;
       if (config.mode === "data" && preDestroy) return readBeforeDestroy(planning, preDestroy, block, config, key);
       if (config.mode === "data") return planData(planning, block, config, key);
+      if (isTunnel(config)) return planTunnel(planning, { block, key }, config);
       if (config.mode === "ephemeral") return openInstance(session, subjects, block, key);
       return planManaged(
         planning,
