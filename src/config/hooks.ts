@@ -12,6 +12,7 @@ export function hooksOf(config: BlockConfig): HookConfig[] {
 
 /** False for a run or a check all of whose commands are written for this machine. */
 export function mayConnect(config: BlockConfig): boolean {
+  if (config.mode !== "verify" && Object.values(config.rollout?.hooks ?? {}).some(isRemote)) return true;
   if (config.mode === "provisioner" && config.provisionerType !== "local-exec") return true;
   return (config.mode === "verify" && config.on !== undefined) || isRemote(config) || hooksOf(config).some(isRemote);
 }

@@ -94,10 +94,14 @@ export interface GateConfig {
   readonly range: Range;
 }
 
+export const ROLLOUT_HOOKS = ["last", "before", "after"] as const;
+export type RolloutHook = (typeof ROLLOUT_HOOKS)[number];
+
 export interface RolloutConfig {
   readonly batch: Expression;
   readonly gates: readonly GateConfig[];
   readonly soak: Expression | undefined;
+  readonly hooks: Readonly<Partial<Record<RolloutHook, HookConfig>>>;
   readonly maxFailures: Expression | undefined;
   readonly paceNew: Expression | undefined;
   readonly range: Range;

@@ -98,9 +98,8 @@ export function withObject(
   return { ...base, deposed };
 }
 
-export function notesOf(
-  progress: InstanceNotes["progress"],
-  triggers: InstanceNotes["triggers"],
-): InstanceNotes | undefined {
-  return progress || triggers ? { progress, triggers } : undefined;
+/** Undefined if no note is left. */
+export function withNotes(notes: InstanceNotes | undefined, change: InstanceNotes): InstanceNotes | undefined {
+  const changed = { ...notes, ...change };
+  return Object.values(changed).some((note) => note !== undefined) ? changed : undefined;
 }

@@ -1,6 +1,7 @@
 import type { InstanceAddress } from "../addresses/address.ts";
 import type { ProviderConfigAddress } from "../addresses/provider.ts";
 import type { Path, Value } from "../values/value.ts";
+import type { RecordedHooks } from "./run-record.ts";
 
 /** Keys that this version does not know, each with its JSON text. They are written back as they came. */
 export type UnknownKeys = ReadonlyMap<string, string>;
@@ -11,6 +12,8 @@ export interface InstanceNotes {
   readonly progress?: { readonly done: number; readonly started: boolean } | undefined;
   /** Salted hashes of the `replace_triggered_by` values that are not resources, by the expression's text. */
   readonly triggers?: ReadonlyMap<string, string> | undefined;
+  /** Those of a rollout in its `lifecycle`, or in the call of its module. */
+  readonly hooks?: RecordedHooks | undefined;
 }
 
 /** One remote object. Immutable, so its serialised form can be cached by identity. */

@@ -7,6 +7,7 @@ import type { Path, PathStep } from "../values/value.ts";
 import { Fields, ShapeError } from "./fields.ts";
 import { unknownMembers } from "./json-layout.ts";
 import type { InstanceNotes, StoredObject } from "./model.ts";
+import { hooksJson, readHooks } from "./rollout-hooks.ts";
 import { shownDependency, storedDependency } from "./run-names.ts";
 
 const NOTES_FORMAT = 1;
@@ -101,8 +102,9 @@ function pathText(path: Path): string {
 
 function readNotes(fields: Fields, address: string): InstanceNotes {
   refuseNewerFormat(`The "stemform" key of ${address}`, fields.count("format"), NOTES_FORMAT);
-  const progress = fields.child("progress");
+  const [progress, hooks] = [fields.child("progress"), fields.child("hooks")];
   return {
+    hooks: hooks && readHooks(hooks),
     progress: progress && { done: progress.count("done"), started: progress.flag("started") },
     triggers: fields.raw("triggers") === undefined ? undefined : fields.textMap("triggers"),
   };
@@ -111,5 +113,7 @@ function readNotes(fields: Fields, address: string): InstanceNotes {
 function notesMember(notes: InstanceNotes | undefined): string {
   const progress = notes?.progress && { done: notes.progress.done, started: notes.progress.started };
   const triggers = notes?.triggers?.size ? sortedMap(notes.triggers) : undefined;
-  return progress || triggers ? `,"stemform":${stringifyJson({ format: NOTES_FORMAT, progress, triggers })}` : "";
+  const hooks = notes?.hooks && hooksJson(notes.hooks);
+  if (!progress && !triggers && !hooks) return "";
+  return `,"stemform":${stringifyJson({ format: NOTES_FORMAT, progress, triggers, hooks })}`;
 }

@@ -12,6 +12,7 @@ import { memberFields, readMember } from "./member-codec.ts";
 import type { StoredObject } from "./model.ts";
 import { refuseNewerFormat } from "./object-codec.ts";
 import { objectJson } from "./object-json.ts";
+import { hooksJson, readHooks } from "./rollout-hooks.ts";
 import type { Fingerprint, RecordedFile, RecordedGate, RecordedUndo, RunRecord } from "./run-record.ts";
 
 /** Format 2 added the member and groups of files. A record without a member is written as format 1 until it is migrated. */
@@ -33,7 +34,11 @@ export function encodeRun(record: RunRecord, options: { readonly dependencies: r
     tainted: false,
     schemaVersion: 0,
     attributes: stringifyJson({ id: record.id, input, output: null, triggers_replace: null }),
-    sensitivePaths: [...(record.sensitive ? [inputPath("output")] : []), ...(record.undo ? [inputPath("undo")] : [])],
+    sensitivePaths: [
+      ...(record.sensitive ? [inputPath("output")] : []),
+      ...(record.undo ? [inputPath("undo")] : []),
+      ...(record.hooks ? [inputPath("hooks")] : []),
+    ],
     private: undefined,
     dependencies: options.dependencies,
     createBeforeDestroy: false,
@@ -44,7 +49,8 @@ export function encodeRun(record: RunRecord, options: { readonly dependencies: r
 
 /** A stored record with other contents. All else about the stored object stays. */
 export function reencodeRun(object: StoredObject, record: RunRecord): StoredObject {
-  const amended = { ...object, attributes: encodeRun(record, object).attributes };
+  const { attributes, sensitivePaths } = encodeRun(record, object);
+  const amended = { ...object, attributes, sensitivePaths };
   records.set(amended, record);
   return amended;
 }
@@ -101,6 +107,7 @@ export function recordJson(record: RunRecord): Json {
     delegate: record.delegate && delegateJson(record.delegate),
     in_group: record.inGroup,
     founding: record.founding,
+    hooks: record.hooks && hooksJson(record.hooks),
     sudo: record.sudo !== false,
     run_as: typeof record.sudo === "string" ? record.sudo : undefined,
     salt: record.salt,
@@ -123,6 +130,7 @@ export function readRecord(id: string, fields: Fields): RunRecord {
   const delegate = fields.child("delegate");
   const undo = fields.child("undo");
   const member = fields.child("member");
+  const hooks = fields.child("hooks");
   const gates = fields.entries("gates");
   const inputs = readFingerprints(fields, "inputs");
   const grouped = fields.list("file_groups").flatMap((json) => ungroupFiles(readGroup(json), inputs));
@@ -138,6 +146,7 @@ export function readRecord(id: string, fields: Fields): RunRecord {
     host: host && readHost(host),
     delegate: delegate && readDelegate(delegate),
     inGroup: fields.raw("in_group") === true || undefined,
+    hooks: hooks && readHooks(hooks),
     founding: fields.raw("founding") === true || undefined,
     sudo: fields.optionalText("run_as") ?? fields.flag("sudo"),
     salt: fields.text("salt"),

@@ -75,6 +75,27 @@ export interface RecordedUndo extends Hook {
   readonly skipsTeardown?: boolean | undefined;
 }
 
+/** A hook of a rollout, as rendered for one member. */
+export interface MemberHook extends Hook {
+  /** The address of the run or the machine that it was rendered for. */
+  readonly instance: string;
+  /** Its rollout stands in the call of a module around that machine. */
+  readonly inCall: boolean;
+  /** The member's own host. */
+  readonly host: RecordedHost | undefined;
+}
+
+/** The member has yet to be put into service. "out" is known to be out of it, and "unsure" may be in. */
+export type Owed = "out" | "unsure";
+
+/** What a rollout keeps with a member: in the records of its runs, or else on its machine. */
+export interface RecordedHooks {
+  readonly before: readonly MemberHook[];
+  readonly last: readonly MemberHook[];
+  /** Set while its `after` is owed. */
+  readonly owed: Owed | undefined;
+}
+
 /** Who acts on a host: the login itself (false), or through sudo either root (true) or the user with this name. */
 export type Sudo = boolean | string;
 
@@ -139,6 +160,8 @@ export interface RunRecord {
   readonly sensitive: boolean;
   readonly files: readonly RecordedFile[];
   readonly undo: RecordedUndo | undefined;
+  /** Those of the rollouts over its member. */
+  readonly hooks?: RecordedHooks | undefined;
   /** The single instances, and the instances of modules, that it needs. */
   readonly afterInstances: readonly string[];
   /** The blocks that it waited for as a whole, directly or not, as `formatStatic` gives them. */

@@ -21,6 +21,9 @@ export interface Step {
     | "run"
     | "undo"
     | "verify"
+    /** A rollout's hooks. */
+    | "before"
+    | "after"
     /** An action. */
     | "invoke";
   readonly address: InstanceAddress;

@@ -71,7 +71,9 @@ function loggedSteps(history: string, all: boolean): Logged[] {
   for (const folder of listRecords(history)) {
     const record = readRecord(folder);
     for (const step of record?.steps ?? []) {
-      const executes = step.host !== undefined || ["run", "undo", "verify", "provision", "invoke"].includes(step.kind);
+      const executes =
+        step.host !== undefined ||
+        ["run", "undo", "verify", "provision", "invoke", "before", "after"].includes(step.kind);
       if (!executes || step.result === "skipped" || step.result === "unchanged") continue;
       if (!all && (latest.get(step.address) ?? folder) !== folder) continue;
       latest.set(step.address, folder);

@@ -115,7 +115,7 @@ export class EdgeCollector {
     }
     this.body(config.connection);
     for (const hook of hooksOf(config)) this.body(hook.body);
-    for (const place of [config, ...hooksOf(config)]) this.on(node, place);
+    for (const place of [config, ...hooksOf(config)]) this.on(place);
     if (config.mode === "provisioner") this.rollout(config.rollout);
     const { attachment } = node;
     if (!attachment) this.expression(config.repetition?.expression);
@@ -161,23 +161,32 @@ export class EdgeCollector {
     }
   }
 
-  private on(node: BlockNode, { on, body }: Pick<HookConfig, "on" | "body">): void {
+  private on({ on, body }: Pick<HookConfig, "on" | "body">): void {
     if (!on) return;
     if (attributeIn(body, "command")) {
       const detail =
         'A "command" runs on this machine. To run it on another host, write it as "inline", in a remote-exec if this is a provisioner.';
       this.diagnostics.push(error("Invalid on argument", detail, on.range));
     }
+    this.unawaited(on);
+  }
+
+  private unawaited(expression: Expression, bound?: ReadonlySet<string>): void {
+    const { node } = this;
     node.unawaited ??= [];
-    for (const reference of referencesIn(on, this.diagnostics)) {
+    for (const reference of referencesIn(expression, this.diagnostics, bound)) {
       for (const to of targetsOf(this.table, node.tree, reference, true, this.diagnostics))
-        node.unawaited.push({ to, reference, expression: on, ...this.value });
+        node.unawaited.push({ to, reference, expression, ...this.value });
     }
   }
 
   private rollout(rollout: RolloutConfig | undefined): void {
     for (const expression of [rollout?.batch, rollout?.soak, rollout?.maxFailures, rollout?.paceNew])
       this.expression(expression);
+    for (const hook of Object.values(rollout?.hooks ?? {})) {
+      this.on(hook);
+      for (const { expression, bound } of expressionsInBody(hook.body)) this.unawaited(expression, bound);
+    }
   }
 
   private conditions(conditions: readonly Condition[]): void {

@@ -56,6 +56,8 @@ interface Common<Kind extends string> {
   edges: Edge[];
   /** References from a resource's provisioners that lead back to the resource. */
   lowered: Edge[];
+  /** What the `on` arguments and the rollout's hooks in it read. It does not wait for these. */
+  unawaited?: Edge[] | undefined;
   /** Shared by the nodes on such a way back. */
   loop: number | undefined;
 }
@@ -113,8 +115,7 @@ export interface BlockNode extends Common<"block"> {
   readonly config: BlockConfig;
   provider: ProviderBinding | undefined;
   readonly attachment: Attachment | undefined;
-  /** What the `on` arguments in it read. It does not wait for these. */
-  unawaited?: Edge[] | undefined;
+
   /** The error for an argument that reads the resource itself. It counts only if there is an instance. */
   selfReference?: Diagnostic | undefined;
 }
@@ -160,5 +161,5 @@ export function usedProviders(nodes: readonly Node[]): Set<Node | undefined> {
 
 /** Every edge to something that a node reads, whether or not it waits for that. */
 export function edgesRead(node: Node): Edge[] {
-  return [...node.edges, ...node.lowered, ...((node.kind === "block" && node.unawaited) || [])];
+  return [...node.edges, ...node.lowered, ...(node.unawaited ?? [])];
 }

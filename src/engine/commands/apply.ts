@@ -17,7 +17,8 @@ import { Openings } from "../providers/ephemerals.ts";
 import { Subjects } from "../providers/subjects.ts";
 import type { Applying } from "../resources/applying.ts";
 import { summarise } from "../rollouts/batches.ts";
-import { noticesOf, tryMembers } from "../rollouts/first-tries.ts";
+import { findLastOnes, noticesOf, tryMembers } from "../rollouts/first-tries.ts";
+import { HookExecutor } from "../rollouts/hook-executor.ts";
 import { Records } from "../runs/records.ts";
 import { checkSources } from "../runs/sources.ts";
 import { ApplyActivity } from "./apply/activity.ts";
@@ -73,13 +74,14 @@ async function carryOut(session: Session, plan: Plan, recorder: StateRecorder): 
   session.evaluator = evaluator;
   const openings = new Openings(session, evaluator, applying.subjects, new Tunnels(session, applying.hosts));
   const local = new LocalEnvironment(applying);
-  const order = await checkedOrder(applying, openings, local);
+  const hooks = new HookExecutor(applying);
+  const order = await checkedOrder(applying, openings, local, hooks);
   diagnostics.push(...order.diagnostics.filter(({ severity }) => severity === "error"));
   if (hasErrors(order.diagnostics)) return false;
 
   const activity = new ApplyActivity(plan, order, () => present.forget());
   applying.delegates.activity = activity;
-  const executor = new Executor(applying, order, openings, local, activity);
+  const executor = new Executor(applying, order, openings, local, activity, hooks);
   const nodes = order.operations.map(({ id, label, after, afterAny }) => ({
     label,
     step: executor.steps[id],
@@ -163,12 +165,17 @@ function startApplying(
 }
 
 /** The order of the operations, built again if some members turn out to be down already. */
-async function checkedOrder(applying: Applying, openings: Openings, local: LocalEnvironment): Promise<Order> {
+async function checkedOrder(
+  applying: Applying,
+  openings: Openings,
+  local: LocalEnvironment,
+  hooks: HookExecutor,
+): Promise<Order> {
   const { evaluator, hosts, recorder, plan, session } = applying;
   const order = await evaluator.attempt(() => orderOf(evaluator, plan, undefined));
   const paced = order.batched.filter(({ batches }) => batches.length > 0);
   if (hasErrors(order.diagnostics)) return order;
-  const hasOn = [...session.graph.blocks.values()].some(({ unawaited }) => unawaited);
+  const hasOn = session.graph.nodes.some(({ unawaited }) => unawaited);
   if (paced.length > 0 || hasOn || plan.runs.some(({ undo }) => undo?.executes)) {
     const changing = new Set(
       plan.resources
@@ -176,8 +183,10 @@ async function checkedOrder(applying: Applying, openings: Openings, local: Local
         .map(({ address }) => formatStatic(address)),
     );
     const deferred = new Set(plan.unplanned);
-    const connecting = [...session.graph.blocks.values()].filter(
-      (node) => (isNamed(node) || node.config.connection) && !deferred.has(node.label),
+    const connecting = session.graph.nodes.filter(
+      (node) =>
+        (isNamed(node) || node.unawaited || (node.kind === "block" && node.config.connection)) &&
+        !deferred.has(node.label),
     );
     await openings.openFor(connecting, (node) => ![...upstreamBlocks(node)].some((block) => changing.has(block.label)));
   }
@@ -188,8 +197,11 @@ async function checkedOrder(applying: Applying, openings: Openings, local: Local
     delegates: applying.delegates,
     localEnvironment: () => local.at(recorder.writer.position),
   };
-  const findings = await tryMembers(setting, applying, paced);
-  const checked = await evaluator.attempt(() => orderOf(evaluator, plan, findings));
+  const [findings, lastOnes] = await Promise.all([
+    tryMembers(setting, applying, paced),
+    findLastOnes(paced, (member) => hooks.goesLast(member, setting.localEnvironment)),
+  ]);
+  const checked = await evaluator.attempt(() => orderOf(evaluator, plan, findings, lastOnes));
   for (const text of checked.batched.flatMap(noticesOf)) session.emit({ kind: "notice", text });
   return checked;
 }

@@ -19,7 +19,7 @@ import { Waits } from "../order/waits.ts";
 import { Work } from "../order/work.ts";
 import { type Batched, intoBatches } from "../rollouts/batches.ts";
 import { orderGroupLists } from "../rollouts/group-lists.ts";
-import { type Findings, Health } from "../rollouts/health.ts";
+import { type Findings, Health, type LastOnes } from "../rollouts/health.ts";
 import { orderHostCheck } from "../rollouts/late-shifts.ts";
 import type { Rollout } from "../rollouts/model.ts";
 import {
@@ -48,14 +48,16 @@ export interface Order {
 }
 
 /** From changes to operations. The evaluator must still hold the planned values. Nothing is changed. */
-export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings): Order {
+export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings, lastOnes: LastOnes = new Set()): Order {
   const diagnostics: Diagnostics = [];
   const normal = plan.options.mode === "normal";
   const graph = new OperationGraph();
   const work = new Work(graph, evaluator, plan);
   const isPaced = normal && plan.options.rollout && hasRollouts(evaluator.graph);
   const rollouts = isPaced ? findRollouts(evaluator, plan, work, diagnostics) : [];
-  const healths = new Map(rollouts.filter(hasChanges).map((rollout) => [rollout, new Health(rollout, findings)]));
+  const healths = new Map(
+    rollouts.filter(hasChanges).map((rollout) => [rollout, new Health(rollout, findings, lastOnes)]),
+  );
   const changing = [...healths.keys()];
 
   const waits = new Waits(graph, work, normal);

@@ -1,11 +1,12 @@
 import { type BlockNode, type Node, type ProviderNode, usedProviders } from "../../config/graph/model.ts";
-import type { ResourceConfig } from "../../config/model.ts";
+import type { ResourceConfig, RolloutConfig } from "../../config/model.ts";
 import { isTunnel } from "../../config/tunnel.ts";
 import { type Diagnostic, type Diagnostics, error, hasErrors, warning } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { decodeBody } from "../../schema/decode.ts";
 import type { ResourceSchema } from "../../schema/schema.ts";
 import { EMPTY_STATE } from "../../state/model.ts";
+import { UNKNOWN } from "../../values/construct.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { conditionHolds } from "../actions/condition.ts";
 import { validateAction } from "../actions/validate.ts";
@@ -13,6 +14,7 @@ import { checkConditions } from "../evaluate/conditions.ts";
 import { Evaluator } from "../evaluate/evaluator.ts";
 import { force } from "../evaluate/force.ts";
 import type { ModuleInstance } from "../evaluate/module-instance.ts";
+import { validateRolloutHooks } from "../hosts/rollout-hooks.ts";
 import { validateTunnel } from "../hosts/tunnel-spec.ts";
 import { resourceConfig, rolloutOf } from "../model/block-config.ts";
 import type { EngineContext } from "../model/context.ts";
@@ -47,14 +49,22 @@ export async function validateAll(session: Session, providerBlocks: boolean): Pr
   await session.slots.all(nodes, async (node) => {
     const [module] = evaluator.instancesOf(node.tree);
     const rollout = node.kind === "block" ? rolloutOf(node) : node.kind === "expand" && node.call.rollout;
-    if (module && rollout)
-      await evaluator.run(diagnostics, (own) => rolloutSettings(rollout, module.scope(), own, true));
+    if (module && rollout) await evaluator.run(diagnostics, (own) => validateRollout(rollout, node, module, own));
     if (module) warnOfDeprecatedAttributes(session, node, module);
     if (module && (node.kind !== "provider" || providerBlocks)) await validateNode(session, node, module);
     return true;
   });
   await session.providers.releaseUnconfigured();
   return !hasErrors(diagnostics);
+}
+
+function validateRollout(config: RolloutConfig, node: Node, module: ModuleInstance, diagnostics: Diagnostics): void {
+  rolloutSettings(config, module.scope(), diagnostics, true);
+  const { repetition } =
+    node.kind === "expand" ? node.call : node.kind === "block" ? node.config : { repetition: undefined };
+  const isForNothing = node.kind === "block" && node.config.mode === "provisioner" && !node.attachment;
+  const scope = module.scope({ anyInstance: repetition?.kind, self: isForNothing ? undefined : UNKNOWN });
+  validateRolloutHooks(config, scope, diagnostics);
 }
 
 function validateNode(session: Session, node: Node, module: ModuleInstance): Promise<unknown> {

@@ -163,11 +163,11 @@ export class ModuleCallInstance {
   }
 
   /** The scope of the arguments that one instance is called with. */
-  scope(key: InstanceKey): Scope {
+  scope(key: InstanceKey, self?: Value): Scope {
     const { parent } = this;
     if (parent.evaluator.validating) return parent.scope({ anyInstance: this.tree.call?.repetition?.kind });
     const member: Member = this.expansion().members.get(key) ?? { key, each: UNKNOWN };
-    return parent.scope({ member });
+    return parent.scope({ member, self });
   }
 
   whole(): Value {

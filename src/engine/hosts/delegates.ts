@@ -67,6 +67,8 @@ export interface Delegation {
   readonly address: InstanceAddress;
   /** As the configuration has it now. The first that is not null counts: a hook's own, then its provisioner's. */
   readonly on: readonly (Expression | undefined)[];
+  /** It is written in the call of the module around that instance. */
+  readonly inCall?: boolean | undefined;
   /** For when the configuration no longer names a host. */
   readonly recorded?: RecordedOn | undefined;
   /** The plan has found that it is the block's own group. */
@@ -114,7 +116,7 @@ export class Delegates {
   }
 
   /** An `on` as a record keeps it. Undefined if there is none. */
-  async record(delegation: Pick<Delegation, "address" | "on">): Promise<RecordedOn | undefined> {
+  async record(delegation: Pick<Delegation, "address" | "on" | "inCall">): Promise<RecordedOn | undefined> {
     const on = await this.read(delegation);
     if (!on) return undefined;
     const named = on.group ? [] : on.hosts.filter(({ connection }) => connection.value.whollyKnown);
@@ -132,14 +134,20 @@ export class Delegates {
   }
 
   /** Whether `on` still names the host of an earlier step. */
-  async names({ host, identity }: RecordedDelegate, delegation: Pick<Delegation, "address" | "on">): Promise<boolean> {
+  async names(
+    { host, identity }: RecordedDelegate,
+    delegation: Pick<Delegation, "address" | "on" | "inCall">,
+  ): Promise<boolean> {
     const isSame = (named: NamedHost): boolean =>
       addressOf(named.connection) === hostAddress(host) && [identity, undefined].includes(idText(named));
     return (await this.read(delegation))?.hosts.some(isSame) ?? false;
   }
 
   /** How to reach a host of an earlier step. Credentials come from `on`, from its machine or from the run's connection. */
-  async connectionTo(delegate: RecordedDelegate, delegation: Pick<Delegation, "address" | "on">): Promise<Connection> {
+  async connectionTo(
+    delegate: RecordedDelegate,
+    delegation: Pick<Delegation, "address" | "on" | "inCall">,
+  ): Promise<Connection> {
     const { before, session } = this.setting;
     const { host, object } = delegate;
     const on = await this.read(delegation);
@@ -153,14 +161,16 @@ export class Delegates {
         };
   }
 
-  private read({ address, on }: Pick<Delegation, "address" | "on">): Promise<On | undefined> {
+  private read({ address, on, inCall }: Pick<Delegation, "address" | "on" | "inCall">): Promise<On | undefined> {
     if (on.every((expression) => expression === undefined)) return Promise.resolve(undefined);
     const { evaluator } = this.setting.now();
     const reader = memo(this.readers, evaluator, () => new OnReader());
     return evaluator.attempt(() => {
       const block = evaluator.blockAt(address);
       const read = (expression: Expression | undefined): On | undefined =>
-        block && expression && reader.read({ block, key: address.key }, expression, []);
+        block &&
+        expression &&
+        (inCall ? reader.readInCall(block, expression) : reader.read({ block, key: address.key }, expression, []));
       return on.map(read).find((each) => each !== undefined);
     });
   }
@@ -172,7 +182,7 @@ export class Delegates {
     const isRecorded =
       recorded && !on?.hosts.some(({ connection, machine }) => machine || connection.value.whollyKnown);
     if (isRecorded ? recorded.group : on?.group)
-      return address.mode === "verify" || delegation.unrecorded
+      return address.mode !== "provisioner" || delegation.unrecorded
         ? this.neighbours(on?.hosts ?? [], delegation)
         : this.otherMembers(delegation);
     return isRecorded ? this.fromRecord(recorded, delegation) : on && this.fromValue(on.hosts, delegation);

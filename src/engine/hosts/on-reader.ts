@@ -6,6 +6,7 @@ import { idOfInstance, machinesOf } from "../dependencies/machines.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { originId, originsIn } from "../evaluate/origins/origins.ts";
 import { outline, type Trace } from "../evaluate/origins/trace.ts";
+import { rolledModuleAround } from "../evaluate/rollout-sites.ts";
 import { memo } from "../model/maps.ts";
 import { addressOf, known } from "./addresses.ts";
 import type { Arguments } from "./arguments.ts";
@@ -33,6 +34,14 @@ export class OnReader {
     if (!isInvariant(expression, at.scope)) return read().on;
     const ofBlock = memo(this.shared, block, () => new Map());
     return memo(ofBlock, expression, read).on;
+  }
+
+  /** For a hook in the call of the module around a block. Its hosts are taken as they come. */
+  readInCall(block: BlockInstance, expression: Expression): On | undefined {
+    const module = rolledModuleAround(block);
+    const at = module && this.origins.tracer.scopeOfCall(module);
+    const named = at && hostsNamedBy(expression, at, []);
+    return named && { ...named, group: false };
   }
 
   /** However each is spelled: every member is among the hosts, and every host among the members. */

@@ -17,6 +17,9 @@ export type StepKind =
   | "run"
   | "undo"
   | "verify"
+  /** A rollout's hooks. */
+  | "before"
+  | "after"
   /** An action. */
   | "invoke";
 

@@ -203,6 +203,10 @@ export interface OutputChange {
 export interface RolloutSummary {
   readonly name: string;
   readonly gates: readonly string[];
+  /** Which of `last`, `before` and `after` it has. */
+  readonly hooks: readonly string[];
+  /** The members that an earlier apply left out of service, and whose `after` this one runs. */
+  readonly owed: readonly string[];
   readonly soakMs: number;
   readonly maxFailures: number;
   /** New members that go all at once, before the first batch. */
@@ -347,6 +351,7 @@ export function reportedDrift({ drift, options }: Plan): ResourceChange[] {
 
 /** Whether there is anything to approve. Checks alone never make it so. */
 export function hasChanges(plan: Plan): boolean {
+  if (plan.rollouts.some(({ owed }) => owed.length > 0)) return true;
   if (plan.invocations.length > 0 || plan.outputs.some((change) => change.action !== "no-op")) return true;
   if (plan.options.mode === "refresh-only")
     return plan.drift.some((change) => change.action !== "no-op") || (plan.probedOutputs ?? []).length > 0;

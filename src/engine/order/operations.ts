@@ -24,6 +24,8 @@ export type Task =
   | { readonly kind: "invoke"; readonly invocation: Invocation }
   /** Makes sure that the hosts of a rollout are where its batches expect them. */
   | { readonly kind: "hosts"; readonly rollout: number }
+  /** A rollout's `before` or `after` for one member. */
+  | { readonly kind: "hook" }
   /** Lets a batch start, unless too many members have failed before it. */
   | { readonly kind: "batch" }
   /** Tries a gate once more, at another time than its own operation. */

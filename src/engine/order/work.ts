@@ -54,13 +54,12 @@ export class Work {
     for (const change of plan.runs) this.addRun(change);
     for (const address of plan.verifications) {
       const block = evaluator.blockAt(address);
-      if (block)
-        this.register(
-          block,
-          address.key,
-          graph.add(`check ${formatInstance(address)}`, { kind: "verify", block, key: address.key }),
-        );
+      if (block) this.addCheck(block, address.key);
     }
+  }
+
+  addCheck(block: BlockInstance, key: InstanceKey): void {
+    this.register(block, key, this.graph.add(`check ${block.instanceId(key)}`, { kind: "verify", block, key }));
   }
 
   /** An ephemeral resource is opened only if something waits for it. */

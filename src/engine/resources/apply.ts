@@ -1,8 +1,10 @@
 import { formatInstance } from "../../addresses/address.ts";
 import type { ResourceConfig } from "../../config/model.ts";
-import { notesOf } from "../../state/edit.ts";
+import { withNotes } from "../../state/edit.ts";
 import type { InstanceNotes, StoredObject } from "../../state/model.ts";
+import { changedHooks } from "../../state/rollout-hooks.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
+import { rolledBy } from "../evaluate/rollout-sites.ts";
 import { provisionsOnCreate } from "../model/block-config.ts";
 import { newDeposedKey } from "../model/hashing.ts";
 import { memo } from "../model/maps.ts";
@@ -76,7 +78,7 @@ export async function write(applying: Applying, wanted: Wanted, context: Operati
         ...((failed || needless) && old ? old.dependencies : []),
       ],
       createBeforeDestroy: change.createBeforeDestroy,
-      notes: notesOf(provisions ? { done: 0, started: false } : old?.notes?.progress, triggers),
+      notes: withNotes(old ? old.notes : firstNotes(wanted, provisions, applying), { triggers }),
       unknownKeys: old?.unknownKeys,
     });
   await recorder.record([
@@ -90,6 +92,17 @@ export async function write(applying: Applying, wanted: Wanted, context: Operati
     change.resumeFrom !== undefined ||
     (await checkPostconditions(block, address.key, context.diagnostics));
   return { result: passed ? (needless ? "unchanged" : "done") : "failed", objectId: publicId(object.value) };
+}
+
+/** A new machine of a rollout is owed its `after` from the moment that it exists. */
+function firstNotes({ block, change }: Wanted, provisions: boolean, { plan }: Applying): InstanceNotes {
+  const id = formatInstance(change.address);
+  const isMachine = (plan.ownership.present.get(id) ?? id) === id;
+  const owes = isMachine && rolledBy(block, change.address.key).some(({ site }) => site.config.hooks.after);
+  return {
+    progress: provisions ? { done: 0, started: false } : undefined,
+    hooks: owes ? changedHooks(undefined, { owed: "out" }) : undefined,
+  };
 }
 
 function editsFor(applying: Applying, change: ResourceChange, stored: StoredObject, id: Identity): StateEdit[] {
@@ -120,7 +133,7 @@ export async function confirm(applying: Applying, wanted: Wanted, context: Opera
   const stored = recorder.object(address);
   if (stored && triggers) {
     await recorder.record([
-      recorder.put(address, change.provider, { ...stored, notes: notesOf(stored.notes?.progress, triggers) }),
+      recorder.put(address, change.provider, { ...stored, notes: withNotes(stored.notes, { triggers }) }),
     ]);
   }
   const passed =

@@ -2,7 +2,7 @@ import { formatInstance } from "../../addresses/address.ts";
 import type { NestedProvisioner, ResourceConfig } from "../../config/model.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Scope } from "../../language/scope.ts";
-import { notesOf } from "../../state/edit.ts";
+import { withNotes } from "../../state/edit.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import { removalOf } from "../dependencies/removals.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
@@ -34,7 +34,7 @@ export async function provision(
   const progress = (done: number | undefined): StateEdit[] => {
     const stored = recorder.object(address);
     if (!stored) return [];
-    const notes = notesOf(done === undefined ? undefined : { done, started: true }, stored.notes?.triggers);
+    const notes = withNotes(stored.notes, { progress: done === undefined ? undefined : { done, started: true } });
     return [recorder.put(address, provider, { ...stored, tainted: done !== undefined, notes })];
   };
   const first = change.resumeFrom ?? 0;

@@ -1,5 +1,5 @@
 import type { ResourceConfig } from "../../config/model.ts";
-import { notesOf } from "../../state/edit.ts";
+import { withNotes } from "../../state/edit.ts";
 import type { StoredObject } from "../../state/model.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
@@ -71,6 +71,6 @@ function restated(
     ...stored,
     dependencies,
     createBeforeDestroy: change.createBeforeDestroy,
-    notes: notes?.triggers ? notesOf(notes.progress, withoutOwedTriggers(block, config, notes.triggers)) : notes,
+    notes: notes?.triggers ? withNotes(notes, { triggers: withoutOwedTriggers(block, config, notes.triggers) }) : notes,
   };
 }

@@ -1,7 +1,7 @@
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Instance } from "../dependencies/instance-origins.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
-import { DONE, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
+import { DONE, FAILED, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
 import type { Operation } from "../order/operations.ts";
 import { isPaced } from "../order/pacing.ts";
 import type { RunApplying } from "../runs/applying.ts";
@@ -11,8 +11,10 @@ import { evaluateCheck } from "../verify/spec.ts";
 import { BatchKeeper } from "./batch-keeper.ts";
 import type { Batched } from "./batches.ts";
 import type { Health } from "./health.ts";
+import type { HookExecutor } from "./hook-executor.ts";
+import type { SeeNow } from "./hook-source.ts";
 import { findShift } from "./late-shifts.ts";
-import type { Rollout } from "./model.ts";
+import { changesOf, type Rollout, type RolloutMember } from "./model.ts";
 import { Moments } from "./moments.ts";
 import { GateRecorder } from "./recorded-gates.ts";
 import type { Sequences } from "./sequence.ts";
@@ -38,7 +40,8 @@ export class RolloutExecutor {
   constructor(
     private readonly applying: RunApplying,
     private readonly order: Ordered,
-    outcomeOf: (id: number) => Outcome | undefined,
+    private readonly outcomeOf: (id: number) => Outcome | undefined,
+    private readonly hooks: HookExecutor,
   ) {
     this.keeper = new BatchKeeper(applying.session, order.operations, outcomeOf);
     this.gates = new GateRecorder(applying, order.rollouts);
@@ -73,6 +76,28 @@ export class RolloutExecutor {
     if (!start || !this.keeper.admit(start, diagnostics)) return false;
     this.moments.get(start.batched.rollout)?.begin(start.index);
     return true;
+  }
+
+  hook(operation: Operation, context: OperationContext): Promise<Result> | Result {
+    const step = this.order.sequences.hooks.get(operation);
+    return step ? this.hooks.perform(step, context, this.seeNowFor(step.member)) : FAILED;
+  }
+
+  /** Call it when no operation is left. It brings the recorded hooks up to date. */
+  async finish(): Promise<void> {
+    const isSettled = (member: RolloutMember): boolean =>
+      member.role !== "leaving" &&
+      !member.leftOut &&
+      changesOf(member).every(({ id }) => this.outcomeOf(id) === "done");
+    const hasHooks = ({ rollout, kept }: RolloutMember): boolean =>
+      rollout.hooks.size + kept.before.length + kept.last.length > 0 || kept.owed !== undefined;
+    const members = this.order.rollouts.flatMap((rollout) => rollout.members.filter(hasHooks).filter(isSettled));
+    await Promise.all(members.map((member) => this.hooks.remember(member, this.seeNowFor(member))));
+  }
+
+  private seeNowFor(member: RolloutMember): SeeNow {
+    return ({ address, block }, isKnown) =>
+      this.moments.get(member.rollout)?.blockOf({ block, key: address.key }, member, isKnown);
   }
 
   /** For an operation that reads a peer list: its block, as it sees the group at this moment. */
@@ -116,7 +141,8 @@ export class RolloutExecutor {
       ? recheck.purpose === "pass" ||
         recheck.purpose === "soak" ||
         recheck.purpose === "previous" ||
-        recheck.member.rollout.members.filter(({ gates }) => gates.length > 0).length === 1
+        (problem !== undefined &&
+          recheck.member.rollout.members.every((each) => each === recheck.member || each.gates.length === 0))
       : isPaced(operation);
     if (problem === undefined) await this.gates.passed(gate, block, key);
     else if (followsChange) await this.gates.failed(gate, block, key);

@@ -4,6 +4,7 @@ import type { RolloutSummary } from "../model/plan.ts";
 import { waitsOf } from "../order/acyclic.ts";
 import type { OperationGraph } from "../order/operations.ts";
 import type { Health } from "./health.ts";
+import { owesAfter } from "./member-hooks.ts";
 import {
   BATCH_KINDS,
   type Batch,
@@ -11,6 +12,7 @@ import {
   needsBatch,
   type Rollout,
   type RolloutMember,
+  takesDown,
   type Visit,
 } from "./model.ts";
 import { Condensed, dividePasses, type Pass } from "./passes.ts";
@@ -28,13 +30,16 @@ export interface Batched {
 export function intoBatches(graph: OperationGraph, healths: ReadonlyMap<Rollout, Health>): Batched[] {
   const members = [...healths.keys()].flatMap((rollout) => rollout.members).filter(needsBatch);
   const isDown = (member: RolloutMember): boolean => healths.get(member.rollout)?.conditionOf(member) !== "up";
-  const isPressing = ({ member }: Visit): boolean => healths.get(member.rollout)?.isPressing(member) === true;
+  const placeOf = ({ member }: Visit): number => {
+    const health = healths.get(member.rollout);
+    return health?.isPressing(member) ? -1 : Number(health?.goesLast(member));
+  };
   const visits = (members.length > 0 ? dividePasses(graph, members, isDown) : []).map((pass) => ({
     ...pass,
     kind: kindOf(pass, healths.get(pass.member.rollout)),
   }));
   const turns = new Map<Rollout, Visit[][]>();
-  for (const together of visits.length > 0 ? inOrder(graph, visits, isPressing) : []) {
+  for (const together of visits.length > 0 ? inOrder(graph, visits, placeOf) : []) {
     const byRollout = new Map<Rollout, Visit[]>();
     for (const visit of together) append(byRollout, visit.member.rollout, visit);
     for (const [rollout, turn] of byRollout) append(turns, rollout, turn);
@@ -56,16 +61,16 @@ function kindOf({ member, operations }: Pass, health: Health | undefined): Batch
 }
 
 /**
- * By kind, by pass, the pressing first, then in key order, except that whatever a visit waits for comes just before it. Visits that
- * wait for one another are given together.
+ * By kind, by pass, the pressing first and the leader last, then in key order, except that whatever a visit waits for
+ * comes just before it. Visits that wait for one another are given together.
  */
-function inOrder(graph: OperationGraph, visits: readonly Visit[], isPressing: (visit: Visit) => boolean): Visit[][] {
-  const pressing = new Set(visits.filter(isPressing));
+function inOrder(graph: OperationGraph, visits: readonly Visit[], placeOf: (visit: Visit) => number): Visit[][] {
+  const places = new Map(visits.map((visit) => [visit, placeOf(visit)]));
   const wanted = visits.toSorted(
     (left, right) =>
       BATCH_KINDS.indexOf(left.kind) - BATCH_KINDS.indexOf(right.kind) ||
       left.pass - right.pass ||
-      Number(pressing.has(right)) - Number(pressing.has(left)) ||
+      (places.get(left) ?? 0) - (places.get(right) ?? 0) ||
       left.member.id - right.member.id,
   );
   const condensed = new Condensed(
@@ -116,6 +121,7 @@ function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[
     // One that merely lacks more than the others is in service, and does not go with one whose run failed.
     if (batch.kind === "unfinished" && health.isPressing(first.member) !== health.isPressing(visit.member))
       return false;
+    if (takesDown(batch.kind) && health.goesLast(first.member) !== health.goesLast(visit.member)) return false;
     if (!isMendedTogether(batch, health)) return batch.kind === visit.kind && hasRoom;
     return visit.kind === "broken" || (visit.kind === "joining" && hasRoom);
   };
@@ -146,5 +152,7 @@ export function summarise({ rollout, batches, repeated }: Batched): RolloutSumma
     .flatMap((member) => member.unpaced)
     .flatMap(({ task }) => (task.kind === "run" ? formatInstance(task.change.address) : []));
   const ahead = members.filter((member) => member.ahead.length > 0).map((member) => member.name);
-  return { name, gates, soakMs, maxFailures, ahead, batches: batches.map(namesIn), unpaced, repeated };
+  const owed = members.filter(owesAfter).map((member) => member.name);
+  const hooks = [...rollout.hooks];
+  return { name, gates, hooks, owed, soakMs, maxFailures, ahead, batches: batches.map(namesIn), unpaced, repeated };
 }

@@ -11,7 +11,7 @@ import type { RunApplying } from "../runs/applying.ts";
 import { type Attempt, attemptOf, type CheckSetting, tryCheck } from "../verify/check.ts";
 import { evaluateCheck } from "../verify/spec.ts";
 import type { Batched } from "./batches.ts";
-import type { Finding } from "./health.ts";
+import type { Finding, LastOnes } from "./health.ts";
 import { type MemberRecord, needsBatch, type RolloutMember } from "./model.ts";
 import { recordedAttempts } from "./recorded-gates.ts";
 
@@ -44,6 +44,21 @@ export async function tryMembers(
     }),
   );
   return findings;
+}
+
+/** Asks `last` of the members that are to change, where there are several. */
+export async function findLastOnes(
+  rollouts: readonly Batched[],
+  goesLast: (member: RolloutMember) => Promise<boolean>,
+): Promise<LastOnes> {
+  const members = rollouts.flatMap(({ rollout }) => {
+    const existing = rollout.members.filter(
+      (member) => needsBatch(member) && member.role !== "joining" && !member.lost,
+    );
+    return rollout.hooks.has("last") && existing.length > 1 ? existing : [];
+  });
+  const answers = await Promise.all(members.map(goesLast));
+  return new Set(members.filter((_, at) => answers[at]).map(({ id }) => id));
 }
 
 async function tryMember(
@@ -112,9 +127,12 @@ export function noticesOf({ rollout, health }: Batched): string[] {
   const first = failing
     .filter((member) => health.conditionOf(member) !== "up")
     .map(({ name }) => `${name} ${fault}, so it goes first.`);
-  if (!health.blind || failing.length < 2) return first;
+  const last = rollout.members
+    .filter((member) => health.goesLast(member) && health.conditionOf(member) === "up")
+    .map(({ name }) => `${name} goes last, as its last block says.`);
+  if (!health.blind || failing.length < 2) return [...first, ...last];
   const blind =
     `Every member of ${rollout.name} fails its gate before the change. ` +
     "A gate that asks for the change itself cannot tell which members are down.";
-  return [blind, ...first];
+  return [blind, ...first, ...last];
 }

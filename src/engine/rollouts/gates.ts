@@ -8,6 +8,7 @@ import type { Operation } from "../order/operations.ts";
 import type { Work } from "../order/work.ts";
 import type { Group, GroupMember, Membership } from "./groups.ts";
 import type { Rollout } from "./model.ts";
+import { isChange, isUpdate, runOf } from "./operation-kinds.ts";
 import { operationsOf } from "./pairing.ts";
 
 interface Gate extends GateConfig {
@@ -44,6 +45,7 @@ export class Gates {
     const missing: (readonly [Membership, Gate])[] = [];
     for (const membership of member.memberships.filter(({ stays }) => stays)) {
       for (const gate of gatesOf(membership.site)) {
+        if (membership.site.config.hooks.after && !gate.ofGroup) this.addLeftOut(member, gate, membership.key);
         const found = gate.ofGroup ? [] : this.checksOn(member, membership, gate.block);
         for (const check of found) checks.add(check);
         if (gate.ofGroup ? !this.checkAt(gate.block, undefined) : found.length === 0) missing.push([membership, gate]);
@@ -64,6 +66,15 @@ export class Gates {
       const detail = `A gate must check the same instances as the block that it gates, or have no instances, and verify.${name} has none for ${id} in this plan.${way}`;
       diagnostics.push(error("Invalid gate", detail, range));
     }
+  }
+
+  /** A member that `-target` changes in place is put back into service, which takes its gates. */
+  private addLeftOut({ pair }: GroupMember, { block }: Gate, key: Membership["key"]): void {
+    const changes = operationsOf(pair).filter(isChange);
+    const isInPlace =
+      changes.length > 0 && changes.every((change) => isUpdate(change) || runOf(change)?.action === "run");
+    const isLeftOut = this.plan.options.targets.length > 0 && !this.checkAt(block, key);
+    if (isLeftOut && isInPlace && block.expansion().members.has(key)) this.work.addCheck(block, key);
   }
 
   /** The checks on the same member. Where one of the two blocks has no machines, the check with the same key. */

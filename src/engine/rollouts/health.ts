@@ -1,5 +1,6 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { everSucceeded } from "../runs/run-value.ts";
+import { owesAfter } from "./member-hooks.ts";
 import { isChanged, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
 
 /** How a member answered before the rollout. A member that could not be asked has no finding. */
@@ -7,6 +8,9 @@ export type Finding = "passed" | "failed" | "unreachable";
 
 /** By the member's `id`. Undefined while planning, when only the records speak. */
 export type Findings = ReadonlyMap<number, Finding> | undefined;
+
+/** The `id` of each member for which `last` succeeded. */
+export type LastOnes = ReadonlySet<number>;
 
 /**
  * "broken" is known to be out of service. "down" may be, or may fail its gate only for lack of this change.
@@ -32,6 +36,7 @@ export class Health {
   constructor(
     private readonly rollout: Rollout,
     private readonly findings: Findings,
+    private readonly lastOnes: LastOnes,
   ) {
     this.fewestLacking = rollout.members
       .filter(({ role, records }) => role === "staying" && records.some(({ record }) => everSucceeded(record)))
@@ -49,7 +54,10 @@ export class Health {
       staying.every(({ runs }) => runs.length > 0) &&
       this.fewestLacking < Number.POSITIVE_INFINITY;
     this.blocking = rollout.members.filter(
-      (member) => !isChanged(member) && member.gates.length > 0 && (this.fails(member) || this.isUnproven(member)),
+      (member) =>
+        !isChanged(member) &&
+        member.gates.length > 0 &&
+        (this.fails(member) || this.isUnproven(member) || owesAfter(member)),
     );
     this.needsLeavers = rollout.members.some((member) => member.role === "joining" || this.isBroken(member));
     this.anyIsBroken = rollout.members.some((member) => isChanged(member) && this.isBroken(member));
@@ -70,7 +78,10 @@ export class Health {
       const counts = ({ record }: MemberRecord): boolean =>
         member.role !== "leaving" || record.member?.rolled === true || everSucceeded(record);
       const hasFailed =
-        this.isUnproven(member) || this.brokeGroup(member) || tellingRecords(member).filter(counts).some(isUnfinished);
+        this.isUnproven(member) ||
+        this.brokeGroup(member) ||
+        this.isDrained(member) ||
+        tellingRecords(member).filter(counts).some(isUnfinished);
       if (!hasFailed && !this.isHalfMade(member)) return "up";
       if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
       return member.role === "leaving" ? "up" : "unfinished";
@@ -86,8 +97,16 @@ export class Health {
   isPressing(member: RolloutMember): boolean {
     return (
       this.conditionOf(member) !== "up" &&
-      (member.singledOut || member.records.some(isUnfinished) || this.brokeGroup(member))
+      (member.singledOut || member.records.some(isUnfinished) || this.brokeGroup(member) || this.isDrained(member))
     );
+  }
+
+  goesLast({ id }: RolloutMember): boolean {
+    return this.lastOnes.has(id);
+  }
+
+  private isDrained(member: RolloutMember): boolean {
+    return member.role === "staying" && owesAfter(member);
   }
 
   /** A check of the whole group failed after its batch, and has not passed since. */

@@ -7,7 +7,8 @@ import type { Operation } from "../order/operations.ts";
 import { isLate } from "../order/work.ts";
 import { everSucceeded } from "../runs/run-value.ts";
 import { downtimeOf } from "./downtime.ts";
-import type { GroupMember } from "./groups.ts";
+import type { GroupMember, Membership } from "./groups.ts";
+import { keptHooksOf } from "./member-hooks.ts";
 import type { MemberRecord, Rollout, RolloutMember } from "./model.ts";
 import {
   executes,
@@ -29,6 +30,7 @@ export interface MemberSetting {
   readonly id: number;
   readonly name: string;
   readonly gates: readonly Operation[];
+  readonly lacksGates: boolean;
 }
 
 /** Says what a member is in this apply, and how the rollout holds each operation on it. */
@@ -81,6 +83,15 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
   const takesKey = onMachine.some(
     ({ task }) => task.kind === "write" && task.change.action === "replace" && !ended.has(task.change),
   );
+  const lateRecords = new Set(
+    [...late.keys()].flatMap(({ task }) => (task.kind === "undo" && task.change.undo?.record) || []),
+  );
+  const isLeftOut = ({ address, block, stays }: Membership): boolean => {
+    const isPlanned = operations.some(({ task }) => task.kind === "run" && task.block === block);
+    const isInEffect = (each: MemberRecord): boolean =>
+      formatInstance(each.address) === formatInstance(address) && each.record.status === "done" && !each.tainted;
+    return stays && address.mode === "provisioner" && !isPlanned && (downtime.rebuilt || !records.some(isInEffect));
+  };
   return {
     id: setting.id,
     name: setting.name,
@@ -95,7 +106,10 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
       pair.former.some((side) => side.hosts.size > 0 && !pair.present.some(({ name }) => name === side.name)) ||
       operations.some((operation) => hasMoved(operation) || isTakenOver(operation, undos, setting.vacated)),
     lacking: changes.filter(isFirstRun).length - outgoing.length,
+    leftOut: setting.lacksGates || memberships.some(isLeftOut),
+    memberships,
     records,
+    kept: keptHooksOf(plan, memberships, records, lateRecords),
     runs: operations.flatMap(({ task }) => (task.kind === "run" ? task.change.address : [])),
     paced,
     inseparable: role === "leaving" ? paced : downtime.inseparable,
@@ -128,7 +142,9 @@ function recordsOf(
     ({ address, deposed }) => {
       const instance = priorState.instances.get(formatInstance(address));
       const stored = deposed === undefined ? instance?.current : instance?.deposed.get(deposed);
-      return stored ? { address, record: decodeRun(stored, address), tainted: stored.tainted } : [];
+      return stored
+        ? { address, record: decodeRun(stored, address), tainted: stored.tainted, deposed: deposed !== undefined }
+        : [];
     },
   );
 }

@@ -1,8 +1,11 @@
 import type { InstanceAddress } from "../../addresses/address.ts";
+import type { Edge } from "../../config/graph/model.ts";
+import type { RolloutHook } from "../../config/model.ts";
 import type { Range } from "../../diagnostics/range.ts";
-import type { RunRecord } from "../../state/run-record.ts";
+import type { MemberHook, RecordedHooks, RunRecord } from "../../state/run-record.ts";
 import type { Operation } from "../order/operations.ts";
 import type { PacedMember } from "../order/pacing.ts";
+import type { Membership } from "./groups.ts";
 
 export type BatchSize = { readonly count: number } | { readonly percent: number };
 
@@ -27,6 +30,9 @@ export interface Rollout {
   readonly soakMs: number;
   /** One of its blocks has a `before` or an `after`. */
   readonly hasHooks: boolean;
+  readonly hooks: ReadonlySet<RolloutHook>;
+  /** What those read. */
+  readonly hookEdges: readonly Edge[];
   readonly maxFailures: number;
   readonly paceNew: boolean;
   /** In key order. */
@@ -38,6 +44,13 @@ export interface MemberRecord {
   readonly address: InstanceAddress;
   readonly record: RunRecord;
   readonly tainted: boolean;
+  readonly deposed: boolean;
+}
+
+/** What is on record of a member's hooks before the apply. */
+export interface KeptHooks extends RecordedHooks {
+  /** The `before` of old machines that an earlier apply has replaced, and not yet taken away. */
+  readonly old: readonly MemberHook[];
 }
 
 /** One host or machine with all that happens to it. Where hosts shift, that may span two keys. */
@@ -55,7 +68,11 @@ export interface RolloutMember extends PacedMember {
   readonly rekeyed: boolean;
   /** How many first runs it needs, less the runs that it gives up, as when a block is renamed. */
   readonly lacking: number;
+  /** A partial plan leaves out runs or gates that it needs before it can be put into service. */
+  readonly leftOut: boolean;
+  readonly memberships: readonly Membership[];
   readonly records: readonly MemberRecord[];
+  readonly kept: KeptHooks;
   /** The addresses of its runs that the configuration has. */
   readonly runs: readonly InstanceAddress[];
   /** The changes that wait for its batch. */

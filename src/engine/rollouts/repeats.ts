@@ -33,11 +33,18 @@ export class Repeats {
       for (const creation of this.missing) if (reads(operation, creation)) operation.after.push(creation.id);
   }
 
+  get hasLists(): boolean {
+    return this.peers.lists.length > 0;
+  }
+
   /** Adds the batches in which members are told of the addresses that came after their turn. */
   withRepeats(batched: Batched): Batched {
-    const { rollout, batches } = batched;
+    const { rollout, batches, health } = batched;
     const lastOnes = new Set(batches.at(-1)?.visits.flatMap(({ operations }) => operations));
-    const visits = rollout.members.flatMap((member): Visit[] => {
+    const members = rollout.members.toSorted(
+      (left, right) => Number(health.goesLast(left)) - Number(health.goesLast(right)),
+    );
+    const visits = members.flatMap((member): Visit[] => {
       const stale = changesOf(member).filter((run) => this.peers.readers.has(run) && !lastOnes.has(run));
       const operations = this.repeatRuns(member, stale);
       return operations.length > 0 ? [{ member, kind: "repeating", pass: 0, operations }] : [];

@@ -1,6 +1,8 @@
 import type { Operation, OperationGraph } from "../order/operations.ts";
 import { type Batched, isMendedTogether } from "./batches.ts";
 import { addGroupChecks, addRecheck, type GroupCheck, isGroupChecked } from "./group-gates.ts";
+import { HookOrder, type HookStep } from "./hook-order.ts";
+import { owesAfter } from "./member-hooks.ts";
 import {
   type Batch,
   isChanged,
@@ -44,6 +46,7 @@ export class Sequences {
   readonly batchOf = new Map<Operation, { readonly rollout: string; readonly index: number }>();
 
   readonly groupChecks = new Map<Operation, GroupCheck>();
+  readonly hooks = new Map<Operation, HookStep>();
 
   constructor(
     private readonly graph: OperationGraph,
@@ -53,11 +56,21 @@ export class Sequences {
   add(batched: Batched, hostCheck: Operation | undefined): void {
     const { graph } = this;
     const { rollout, batches, health } = batched;
+    const hooks = new HookOrder(graph, batched, this.repeats.get(rollout));
     const newcomers = rollout.members.filter((member) => member.ahead.length > 0);
     const ahead = graph.join(`new members of ${rollout.name}`);
     for (const member of rollout.members) for (const gate of member.gates) gate.after.push(ahead.id);
     const firstUp = batches.findIndex(({ kind }) => kind !== "leaving down");
     const guarded = batches.findIndex(({ visits }) => visits.some(({ member }) => !health.mayGoDespiteOthers(member)));
+
+    const entries = new Map(newcomers.map((member) => [member, hooks.afterAlone(member, member.gates)]));
+    const joined = (member: RolloutMember): Operation[] => [...member.gates, ...(entries.get(member) ?? [])];
+    const owing = rollout.members.filter((each) => owesAfter(each) && !isChanged(each) && !entries.has(each));
+    const makingOf = (member: RolloutMember, withGates: boolean): Operation[] => [
+      ...member.unpaced,
+      ...member.ahead,
+      ...(withGates && entries.has(member) ? joined(member) : []),
+    ];
 
     let start = hostCheck;
     let over: Operation | undefined;
@@ -70,9 +83,19 @@ export class Sequences {
       const ready = groupChecks.length > 0 ? graph.join(`${next.label} due`) : next;
       const rechecks = this.recheck(membersOf(batches[index - 2]), "previous", start, over);
       if (index === guarded) {
-        rechecks.push(...this.guards(health.blocking, start, over, ahead));
-        finished = [...finished, ...newcomers.map((member) => [member, [...member.ahead, ...member.gates]] as const)];
-        for (const gate of newcomers.flatMap(({ gates }) => gates)) graph.prefer(ready, gate, "afterAny");
+        const guards = this.guards(health.blocking, start, over, ahead);
+        const returns = owing.map((member) => {
+          const own = guards.filter((guard) => guard.member === member).map(({ operation }) => operation);
+          return [member, hooks.afterAlone(member, own)] as const;
+        });
+        rechecks.push(...guards);
+        finished = [
+          ...finished,
+          ...returns,
+          ...newcomers.map((member) => [member, [...member.ahead, ...joined(member)]] as const),
+        ];
+        ready.afterAny.push(...returns.flatMap(([, afters]) => afters.map(({ id }) => id)));
+        for (const operation of newcomers.flatMap(joined)) graph.prefer(ready, operation, "afterAny");
       }
       // A new member may be the successor of one that served, and is not back before its other runs are done.
       const beginsToTakeDown = takesDown(batch.kind) && batch.kind !== batches[index - 1]?.kind;
@@ -95,7 +118,7 @@ export class Sequences {
         next.afterAny.push(operation.id);
       }
       this.starts.set(next, { batched, index, finished, rechecks, groupChecks: [...soaks, ...groupChecks] });
-      turns = this.turnsOf(batched, index, next);
+      turns = this.turnsOf(batched, index, next, hooks);
       soaks = rollout.soakMs > 0 && batch.kind !== "leaving down" ? this.soak(batched, index, turns, next) : [];
       finished = turns.map(({ member, operations }) => [member, operations]);
       if (isMendedTogether(batch, health)) this.mendTogether(batched, batch, index);
@@ -112,13 +135,18 @@ export class Sequences {
     if (start && over) this.end(batched, start, over);
     const last = [start ?? [], ...newcomers.map((member) => makingOf(member, true))].flat();
     this.endWithGroupGates(rollout, turns, last);
+    for (const member of guarded < 0 ? owing : []) hooks.afterAlone(member, member.gates);
+    hooks.finish();
+    for (const [operation, step] of hooks.steps) this.hooks.set(operation, step);
     this.repeats.get(rollout)?.finish();
   }
 
-  private turnsOf({ rollout, batches }: Batched, index: number, start: Operation): Turn[] {
+  private turnsOf({ rollout, batches }: Batched, index: number, start: Operation, hooks: HookOrder): Turn[] {
     const place = { rollout: rollout.name, index };
     const turns = (batches[index]?.visits ?? []).map((visit) => this.hold(visit, start));
-    this.repeats.get(rollout)?.order(turns, start, []);
+    const drains = hooks.before(turns, start);
+    this.repeats.get(rollout)?.order(turns, start, drains);
+    hooks.after(turns, start, index);
     for (const operation of turns.flatMap(({ operations }) => operations)) this.batchOf.set(operation, place);
     return turns;
   }
@@ -279,11 +307,6 @@ export class Sequences {
     this.rechecks.set(recheck.operation, recheck);
     return recheck;
   }
-}
-
-/** What a new member has done outside the batches. */
-function makingOf({ unpaced, ahead, gates }: RolloutMember, withGates: boolean): Operation[] {
-  return [...unpaced, ...ahead, ...(withGates && ahead.length > 0 ? gates : [])];
 }
 
 function membersOf(batch: Batch | undefined): RolloutMember[] {

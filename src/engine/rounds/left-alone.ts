@@ -1,5 +1,5 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
-import { notesOf } from "../../state/edit.ts";
+import { withNotes } from "../../state/edit.ts";
 import type { State } from "../../state/model.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import { resourceConfig } from "../model/block-config.ts";
@@ -35,6 +35,6 @@ export function noteOwedTriggers({ deferrals, draft, evaluator, session }: Plann
     const owed = block && earlier ? owedTriggers(draft, block, earlier, config, address.key) : [];
     if (owed.length === 0) continue;
     const triggers = new Map([...owed, ...(current.notes?.triggers ?? [])]);
-    draft.store(address, provider, { ...current, notes: notesOf(current.notes?.progress, triggers) });
+    draft.store(address, provider, { ...current, notes: withNotes(current.notes, { triggers }) });
   }
 }

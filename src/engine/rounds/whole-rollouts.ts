@@ -11,8 +11,9 @@ import { LAST_RESORT } from "../rollouts/obstacles.ts";
 import { hold, whyDeferred } from "./holds.ts";
 import { type Change, isRun, memberNames, pacedChanges, type Situation } from "./situation.ts";
 
-export function gatesOf({ session }: Planning, { gates }: Rollout): BlockNode[] {
-  return gates.flatMap((gate) => {
+export function gatesOf({ session }: Planning, { gates, groupGates }: Rollout): BlockNode[] {
+  const ofGroup = groupGates.flatMap(({ task }) => ("block" in task ? task.block.id : []));
+  return [...gates, ...ofGroup].flatMap((gate) => {
     const address = parseInstanceAddress(gate);
     return (address && session.graph.blocks.get(formatStatic(address))) ?? [];
   });

@@ -2,6 +2,7 @@ import { formatBlock, formatInstance } from "../../addresses/address.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
 import { onOf } from "../../config/hooks.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
+import { changedHooks } from "../../state/rollout-hooks.ts";
 import {
   type Hook,
   type RecordedFile,
@@ -111,7 +112,7 @@ export class Run {
     const expect = this.expect();
     if (undo === "missing" || expect === "missing") return FAILED;
     const blank = { id: "", salt: newSalt(), inputs: new Map(), output: new Map(), files: [], undo: undefined };
-    const started: RunRecord = {
+    let started: RunRecord = {
       ...blank,
       ...earlier,
       ...this.present(),
@@ -122,6 +123,11 @@ export class Run {
     const mayAdopt = !earlier && task.change.adoption && spec.expect?.flag("adopt");
     const adopted = mayAdopt && expect && (await this.adopt({ ...started, undo }, expect));
     if (adopted) return adopted;
+    if (spec.config.rollout?.hooks.after)
+      started = {
+        ...started,
+        hooks: changedHooks(earlier?.hooks, { owed: earlier?.hooks?.owed ?? (earlier ? "unsure" : "out") }),
+      };
     const end = await applying.recorder.begin("run", address, [this.put(started)]);
     context.start();
     const tries = triesOf(applying.session, started, earlier !== undefined);

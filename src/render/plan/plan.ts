@@ -154,14 +154,20 @@ function renderOutputChanges(plan: Plan, { style, showSensitive }: PlanView): st
 }
 
 function renderRollout(rollout: RolloutSummary, style: Style): string {
-  const { name, gates, soakMs, maxFailures, ahead, batches, unpaced } = rollout;
-  if (ahead.length + batches.length === 0) return "";
+  const { name, gates, hooks, owed, soakMs, maxFailures, ahead, batches, unpaced } = rollout;
+  if (ahead.length + batches.length + owed.length === 0) return "";
   const terms = [counted(batches.length, "batch", "batches")];
   if (gates.length > 0) terms.push(`gated by ${gates.join(", ")}`);
   if (soakMs > 0) terms.push(`with a soak of ${soakMs / 1000}s`);
+  const around = hooks.filter((hook) => hook !== "last");
+  if (around.length > 0) terms.push(`with ${around.join(" and ")} for each member`);
   if (maxFailures > 0) terms.push(`tolerating ${counted(maxFailures, "failure")}`);
   const lines = batches.map((members, index) => `  batch ${index + 1}: ${withRanges(members).join(", ")}\n`);
   if (ahead.length > 0) lines.unshift(`  first, all at once: ${withRanges(ahead).join(", ")}\n`);
   if (unpaced.length > 0) lines.unshift(`  first runs on new members, unpaced: ${withRanges(unpaced).join(", ")}\n`);
+  if (owed.length > 0)
+    lines.unshift(`  out of service since an earlier apply, and owed its after: ${withRanges(owed).join(", ")}\n`);
+  if (hooks.includes("last") && batches.length > 1)
+    lines.push("  Apply asks last of each member, and moves those that it picks to the end.\n");
   return `\n${style.bold(`Rollout of ${name}:`)} ${terms.join(", ")}\n${lines.join("")}`;
 }

@@ -19,6 +19,8 @@ export const WORDS: Readonly<Record<StepKind, readonly [doing: string, noun: str
   run: ["Running", "Run"],
   undo: ["Undoing", "Undo"],
   verify: ["Checking", "Check"],
+  before: ["Running before", "Before"],
+  after: ["Running after", "After"],
   invoke: ["Invoking", "Action"],
 };
 
@@ -71,6 +73,7 @@ function finishMessage(tracked: TrackedStep, elapsed: string): string | undefine
   const place = remoteHost(tracked) ? ` [host=${host}]` : "";
   if (result === "skipped" || step.kind === "refresh") return undefined;
   if (tracked.spared) return `${name}: ${SPARED[tracked.spared]}${place}`;
+  if (result === "unchanged" && (step.kind === "before" || step.kind === "after")) return undefined;
   if (result === "unchanged")
     return `${name}: ${step.kind === "undo" ? "Nothing to undo: its host stays" : "Nothing to do: its inputs are unchanged"}`;
   const cause = problem ? `: ${printable(problem.split("\n", 1)[0] ?? "")}` : "";

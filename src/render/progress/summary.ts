@@ -49,6 +49,12 @@ export function runAndCheckCounts(tracker: StepTracker): string[] {
       failed: count("run", "failed") + count("undo", "failed"),
       "not started": count("run", "skipped") + count("undo", "skipped"),
     }),
+    ...line("Hooks", {
+      before: count("before", "done"),
+      after: count("after", "done"),
+      skipped: count("before", "tolerated"),
+      failed: count("before", "failed") + count("after", "failed"),
+    }),
     ...line("Checks", {
       passed: count("verify", "done"),
       failed: count("verify", "failed"),
@@ -77,7 +83,7 @@ export function withoutRepeatedFailures(
 }
 
 function hasLog({ step }: TrackedStep): boolean {
-  return step.kind === "run" || step.kind === "undo" || step.kind === "verify" || step.kind === "provision";
+  return ["run", "undo", "verify", "provision", "before", "after"].includes(step.kind);
 }
 
 export function renderFailures(groups: readonly (readonly TrackedStep[])[], style: Style): string {

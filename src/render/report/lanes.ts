@@ -27,7 +27,7 @@ export function lanesOf({ begin, nodes, steps }: OperationRecord): Lane[] {
   for (const step of executed) {
     const subject = subjectOf(step);
     const host = remoteHost(step) ?? hosts.get(subject);
-    const isMachine = subject !== step.address || !["run", "undo", "verify"].includes(step.kind);
+    const isMachine = subject !== step.address || !["run", "undo", "verify", "before", "after"].includes(step.kind);
     const lane = lanes.get(host ?? subject) ?? { host, subject: isMachine || !host ? subject : undefined, tracks: [] };
     lanes.set(host ?? subject, lane);
     const free = lane.tracks.find((track) => (track.at(-1)?.end ?? Infinity) <= step.start);

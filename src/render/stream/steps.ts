@@ -19,6 +19,8 @@ const FAMILIES: Readonly<Record<StepKind, string>> = {
   run: "run",
   undo: "run",
   verify: "verify",
+  before: "run",
+  after: "run",
   invoke: "action",
 };
 

@@ -15,6 +15,7 @@ import type { Applying } from "../../resources/applying.ts";
 import { isKnownIn, writeInterim } from "../../resources/interim.ts";
 import { provision } from "../../resources/nested.ts";
 import { RolloutExecutor } from "../../rollouts/apply.ts";
+import type { HookExecutor } from "../../rollouts/hook-executor.ts";
 import { RunExecutor } from "../../runs/apply.ts";
 import { type Outcome, runSchedule, type Schedule, type Startable } from "../../schedule/scheduler.ts";
 import type { Slots } from "../../schedule/slots.ts";
@@ -44,13 +45,14 @@ export class Executor implements Schedule {
     private readonly openings: Openings,
     private readonly local: LocalEnvironment,
     private readonly activity: ApplyActivity,
+    hooks: HookExecutor,
   ) {
     this.tasks = order.operations;
     this.steps = this.tasks.map((operation) => stepOf(operation, order));
     for (const operation of this.tasks)
       if (operation.task.kind === "undo") this.undoOperations.set(operation.task.change, operation);
     this.runs = new RunExecutor(applying, (change) => this.undoEarly(change));
-    this.rollouts = new RolloutExecutor(applying, order, (id) => this.outcomeWithActions(id, order));
+    this.rollouts = new RolloutExecutor(applying, order, (id) => this.outcomeWithActions(id, order), hooks);
   }
 
   /** To a rollout, a change has succeeded only once the actions after it have. */
@@ -63,7 +65,9 @@ export class Executor implements Schedule {
 
   async run(): Promise<void> {
     await runSchedule(this);
-    if (!this.stopped()) await this.runs.finish();
+    if (this.stopped()) return;
+    await this.runs.finish();
+    await this.rollouts.finish();
   }
 
   stopped(): boolean {
@@ -101,7 +105,7 @@ export class Executor implements Schedule {
   private slotsFor({ id, task }: Operation): Slots | undefined {
     const { slots, runSlots } = this.applying.session;
     if (!this.steps[id] || task.kind === "verify" || task.kind === "recheck") return undefined;
-    return task.kind === "run" || task.kind === "undo" ? runSlots : slots;
+    return task.kind === "run" || task.kind === "undo" || task.kind === "hook" ? runSlots : slots;
   }
 
   private async undoEarly(change: RunChange): Promise<boolean> {
@@ -156,6 +160,8 @@ export class Executor implements Schedule {
         return DONE;
       case "batch":
         return this.rollouts.admit(operation, context.diagnostics) ? DONE : FAILED;
+      case "hook":
+        return this.rollouts.hook(operation, context);
       case "hosts":
         if (await this.rollouts.checkHosts(task.rollout, context.diagnostics)) return DONE;
         await this.runs.followHosts();

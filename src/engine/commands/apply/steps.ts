@@ -35,6 +35,10 @@ export function stepOf(operation: Operation, { sequences, actions }: Order): Ste
       const why = caller && `${trigger?.event ?? "invoked"} ${trigger ? "of" : "for"} ${formatInstance(caller)}`;
       return { id, batch, kind: "invoke", address, cause: { caller, trigger }, why };
     }
+    case "hook": {
+      const { address, what } = sequences.hooks.get(operation) ?? {};
+      return address && { id, batch, kind: what === "after" ? "after" : "before", address };
+    }
     case "verify":
       return { id, batch, kind: "verify", address: task.block.instance(task.key) };
     case "recheck": {

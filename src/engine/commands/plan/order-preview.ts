@@ -7,6 +7,7 @@ import { objectsLeftDeposed } from "../../order/left-deposed.ts";
 import { isLate } from "../../order/work.ts";
 import { summarise } from "../../rollouts/batches.ts";
 import { checkLeftOutRollouts, checkLeftOutRuns } from "../../rollouts/left-out.ts";
+import { checkHooks } from "../../rollouts/member-hooks.ts";
 import { orderOf } from "../order.ts";
 
 /**
@@ -28,6 +29,8 @@ export async function previewOrder(
   const plan = { ...planned, leftDeposed: serving.map(objectKey) };
   const order = await evaluator.attempt(() => orderOf(evaluator, plan, undefined));
   diagnostics.push(...order.diagnostics);
+  for (const each of order.rollouts)
+    if (each.hooks.size > 0) await evaluator.run(diagnostics, (own) => checkHooks(each, own));
   if (selection.partial && !hasErrors(diagnostics))
     checkLeftOutRuns(graph, plan, selection, order.batched, diagnostics);
   const unnamed = mode === "normal" ? objectsLeftDeposed(order.operations, plan) : [];

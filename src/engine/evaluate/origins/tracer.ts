@@ -52,6 +52,15 @@ export class Tracer {
     return { ...this.scopeIn(module, withCaller(module.scope({ member }), caller), names), shared: new Map() };
   }
 
+  /** For a rollout in the call of this module instance, where `self` is its outputs. */
+  scopeOfCall(module: ModuleInstance): TraceScope | undefined {
+    const { caller, key, tree } = module;
+    if (!caller) return undefined;
+    const each = deferred(() => this.each(caller.parent, tree.call?.repetition, key) ?? UNTRACED);
+    const self = key === undefined ? this.call(caller) : this.call(caller).at(key);
+    return this.scopeIn(caller.parent, caller.scope(key, module.outputs()), { ...keyNames(key, each), self });
+  }
+
   /** The `self` of a run or a check. */
   objectOf(block: BlockInstance, key: InstanceKey): Trace | undefined {
     const { attachment } = block.node;

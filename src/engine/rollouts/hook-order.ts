@@ -1,0 +1,157 @@
+import type { InstanceAddress } from "../../addresses/address.ts";
+import { type BlockNode, isNamed } from "../../config/graph/model.ts";
+import { blocksBehind, referredBlocks } from "../../config/graph/upstream.ts";
+import type { Operation, OperationGraph } from "../order/operations.ts";
+import { isLate } from "../order/work.ts";
+import type { Batched } from "./batches.ts";
+import { withHook } from "./member-hooks.ts";
+import { changesOf, type Rollout, type RolloutMember, type Turn } from "./model.ts";
+import { isChange, isFirstRun, nodeOf } from "./operation-kinds.ts";
+import type { Repeats } from "./repeats.ts";
+
+/** A rollout's `before` or `after` for one member. */
+export interface HookStep {
+  readonly member: RolloutMember;
+  /**
+   * Under `create_before_destroy` the old machine serves while its successor is made. "before old" takes it out just
+   * before it goes. If the hook is the same for both, that would take the successor out, so "before shared" comes sooner.
+   */
+  readonly what: "before" | "before shared" | "before old" | "after";
+  /** What it is shown as. Undefined if it only keeps the books. */
+  readonly address: InstanceAddress | undefined;
+}
+
+/** Puts `before` and `after` around the turns of one rollout. */
+export class HookOrder {
+  readonly steps = new Map<Operation, HookStep>();
+  private readonly lastTurns = new Map<RolloutMember, number>();
+
+  constructor(
+    private readonly graph: OperationGraph,
+    private readonly batched: Batched,
+    private readonly repeats: Repeats | undefined,
+  ) {
+    for (const [index, { kind, visits }] of batched.batches.entries())
+      for (const { member } of kind === "retiring" || kind === "repeating" ? [] : visits)
+        this.lastTurns.set(member, index);
+  }
+
+  /** Gives the operations that take the members out of service. */
+  before(turns: readonly Turn[], start: Operation): Operation[] {
+    const { graph } = this;
+    return turns.flatMap((turn) => {
+      const { member, kind, changes, gates, operations } = turn;
+      const early = changes.filter((change) => !member.late.has(change));
+      const serves = member.role !== "joining" || kind === "repeating";
+      if (!member.rollout.hasHooks || !serves || early.length === 0) return [];
+      const making = successorsWork(turn);
+      const harmful = early.filter((change) => !making.includes(change));
+      const before = this.add(member, harmful.length > 0 || this.repeats?.hasLists ? "before" : "before shared");
+      before.after.push(start.id);
+      for (const change of harmful) change.after.push(before.id);
+      for (const first of making.length > 0 ? [...making, ...gates] : []) graph.prefer(before, first);
+      operations.push(before);
+      return before;
+    });
+  }
+
+  after(turns: readonly Turn[], start: Operation, index: number): void {
+    const { graph } = this;
+    for (const { member, kind, changes, gates, operations } of this.batched.rollout.hasHooks ? turns : []) {
+      const ends = changes.filter((change) => member.late.has(change));
+      const isWhole =
+        member.role === "joining" ? index >= (this.lastTurns.get(member) ?? 0) : member.role === "staying";
+      const isDue = kind === "repeating" || (kind !== "retiring" && isWhole && member.ahead.length === 0);
+      const after = isDue && !member.leftOut ? this.add(member, "after") : undefined;
+      if (after) {
+        after.after.push(start.id, ...gates.map(({ id }) => id));
+        for (const first of [...operations, ...member.unpaced])
+          if (!ends.includes(first)) graph.preferFirst(after, first);
+        operations.push(after);
+      }
+      if (ends.length === 0) continue;
+      const before = this.add(member, "before old");
+      // The old machine serves until nothing else keeps it from going.
+      const needs = new Set(ends.flatMap((end) => end.after));
+      for (const needed of [...needs].flatMap((id) => graph.operations[id] ?? [])) graph.preferFirst(before, needed);
+      before.after.push(start.id);
+      if (after) graph.preferFirst(before, after);
+      for (const end of ends) end.after.push(before.id);
+      operations.push(before);
+    }
+  }
+
+  /** For a member that no batch puts into service: one that goes ahead, or that an earlier apply left out. */
+  afterAlone(member: RolloutMember, gates: readonly Operation[]): Operation[] {
+    if (!member.rollout.hasHooks || member.leftOut) return [];
+    const after = this.add(member, "after");
+    after.after.push(...gates.map(({ id }) => id));
+    for (const change of changesOf(member)) if (!member.late.has(change)) this.graph.preferFirst(after, change);
+    return [after];
+  }
+
+  /**
+   * Orders the hooks against the other work on what they use, such as a balancer that is being set up. It must know a
+   * member before that is enabled, and until it has been drained.
+   */
+  finish(): void {
+    const { graph } = this;
+    const outside =
+      this.steps.size > 0
+        ? workUsedBy(graph, this.batched.rollout).filter((each) => !this.repeats?.momentary.has(each))
+        : [];
+    if (outside.length === 0) return;
+    const done = graph.join("work that hooks use", outside);
+    const steps = (role: RolloutMember["role"]): Operation[] =>
+      [...this.steps].flatMap(([operation, { member, address }]) => (address && member.role === role ? operation : []));
+    for (const after of steps("joining")) graph.prefer(after, done);
+    const drained = graph.join("leavers out of service", steps("leaving"));
+    for (const operation of outside) graph.prefer(operation, drained);
+    for (const hook of steps("staying")) graph.prefer(hook, done);
+  }
+
+  private add(member: RolloutMember, what: HookStep["what"]): Operation {
+    const name = what === "after" ? "after" : "before";
+    const { kept, memberships, records } = member;
+    const isRecorded = name === "before" && kept.before.length + kept.old.length > 0;
+    const address =
+      withHook(member, name)[0]?.address ?? (isRecorded ? (memberships[0] ?? records[0])?.address : undefined);
+    const operation = this.graph.add(`${name} ${member.name}`, { kind: "hook" });
+    operation.pacing = { member, kind: "paced" };
+    this.steps.set(operation, { member, what, address });
+    return operation;
+  }
+}
+
+/** The making of a successor under `create_before_destroy`, which does not disturb the old machine. */
+function successorsWork({ member, changes }: Turn): Operation[] {
+  const isSuccessor = ({ task }: Operation): boolean =>
+    task.kind === "write" && task.change.action === "replace" && task.change.createBeforeDestroy;
+  const isOnMachine = ({ task }: Operation): boolean =>
+    "block" in task && "change" in task && task.block.instanceId(task.change.address.key) === member.name;
+  const clearsHost = changes.some((change) => change.task.kind === "undo" && !member.late.has(change));
+  if (member.role !== "staying" || !changes.some((change) => isSuccessor(change) && isOnMachine(change))) return [];
+  return changes.filter((change) => {
+    const { task } = change;
+    if (task.kind === "run")
+      return !clearsHost && (isFirstRun(change) || (task.change.undo && isLate(task.change.undo)));
+    return task.kind === "provision" || (task.kind === "write" && task.change.action !== "update");
+  });
+}
+
+/** The changes outside the rollout to what its hooks refer to, and the runs on that. */
+function workUsedBy({ operations }: OperationGraph, rollout: Rollout): Operation[] {
+  const ofMembers = new Set(operations.filter(({ pacing }) => pacing?.member.rollout === rollout).map(nodeOf));
+  const used = blocksBehind(rollout.hookEdges);
+  const isUsed = (node: BlockNode): boolean => {
+    const referred = [...referredBlocks(node)];
+    if (referred.some((block) => isNamed(block) && ofMembers.has(block))) return false;
+    // A host that is only a variable's value may be that of any run.
+    return used.has(node) || (isNamed(node) && (used.size === 0 || referred.some((block) => used.has(block))));
+  };
+  return operations.filter((operation) => {
+    const node = nodeOf(operation);
+    const isWork = isChange(operation) || operation.task.kind === "read";
+    return node && isWork && !operation.pacing && isUsed(node);
+  });
+}

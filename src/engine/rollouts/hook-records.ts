@@ -1,0 +1,81 @@
+import { formatInstance } from "../../addresses/address.ts";
+import { withNotes } from "../../state/edit.ts";
+import { changedHooks, hooksJson } from "../../state/rollout-hooks.ts";
+import { RUN_PROVIDER, reencodeRun } from "../../state/run-codec.ts";
+import type { Owed, RecordedHooks } from "../../state/run-record.ts";
+import { stringifyJson } from "../../values/json.ts";
+import type { StateEdit } from "../ports/state-store.ts";
+import type { RunApplying } from "../runs/applying.ts";
+import { owedAmong } from "./member-hooks.ts";
+import type { RolloutMember } from "./model.ts";
+
+/** A run's record or a machine, as a place for a member's hooks. */
+interface Holder {
+  readonly hooks: RecordedHooks | undefined;
+  /** Among those of one member, the hooks go to the ones with the lowest. */
+  readonly rank: number;
+  put(hooks: RecordedHooks | undefined): StateEdit;
+}
+
+/** Keeps a member's hooks in the state, for when the configuration no longer has it, and whether its `after` is owed. */
+export class HookRecords {
+  /** The salts of the records that the plan ends. */
+  private readonly ending: ReadonlySet<string | undefined>;
+
+  constructor(private readonly applying: Pick<RunApplying, "plan" | "recorder" | "records">) {
+    this.ending = new Set(applying.plan.runs.map(({ undo }) => undo?.record));
+  }
+
+  owed(member: RolloutMember): Owed | undefined {
+    return owedAmong(this.holdersOf(member).map(({ hooks }) => hooks));
+  }
+
+  /** The mark goes on every holder, since any of them may be gone by the time that it is read. */
+  async mark(member: RolloutMember, owed: Owed | undefined): Promise<void> {
+    await this.change(member, () => ({ owed }));
+  }
+
+  async keep(member: RolloutMember, hooks: Pick<RecordedHooks, "before" | "last">): Promise<void> {
+    await this.change(member, (isChosen) => (isChosen ? hooks : { before: [], last: [] }));
+  }
+
+  private async change(member: RolloutMember, changeOf: (isChosen: boolean) => Partial<RecordedHooks>): Promise<void> {
+    const { recorder } = this.applying;
+    const text = (hooks: RecordedHooks | undefined): string => (hooks ? stringifyJson(hooksJson(hooks)) : "");
+    const best = Math.min(...this.holdersOf(member).map(({ rank }) => rank));
+    // Two holders may be objects of one instance, so each edit builds on the one before it.
+    const written = this.holdersOf(member).map(({ hooks, put, rank }) => {
+      const changed = changedHooks(hooks, changeOf(rank === best));
+      return text(changed) === text(hooks) ? undefined : recorder.record([put(changed)]);
+    });
+    await Promise.all(written);
+  }
+
+  private holdersOf(member: RolloutMember): Holder[] {
+    const { recorder, records } = this.applying;
+    const late = new Set([...member.late.keys()].map(({ task }) => task.kind === "undo" && task.change.undo?.record));
+    const made = member.runs
+      .flatMap((address) => records.get(address)?.salt ?? [])
+      .filter((salt) => !this.ending.has(salt));
+    const runs = [...new Set([...member.records.map(({ record }) => record.salt), ...made])]
+      .flatMap((salt) => records.find(salt) ?? [])
+      .filter(({ deposed, record }) => deposed === undefined || !late.has(record.salt))
+      .map(
+        ({ address, deposed, stored, record }): Holder => ({
+          hooks: record.hooks,
+          rank: record.member?.rolled ? 0 : 1,
+          put: (hooks) => recorder.put(address, RUN_PROVIDER, reencodeRun(stored, { ...record, hooks }), deposed),
+        }),
+      );
+    const machines = member.memberships.flatMap(({ address }): Holder[] => {
+      const instance =
+        address.mode === "managed" ? recorder.writer.state.instances.get(formatInstance(address)) : undefined;
+      const stored = instance?.current;
+      if (!instance || !stored) return [];
+      const put: Holder["put"] = (hooks) =>
+        recorder.put(address, instance.provider, { ...stored, notes: withNotes(stored.notes, { hooks }) });
+      return [{ hooks: stored.notes?.hooks, rank: 2, put }];
+    });
+    return [...runs, ...machines];
+  }
+}
