@@ -4,6 +4,7 @@ import { Approved, checkDroppedFiles, checkRemoval } from "./plan-promises.ts";
 import { Promises } from "./promises.ts";
 import { blockOf, type Fault, hasGate, nth, ROLLED } from "./scenario.ts";
 import type { Scheduler } from "./scheduler.ts";
+import { ServicePromises } from "./service-promises.ts";
 import {
   type Blame,
   isEstablished,
@@ -23,6 +24,7 @@ export class Apply implements Episode {
   /** Each undo, as "service box". */
   readonly undone: string[] = [];
   readonly promises: Promises;
+  readonly service: ServicePromises;
   private readonly approved: Approved;
   private readonly rolled = new Set<Box>();
   private readonly skipped: Box[] = [];
@@ -40,6 +42,7 @@ export class Apply implements Episode {
     const { world } = situation;
     this.forgetWhatLeaves();
     this.promises = new Promises(situation, obstructed, blame);
+    this.service = new ServicePromises(situation, blame);
     this.approved = new Approved(plan, blame);
     const ailing = (box: Box): boolean => !box.alive || rolledState(box) === "sick" || rolledState(box) === "crashed";
     this.troubled = world.boxes.some((box) => box.exists && ailing(box));
@@ -88,7 +91,7 @@ export class Apply implements Episode {
     }
   }
 
-  strikes(kind: "run" | "undo" | "create" | "sick", member: string, service?: string): boolean {
+  strikes(...[kind, member, service]: Parameters<Episode["strikes"]>): boolean {
     const strikes = this.faults.some((fault) => {
       if (fault.kind !== kind || !("member" in fault)) return false;
       // An undo is more often of something that the configuration no longer has.
@@ -111,6 +114,7 @@ export class Apply implements Episode {
     if (act.kind === "run" && act.service === ROLLED && rolledState(act.box) === "crashed") {
       this.promises.lastBatch = undefined;
     }
+    this.service.starting(act);
     return this.promises.starting(act);
   }
 
@@ -133,6 +137,7 @@ export class Apply implements Episode {
     const { promises } = this;
     const passed = box.alive && rolledState(box) === "up" && (config.rollout?.gate !== "quorum" || this.hasQuorum(box));
     box.vouched ||= passed;
+    this.service.checked(box, passed);
     this.gateFailed ||= !passed;
     (passed ? promises.passed : promises.suspect).add(box.member);
     if (!passed && promises.touched.has(box.member)) promises.failed.add(box.member);
@@ -141,6 +146,25 @@ export class Apply implements Episode {
       this.dying.set(box, { batch: promises.batches + fault.delay, delay: fault.delay });
     }
     return passed;
+  }
+
+  /** The group is well while no service is up in name only. A member's own gate finds that too, unless it has left. */
+  checkGroup(): boolean {
+    const { config, world } = this.situation;
+    const passed = config.members.every(
+      ({ host }) => !["sick", "crashed"].includes(rolledState(world.current(host)) ?? ""),
+    );
+    world.log.push(`      gate of the group ${passed ? "passes" : "fails"}`);
+    this.gateFailed ||= !passed;
+    return passed;
+  }
+
+  leads(box: Box): boolean {
+    return this.service.leads(box);
+  }
+
+  balancing(box: Box, enabled: boolean): void {
+    this.service.balancing(box, enabled);
   }
 
   /** A real gate would wait for a member that is being changed, so such a member has its vote until it fails. */

@@ -6,7 +6,29 @@ import { coherent, hasGate } from "./scenario.ts";
 /** Positions wrap around, and this is a multiple of every likely length. */
 const POSITIONS = 60;
 
-export function generate(seed: number, number: number): History {
+/** `dayTwo` adds hooks and the like from a stream of its own, so that the rest of the history stays the same. */
+export function generate(seed: number, number: number, dayTwo = false): History {
+  const history = plainHistory(seed, number);
+  return dayTwo ? withDayTwo(history, new Random(seed + 1, -1 - number)) : history;
+}
+
+function withDayTwo(history: History, random: Random): History {
+  const rollout: Rollout = {
+    ...(history.layout.rollout ?? rolloutOf(random)),
+    hooks: random.chance(0.8),
+    leader: random.chance(0.3) ? random.below(POSITIONS) : undefined,
+    groupGate: random.chance(0.25),
+    soak: random.chance(0.05),
+    inCall: random.chance(0.5),
+  };
+  const faultOfHook = (): Fault => ({ kind: random.pick(["drain", "enable"]), member: random.below(POSITIONS) });
+  const steps = history.steps.map((step) =>
+    rollout.hooks && random.chance(0.15) ? { ...step, faults: [...step.faults, faultOfHook()] } : step,
+  );
+  return { ...history, layout: coherent({ ...history.layout, rollout }), steps };
+}
+
+function plainHistory(seed: number, number: number): History {
   const random = new Random(seed, number);
   const layout = layoutOf(random);
   const some = <T>(counts: number[], make: () => T): T[] => Array.from({ length: random.pick(counts) }, make);

@@ -105,7 +105,10 @@ function machine(config: Config, head: Lines, key: string, address: string): Lin
     fleet === "provider"
       ? [`member = ${key}`, `image = ${image}`, `size = ${config.size}`]
       : [`input = ${address}`, `triggers_replace = [${image}${config.replaces ? `, ${address}` : ""}]`];
-  const lifecycle = flat([createBeforeDestroy && "create_before_destroy = true", rollout?.inResource && paced(config)]);
+  const lifecycle = flat([
+    createBeforeDestroy && "create_before_destroy = true",
+    rollout?.inResource && !rollout.inCall && paced(config, SIMULATED, machineName(config, "self")),
+  ]);
   return block(
     `resource "${machineType(config)}" "node"`,
     head,
@@ -122,7 +125,14 @@ function flatMachine(config: Config): Lines {
 
 function machineCall(config: Config): Lines {
   const given = config.fleet === "provider" ? ownKey(config) : `${addressList(config)}[${ownKey(config)}]`;
-  return block('module "node"', 'source = "./machine"', repetition(config), `name = ${given}`);
+  return block(
+    'module "node"',
+    'source = "./machine"',
+    repetition(config),
+    `name = ${given}`,
+    config.rollout?.inCall &&
+      block("lifecycle", paced(config, SIMULATED, config.fleet === "provider" ? "self.id" : "self.host")),
+  );
 }
 
 function machineModule(config: Config): string {
@@ -172,13 +182,23 @@ function membersOf(config: Config): string {
     : `merge(zipmap(keys(${all}), [for m in values(${all}) : ${item}]), {})`;
 }
 
-function paced({ rollout }: Config): Lines {
+function machineName(layout: Layout, machine: string): string {
+  return `${machine}.${layout.fleet === "provider" ? "id" : addressAttribute(layout)}`;
+}
+
+/** `self` is the expression by which a hook names its member's box. */
+function paced({ rollout }: Config, { program }: Site, self: string): Lines {
   if (!rollout) return [];
-  const { batch, gate, maxFailures, paceNew } = rollout;
+  const { batch, gate, groupGate, hooks, leader, maxFailures, paceNew, soak } = rollout;
+  const hook = (name: string, verb: string): Lines =>
+    block(name, `command = "${program} ${verb} ${ROLLED} for=\${${self}}"`);
   return block(
     "rollout",
     `batch = ${quote(batch.length === 1 ? batch[0] : batch)}`,
-    gate !== "none" && "gate = verify.healthy",
+    gate !== "none" && `gate = ${groupGate ? "[verify.healthy, verify.group]" : "verify.healthy"}`,
+    soak && 'soak = "1ns"',
+    leader !== undefined && hook("last", "leads"),
+    hooks && [hook("before", "drain"), hook("after", "enable")],
     maxFailures > 0 && `max_failures = ${maxFailures}`,
     !paceNew && "pace_new = false",
   );
@@ -224,12 +244,16 @@ function cluster(config: Config, site: Site, members: string, parts: string): Li
       each.files.map((file) => block("file", `destination = "${service}/${file}"`, `content = "${file}"`)),
       command(where, "start", service, words, note && `note=\${${note}}`),
       each.undo && block("destroy", command(where, "stop", service)),
-      service === ROLLED && !rollout?.inResource && paced(config),
+      service === ROLLED && !rollout?.inResource && paced(config, site, fleet === "provider" ? "self.id" : address),
     );
   };
   const gateFrom = config.blocks.some(({ service, where }) => service === ROLLED && where === "local")
     ? "local"
     : "own";
   const gate = [over, 'timeout = "0s"', connection(gateFrom), command(gateFrom, "check", ROLLED)];
-  return [config.blocks.map(provisioner), hasGate(config) && block('verify "healthy"', gate)];
+  return [
+    config.blocks.map(provisioner),
+    hasGate(config) && block('verify "healthy"', gate),
+    rollout?.groupGate && block('verify "group"', 'timeout = "0s"', `command = "${site.program} count ${ROLLED}"`),
+  ];
 }

@@ -305,6 +305,7 @@ class Player implements Outcome {
     if (this.settled) {
       world.inDoubt.clear();
       checkEnd(situation, this.blame);
+      episode.service.checkEnd();
       episode.checkWarnings([...planned.messages, ...result.messages]);
     }
     // A partial plan may leave out the very run that a gate asks about.

@@ -16,7 +16,7 @@ export interface Tally {
   refusals: Map<string, number[]>;
 }
 
-export async function simulate(seed: number, count: number, from = 0): Promise<Tally> {
+export async function simulate(seed: number, count: number, from = 0, dayTwo = false): Promise<Tally> {
   const tally: Tally = {
     histories: count,
     applies: 0,
@@ -26,7 +26,7 @@ export async function simulate(seed: number, count: number, from = 0): Promise<T
     refusals: new Map(),
   };
   for (let number = from; number < from + count; number++) {
-    const { violations, refusals, attempts } = await play(generate(seed, number));
+    const { violations, refusals, attempts } = await play(generate(seed, number, dayTwo));
     const note = (map: Map<string, number[]>, key: string) => map.set(key, [...(map.get(key) ?? []), number]);
     tally.applies += attempts.length;
     if (violations.length > 0) tally.failed++;

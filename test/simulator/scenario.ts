@@ -35,6 +35,15 @@ export interface Rollout {
   maxFailures: number;
   paceNew: boolean;
   inResource: boolean;
+  /** A `before` drains each member at a balancer, and an `after` enables it. */
+  hooks?: boolean;
+  /** The member that `last` picks, by its position. */
+  leader?: number;
+  /** A second gate checks the whole group. */
+  groupGate?: boolean;
+  soak?: boolean;
+  /** A rollout that is `inResource` stands in the call of the machine module instead. */
+  inCall?: boolean;
 }
 
 /** A named provisioner. Its run starts a service, and its undo stops it. */
@@ -90,7 +99,7 @@ export type Edit =
  */
 export type Fault =
   | { kind: "run" | "undo"; member: number; block: number }
-  | { kind: "create" | "sick" | "die" | "vanish"; member: number }
+  | { kind: "create" | "sick" | "die" | "vanish" | "drain" | "enable"; member: number }
   | { kind: "late"; member: number; delay: number }
   | { kind: "control" }
   | { kind: "kill"; after: number };
@@ -149,7 +158,10 @@ export function coherent(given: Layout): Layout {
   // One member alone never makes a quorum.
   if (rollout?.gate === "quorum") rollout.paceNew = false;
   if (rollout?.inResource) layout.form = "direct";
+  if (rollout && !rollout.inResource) rollout.inCall = false;
+  if (rollout?.gate === "none") Object.assign(rollout, { groupGate: false, soak: false });
   if (mustBeFlat(layout)) Object.assign(layout, { machinesInModule: false, blocksInModule: false, viaLocal: false });
+  if (rollout?.inCall) layout.machinesInModule = true;
   return layout;
 }
 

@@ -7,7 +7,14 @@ const PLAIN_LAYOUT: Partial<Layout> = {
   ...{ source: "known", hostFrom: "input", replaces: false, withId: false, addresses: "fixed" },
   ...{ machinesInModule: false, blocksInModule: false, viaLocal: false },
 };
-const PLAIN_ROLLOUT: Rollout = { batch: [1], gate: "none", maxFailures: 0, paceNew: true, inResource: false };
+const PLAIN_ROLLOUT: Rollout = {
+  batch: [1],
+  gate: "none",
+  maxFailures: 0,
+  paceNew: true,
+  inResource: false,
+  ...{ hooks: false, leader: undefined, groupGate: false, soak: false, inCall: false },
+};
 const PLAIN_BLOCK: BlockShape = {
   where: "own",
   undo: true,
@@ -71,7 +78,7 @@ function withOne<T>(items: readonly T[], change: (item: T) => T[]): T[][] {
 /** Copies that each have one more property as `plain` has it. */
 function towards<T extends object>(given: T, plain: Partial<T>): T[] {
   return (Object.keys(plain) as (keyof T)[])
-    .filter((name) => JSON.stringify(given[name]) !== JSON.stringify(plain[name]))
+    .filter((name) => differs(given[name], plain[name]))
     .map((name) => ({ ...given, [name]: plain[name] }));
 }
 
@@ -80,7 +87,7 @@ export function outline({ layout: given, members, blocks, rolled, steps }: Histo
   const layout = coherent(given);
   const unusual = <T extends object>(given: T, plain: Partial<T>): string[] =>
     (Object.keys(plain) as (keyof T & string)[])
-      .filter((name) => name !== "rollout" && JSON.stringify(given[name]) !== JSON.stringify(plain[name]))
+      .filter((name) => name !== "rollout" && differs(given[name], plain[name]))
       .map((name) => (given[name] === true ? name : `${name}=${given[name]}`));
   const step = ({ edits, faults, flag }: Step): string =>
     [
@@ -96,4 +103,9 @@ export function outline({ layout: given, members, blocks, rolled, steps }: Histo
     ),
     `| ${steps.map(step).join("; ")}`,
   ].join(" ");
+}
+
+/** A choice that a history does not make is off. */
+function differs(given: unknown, plain: unknown): boolean {
+  return JSON.stringify(given ?? false) !== JSON.stringify(plain ?? false);
 }

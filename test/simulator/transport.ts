@@ -1,4 +1,4 @@
-// The fake hosts' side of SSH. It understands `sim start|stop|check SERVICE name=value ...`.
+// The fake hosts' side of SSH. It understands `sim VERB SERVICE name=value ...`.
 import { createHash } from "node:crypto";
 import type { Box, Episode, Service, World } from "./world.ts";
 
@@ -52,6 +52,9 @@ export class FakeTransport {
     const words: Record<string, string> = Object.fromEntries(rest.map((word) => word.split("=")));
     const box = words.for === undefined ? host : (world.byId(words.for) ?? world.at(words.for));
     if (box && verb === "check") return this.check(episode, box);
+    if (verb === "count") return episode.checkGroup();
+    if (verb === "leads") return box !== undefined && episode.leads(box);
+    if (verb === "drain" || verb === "enable") return this.balance(episode, verb, words.for);
     if (box && (verb === "start" || verb === "stop")) return this.act(episode, verb, box, service, via, words);
     episode.strayed(command);
     return false;
@@ -61,6 +64,22 @@ export class FakeTransport {
     const passed = episode.check(box);
     this.world.log.push(`      gate of ${box.id} ${passed ? "passes" : "fails"}`);
     return passed;
+  }
+
+  /** The balancer does not mind whether the box is still there. A hook that fails may have had its effect. */
+  private async balance(episode: Episode, verb: "drain" | "enable", name: string | undefined): Promise<boolean> {
+    const { world } = this;
+    const box = world.byId(name) ?? world.at(name);
+    if (!box) episode.strayed(`${verb} ${name}`);
+    if (!box) return false;
+    const fails = episode.strikes(verb, box.member);
+    if (!fails || episode.scheduler.random.chance(0.5)) {
+      world.log.push(`      ${verb} ${box.id}`);
+      episode.balancing(box, verb === "enable");
+      box.enabled = verb === "enable";
+    }
+    await episode.scheduler.pause(true);
+    return !fails && !episode.scheduler.killed;
   }
 
   private async act(episode: Episode, verb: string, box: Box, name: string, via: string, words: Service["words"]) {

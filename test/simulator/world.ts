@@ -37,6 +37,8 @@ export interface Box {
   proven: boolean;
   /** It has passed its gate. */
   vouched: boolean;
+  /** The balancer sends it requests. */
+  enabled: boolean;
 }
 
 /** A step that changes something. */
@@ -50,12 +52,17 @@ export type Act =
 export interface Episode {
   scheduler: Scheduler;
   /** Whether a fault strikes here. */
-  strikes(kind: "run" | "undo" | "create" | "sick", member: string, service?: string): boolean;
+  strikes(kind: "run" | "undo" | "create" | "sick" | "drain" | "enable", member: string, service?: string): boolean;
   /** Told just before an act. What it returns is called just after the act has begun. */
   starting(act: Act): () => void;
   ran(box: Box, service: string): void;
   /** Tries the gate of a box. */
   check(box: Box): boolean;
+  /** Tries the gate of the whole group. */
+  checkGroup(): boolean;
+  leads(box: Box): boolean;
+  /** Told just before the balancer drains or enables a box. */
+  balancing(box: Box, enabled: boolean): void;
   uploading(box: Box, path: string): void;
   removing(box: Box, path: string): void;
   /** A command reached something that is not there. */
@@ -82,7 +89,7 @@ export class World {
     const last = this.boxes.findLast((box) => box.member === member);
     const box: Box = {
       ...{ id, member, addresses: new Set([address]), image, exists: true, alive: true, busy: 0 },
-      ...{ services: new Map(), files: new Map(), proven: false, vouched: false },
+      ...{ services: new Map(), files: new Map(), proven: false, vouched: false, enabled: false },
       had: new Set(last?.had),
       established: last?.established ?? false,
     };

@@ -71,7 +71,7 @@ function inOrder(graph: OperationGraph, visits: readonly Visit[], placeOf: (visi
       BATCH_KINDS.indexOf(left.kind) - BATCH_KINDS.indexOf(right.kind) ||
       left.pass - right.pass ||
       (places.get(left) ?? 0) - (places.get(right) ?? 0) ||
-      left.member.id - right.member.id,
+      keyOrder(left.member) - keyOrder(right.member),
   );
   const condensed = new Condensed(
     graph,
@@ -101,6 +101,11 @@ function inOrder(graph: OperationGraph, visits: readonly Visit[], placeOf: (visi
   return [...within]
     .sort(([left], [right]) => by(urgency, left, right) || by(depth, left, right))
     .map(([, together]) => together);
+}
+
+/** Where a balancer's list follows each batch, a `count` shrinks from its end, so that no other member moves up in it. */
+function keyOrder({ id, memberships, role, rollout }: RolloutMember): number {
+  return role === "leaving" && rollout.hasHooks && typeof memberships[0]?.key === "number" ? -id : id;
 }
 
 /** A gate over the whole group passes for none of the members that are down until all of them are back. */

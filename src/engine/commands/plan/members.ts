@@ -47,12 +47,15 @@ function originsForOrder({ draft, evaluator, origins, session }: Planning, paced
   };
   for (const { address, identityUnknown } of draft.runs) if (identityUnknown) add(address, "identities");
   if (!paced) return table.finish();
+  const shrinking = new Set(
+    draft.resources.flatMap(({ action, address }) => (action === "delete" ? formatStatic(address) : [])),
+  );
   const changing = new Map<BlockNode, boolean>();
   const followsChange = (node: BlockNode | undefined): boolean =>
     node !== undefined &&
     memo(changing, node, () =>
       [node, ...upstreamBlocks(node)].some(
-        ({ label, config }) => draft.pending.has(label) || config.mode === "ephemeral",
+        ({ label, config }) => draft.pending.has(label) || shrinking.has(label) || config.mode === "ephemeral",
       ),
     );
   const nodeOf = (address: InstanceAddress): BlockNode | undefined => session.graph.blocks.get(formatStatic(address));
