@@ -90,19 +90,31 @@ describe.concurrent("before and after", () => {
     expect(group.changes()).toEqual(["enable 3"]);
   });
 
-  test("under create_before_destroy, the old machine is drained once its successor is in service", async () => {
-    const group = await formed({
-      lifecycle: "create_before_destroy = true",
-      rollout: `batch = 1\n${hooks("${self.triggers_replace}${count.index}")}`,
+  test.for([
+    ["is drained once its successor is in service", "${self.input}", ["start b", "enable b", "drain a", "stop a"]],
+    ["is drained sooner if its successor takes its name", "web", ["start b", "drain web", "enable web", "stop a"]],
+  ])("under create_before_destroy, the old machine %s", async ([, name, expected]) => {
+    const group = await logged({
+      "main.tf": `
+        variable "image" { default = "a" }
+        resource "terraform_data" "node" {
+          input            = var.image
+          triggers_replace = var.image
+          lifecycle { create_before_destroy = true }
+        }
+        provisioner "local-exec" "service" {
+          resource = terraform_data.node
+          command  = "echo start \${self.input} >> log"
+          destroy { command = "echo stop \${self.input} >> log" }
+          rollout {
+            batch = 1
+            ${hooks(name)}
+          }
+        }`,
     });
-    await group.apply({ image: "b", nodes: 1 });
-    expect(group.changes().slice(0, 4)).toEqual(["start 0", "enable b0", "drain a0", "stop 0"]);
-  });
-
-  test("if both go by one name, it is drained just before the successor takes the name", async () => {
-    const group = await formed({ rollout: `batch = 1\n${hooks()}`, lifecycle: "create_before_destroy = true" });
-    await group.apply({ image: "b", nodes: 1 });
-    expect(group.changes().slice(0, 4)).toEqual(["start 0", "drain 0", "enable 0", "stop 0"]);
+    await group.settle();
+    await group.apply({ image: "b" });
+    expect(group.drain()).toEqual(expected);
   });
 
   test("a balancer's list has a member before it is enabled, and until it is drained", async () => {

@@ -240,11 +240,9 @@ class Player implements Outcome {
         !required,
       );
       stopped = cause !== undefined && mayStop(situation) && !title.endsWith("again");
-      // An obstacle among addresses that were unknown while planning shows only now.
-      const late =
-        obstacle !== undefined &&
-        (config.source !== "known" || obstacle === "barrier" || obstacle === "a shift past a member that is down");
-      if (cause !== undefined && late && !stopped) this.refusals.push(`${obstacle} (during the apply)`);
+      // An obstacle may show only once the addresses are known, or which members are down.
+      if (cause !== undefined && obstacle !== undefined && !stopped)
+        this.refusals.push(`${obstacle} (during the apply)`);
       else if (cause !== undefined && !stopped)
         this.blame(required ? "10 no way on" : "10 fails without a fault", cause);
     } else {

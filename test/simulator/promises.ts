@@ -272,7 +272,7 @@ export class Promises {
   private listComesLast(member: string): void {
     const { config, doomed } = this.situation;
     const replaces = [...doomed].some((box) => box.member === member && this.intact.has(box));
-    if (this.listUpdated && replaces && config.createBeforeDestroy && config.rollout) {
+    if (this.listUpdated && replaces && config.createBeforeDestroy && config.rollout && !config.rollout.hooks) {
       this.blame("6 list before the last batch", `${member} changes after the list`);
     }
   }

@@ -26,6 +26,8 @@ export function evaluateRolloutHook(
   diagnostics: Diagnostics,
 ): RolloutHookSpec | undefined {
   const config = rolled.site.config.hooks[name];
+  // A partial plan does not see a new member that it leaves out.
+  if (!rolled.site.owner.expansion().members.has(rolled.key)) return undefined;
   const given = checkedArguments(name, rolled.site.config, scopeOf(rolled), diagnostics);
   if (!given) return undefined;
   const connection = needsHost(given) ? connectionOf(rolled, instance, diagnostics) : undefined;

@@ -1,10 +1,7 @@
-import { formatInstance } from "../../addresses/address.ts";
 import { hostAddress } from "../../state/run-record.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { addressAt, known } from "../hosts/addresses.ts";
 import { recordedConnection } from "../hosts/recorded-connection.ts";
 import type { Step } from "../model/events.ts";
-import type { Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 import { ConnectError } from "../ports/transport.ts";
 import type { RunApplying } from "../runs/applying.ts";
@@ -12,7 +9,8 @@ import { type Attempt, attemptOf, type CheckSetting, tryCheck } from "../verify/
 import { evaluateCheck } from "../verify/spec.ts";
 import type { Batched } from "./batches.ts";
 import type { Finding, LastOnes } from "./health.ts";
-import { type MemberRecord, needsBatch, type RolloutMember } from "./model.ts";
+import { hasOtherKey } from "./late-shifts.ts";
+import { needsBatch, type RolloutMember } from "./model.ts";
 import { recordedAttempts } from "./recorded-gates.ts";
 
 /** A member that hangs for this long is taken to be down. */
@@ -80,15 +78,6 @@ async function tryMember(
   if (attempts.length > 0 && failures.every((failure) => !failure)) return "passed";
   if (!(await answers(setting, before, member))) return "unreachable";
   return attempts.length > 0 ? "failed" : undefined;
-}
-
-/** Whether what its key says before the apply is about another host, as when an earlier apply stopped amid a shift. */
-export function hasOtherKey({ members }: Plan, before: Evaluator, { records, rekeyed }: RolloutMember): boolean {
-  const isAhead = ({ address, record }: MemberRecord): boolean => {
-    const { host, hostFrom = address } = members.get(formatInstance(address)) ?? {};
-    return host !== undefined && record.member?.host === host && (known(addressAt(before, hostFrom)) ?? host) !== host;
-  };
-  return rekeyed || records.some(isAhead);
 }
 
 /** Undefined for a gate that needs something from this very apply. */

@@ -5,8 +5,8 @@ import type { Operation, OperationGraph } from "../order/operations.ts";
 import { isLate } from "../order/work.ts";
 import type { Batched } from "./batches.ts";
 import { withHook } from "./member-hooks.ts";
-import { changesOf, type Rollout, type RolloutMember, type Turn } from "./model.ts";
-import { isChange, isFirstRun, nodeOf } from "./operation-kinds.ts";
+import type { Rollout, RolloutMember, Turn } from "./model.ts";
+import { isChange, isFirstRun, nodeOf, runOf } from "./operation-kinds.ts";
 import type { Repeats } from "./repeats.ts";
 
 /** A rollout's `before` or `after` for one member. */
@@ -24,6 +24,8 @@ export interface HookStep {
 /** Puts `before` and `after` around the turns of one rollout. */
 export class HookOrder {
   readonly steps = new Map<Operation, HookStep>();
+  /** The `after` of each new member that is no part of a batch. */
+  readonly entries = new Map<RolloutMember, Operation[]>();
   private readonly lastTurns = new Map<RolloutMember, number>();
 
   constructor(
@@ -67,7 +69,11 @@ export class HookOrder {
         after.after.push(start.id, ...gates.map(({ id }) => id));
         for (const first of [...operations, ...member.unpaced])
           if (!ends.includes(first)) graph.preferFirst(after, first);
-        operations.push(after);
+        // The first runs of other blocks wait for no batch, and may have to wait for a later one.
+        const others = kind === "repeating" ? [] : member.unpaced.filter(runOf);
+        after.after.push(...others.map(({ id }) => id));
+        if (others.length > 0) this.entries.set(member, [after]);
+        else operations.push(after);
       }
       if (ends.length === 0) continue;
       const before = this.add(member, "before old");
@@ -85,8 +91,9 @@ export class HookOrder {
   afterAlone(member: RolloutMember, gates: readonly Operation[]): Operation[] {
     if (!member.rollout.hasHooks || member.leftOut) return [];
     const after = this.add(member, "after");
-    after.after.push(...gates.map(({ id }) => id));
-    for (const change of changesOf(member)) if (!member.late.has(change)) this.graph.preferFirst(after, change);
+    after.after.push(...[...gates, ...member.ahead, ...member.unpaced].map(({ id }) => id));
+    if (member.ahead.length > 0) this.entries.set(member, [after]);
+    for (const change of member.paced) if (!member.late.has(change)) this.graph.preferFirst(after, change);
     return [after];
   }
 

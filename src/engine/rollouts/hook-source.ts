@@ -11,8 +11,8 @@ import { renderHook } from "../hosts/hook-spec.ts";
 import { evaluateRolloutHook } from "../hosts/rollout-hooks.ts";
 import type { RunApplying } from "../runs/applying.ts";
 import { identityOf } from "../runs/spec.ts";
-import { hasOtherKey } from "./first-tries.ts";
 import type { Membership } from "./groups.ts";
+import { hasOtherKey } from "./late-shifts.ts";
 import { withHook } from "./member-hooks.ts";
 import type { RolloutMember } from "./model.ts";
 

@@ -1,11 +1,11 @@
-import { formatInstance } from "../../addresses/address.ts";
+import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import { memberOf } from "../../state/run-record.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { addressAt, known } from "../hosts/addresses.ts";
 import { forecastOf, isStandIn } from "../hosts/forecast.ts";
-import { append } from "../model/maps.ts";
+import { append, memo } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Operation, OperationGraph } from "../order/operations.ts";
@@ -55,6 +55,23 @@ export function findShift(evaluator: Evaluator, plan: Plan, rollout: Rollout): D
   }
   return undefined;
 }
+
+/**
+ * Whether what a member's key says before the apply is about another host, as when an earlier apply stopped amid a
+ * shift. Call it inside `Evaluator.attempt`.
+ */
+export function hasOtherKey(plan: Plan, before: Evaluator, { records, rekeyed, runs }: RolloutMember): boolean {
+  const isShifted = (address: InstanceAddress): boolean => {
+    const { host, hostFrom = address } = plan.members.get(formatInstance(address)) ?? {};
+    const former = host && known(addressAt(before, hostFrom));
+    if (former === undefined || former === host) return false;
+    const wanted = memo(wantedHosts, plan, () => new Set(Array.from(plan.members.values(), (member) => member.host)));
+    return wanted.has(former) || records.some(({ record }) => record.member?.host === host);
+  };
+  return rekeyed || runs.some(isShifted);
+}
+
+const wantedHosts = new WeakMap<Plan, ReadonlySet<string | undefined>>();
 
 function unplacedRuns({ members }: Plan, { runs }: RolloutMember): PlannedMember[] {
   return runs

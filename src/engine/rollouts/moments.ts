@@ -108,9 +108,14 @@ export class Moments {
     return (this.turns.get(member) ?? -1) > this.index;
   }
 
+  private isUnmade({ name }: RolloutMember): boolean {
+    const creation = this.changes.get(name);
+    return creation?.task.kind === "write" && this.outcomeOf(creation.id) !== "done";
+  }
+
   private keysYetToJoin(reader: PacedMember | undefined): Keys {
     const isAbsent = (member: RolloutMember): boolean =>
-      member !== reader && this.newcomers.has(member) && this.isToCome(member);
+      member !== reader && this.newcomers.has(member) && (this.isToCome(member) || this.isUnmade(member));
     const { members } = this.batched.rollout;
     if (!members.some(isAbsent)) return new Map();
     const keysOfAll = (chosen: readonly RolloutMember[]): Keys =>

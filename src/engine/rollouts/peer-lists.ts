@@ -1,3 +1,4 @@
+import { formatStatic } from "../../addresses/address.ts";
 import { type BlockNode, isNamed } from "../../config/graph/model.ts";
 import { referredBlocks } from "../../config/graph/upstream.ts";
 import type { Plan } from "../model/plan.ts";
@@ -131,6 +132,11 @@ class PeerListFinder {
     const ofMembers = new Set(all.filter(({ pacing }) => pacing?.member.rollout === rollout).map(nodeOf));
     // A list cannot be updated sooner than something that it needs and that waits for the whole group.
     const late = new Set([...ofMembers].filter((node) => node && isNamed(node)));
+    const machines = new Set(
+      members.flatMap(({ memberships }) =>
+        memberships.flatMap(({ machine }) => (machine ? formatStatic(machine) : [])),
+      ),
+    );
     const lists = new Set<BlockNode>();
     const outside = all
       .filter((operation) => !operation.pacing && (isChange(operation) || operation.task.kind === "read"))
@@ -138,7 +144,7 @@ class PeerListFinder {
       .sort(([, left], [, right]) => referredBlocks(left).size - referredBlocks(right).size);
     return outside.flatMap(([operation, node]) => {
       const referred = [...referredBlocks(node)];
-      if (!referred.some((block) => ofMembers.has(block))) return [];
+      if (!referred.some((block) => ofMembers.has(block) || machines.has(block.label))) return [];
       const isList =
         (isUpdate(operation) || isRerun(operation)) &&
         isRepeatable(operation) &&

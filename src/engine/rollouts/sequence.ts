@@ -63,13 +63,13 @@ export class Sequences {
     const firstUp = batches.findIndex(({ kind }) => kind !== "leaving down");
     const guarded = batches.findIndex(({ visits }) => visits.some(({ member }) => !health.mayGoDespiteOthers(member)));
 
-    const entries = new Map(newcomers.map((member) => [member, hooks.afterAlone(member, member.gates)]));
-    const joined = (member: RolloutMember): Operation[] => [...member.gates, ...(entries.get(member) ?? [])];
-    const owing = rollout.members.filter((each) => owesAfter(each) && !isChanged(each) && !entries.has(each));
+    for (const member of newcomers) hooks.afterAlone(member, member.gates);
+    const owing = rollout.members.filter((each) => owesAfter(each) && !isChanged(each) && each.ahead.length === 0);
     const makingOf = (member: RolloutMember, withGates: boolean): Operation[] => [
       ...member.unpaced,
       ...member.ahead,
-      ...(withGates && entries.has(member) ? joined(member) : []),
+      ...(withGates && member.ahead.length > 0 ? member.gates : []),
+      ...(hooks.entries.get(member) ?? []),
     ];
 
     let start = hostCheck;
@@ -92,10 +92,10 @@ export class Sequences {
         finished = [
           ...finished,
           ...returns,
-          ...newcomers.map((member) => [member, [...member.ahead, ...joined(member)]] as const),
+          ...newcomers.map((member) => [member, [...member.ahead, ...member.gates]] as const),
         ];
         ready.afterAny.push(...returns.flatMap(([, afters]) => afters.map(({ id }) => id)));
-        for (const operation of newcomers.flatMap(joined)) graph.prefer(ready, operation, "afterAny");
+        for (const operation of newcomers.flatMap(({ gates }) => gates)) graph.prefer(ready, operation, "afterAny");
       }
       // A new member may be the successor of one that served, and is not back before its other runs are done.
       const beginsToTakeDown = takesDown(batch.kind) && batch.kind !== batches[index - 1]?.kind;
