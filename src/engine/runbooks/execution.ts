@@ -21,6 +21,8 @@ export function summarise(pace: Pace, batches: readonly (readonly PacedMember[])
     maxFailures: pace.maxFailures,
     soakMs: pace.soakMs,
     repeated: [],
+    hooks: [],
+    owed: [],
     ahead: [],
     batches: batches.map((batch) => batch.map(({ name }) => name)),
     unpaced: [],
