@@ -6,6 +6,7 @@ import type { EarlierRounds } from "../engine/model/deferral.ts";
 import { hasChanges, type Plan, type PlanOptions } from "../engine/model/plan.ts";
 import type { SchemaLookup } from "../render/object-diff.ts";
 import type { State } from "../state/model.ts";
+import { prepareGeneration, writeGenerated } from "./generated-config.ts";
 import { guardListener } from "./guard-listener.ts";
 import type { PlanningOptions } from "./options.ts";
 import type { Place } from "./place.ts";
@@ -35,7 +36,11 @@ export interface PlanResult {
   readonly schemas: SchemaLookup;
 }
 
-type SavingOptions = PlanningOptions & { readonly out?: string | undefined };
+type SavingOptions = PlanningOptions & {
+  readonly out?: string | undefined;
+  /** A new file, for the `resource` blocks that imports lack. */
+  readonly generateConfigOut?: string | undefined;
+};
 
 /** Works out what an apply would do, and changes nothing. `out` saves the plan for `apply({ planFile })`. */
 export function plan(options: SavingOptions = {}): Promise<PlanResult> {
@@ -47,12 +52,19 @@ async function planGuarded(options: SavingOptions): Promise<PlanResult> {
   const result = await withProject(options, diagnostics, async (project) => {
     const planOptions = planOptionsFrom(options);
     requireConfiguration(project, planOptions);
-    const context = project.context(await project.variables());
+    const { generateConfigOut: path } = options;
+    if (path !== undefined && planOptions.mode !== "normal")
+      fail("Incompatible options", "Nothing is imported by such a plan, so -generate-config-out has nothing to write.");
+    const configuration = path === undefined ? project.configuration : prepareGeneration(project, path);
+    const context = { ...project.context(await project.variables()), configuration };
     const writer = await project.openState("plan");
     const planned = await planIn(project, context, writer.state, planOptions);
-    if (options.out !== undefined && planned.plan && !project.signal.aborted) {
-      await (await import("./saved-plan.ts")).savePlan(project, planned.plan, options.out);
-    }
+    const { plan } = planned;
+    if (!plan || project.signal.aborted) return planned;
+    const sources =
+      path !== undefined && plan.generated?.length ? writeGenerated(project, path, plan) : project.configuration;
+    if (options.out !== undefined)
+      await (await import("./saved-plan.ts")).savePlan(project, plan, options.out, sources);
     return planned;
   });
   return {

@@ -21,9 +21,14 @@ function readLockFile({ place }: Project): string | undefined {
   return existsSync(path) ? readFileSync(path, "utf8") : undefined;
 }
 
-export async function savePlan(project: Project, plan: Plan, path: string): Promise<void> {
+export async function savePlan(
+  project: Project,
+  plan: Plan,
+  path: string,
+  configuration: Pick<Configuration, "files" | "moduleDirectories">,
+): Promise<void> {
   const backend = await project.stateLocation();
-  const { configuration, workspace, place } = project;
+  const { workspace, place } = project;
   const bytes = encodePlanFile({ plan, configuration, workspace, lockFile: readLockFile(project), backend });
   writePrivateFile(resolve(place.workingDirectory, path), bytes, "plan file");
 }

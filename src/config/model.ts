@@ -172,6 +172,8 @@ export interface ResourceConfig extends BlockCommon {
   readonly rollout: RolloutConfig | undefined;
   /** The `check` block that a scoped data source stands in. */
   readonly check: string | undefined;
+  /** It has no block yet: its body is written from the object that it imports. */
+  readonly generated?: boolean | undefined;
 }
 
 /** Commands that go with a block, such as its `destroy { }`. In them, `self` and the keys are the member's. */

@@ -25,7 +25,7 @@ import { CALLS, type Call } from "./protocol/calls.ts";
 import type { Draft } from "./protocol/codec.ts";
 import { pack, packRaw, unpack, unpackPath, unpackPrivate, unpackProblem, unpackTime } from "./protocol/conversion.ts";
 
-type Answer<Method extends Exclude<keyof Provider, "schema">> = ReturnType<Provider[Method]>;
+type Answer<Method extends Exclude<keyof Provider, "schema">> = ReturnType<Required<Provider>[Method]>;
 
 export interface PluginParts {
   readonly name: string;
@@ -194,6 +194,17 @@ export class PluginProvider implements Provider {
       }),
       { objects: [] },
     );
+  }
+
+  async generateConfig(type: string, object: Value): Answer<"generateConfig"> {
+    if (!this.schema.generatesConfig) return undefined;
+    const reply = await this.#ask(
+      CALLS.generateConfig,
+      () => ({ type, state: this.#codec.pack("managed", type, object) }),
+      ({ config }) => ({ config: this.#codec.unpack("managed", type, config) }),
+      { config: NULL },
+    );
+    return reply;
   }
 
   move(request: MoveRequest): Answer<"move"> {

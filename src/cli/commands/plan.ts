@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { plan } from "../../api/plan.ts";
 import { shellWord } from "../../render/text.ts";
 import { defineCommand } from "../command.ts";
@@ -14,7 +15,11 @@ export const command = defineCommand({
     ...MODE_FLAGS,
     ...REFRESH_FLAGS,
     ...OPERATION_FLAGS,
-    "generate-config-out": { kind: "refused", reason: "Write the resource blocks for your import blocks first." },
+    "generate-config-out": {
+      kind: "string",
+      value: "FILE",
+      help: "Write the resource blocks that imports lack to this new file.",
+    },
   },
   examples: [
     ["stemform plan -var nodes=5", "See what growing to five nodes would do"],
@@ -23,10 +28,24 @@ export const command = defineCommand({
     ["stemform plan -replace='provisioner.join[2]'", "Plan to repeat one run"],
   ],
   async run(invocation): Promise<number> {
-    const { out, "detailed-exitcode": detailed, "require-hosts": requireHosts } = invocation.flags;
+    const {
+      out,
+      "generate-config-out": generated,
+      "detailed-exitcode": detailed,
+      "require-hosts": requireHosts,
+    } = invocation.flags;
     const view = await openView(invocation);
-    const result = await plan({ ...planningOptions(invocation, view), requireHosts, out: out || undefined });
+    const result = await plan({
+      ...planningOptions(invocation, view),
+      requireHosts,
+      out: out || undefined,
+      generateConfigOut: generated || undefined,
+    });
     await view.planned(result);
+    if (generated && result.plan?.generated?.length && existsSync(generated))
+      view.remark(
+        `Generated configuration is in ${generated}. ${result.ok ? "Review it before you apply." : "Mend it there, and plan again without -generate-config-out."}`,
+      );
     if (!result.ok) return 1;
     if (out && result.hasChanges && !invocation.automated) {
       view.remark(

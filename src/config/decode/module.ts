@@ -2,6 +2,7 @@ import { formatName } from "../../addresses/address.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { Block } from "../../syntax/tree.ts";
+import { stubFor } from "../import-stubs.ts";
 import type { BlockConfig, LocalConfig, Module, ProviderRequirement } from "../model.ts";
 import { applyOverrides } from "../overrides.ts";
 import { decodeAction } from "./action.ts";
@@ -115,6 +116,9 @@ function withImpliedRequirements(module: Module): Map<string, ProviderRequiremen
   for (const block of module.blocks.values()) if ("provider" in block) need(block.provider.name);
   for (const { provider } of module.actions.values()) need(provider.name);
   for (const call of module.calls.values()) for (const { name } of call.providers?.values() ?? []) need(name);
-  for (const { provider } of module.imports) if (provider) need(provider.name);
+  for (const config of module.imports) {
+    const provider = config.provider ?? stubFor(module, config)?.provider;
+    if (provider) need(provider.name);
+  }
   return requirements;
 }

@@ -117,6 +117,7 @@ async function makePlan(session: Session, start: Start, unapplied?: Unapplied): 
     verifications: draft.verifications.sort(compareInstances),
     outputs,
     drift: draft.drift.sort(byAddress),
+    generated: draft.generated.sort((left, right) => compareInstances(left.address, right.address)),
     probedOutputs: draft.probedOutputs.sort((left, right) => compareInstances(left.address, right.address)),
     relevantAttributes: relevantAttributes(planning, outputs, walk.moduleOutputs),
     checks: evaluator.checks.results(session.graph),

@@ -122,6 +122,7 @@ async function validateResource(
   const schema = session.schemaOf(node);
   if (!providerAddress || !providerSchema) return;
   if (!schema) return reportUnknownType(providerSchema, providerAddress, config, config.range, diagnostics);
+  if (config.generated) return;
   const block = module.blockOf(node);
   const anyInstance = config.repetition?.kind;
   const value = await module.evaluator.run(diagnostics, (own) => {

@@ -4,12 +4,13 @@ import { withObject } from "../../state/edit.ts";
 import type { StoredInstance, StoredObject } from "../../state/model.ts";
 import { append } from "./maps.ts";
 import type { PlannedMember } from "./member.ts";
-import type { PlanOptions, ProbedOutputs, ResourceChange, RunChange } from "./plan.ts";
+import type { GeneratedConfig, PlanOptions, ProbedOutputs, ResourceChange, RunChange } from "./plan.ts";
 
 /** A plan while it is being made. */
 export class PlanDraft {
   readonly resources: ResourceChange[] = [];
   readonly runs: RunChange[] = [];
+  readonly generated: GeneratedConfig[] = [];
   readonly drift: ResourceChange[] = [];
   readonly probedOutputs: ProbedOutputs[] = [];
   readonly verifications: InstanceAddress[] = [];

@@ -1,5 +1,6 @@
 import { formatInstance, type InstanceAddress, type Target } from "../../addresses/address.ts";
 import type { ProviderConfigAddress } from "../../addresses/provider.ts";
+import type { SourceFile } from "../../diagnostics/range.ts";
 import { draftOf } from "../../state/edit.ts";
 import type { CheckResult, State } from "../../state/model.ts";
 import type { RecordedMember } from "../../state/run-record.ts";
@@ -57,10 +58,18 @@ export interface ResourceChange {
   readonly beforeIdentity?: Value | undefined;
   readonly afterIdentity?: Value | undefined;
   readonly importing?: { readonly id: string } | { readonly identity: Value } | undefined;
+  /** The `resource` block that `-generate-config-out` wrote for it. */
+  readonly generatedConfig?: string | undefined;
   /** Its provisioners continue from this one (counting from 0), in place of a replacement. */
   readonly resumeFrom?: number | undefined;
   /** It is replaced for a provisioner that failed, and `-resume` would continue it instead. */
   readonly resumable?: boolean | undefined;
+}
+
+/** One block for `-generate-config-out`. It is there also if planning with it failed. */
+export interface GeneratedConfig {
+  readonly address: InstanceAddress;
+  readonly file: SourceFile;
 }
 
 /** Undefined text is absent; `hidden` stands for text that is sensitive or was too long to keep. */
@@ -271,6 +280,8 @@ export interface Plan {
   readonly relevantAttributes: readonly { readonly address: InstanceAddress; readonly path: Path }[];
   readonly checks: readonly CheckResult[];
   readonly rollouts: readonly RolloutSummary[];
+  /** Sorted by address. */
+  readonly generated?: readonly GeneratedConfig[] | undefined;
   /** Sentences for the reader, such as which waits were lowered from ready to created. */
   readonly notes: readonly string[];
   /** Which round of its apply this is, counting from 1. */

@@ -33,6 +33,7 @@ export interface ProviderSchema {
   readonly providerMeta: BlockSchema | undefined;
   /** Whether it wants to see plans for deletions. */
   readonly plansDestroy: boolean;
+  readonly generatesConfig?: boolean;
   resource(mode: SchemaMode, type: string): ResourceSchema | undefined;
   identity(type: string): IdentitySchema | undefined;
   types(mode: SchemaMode): readonly string[];
@@ -103,6 +104,8 @@ export interface Provider {
     type: string,
     by: { readonly id: string } | { readonly identity: Value },
   ): Promise<Reply & { readonly objects: readonly (RemoteObject & { readonly type: string })[] }>;
+  /** The configuration that would give this object. Absent, or undefined, if the provider cannot tell. */
+  generateConfig?(type: string, object: Value): Promise<(Reply & { readonly config: Value }) | undefined>;
   move(request: MoveRequest): Promise<Reply & RemoteObject>;
   readData(type: string, config: Value, meta: Value | undefined): Promise<Reply & { readonly value: Value }>;
   openEphemeral(type: string, config: Value): Promise<Reply & Lease & { readonly value: Value }>;

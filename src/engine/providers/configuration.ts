@@ -21,7 +21,7 @@ export async function evaluateResource(
     check(block, key, "precondition", scope, diagnostics);
     return hasErrors(diagnostics)
       ? undefined
-      : decodeBody(block.node.config.body, subject.schema.block, scope, diagnostics);
+      : decodeBody(subject.body ?? block.node.config.body, subject.schema.block, scope, diagnostics);
   });
   if (config) evaluator.noteSecrets(config);
   return config;

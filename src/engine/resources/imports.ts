@@ -40,7 +40,7 @@ export function importsFor(evaluator: Evaluator, node: BlockNode, diagnostics: D
 }
 
 export function reportImportWithoutTarget(address: string, range: Range, diagnostics: Diagnostics): void {
-  const detail = `${address} is not in the configuration. Declare it before importing it; -generate-config-out is not supported.`;
+  const detail = `${address} is not in the configuration. Declare it${/^module\.|\[/.test(address) ? "" : ', or have it written by "stemform plan -generate-config-out=FILE"'}.`;
   diagnostics.push(error("Configuration for import target does not exist", detail, range));
 }
 

@@ -8,6 +8,7 @@ import { checkPostconditions, checkPreconditions } from "../providers/configurat
 import { toStored } from "../providers/stored.ts";
 import type { Subject } from "../providers/subject.ts";
 import { importObject } from "./calls/import.ts";
+import { generateConfig } from "./generated-config.ts";
 import type { WantedImport } from "./imports.ts";
 import { planChange } from "./object-change.ts";
 import type { PreDestroyPlan } from "./pre-destroy-plan.ts";
@@ -47,9 +48,11 @@ export async function planManaged(
       checkPostconditions(block, key, session.diagnostics)
     );
   }
-  const change = await planChange(planning, block, config, subject, prior);
+  const written = config.generated ? await generateConfig(draft, subject, config, prior) : subject;
+  const change = written && (await planChange(planning, block, config, written, prior));
   if (!change) return false;
-  draft.addResource({ ...change, previousAddress: draft.origins.get(id), importing });
+  const generatedConfig = config.generated ? written.range?.file.text.trimEnd() : undefined;
+  draft.addResource({ ...change, previousAddress: draft.origins.get(id), importing, generatedConfig });
   if (change.action === "replace" && refusesDestroy(planning, config, id)) return false;
   block.set(key, change.after);
   return checkPostconditions(block, key, session.diagnostics);

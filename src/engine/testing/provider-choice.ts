@@ -1,7 +1,8 @@
 import { formatSource, type ProviderSource, providerId } from "../../addresses/provider.ts";
 import { aliasedName } from "../../config/decode/provider.ts";
 import { impliedRequirement } from "../../config/decode/requirements.ts";
-import type { Configuration, ModuleTree, ProviderConfig } from "../../config/model.ts";
+import type { Configuration, ProviderConfig } from "../../config/model.ts";
+import { withRootModule } from "../../config/root-module.ts";
 import { requirementFor } from "../../config/tests/load.ts";
 import type { RunBlock, TestFile, TestProvider, TestSuite } from "../../config/tests/model.ts";
 import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
@@ -68,13 +69,5 @@ export function withProviders(configuration: Configuration, chosen: readonly Cho
     const body: ProviderConfig["body"] = { syntax: "native", attributes: [], blocks: [], range };
     providers.set(aliasedName({ name, alias }), { name, alias, forEach: undefined, body, range });
   }
-  const module = { ...root.module, providers, requirements };
-  return { ...configuration, root: copyOf({ ...root, module }, undefined) };
-}
-
-function copyOf(tree: ModuleTree, parent: ModuleTree | undefined): ModuleTree {
-  const children = new Map<string, ModuleTree>();
-  const copy = { ...tree, parent, children };
-  for (const [name, child] of tree.children) children.set(name, copyOf(child, copy));
-  return copy;
+  return withRootModule(configuration, { ...root.module, providers, requirements });
 }

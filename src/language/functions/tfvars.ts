@@ -19,7 +19,7 @@ import { failOnErrors } from "./templates.ts";
 export const TERRAFORM_PROVIDER_FUNCTIONS: Map<string, FunctionDefinition> = new Map([
   ["decode_tfvars", { parameters: [text("content")], returns: DYNAMIC, call: decodeVariables }],
   ["encode_tfvars", encoder("input", encodeVariables)],
-  ["encode_expr", encoder("expr", (args) => expression(argumentAt(args, 0)))],
+  ["encode_expr", encoder("expr", (args) => valueAsExpression(argumentAt(args, 0)))],
 ]);
 
 function encoder(parameter: string, encode: (args: readonly Value[]) => string): FunctionDefinition {
@@ -49,8 +49,9 @@ function encodeVariables(args: readonly Value[]): string {
   return assignments(entries);
 }
 
-function expression(value: Value): string {
-  if (isSequence(value)) return `[${value.items.map((item) => expression(item)).join(", ")}]`;
+/** HCL for a known value, not yet indented. */
+export function valueAsExpression(value: Value): string {
+  if (isSequence(value)) return `[${value.items.map((item) => valueAsExpression(item)).join(", ")}]`;
   if (isMapping(value)) {
     return value.entries.size === 0 ? "{}" : `{\n${assignments(value.entries)}}`;
   }
@@ -69,7 +70,7 @@ function assignments(entries: ReadonlyMap<string, Value>): string {
     run = [];
   }
   for (const [key, item] of entries) {
-    const value = expression(item);
+    const value = valueAsExpression(item);
     const standsAlone = value.includes("\n");
     if (standsAlone) endRun();
     run.push([isIdentifier(key) ? key : quote(key), value]);

@@ -140,6 +140,11 @@ export const CALLS = {
     message({ type: text(1), id: text(2), capabilities: capabilities(3), identity: identity(4) }),
     message({ objects: repeated(nested(1, Imported)), problems: problems(2), deferred: deferred(3) }),
   ),
+  generateConfig: call(
+    "GenerateResourceConfig",
+    message({ type: text(1), state: value(2) }),
+    message({ config: value(1), problems: problems(2) }),
+  ),
   move: call(
     "MoveResourceState",
     message({

@@ -31,7 +31,12 @@ export const Timestamp = message({ seconds: integer(1), nanos: integer(2) });
 
 export const ClientCapabilities = message({ deferral: flag(1), writeOnly: flag(2) });
 
-export const ServerCapabilities = message({ planDestroy: flag(1), schemaOptional: flag(2), moveState: flag(3) });
+export const ServerCapabilities = message({
+  planDestroy: flag(1),
+  schemaOptional: flag(2),
+  moveState: flag(3),
+  generateConfig: flag(4),
+});
 
 /** What a plugin printed. */
 export const StdioChunk = message({ channel: integer(1), data: bytes(2) });

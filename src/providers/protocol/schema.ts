@@ -59,6 +59,7 @@ export function indexSchema({ version, schemas, identities }: RawSchema): Plugin
     provider: resource(response.provider).block,
     providerMeta: response.providerMeta && resource(response.providerMeta).block,
     plansDestroy: response.capabilities.planDestroy,
+    generatesConfig: response.capabilities.generateConfig,
     reusable: response.capabilities.schemaOptional,
     problems: [...response.problems, ...identityResponse.problems].map(unpackProblem),
     resource: (mode, type) => modes[mode].get(type),

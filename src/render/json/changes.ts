@@ -17,6 +17,7 @@ export function resourceChangeJson(change: ResourceChange): object {
       ...beforeAndAfter(change.before, change.after),
       replace_paths: listOrNothing(change.replacePaths.map(pathJson)),
       importing: importing && ("id" in importing ? { id: importing.id } : { identity: knownJson(importing.identity) }),
+      generated_config: change.generatedConfig,
       before_identity: beforeIdentity && knownJson(beforeIdentity),
       after_identity: afterIdentity && knownJson(afterIdentity),
     },

@@ -87,6 +87,7 @@ function notesOn(change: ResourceChange, moveOnly: boolean): string[] {
     importing &&
       action !== "no-op" &&
       ("id" in importing ? `imported from ${quote(importing.id)}` : "imported by identity"),
+    change.generatedConfig !== undefined && "config will be generated",
     importing && action === "replace" && "this destroys the object that it imports",
     resumeFrom !== undefined && `resuming from provisioner ${resumeFrom + 1}, with no replacement`,
     change.resumable && "-resume would continue from the provisioner that failed, instead of replacing it",

@@ -42,6 +42,7 @@ function changeMessage(type: "planned_change" | "resource_drift", change: Resour
     action,
     reason: reason && (REASONS[reason] ?? reason),
     importing: importing && { id: "id" in importing ? importing.id : undefined },
+    generated_config: change.generatedConfig,
   };
   const what = type === "planned_change" ? `Plan to ${action}` : `Drift detected (${action})`;
   return { type, text: `${formatInstance(address)}: ${what}`, fields: { change: json } };
