@@ -67,10 +67,12 @@ const cluster = () => ({
         content     = var.release
         destination = "/etc/cluster.conf"
       }
+      expect { inline = ["cluster status"] }
       destroy { inline = ["cluster leave"] }
       rollout {
         batch = 1
         gate  = verify.up
+        soak  = "1h"
       }
     }
     verify "up" {

@@ -6,6 +6,8 @@ import type { Step } from "./events.ts";
 
 /** What a test puts in place of parts of the configuration. Undefined always means "the real thing". */
 export interface Substitutes {
+  /** The transport is a mock, so there is nothing to wait for. */
+  readonly mocksHosts: boolean;
   /** A provider that the test file has configured, and will close. */
   provider(address: ProviderConfigAddress): Provider | undefined;
   /** What answers for one instance in place of its provider. */

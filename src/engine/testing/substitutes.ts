@@ -34,6 +34,7 @@ export function allOverrides(file: TestFile, run: RunBlock, providers: readonly 
 
 /** The providers, mocks and overrides of one `run` block. */
 export class RunSubstitutes implements Substitutes {
+  readonly mocksHosts: boolean;
   private readonly seed = newSalt();
   private readonly overrides: Overrides;
   private readonly chosen = new Map<string, ChosenProvider & { readonly overrides: Overrides }>();
@@ -48,6 +49,7 @@ export class RunSubstitutes implements Substitutes {
     fileValues: FileValues,
     diagnostics: Diagnostics,
   ) {
+    this.mocksHosts = file.mocksHosts;
     this.overrides = overridesFor(file, run);
     for (const each of chosen)
       this.chosen.set(providerKey({ ...each, module: [] }), { ...each, overrides: overridesFor(file, run, each) });

@@ -182,7 +182,7 @@ export async function keepChecking(
   for (let tries = 1; ; tries++) {
     const failure = await attempt(setting, step, spec, Math.max(deadline - Date.now(), SHORTEST_TRY_MS));
     if (!failure) {
-      soakEnd ??= Date.now() + soakMs;
+      soakEnd ??= Date.now() + (session.context.substitutes?.mocksHosts ? 0 : soakMs);
       if (Date.now() >= soakEnd) return undefined;
       await pause(Math.min(intervalMs, soakEnd - Date.now()), signal);
       if (signal.aborted) return { message: "its soak was interrupted", lines: [], tries };
