@@ -30,6 +30,8 @@ export interface Options {
   readonly parallelism?: number | undefined;
   readonly runParallelism?: number | undefined;
   readonly showSensitive?: boolean | undefined;
+  /** The modules in which what is deprecated gets a warning. Default: "all". */
+  readonly deprecations?: "all" | "local" | "none" | undefined;
   /** Hosts, as "host" or "host:port", whose new key is trusted in place of the recorded one. */
   readonly acceptHostKeys?: readonly string[] | undefined;
   /** Aborting starts nothing new, and records what finishes. */
@@ -42,6 +44,8 @@ export interface Options {
 export interface PlanningOptions extends Options {
   readonly mode?: "normal" | "destroy" | "refresh-only" | undefined;
   readonly refresh?: boolean | undefined;
+  /** Refreshes only the objects that would be changed. */
+  readonly minimalRefresh?: boolean | undefined;
   readonly targets?: readonly string[] | undefined;
   readonly excludes?: readonly string[] | undefined;
   readonly replace?: readonly string[] | undefined;

@@ -15,7 +15,7 @@ export async function planJsonText(
   return planJson(plan, configuration, schemas);
 }
 
-function requiredSources({ module, children }: ModuleTree): ProviderSource[] {
+export function requiredSources({ module, children }: ModuleTree): ProviderSource[] {
   const own = [...module.requirements.values()].map(({ source }) => source);
   return [...own, ...[...children.values()].flatMap(requiredSources)];
 }

@@ -36,6 +36,9 @@ export function planOptionsFrom(options: PlanningOptions): PlanOptions {
   if (mode !== "normal" && replace.length > 0) clash(`-replace has no meaning together with -${mode}.`);
   if (options.requireHosts && (mode !== "normal" || !refresh))
     clash(`-require-hosts has no meaning together with -${refresh ? mode : "refresh=false"}.`);
+  const { minimalRefresh } = options;
+  if (minimalRefresh && (!refresh || mode === "refresh-only" || options.invoke !== undefined || options.requireHosts))
+    clash("-minimal-refresh does not go with -refresh=false, -refresh-only, -invoke or -require-hosts.");
   if (options.invoke !== undefined) {
     if (mode === "destroy" || excludes.length + replace.length > 0)
       clash("-invoke changes no resource, so it does not go with -destroy, -replace or -exclude.");
@@ -55,7 +58,8 @@ export function planOptionsFrom(options: PlanningOptions): PlanOptions {
   }
   return {
     mode,
-    refresh,
+    refresh: refresh && !minimalRefresh,
+    minimalRefresh: minimalRefresh && mode === "normal",
     targets: targets.map(targetFrom),
     excludes: excludes.map(targetFrom),
     replace: replace.map(replaceable),

@@ -114,6 +114,7 @@ export class Project {
       runParallelism,
       showSensitive,
       acceptHostKeys: this.options.acceptHostKeys,
+      deprecations: this.options.deprecations,
       shareMask: (mask) => {
         const release = maskInLog(mask);
         this.closers.push(async () => release());

@@ -7,8 +7,8 @@ export type StockTool = "terraform" | "tofu";
 export interface Argument {
   /** A type, or the arguments of a nested object. */
   readonly shape: Type | Arguments;
-  /** Set when only one of the stock tools has it. */
-  readonly only?: StockTool;
+  /** Set when only one of the stock tools has it. "later" is for what came after the releases whose hashes are matched. */
+  readonly only?: StockTool | "later";
   /** Set when Stemform lacks it: what to do instead. */
   readonly refused?: string;
 }
@@ -79,6 +79,11 @@ function azureArguments(): Arguments {
     all("oidc_token oidc_token_file_path oidc_request_url oidc_request_token", STRING),
     all("snapshot use_azuread_auth use_oidc use_msi use_cli use_aks_workload_identity", BOOL),
     all("ado_pipeline_service_connection_id", STRING, { only: "terraform" }),
+    all("ado_service_connection_id", STRING, { only: "later" }),
+    all("customer_provided_key encryption_scope", STRING, {
+      only: "later",
+      refused: "Give the container a default encryption scope instead.",
+    }),
     all("lookup_blob_endpoint", BOOL, { only: "terraform" }),
     all("timeout_seconds", NUMBER, TOFU),
   );

@@ -83,7 +83,7 @@ function configJson({ values }: BackendChoice): Json {
 
 function toolFor({ type, values }: BackendChoice): StockTool | undefined {
   const known = argumentsOf(type);
-  return [...values.keys()].map((name) => known.get(name)?.only).find(Boolean);
+  return [...values.keys()].map((name) => known.get(name)?.only).find((only) => only !== undefined && only !== "later");
 }
 
 function layoutFor(known: Arguments, tool: StockTool): Map<string, Json> {

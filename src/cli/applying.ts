@@ -11,6 +11,8 @@ import type { View } from "./views/view.ts";
 export const APPLY_FLAGS = {
   "auto-approve": { kind: "boolean", help: "Do not ask for approval." },
   report: { kind: "string", value: "FILE", help: "Write an HTML report of the run, also when it fails." },
+  // OpenTofu fails a destroy that forgets an object, unless it is given this. Stemform never does.
+  "suppress-forget-errors": { kind: "boolean" },
   ...LIVE_FLAGS,
 } as const satisfies FlagSet;
 
@@ -20,7 +22,10 @@ const PLANNING_ONLY = [
   "destroy",
   "refresh-only",
   "refresh",
+  "minimal-refresh",
   "target",
+  "target-file",
+  "exclude-file",
   "exclude",
   "replace",
   "resume",

@@ -1,6 +1,7 @@
 import type { FlagSet, ParsedArguments } from "./flags.ts";
 import type { InterruptWords } from "./interrupts.ts";
 import type { Terminal } from "./terminal.ts";
+import type { JsonView } from "./views/json-view.ts";
 
 /** What a command is given. */
 export interface Invocation<S extends FlagSet = FlagSet> extends ParsedArguments<S> {
@@ -11,6 +12,8 @@ export interface Invocation<S extends FlagSet = FlagSet> extends ParsedArguments
   readonly dataDirectory: string;
   readonly environment: NodeJS.ProcessEnv;
   readonly terminal: Terminal;
+  /** Under `-json-into`, the stream that the command must also send its events to. */
+  readonly jsonCopy?: JsonView | undefined;
   /** False under `-input=false` or `TF_INPUT=0`: do not ask questions. */
   readonly input: boolean;
   /** Under `TF_IN_AUTOMATION`: do not suggest commands to type next. */

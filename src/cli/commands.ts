@@ -1,4 +1,5 @@
 import type { Command } from "./command.ts";
+import { withJsonOutput } from "./json-output.ts";
 
 export interface CommandEntry {
   /** One word, or two for a subcommand such as "state list". */
@@ -9,7 +10,7 @@ export interface CommandEntry {
 }
 
 function entry(name: string, summary: string, load?: () => Promise<{ command: Command }>): CommandEntry {
-  return load ? { name, summary, load: async () => (await load()).command } : { name, summary };
+  return load ? { name, summary, load: async () => withJsonOutput(name, (await load()).command) } : { name, summary };
 }
 
 /** Help lists these first, and the rest by name. */
@@ -18,6 +19,7 @@ export const MAIN_COMMANDS: readonly string[] = ["init", "validate", "plan", "ap
 export const COMMANDS: readonly CommandEntry[] = [
   entry("init", "Install modules and providers, and set up the backend", () => import("./commands/init.ts")),
   entry("get", "Install or update modules", () => import("./commands/get.ts")),
+  entry("modules", "Show the modules that the configuration calls", () => import("./commands/modules.ts")),
   entry("providers", "Show the providers that the configuration needs", () => import("./commands/providers.ts")),
   entry("providers lock", "Record checksums for other platforms", () => import("./commands/providers-lock.ts")),
   entry("providers mirror", "Copy the providers into a mirror", () => import("./commands/providers-mirror.ts")),
@@ -40,6 +42,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   entry("state", "Inspect and edit the state"),
   entry("state list", "List instances and runs", () => import("./commands/state-list.ts")),
   entry("state show", "Show one instance or run", () => import("./commands/state-show.ts")),
+  entry("state identities", "Print the instances' identities as JSON", () => import("./commands/state-identities.ts")),
   entry("state mv", "Move something to a new address", () => import("./commands/state-mv.ts")),
   entry("state rm", "Forget instances without destroying them", () => import("./commands/state-rm.ts")),
   entry("state pull", "Print the state", () => import("./commands/state-pull.ts")),
@@ -73,6 +76,12 @@ export const COMMANDS: readonly CommandEntry[] = [
   entry("version", "Show the version", () => import("./commands/version.ts")),
 ];
 
+export const ALIASES: ReadonlyMap<string, string> = new Map([
+  ["state ls", "state list"],
+  ["state move", "state mv"],
+  ["state remove", "state rm"],
+]);
+
 const NO_CLOUD = "Stemform does not work with HCP Terraform.";
 const USE_TOKEN = "For a private registry, set TF_TOKEN_<host> or add a credentials block to the CLI configuration.";
 
@@ -80,14 +89,9 @@ const USE_TOKEN = "For a private registry, set TF_TOKEN_<host> or add a credenti
 export const REFUSED_COMMANDS: ReadonlyMap<string, string> = new Map([
   ["login", `${NO_CLOUD} ${USE_TOKEN}`],
   ["logout", `${NO_CLOUD} Stemform stores no credentials.`],
-  ["state identities", '"stemform state pull" prints the state, with the identities that it holds.'],
-  ["state ls", 'Use "stemform state list".'],
-  ["state move", 'Use "stemform state mv".'],
-  ["state remove", 'Use "stemform state rm".'],
   ["stacks", NO_CLOUD],
   ["push", NO_CLOUD],
   ["query", "Run .tfquery.hcl files with Terraform, and add the import blocks that it finds."],
-  ["modules", 'The installed modules are listed in .terraform/modules/modules.json, which "stemform init" writes.'],
   ["env", 'Use "stemform workspace".'],
   ["0.12upgrade", 'Use "stemform fmt -upgrade".'],
 ]);

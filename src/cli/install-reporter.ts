@@ -1,5 +1,7 @@
 import type { Reporter } from "../install/place.ts";
+import { teed } from "./json-output.ts";
 import type { Terminal } from "./terminal.ts";
+import type { JsonView } from "./views/json-view.ts";
 
 export const INIT_SUCCESS = "output_init_success_message";
 
@@ -13,9 +15,12 @@ export interface InstallReporter extends Reporter {
 }
 
 /** Under `-json` it also takes over the terminal's diagnostics. */
-export async function installReporter(terminal: Terminal, json = false): Promise<InstallReporter> {
-  if (!json) return textReporter(terminal);
-  const view = new (await import("./views/json-view.ts")).JsonView(terminal, false);
+export async function installReporter(terminal: Terminal, json = false, copy?: JsonView): Promise<InstallReporter> {
+  if (!json) return teed(textReporter(terminal), copy && jsonReporter(copy));
+  return jsonReporter(new (await import("./views/json-view.ts")).JsonView(terminal, false));
+}
+
+function jsonReporter(view: JsonView): InstallReporter {
   return {
     stage: (code, text) => view.send({ type: "init_output", text: text.trim(), fields: { message_code: code } }),
     line: (text) => view.send({ type: "log", text: text.trim() }),

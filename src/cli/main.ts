@@ -4,7 +4,7 @@ import { DiagnosticError, error, fail, messageOf } from "../diagnostics/diagnost
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import { openLog } from "../log/log.ts";
 import type { Command } from "./command.ts";
-import { COMMANDS, type CommandEntry, REFUSED_COMMANDS } from "./commands.ts";
+import { ALIASES, COMMANDS, type CommandEntry, REFUSED_COMMANDS } from "./commands.ts";
 import { type FlagSet, parseBoolean, parseFlags, splitWords } from "./flags.ts";
 import { commandHelp, generalHelp, subcommandsOf, usageLine } from "./help.ts";
 import { watchInterrupts } from "./interrupts.ts";
@@ -52,7 +52,13 @@ async function dispatch(words: string[], terminal: Terminal): Promise<number> {
   terminal.configure({ colour: !all.includes("-no-color") });
   const parsed = parseFlags(all, { ...COMMON_FLAGS, ...command.flags });
   const flags: Readonly<Record<string, unknown>> = parsed.flags;
-  terminal.configure({ colour: !flags["no-color"], compactWarnings: flags["compact-warnings"] === true });
+  const ifGiven = (name: string): boolean | undefined =>
+    parsed.given.some((each) => each.name === name) ? flags[name] === true : undefined;
+  terminal.configure({
+    colour: !flags["no-color"],
+    compactWarnings: flags["compact-warnings"] === true,
+    folding: { warnings: ifGiven("consolidate-warnings"), errors: ifGiven("consolidate-errors") },
+  });
   checkArgumentCount(entry.name, command, parsed.args);
   // Not the arguments, since -var may hold a secret.
   openLog(environment)?.write("INFO", "cli", `Stemform ${VERSION} on Node ${process.version}: ${entry.name}`);
@@ -101,7 +107,8 @@ function takeCommand(words: string[]): CommandEntry {
   const next = words[0];
   if (subcommands.length === 0 || next === undefined || next.startsWith("-")) return entry;
   words.shift();
-  return subcommands.find((sub) => sub.name === `${name} ${next}`) ?? refuse(`${name} ${next}`, subcommands);
+  const full = ALIASES.get(`${name} ${next}`) ?? `${name} ${next}`;
+  return subcommands.find((sub) => sub.name === full) ?? refuse(full, subcommands);
 }
 
 function refuse(name: string, candidates: readonly CommandEntry[]): never {

@@ -11,7 +11,11 @@ export const VIEW_FLAGS = {
   "compact-warnings": { kind: "boolean", help: "Show only the summary of each warning." },
   concise: { kind: "boolean", help: "Leave out the lines about refreshing." },
   ...FOLDING_FLAGS,
-  deprecation: { kind: "refused", reason: "Deprecation warnings are never filtered. -compact-warnings shortens them." },
+  deprecation: {
+    kind: "string",
+    value: "module:all",
+    help: "Warn of what is deprecated in all, local or none of the modules.",
+  },
 } as const satisfies FlagSet;
 
 export const LIVE_FLAGS = {
@@ -21,8 +25,8 @@ export const LIVE_FLAGS = {
 const TARGET_FLAGS = {
   target: { kind: "list", value: "ADDRESS", help: "Only this, and what it depends on. May be repeated." },
   exclude: { kind: "list", value: "ADDRESS", help: "All but this, and what depends on it. May be repeated." },
-  "target-file": { kind: "refused", reason: "Give each address with -target." },
-  "exclude-file": { kind: "refused", reason: "Give each address with -exclude." },
+  "target-file": { kind: "list", value: "FILE", help: "Read addresses for -target from this file, one a line." },
+  "exclude-file": { kind: "list", value: "FILE", help: "The same for -exclude." },
 } as const satisfies FlagSet;
 
 export const WORK_FLAGS = {
@@ -42,6 +46,7 @@ export const MODE_FLAGS = {
 } as const satisfies FlagSet;
 
 export const REFRESH_FLAGS = {
+  "minimal-refresh": { kind: "boolean", help: "Refresh only the objects that would be changed." },
   refresh: { kind: "boolean", default: true, help: "Trust the state: read no remote object, and ask no host." },
 } as const satisfies FlagSet;
 

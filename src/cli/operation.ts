@@ -1,7 +1,9 @@
 import type { Options, PlanningOptions, VariableFlag } from "../api/options.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import { openLog } from "../log/log.ts";
+import { withAddressFiles } from "./address-files.ts";
 import type { Invocation } from "./command.ts";
+import { teed } from "./json-output.ts";
 import type { OperationInvocation } from "./operation-flags.ts";
 import { lockTimeoutMs } from "./shared-flags.ts";
 import type { View } from "./views/view.ts";
@@ -34,9 +36,17 @@ export function projectOptions(invocation: OperationInvocation, view?: View): Op
     runParallelism: flags["run-parallelism"],
     showSensitive: flags["show-sensitive"],
     acceptHostKeys: flags["accept-host-key"],
+    deprecations: deprecationsFrom(flags.deprecation),
     signal,
     onEvent: view?.onEvent,
   };
+}
+
+function deprecationsFrom(text = "module:all"): Options["deprecations"] {
+  const found = (["all", "local", "none"] as const).find((word) => text === `module:${word}`);
+  return (
+    found ?? fail("Invalid option value", `-deprecation takes module:all, module:local or module:none, not "${text}".`)
+  );
 }
 
 export function planningOptions(invocation: OperationInvocation, view: View): PlanningOptions {
@@ -49,8 +59,9 @@ export function planningOptions(invocation: OperationInvocation, view: View): Pl
     invoke,
     mode: flags.destroy ? "destroy" : flags["refresh-only"] ? "refresh-only" : "normal",
     refresh: flags.refresh,
-    targets: flags.target,
-    excludes: flags.exclude,
+    minimalRefresh: flags["minimal-refresh"],
+    targets: withAddressFiles(flags.target, flags["target-file"]),
+    excludes: withAddressFiles(flags.exclude, flags["exclude-file"]),
     replace: flags.replace,
     resume: flags.resume,
     rollout: flags.rollout,
@@ -59,7 +70,7 @@ export function planningOptions(invocation: OperationInvocation, view: View): Pl
 }
 
 export async function openView(
-  { flags, terminal, environment }: OperationInvocation,
+  { flags, terminal, environment, jsonCopy }: OperationInvocation,
   checksOnly = false,
 ): Promise<View> {
   const showSensitive = flags["show-sensitive"] ?? false;
@@ -68,5 +79,8 @@ export async function openView(
   const live =
     terminal.interactive && !logsToScreen && flags.live === true && !environment.CI && !environment.TF_IN_AUTOMATION;
   const { TextView } = await import("./views/text-view.ts");
-  return new TextView(terminal, { showSensitive, live, concise: flags.concise ?? false, checksOnly });
+  return teed<View>(
+    new TextView(terminal, { showSensitive, live, concise: flags.concise ?? false, checksOnly }),
+    jsonCopy,
+  );
 }

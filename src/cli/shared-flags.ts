@@ -18,18 +18,15 @@ export const VARIABLE_FLAGS = {
   "var-file": { kind: "list", value: "FILE", help: "Read variables from a file. May be repeated." },
 } as const satisfies FlagSet;
 
-const AS_INITIALISED =
-  'This command evaluates nothing, and uses the backend that "stemform init" set up. Give variables to init.';
-
-/** The stock tools take variables everywhere, for a backend's settings. */
-export const NO_VARIABLE_FLAGS = {
-  var: { kind: "refused", reason: AS_INITIALISED },
-  "var-file": { kind: "refused", reason: AS_INITIALISED },
+/** For a command that needs only the state. Without them, it goes by the backend's settings that `init` recorded. */
+export const BACKEND_VARIABLE_FLAGS = {
+  var: { kind: "list", value: "NAME=VALUE", help: "Set a variable that the backend's settings read." },
+  "var-file": { kind: "list", value: "FILE", help: "Read such variables from a file." },
 } as const satisfies FlagSet;
 
 export const FOLDING_FLAGS = {
-  "consolidate-warnings": { kind: "refused", reason: "Warnings of one kind are always folded. -json lists each." },
-  "consolidate-errors": { kind: "refused", reason: "Identical errors are always folded. -json lists each." },
+  "consolidate-warnings": { kind: "boolean", default: true, help: "Show every warning, not one of each kind." },
+  "consolidate-errors": { kind: "boolean", help: "Show one error of each kind." },
 } as const satisfies FlagSet;
 
 export const TEST_FLAGS = {

@@ -13,7 +13,14 @@ import type { State, StoredInstance } from "../state/model.ts";
 import { parseTarget } from "../syntax/addresses.ts";
 import type { Invocation } from "./command.ts";
 import type { FlagSet } from "./flags.ts";
-import { LOCK_FLAGS, lockTimeoutMs, NO_VARIABLE_FLAGS, REMOTE_VERSION_FLAGS, STATE_FLAGS } from "./shared-flags.ts";
+import { variableFlags } from "./operation.ts";
+import {
+  BACKEND_VARIABLE_FLAGS,
+  LOCK_FLAGS,
+  lockTimeoutMs,
+  REMOTE_VERSION_FLAGS,
+  STATE_FLAGS,
+} from "./shared-flags.ts";
 
 /** The flags of every command that edits the state by hand. */
 export const EDIT_FLAGS = {
@@ -21,11 +28,11 @@ export const EDIT_FLAGS = {
   state: STATE_FLAGS.state,
   backup: STATE_FLAGS.backup,
   ...REMOTE_VERSION_FLAGS,
-  ...NO_VARIABLE_FLAGS,
+  ...BACKEND_VARIABLE_FLAGS,
 } as const satisfies FlagSet;
 
 type Place = Pick<Invocation, "workingDirectory" | "dataDirectory" | "environment"> &
-  Partial<Pick<Invocation, "terminal">>;
+  Partial<Pick<Invocation, "terminal" | "given">>;
 type Locking = Pick<Invocation<typeof LOCK_FLAGS>, "flags" | "terminal" | "interruption">;
 
 interface PathFlags {
@@ -45,7 +52,7 @@ export function configuredBackend(place: Place, flags: PathFlags = {}): Promise<
   const paths = { statePath: flags.state, stateOutPath: flags["state-out"], backupPath: flags.backup };
   const notice = (text: string): void => place.terminal?.notice(text);
   const options = { workingDirectory, dataDirectory, environment, notice, ...paths };
-  const module = backendModule(place);
+  const module = backendModule(place, variableFlags({ given: place.given ?? [] }));
   if (flags.state) return connectBackend(IMPLICIT_LOCAL, options);
   return selectBackend({ ...options, module });
 }

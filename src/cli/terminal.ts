@@ -2,7 +2,7 @@ import { fstatSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { renderCompactWarnings, renderDiagnostic } from "../render/diagnostic.ts";
-import { foldDiagnostics } from "../render/fold-diagnostics.ts";
+import { type Folding, foldDiagnostics } from "../render/fold-diagnostics.ts";
 import { PLAIN, type Style } from "../render/style.ts";
 import { isLegacyWarning } from "../syntax/legacy.ts";
 import { WriteQueue } from "./write-queue.ts";
@@ -13,6 +13,14 @@ export interface Overlay {
   diagnostics?(diagnostics: readonly Diagnostic[]): void;
   /** Leaves the screen in order. */
   close?(): void;
+}
+
+/** A `-json` stream that gets what the command prints. */
+interface Copy {
+  write?: ((text: string) => void) | undefined;
+  diagnostics(diagnostics: readonly Diagnostic[]): void;
+  /** Nothing is shown as text. */
+  readonly alone: boolean;
 }
 
 interface AskOptions {
@@ -31,26 +39,35 @@ export function isTerminal(descriptor: 0 | 1 | 2): boolean {
 export class Terminal {
   style: Style = PLAIN;
   overlay: Overlay | undefined;
+  copy: Copy | undefined;
   /** Whether standard output is a screen that can be redrawn. */
   readonly interactive: boolean;
   private readonly environment: NodeJS.ProcessEnv;
-  private readonly queue = new WriteQueue();
+  private readonly queue: WriteQueue;
+  private folding: Folding = {};
   private compactWarnings = false;
   private warnedOfLegacy = false;
   private reader: import("./line-reader.ts").LineReader | undefined;
 
-  constructor(environment: NodeJS.ProcessEnv) {
+  /** Given an open file, it writes there in place of standard output. */
+  constructor(environment: NodeJS.ProcessEnv, file?: number) {
     this.environment = environment;
-    this.interactive = environment.TERM !== "dumb" && isTerminal(1);
+    this.queue = new WriteQueue(file);
+    this.interactive = file === undefined && environment.TERM !== "dumb" && isTerminal(1);
   }
 
-  configure(options: { readonly colour: boolean; readonly compactWarnings?: boolean }): void {
+  configure(options: {
+    readonly colour: boolean;
+    readonly compactWarnings?: boolean;
+    readonly folding?: Folding;
+  }): void {
     const { NO_COLOR, FORCE_COLOR } = this.environment;
     const colour = options.colour && !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : this.interactive);
     this.style = colour
       ? (createRequire(import.meta.url)("picocolors") as typeof import("picocolors")).createColors(true)
       : PLAIN;
     this.compactWarnings = options.compactWarnings ?? false;
+    this.folding = options.folding ?? {};
   }
 
   /** Undefined where there is no screen to fit. */
@@ -60,12 +77,13 @@ export class Terminal {
 
   /** To standard output, exactly. */
   write(text: string | Buffer): void {
-    this.queue.write(1, text);
+    this.copy?.write?.(text.toString());
+    if (!this.copy?.alone) this.queue.write(1, text);
   }
 
   /** To standard output, with a line end. */
   print(text = ""): void {
-    this.queue.write(1, `${text}\n`);
+    this.write(`${text}\n`);
   }
 
   printError(text: string): void {
@@ -84,13 +102,14 @@ export class Terminal {
     // An apply meets the old forms again that its plan has just warned of.
     const diagnostics = this.warnedOfLegacy ? given.filter((each) => !isLegacyWarning(each)) : given;
     this.warnedOfLegacy ||= given.some(isLegacyWarning);
-    if (diagnostics.length === 0) return;
+    this.copy?.diagnostics(diagnostics);
+    if (diagnostics.length === 0 || this.copy?.alone) return;
     if (this.overlay?.diagnostics) {
       this.overlay.diagnostics(diagnostics);
       return;
     }
     this.overlay?.close?.();
-    const folded = foldDiagnostics(diagnostics);
+    const folded = foldDiagnostics(diagnostics, this.folding);
     const warnings = stdout === "text" ? 1 : 2;
     if (this.compactWarnings && folded.every(({ severity }) => severity === "warning")) {
       this.queue.write(warnings, renderCompactWarnings(folded, this.style));

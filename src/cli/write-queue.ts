@@ -16,6 +16,9 @@ export class WriteQueue {
   private timer: NodeJS.Timeout | undefined;
   private waiters: (() => void)[] = [];
 
+  /** `output` is the open file that stands for standard output. */
+  constructor(private readonly output = 1) {}
+
   write(descriptor: Descriptor, text: string | Buffer): void {
     if (text.length === 0 || this.closed.has(descriptor)) return;
     const last = this.chunks.at(-1);
@@ -61,7 +64,7 @@ export class WriteQueue {
   private attempt(descriptor: Descriptor, bytes: Buffer): number {
     if (this.closed.has(descriptor)) return bytes.length;
     try {
-      return writeSync(descriptor, bytes);
+      return writeSync(descriptor === 1 ? this.output : descriptor, bytes);
     } catch (cause) {
       const problem = cause as NodeJS.ErrnoException;
       if (problem.code === "EAGAIN") return 0;

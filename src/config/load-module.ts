@@ -12,6 +12,7 @@ import type { ConfigReader } from "./reader.ts";
 
 const TOP_LEVEL = shape([], {
   terraform: 0,
+  language: 0,
   provider: 1,
   variable: 1,
   locals: 0,

@@ -160,7 +160,8 @@ export interface ResourceConfig extends BlockCommon {
   readonly provider: ProviderReference;
   readonly provisioners: readonly NestedProvisioner[];
   readonly createBeforeDestroy: boolean | undefined;
-  readonly preventDestroy: boolean;
+  /** An expression only if it is not a constant. */
+  readonly preventDestroy: boolean | Expression;
   /** False for `lifecycle { destroy = false }`. */
   readonly destroy: boolean;
   readonly ignoreChanges: "all" | readonly Path[];
@@ -228,6 +229,10 @@ export interface ProviderRequirement {
   readonly explicitHost: boolean;
   readonly constraints: readonly string[];
   readonly aliases: readonly string[];
+  /** Those of `source` and `version` that use variables, locals or functions, until `Statics.resolve` works them out. */
+  readonly unresolved?:
+    | { readonly source: Expression | undefined; readonly version: Expression | undefined }
+    | undefined;
   /** Undefined when it is only implied by a resource type or a `provider` block. */
   readonly range: Range | undefined;
 }

@@ -13,8 +13,9 @@ import { describeFailure } from "../values/convert.ts";
 import { unmarkDeep, withMarks } from "../values/marks.ts";
 import { STRING } from "../values/type.ts";
 import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.ts";
+import { decodeSource } from "./decode/requirements.ts";
 import { checkConstraint } from "./decode/version-constraint.ts";
-import type { Module, ModuleCall } from "./model.ts";
+import type { Module, ModuleCall, ProviderRequirement } from "./model.ts";
 import { isConstant } from "./references.ts";
 
 /** What is known before anything is planned. Each part is asked for only if a source, version or backend needs it. */
@@ -52,7 +53,10 @@ export class Statics {
 
   /** The module with its sources, versions and backend settings worked out. A source that fails stays empty. */
   resolve(diagnostics: Diagnostics): Module {
-    const { module } = this;
+    const requirements = new Map(
+      Array.from(this.module.requirements, ([name, each]) => [name, this.resolveRequirement(each, diagnostics)]),
+    );
+    const module = { ...this.module, requirements };
     const calls = new Map([...module.calls].map(([name, call]) => [name, this.resolveCall(call, diagnostics)]));
     if (this.caller || !module.backend) return { ...module, calls };
     return {
@@ -62,13 +66,26 @@ export class Statics {
     };
   }
 
+  private resolveRequirement(requirement: ProviderRequirement, diagnostics: Diagnostics): ProviderRequirement {
+    if (!requirement.unresolved) return requirement;
+    const { source, version } = requirement.unresolved;
+    const constraint =
+      version && checkConstraint(this.text("provider", version, diagnostics, true), version.range, diagnostics);
+    return {
+      ...requirement,
+      ...(source && decodeSource(this.text("provider", source, diagnostics), source.range, diagnostics)),
+      constraints: [...(constraint === undefined ? [] : [constraint]), ...requirement.constraints],
+      unresolved: undefined,
+    };
+  }
+
   private resolveCall(call: ModuleCall, diagnostics: Diagnostics): ModuleCall {
     if (!call.unresolved) return call;
     const { source, version } = call.unresolved;
     return {
       ...call,
-      source: this.text(source, diagnostics) ?? "",
-      version: version && checkConstraint(this.text(version, diagnostics, true), version.range, diagnostics),
+      source: this.text("module", source, diagnostics) ?? "",
+      version: version && checkConstraint(this.text("module", version, diagnostics, true), version.range, diagnostics),
       unresolved: undefined,
     };
   }
@@ -84,14 +101,18 @@ export class Statics {
     return { ...body, attributes, blocks };
   }
 
-  private text(expression: Expression, diagnostics: Diagnostics, optional = false): string | undefined {
+  private text(
+    owner: "module" | "provider",
+    expression: Expression,
+    diagnostics: Diagnostics,
+    optional = false,
+  ): string | undefined {
     const before = diagnostics.length;
     const value = evaluateAs(expression, STRING, this.scope(), diagnostics);
     if (value.kind === "string" && value.marks === 0) return value.value;
     if (diagnostics.length === before && !(optional && value.kind === "null")) {
-      const detail =
-        "A module's source and version must be known before planning, and not null, sensitive or ephemeral.";
-      diagnostics.push(error("Invalid module source", detail, expression.range));
+      const detail = `A ${owner}'s source and version must be known before planning, and not null, sensitive or ephemeral.`;
+      diagnostics.push(error(`Invalid ${owner} source`, detail, expression.range));
     }
     return undefined;
   }
@@ -157,8 +178,7 @@ function strings(attributes: Readonly<Record<string, string>>): Value {
 }
 
 function unavailable(reason: string, range: Range, diagnostics: Diagnostics): Value {
-  const rule =
-    "A module's source and version, and a backend's settings, are read first, from variables and locals alone.";
+  const rule = "Sources and versions, and a backend's settings, are read first, from variables and locals alone.";
   diagnostics.push(error("Value not available while loading", `${reason} ${rule}`, range));
   return UNKNOWN;
 }

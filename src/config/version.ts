@@ -1,9 +1,11 @@
 /**
- * The releases whose language Stemform speaks. The package's own major and minor version are those of
+ * The release that Stemform gives as its own, and is tested against. The package's major and minor version are those of
  * TERRAFORM_VERSION, because drivers such as Terragrunt take the first number of the version line for Terraform's.
  */
 export const TERRAFORM_VERSION = "1.15.5";
-export const OPENTOFU_VERSION = "1.11.5";
+
+/** The first and the last series whose language Stemform speaks. */
+export const SPOKEN_SERIES = { Terraform: ["1.0", "1.17"], OpenTofu: ["1.6", "1.13"] } as const;
 
 export interface Version {
   /** As many as were written; the missing ones count as zero. */
@@ -61,9 +63,9 @@ export function withOpenMajor(constraints: readonly Constraint[]): Constraint[] 
   );
 }
 
-/** Whether any release from `first` to `last` satisfies the constraints. */
+/** Whether any release of the series from `first` to `last` satisfies the constraints. */
 export function satisfiedBetween(first: string, last: string, constraints: readonly Constraint[]): boolean {
-  const bounded = [...constraints, ...(parseConstraints(`>= ${first}, <= ${last}`) ?? [])];
+  const bounded = [...constraints, ...(parseConstraints(`>= ${first}, <= ${last}.${Number.MAX_SAFE_INTEGER}`) ?? [])];
   // The lowest version that satisfies them is one of the bounds, or the release after one.
   return bounded.some(({ version }) => {
     const [major = 0, minor = 0, patch = 0] = version.numbers;

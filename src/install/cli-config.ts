@@ -13,6 +13,8 @@ export interface InstallationMethod {
   readonly kind: "direct" | "filesystem_mirror" | "network_mirror";
   /** A mirror's folder or URL. */
   readonly location: string;
+  /** A network mirror's hashes for all platforms go into the lock file. */
+  readonly trustsAllHashes?: boolean;
   readonly include: readonly string[];
   readonly exclude: readonly string[];
 }
@@ -120,7 +122,8 @@ function readMethod(kind: string, block: Section, place: Place): InstallationMet
     }
     case "network_mirror": {
       const url = block.text("url") ?? "";
-      if (url.startsWith("https://") && URL.canParse(url)) return { kind, location: url, ...patterns };
+      const trustsAllHashes = block.flag("trust_all_hashes");
+      if (url.startsWith("https://") && URL.canParse(url)) return { kind, location: url, trustsAllHashes, ...patterns };
       return block.refuse("Invalid network mirror", "Its url must be an https:// address.");
     }
     case "oci_mirror":

@@ -35,6 +35,10 @@ export class Section {
       .at(-1);
   }
 
+  flag(key: string): boolean {
+    return this.named(key).some(({ value }) => value === "true");
+  }
+
   /** Of a repeated key, the items of all its lists. */
   list(key: string): string[] {
     return this.named(key).flatMap((entry) =>

@@ -1,6 +1,7 @@
 import { BUILTIN_PROVIDER, formatSource, providerId } from "../addresses/provider.ts";
 import { type Diagnostics, fail, warning } from "../diagnostics/diagnostic.ts";
 import { isBuiltin } from "../providers/builtin/catalog.ts";
+import { reattachedPlugins } from "../providers/process/reattach.ts";
 import type { Installer } from "./installer.ts";
 import { PLATFORM } from "./place.ts";
 import { chooseOffer, forEachProvider, lockedSource } from "./providers/choose.ts";
@@ -37,7 +38,13 @@ export async function installProviders(
   const job: Job = { ...installer, ...options, platform: PLATFORM, diagnostics };
   const written = readLocks(place.workingDirectory);
   const before = options.moveToOpenTofu ? movedToOpenTofu(written, requirements, reporter, diagnostics) : written;
+  const attached = reattachedPlugins(place.environment);
   const needed = requirements.filter(({ source }) => {
+    if (attached.has(providerId(source))) {
+      const detail = `${formatSource(source)} is not installed, because TF_REATTACH_PROVIDERS names it.`;
+      diagnostics.push(warning("Unmanaged providers are in effect", detail));
+      return false;
+    }
     const override = config.overrides.get(providerId(source));
     if (override !== undefined) {
       const detail = `${formatSource(source)} is taken from ${override}, whatever the lock file says.`;

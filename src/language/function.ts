@@ -70,6 +70,8 @@ export interface FunctionContext {
   readonly planTimestamp: string | undefined;
   /** `try` gives a partly unknown result as it is, where Terraform makes all of it unknown. */
   readonly keepsKnownParts?: boolean | undefined;
+  /** `x == null` is sensitive only if `x` is as a whole, and not for a secret inside it. */
+  readonly plainNullTests?: boolean | undefined;
   /** Told of each secret that goes into a longer value, where it could no longer be found. */
   readonly noteSecret?: (value: Value) => void;
 }

@@ -1,4 +1,5 @@
 import type { FunctionDefinition } from "./function.ts";
+import { ASSUMPTION_FUNCTIONS } from "./functions/assumptions.ts";
 import { CONVERSION_FUNCTIONS } from "./functions/conversion.ts";
 import { CRYPTO_FUNCTIONS } from "./functions/crypto.ts";
 import { DATA_FUNCTIONS } from "./functions/data-formats.ts";
@@ -33,6 +34,7 @@ export function builtinFunctionNames(): string[] {
 function definitions(): ReadonlyMap<string, FunctionDefinition> {
   table ??= new Map(
     [
+      ASSUMPTION_FUNCTIONS,
       CONVERSION_FUNCTIONS,
       CRYPTO_FUNCTIONS,
       DATA_FUNCTIONS,

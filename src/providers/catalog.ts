@@ -26,10 +26,13 @@ export function openCatalog(options: CatalogOptions): ProviderCatalog & { close(
 
   async function load(source: ProviderSource): Promise<Plugin> {
     const { workingDirectory, environment } = options;
-    const { executable, fingerprint } = await options.locate(source);
+    const attached = (await import("./process/reattach.ts")).reattachedPlugins(environment).get(providerId(source));
+    const { executable, fingerprint } = attached
+      ? { executable: "", fingerprint: undefined }
+      : await options.locate(source);
     const { Plugin } = await import("./plugin.ts");
     const name = formatSource(options.locked?.(source) ?? source);
-    return new Plugin(name, { executable, type: source.type, workingDirectory, environment }, fingerprint);
+    return new Plugin(name, { executable, attached, type: source.type, workingDirectory, environment }, fingerprint);
   }
 
   function plugin(source: ProviderSource): Promise<Plugin> {

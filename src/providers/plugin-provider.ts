@@ -37,7 +37,7 @@ export interface PluginParts {
 }
 
 /** Deferral is left out on purpose: some providers misbehave when they see it. */
-const capabilities = { writeOnly: true };
+const capabilities = { writeOnly: true, plannedPrivate: true, computedBlocks: true };
 const NO_OBJECT: RemoteObject = { value: NULL, private: undefined, identity: undefined };
 const NO_LEASE: Lease = { private: undefined, renewAt: undefined };
 const VALIDATIONS = {
@@ -138,7 +138,7 @@ export class PluginProvider implements Provider {
     );
   }
 
-  plan({ type, prior, proposed, config, meta }: PlanRequest): Answer<"plan"> {
+  plan({ type, prior, proposed, config, meta, plannedPrivate }: PlanRequest): Answer<"plan"> {
     return this.#ask(
       CALLS.plan,
       () => ({
@@ -147,6 +147,7 @@ export class PluginProvider implements Provider {
         proposed: this.#codec.pack("managed", type, proposed),
         config: this.#codec.pack("managed", type, config),
         private: prior.private,
+        plannedPrivate,
         identity: this.#codec.packIdentity(type, prior.identity),
         meta: this.#codec.packMeta(meta),
         capabilities,

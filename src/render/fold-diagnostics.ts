@@ -25,14 +25,23 @@ export function distinctDiagnostics(diagnostics: readonly Diagnostic[]): Diagnos
   );
 }
 
-/** For people: one message for an error that many instances share, and one for warnings of a kind. */
-export function foldDiagnostics(diagnostics: readonly Diagnostic[]): FoldedDiagnostic[] {
+/** Whether the warnings, and the errors, that share a summary are shown as one. False shows each by itself. */
+export interface Folding {
+  readonly warnings?: boolean | undefined;
+  readonly errors?: boolean | undefined;
+}
+
+/** For people: by default, one message for an error that many instances share, and one for warnings of a kind. */
+export function foldDiagnostics(diagnostics: readonly Diagnostic[], folding: Folding = {}): FoldedDiagnostic[] {
   const groups = new Map<string, Diagnostic & { others: Diagnostic[] }>();
   for (const diagnostic of distinctDiagnostics(diagnostics)) {
     const { severity, code, summary, range, address } = diagnostic;
     // Each failed assertion is news of its own, in the words of its author.
-    const ofAKind = severity === "warning" && range && code !== "failed-assertion";
-    const key = ofAKind ? summary : `${messageKey(diagnostic)}\0${address === undefined}`;
+    const wanted = severity === "warning" ? folding.warnings : folding.errors;
+    const ofAKind = (wanted ?? severity === "warning") && range && code !== "failed-assertion";
+    const key = ofAKind
+      ? `${severity}\0${summary}`
+      : `${messageKey(diagnostic)}\0${wanted === false ? address : address === undefined}`;
     const group = groups.get(key);
     if (group) group.others.push(diagnostic);
     else groups.set(key, { ...diagnostic, others: [] });

@@ -1,6 +1,7 @@
 import type { InstanceAddress } from "../addresses/address.ts";
 import type { ProviderSource } from "../addresses/provider.ts";
 import type { ProviderSchema } from "../engine/ports/provider.ts";
+import { schemaForValues } from "../schema/later-block.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { DYNAMIC } from "../values/type.ts";
@@ -22,9 +23,10 @@ export function schemaFor(
 /** Compares two objects, or two outputs, by their schema if there is one. */
 export function diffObject(
   change: { readonly before: Value; readonly after: Value; readonly replacePaths?: readonly Path[] },
-  schema: ResourceSchema | undefined,
+  given: ResourceSchema | undefined,
   showSensitive: boolean,
 ): Diff {
+  const schema = schemaForValues(given, change.before, change.after);
   const side = (value: Value): Value | undefined => present(showSensitive ? unmarkDeep(value) : value);
   const sides = { before: side(change.before), after: side(change.after), replacing: change.replacePaths ?? [] };
   return schema ? compareBlock(sides, schema.block) : compareValues(sides, DYNAMIC);

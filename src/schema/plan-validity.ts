@@ -24,7 +24,8 @@ function checkObject(block: BlockSchema, { prior, config, planned }: Trio, at: s
   for (const [key, plannedMember] of elementsOf(planned)) {
     const name = String(key);
     const configured = entryOf(config, name);
-    if (!configured || alike(plannedMember, configured)) continue;
+    const isLeftToProvider = block.blocks.get(name)?.block.computed && configured?.kind === "null";
+    if (!configured || (!isLeftToProvider && alike(plannedMember, configured))) continue;
     const trio = { prior: entryOf(prior, name), config: configured, planned: plannedMember };
     const nested = block.blocks.get(name);
     if (nested) checkBlocks(nested, trio, `${at}.${name}`, faults);
@@ -52,6 +53,8 @@ function checkBlocks(nested: NestedBlockSchema, trio: Trio, at: string, faults: 
   const many = !isSingle(nested.nesting);
   if (config.kind === "unknown") {
     faults.push(`${at} comes from a dynamic block that is not known yet, yet it has a planned value`);
+  } else if (nested.block.computed && config.kind === "null" && !(many && planned.kind === "null")) {
+    return;
   } else if (planned.kind === "unknown" || (many && [...elementsOf(planned)].some(([, e]) => e.kind === "unknown"))) {
     faults.push(`${at} has an unknown block, where only the attributes of a block may be unknown`);
   } else if (many && planned.kind === "null") {

@@ -28,6 +28,8 @@ export interface NestedBlockSchema {
 export interface BlockSchema {
   readonly attributes: ReadonlyMap<string, AttributeSchema>;
   readonly blocks: ReadonlyMap<string, NestedBlockSchema>;
+  /** For a nested block: where none is written, the provider may supply some. */
+  readonly computed?: boolean;
   readonly deprecated?: boolean;
   readonly description?: string;
   readonly markdown?: boolean;
@@ -36,6 +38,8 @@ export interface BlockSchema {
 export interface ResourceSchema {
   readonly version: number;
   readonly block: BlockSchema;
+  /** A nested block that only the objects which use it have. See `later-block.ts`. */
+  readonly laterBlock?: { readonly name: string; readonly schema: ResourceSchema } | undefined;
 }
 
 export interface IdentitySchema {

@@ -10,6 +10,7 @@ import type { State, StoredInstance } from "./model.ts";
 import { objectEntries, readResource, resourceMembers } from "./resource-codec.ts";
 import { checksText, outputsText, readChecks, readOutputs } from "./results-codec.ts";
 import { storedName } from "./run-names.ts";
+import { fromVersion3 } from "./version-3.ts";
 
 const VERSION = 4;
 /** The longest string that Node can hold. */
@@ -30,8 +31,9 @@ const STATE_KEYS = new Set([
 export function parseState(text: string, name: string): State {
   const json = parseDocument(text, name);
   try {
-    const fields = new Fields(json, "the top level");
-    refuseOtherFormats(fields, name);
+    const found = new Fields(json, "the top level");
+    refuseOtherFormats(found, name);
+    const fields = found.count("version") === VERSION ? found : new Fields(fromVersion3(found), "the top level");
     const instances = new Map<string, StoredInstance>();
     for (const resource of fields.list("resources")) readResource(resource, instances);
     return {
@@ -72,12 +74,12 @@ function refuseOtherFormats(fields: Fields, name: string): void {
   }
   if (fields.raw("version") === undefined) throw new ShapeError('it has no "version"');
   const version = fields.count("version");
-  if (version === VERSION) return;
+  if (version === VERSION || version === 3) return;
   const advice =
     version < VERSION
-      ? "It is from Terraform 0.11 or earlier: one apply with Terraform 0.12 or later converts it."
+      ? "It is from Terraform 0.6 or earlier: one apply with a later Terraform converts it."
       : "It was written by a newer tool.";
-  fail("Unsupported state format", `${name} has format version ${version}; Stemform reads version 4. ${advice}`);
+  fail("Unsupported state format", `${name} has format version ${version}; Stemform reads versions 3 and 4. ${advice}`);
 }
 
 interface Laid {

@@ -70,7 +70,7 @@ export function parseProviderSource(text: string): ProviderSource | undefined {
     .split("/")
     .reverse();
   if (extra !== undefined || !isProviderName(type) || type.startsWith("terraform-")) return undefined;
-  if (namespace !== "-" && !isProviderName(namespace)) return undefined;
+  if (namespace !== "-" && !isProviderName(namespace.replace(/(?<=.)_+(?=.)/g, "-"))) return undefined;
   if (!/^[\p{L}\p{N}][\p{L}\p{N}.-]*(?::\d{1,5})?$/u.test(host)) return undefined;
   return { host: host.replace(/:443$/, ""), namespace, type };
 }

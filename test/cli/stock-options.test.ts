@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { COMMANDS, REFUSED_COMMANDS } from "../../src/cli/commands.ts";
+import { ALIASES, COMMANDS, REFUSED_COMMANDS } from "../../src/cli/commands.ts";
 import { project } from "../rig/project.ts";
 import { needs } from "../rig/tools.ts";
 
@@ -8,7 +8,7 @@ const EVERYWHERE = ["no-color", "compact-warnings"];
 needs("tofu", "terraform")("what a stock tool's help lists is supported or refused by name", () => {
   test.each(["tofu", "terraform"] as const)("%s", async (tool) => {
     const here = await project();
-    const known = [...COMMANDS.map(({ name }) => name), ...REFUSED_COMMANDS.keys()];
+    const known = [...COMMANDS.map(({ name }) => name), ...ALIASES.keys(), ...REFUSED_COMMANDS.keys()];
     const unknown: string[] = [];
     for (const { name, load } of COMMANDS) {
       const { stdout, stderr } = await here.stock(tool, ["-help", ...name.split(" ")]);

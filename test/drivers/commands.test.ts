@@ -16,8 +16,19 @@ test("the version line starts with the major and minor version of the Terraform 
 });
 
 test("required_version holds if any Terraform from 1.0 to the matched one satisfies it", async () => {
-  const holding = ["1.0.0", "= 1.5.7", "~> 1.3.0", "> 1.2, < 1.3", "< 1.0.2, != 1.0.0", "~> 1", "1.15.5"];
-  const failing = ["< 1.0", "~> 0.15", "> 1.15.5", "~> 1.16", "> 1.2.3, < 1.2.4", "1.4.0, != 1.4.0", ">= 2"];
+  const holding = [
+    "1.0.0",
+    "= 1.5.7",
+    "~> 1.3.0",
+    "> 1.2, < 1.3",
+    "< 1.0.2, != 1.0.0",
+    "~> 1",
+    "1.15.5",
+    "> 1.15.5",
+    "~> 1.16",
+    "1.17.3",
+  ];
+  const failing = ["< 1.0", "~> 0.15", ">= 1.18", "> 1.2.3, < 1.2.4", "1.4.0, != 1.4.0", ">= 2"];
   const files = [...holding, ...failing].map((text, n) => [`${n}.tf`, `terraform { required_version = "${text}" }`]);
   const { stdout } = await (await project(Object.fromEntries(files))).run("validate -json");
   const refused = JSON.parse(stdout).diagnostics.map(({ snippet }) => snippet.code.split('"')[1]);

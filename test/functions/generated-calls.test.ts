@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { builtinFunctionNames } from "../../src/language/functions.ts";
 import { needs } from "../rig/tools.ts";
 import * as generate from "./generators.ts";
 import { differences, literal } from "./oracle.ts";
@@ -13,13 +14,14 @@ const sample = (arbitrary: fc.Arbitrary<string>, count: number) => [
   ...new Set(fc.sample(arbitrary, { seed, numRuns: count * scale, unbiased: true })),
 ];
 
-/** Calls where OpenTofu crashes or gives nonsense: their form, an example, and a near miss that is still compared. */
+/** Calls where OpenTofu crashes, gives nonsense or has since changed: their form, an example, and a near miss that is still compared. */
 const DELIBERATE: [form: RegExp, example: string, nearMiss: string][] = [
   [
     /^templatestring\(.*, sensitive\(/,
     'templatestring("a", sensitive({ a = 1 }))',
     'templatestring("a", { a = sensitive(1) })',
   ],
+  [/^contains\(.*, (?:to\w+\(null\)|null)\)$/, 'contains(["a"], null)', 'contains([null], "a")'],
   [/^cidrsubnet\(.*-1\)+$/, 'cidrsubnet("10.0.0.0/8", 1, -1)', 'cidrsubnet("10.0.0.0/8", -1, 1)'],
   [/^(?:alltrue|anytrue)\(.*toset\(\["a", var/, 'alltrue(toset(["a", var.string]))', "alltrue([true, var.bool])"],
   [/^matchkeys\(.*var\.\w+[\])]+$/, 'matchkeys(["x"], ["a"], [var.string])', 'matchkeys([var.string], ["a"], ["a"])'],
@@ -32,7 +34,8 @@ const noise = (length: number) => createHash("shake256", { outputLength: length 
 needs("tofu")("generated calls give what OpenTofu gives", { timeout: 120_000 * scale }, () => {
   test("every function, with null, unknown, sensitive and ill-typed arguments", async () => {
     const impure = ["bcrypt", "plantimestamp", "timestamp", "uuid"];
-    const calls = sample(generate.calls([...impure, "list", "map"]), 4000);
+    const newer = builtinFunctionNames().filter((name) => name.startsWith("assume"));
+    const calls = sample(generate.calls([...impure, "list", "map", ...newer]), 4000);
     expect(await differences(calls.filter((call) => !DELIBERATE.some(([form]) => form.test(call))))).toEqual([]);
   });
 
@@ -51,7 +54,9 @@ needs("tofu")("generated calls give what OpenTofu gives", { timeout: 120_000 * s
     ["expressionEncodings", generate.expressionEncodings, 60],
     ["yamlDocuments", generate.yamlDocuments, 2000],
   ])("%s", async (_name, arbitrary, count) => {
-    expect(await differences(sample(arbitrary, count))).toEqual([]);
+    // OpenTofu 1.12 began to merge a list of mappings.
+    const calls = sample(arbitrary, count).filter((call) => !/^yamldecode\(.*<<: +\[(?:\]|\{|\*)/.test(call));
+    expect(await differences(calls)).toEqual([]);
   });
 
   // Go's own last digit depends on the processor.

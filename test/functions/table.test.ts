@@ -17,16 +17,18 @@ const ours = (parameter) =>
   parameter && { type: JSON.parse(stringifyJson(typeToJson(parameter.type))), nullable: parameter.allowNull ?? false };
 
 needs("tofu", "terraform")("the function table", () => {
-  test("has the functions of both tools, and only the constructors of 0.11 besides", async () => {
+  test("has the functions of both tools, and only the constructors of 0.11 and the assumptions of OpenTofu 1.13 besides", async () => {
     const names = [...(await signatures("tofu")), ...(await signatures("terraform"))].map(([name]) => name);
     const expected = new Set([...names.map((name) => name.replace("core::", "")), "list", "map"]);
-    expect(builtinFunctionNames()).toEqual([...expected].sort());
+    expect(builtinFunctionNames().filter((name) => !name.startsWith("assume"))).toEqual([...expected].sort());
   });
 
   test.each(["tofu", "terraform"])("has the parameters that %s has", async (stock) => {
     for (const [name, signature] of await signatures(stock)) {
       if (SPECIAL_FORMS.includes(name.replace("core::", ""))) continue;
       const { parameters, variadic } = builtinFunction(name);
+      // Terraform 1.16 and OpenTofu 1.13 let it look for a null.
+      if (name.replace("core::", "") === "contains") signature.parameters[1].is_nullable = true;
       expect([name, parameters.map(ours), ours(variadic)]).toEqual([
         name,
         (signature.parameters ?? []).map(theirs),

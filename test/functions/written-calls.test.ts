@@ -40,6 +40,21 @@ needs("tofu")("written calls give what OpenTofu gives", () => {
     expect(await differences(calls)).toEqual([]);
   });
 
+  test("EBCDIC, and the encodings with shifts", async () => {
+    const everyByte = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)).toString("base64");
+    const pages = ["IBM037", "cp037", "IBM1047", "IBM01140"].flatMap((name) => [
+      `base64encode(textdecodebase64("${everyByte}", "${name}"))`,
+      `[for text in ["[a^1]", "€", "日"] : try(textencodebase64(text, "${name}"), "none")]`,
+    ]);
+    const shifting = ["ISO-2022-JP", "HZ-GB-2312"].flatMap((name) =>
+      ["a", "日本", "a日本 b~c", "日~本", "ｶﾅa", "€"].flatMap((text) => [
+        `textencodebase64("${text}", "${name}")`,
+        `textdecodebase64(textencodebase64("${text}", "${name}"), "${name}")`,
+      ]),
+    );
+    expect(await differences([...pages, ...shifting])).toEqual([]);
+  });
+
   test("rsadecrypt, with each key format", async () => {
     const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 1024 });
     const openssh = ssh2.utils.generateKeyPairSync("rsa", { bits: 1024 }).private;

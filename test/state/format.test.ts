@@ -105,7 +105,7 @@ const resources = (...instances: object[]) =>
   });
 
 test.each([
-  ['{"version":3,"modules":[]}', /format version 3.*Terraform 0\.11/],
+  ['{"version":2,"modules":[]}', /format version 2.*Terraform 0\.6/],
   ['{"version":5}', /format version 5.*newer/],
   ['{"serial":1,"encrypted_data":"AA==","encryption_version":"v0"}', /Encrypted state/],
   ['{\n "version": 4,\n "serial": s3cret', /old\.tfstate stops being valid JSON at line 3, column 12\.$/],

@@ -74,7 +74,8 @@ function federatedToken(settings: Settings, http: HttpClient): (() => Promise<st
   if (!address || !token) return undefined;
   if (!URL.canParse(address)) settings.invalid("oidc_request_url", "it must be a URL");
   const variables = ["ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID"];
-  const serviceConnectionId = settings.text("ado_pipeline_service_connection_id", ...variables);
+  const serviceConnectionId =
+    settings.text("ado_service_connection_id") ?? settings.text("ado_pipeline_service_connection_id", ...variables);
   const { method, query, field } = serviceConnectionId
     ? { method: "POST", query: { "api-version": "7.1", serviceConnectionId }, field: "oidcToken" }
     : { method: "GET", query: { audience: "api://AzureADTokenExchange" }, field: "value" };

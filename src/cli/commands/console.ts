@@ -1,7 +1,10 @@
+import { planIn } from "../../api/plan.ts";
+import { planOptionsFrom } from "../../api/plan-options.ts";
 import { withProject } from "../../api/project.ts";
-import { type Diagnostics, error, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, fail, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { openConsole } from "../../engine/commands/console.ts";
 import { freeNames } from "../../language/invariance.ts";
+import { parseModulePath } from "../../syntax/addresses.ts";
 import { parseExpression } from "../../syntax/parse.ts";
 import { UNKNOWN } from "../../values/construct.ts";
 import { displayType, displayValue } from "../../values/display.ts";
@@ -22,7 +25,11 @@ export const command = defineCommand({
   flags: {
     ...VARIABLE_FLAGS,
     state: STATE_FLAGS.state,
-    plan: { kind: "refused", reason: "The console shows the current state, not a planned one." },
+    plan: { kind: "boolean", help: "Plan first, and show the planned values." },
+    scope: { kind: "string", value: "MODULE", help: "Evaluate inside this module instance." },
+    // It takes no lock whatever these say.
+    lock: { kind: "boolean" },
+    "lock-timeout": { kind: "string", value: "0s" },
     ...FOLDING_FLAGS,
   },
   examples: [
@@ -32,6 +39,8 @@ export const command = defineCommand({
   async run(invocation): Promise<number> {
     const { terminal } = invocation;
     const interactive = terminal.interactive && isTerminal(0);
+    const scope = parseModulePath(invocation.flags.scope ?? "");
+    if (!scope) fail("Invalid scope", `Write a module's address, such as module.net or 'module.zone["a"]'.`);
     const diagnostics: Diagnostics = [];
     const options = { ...projectOptions(invocation), askVariable: undefined };
     const succeeded = await withProject(options, diagnostics, async (project) => {
@@ -39,7 +48,11 @@ export const command = defineCommand({
       for (const { name, default: fallback } of project.configuration.root.module.variables.values()) {
         if (fallback === undefined && !variables.has(name)) variables.set(name, { value: UNKNOWN });
       }
-      const session = await openConsole(project.context(variables), await project.readState());
+      const context = project.context(variables);
+      const state = await project.readState();
+      const planned = invocation.flags.plan ? await planIn(project, context, state, planOptionsFrom({})) : undefined;
+      if (planned?.ok === false) return false;
+      const session = await openConsole(context, planned?.plan?.priorState ?? state, { plan: planned?.plan, scope });
       terminal.diagnostics(diagnostics.splice(0), "data");
       try {
         for await (const text of readExpressions(terminal, interactive, project.signal)) {

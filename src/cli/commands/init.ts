@@ -67,7 +67,7 @@ export const command = defineCommand({
   ],
   async run(invocation) {
     const { flags, terminal, workingDirectory } = invocation;
-    const reporter = await installReporter(terminal, flags.json);
+    const reporter = await installReporter(terminal, flags.json, invocation.jsonCopy);
     checkFlags(invocation);
     const source = flags["from-module"];
     if (source) {

@@ -9,7 +9,7 @@ import { valueToJson } from "../../values/json-codec.ts";
 import { formatNumber } from "../../values/number.ts";
 import type { Value } from "../../values/value.ts";
 import { defineCommand } from "../command.ts";
-import { NO_VARIABLE_FLAGS, STATE_FLAGS } from "../shared-flags.ts";
+import { BACKEND_VARIABLE_FLAGS, STATE_FLAGS } from "../shared-flags.ts";
 import { readCurrentState } from "../state-access.ts";
 
 export const command = defineCommand({
@@ -22,7 +22,7 @@ export const command = defineCommand({
     raw: { kind: "boolean", help: "Print one string, number or bool as it is, with no line end." },
     "show-sensitive": { kind: "boolean", help: "Show sensitive values in the list." },
     state: STATE_FLAGS.state,
-    ...NO_VARIABLE_FLAGS,
+    ...BACKEND_VARIABLE_FLAGS,
   },
   examples: [
     ["stemform output", "List them all"],

@@ -5,6 +5,7 @@ import { type Diagnostics, throwIfErrors } from "../../diagnostics/diagnostic.ts
 import { installedProviders } from "../../install/installed.ts";
 import { providersInState } from "../../install/providers/requirements.ts";
 import { canonicalConstraints } from "../../install/versions.ts";
+import { treeLines } from "../../render/tree-lines.ts";
 import { defineCommand } from "../command.ts";
 import { variableFlags } from "../operation.ts";
 import { readProviderNeeds } from "../provider-needs.ts";
@@ -47,8 +48,5 @@ function branches({ module, children }: ModuleTree, name: (source: ProviderSourc
     ]),
     ...[...children].map(([call, child]) => [`module.${call}`, ...branches(child, name)]),
   ];
-  return nodes.flatMap(([label, ...inner], index) => {
-    const last = index === nodes.length - 1;
-    return [`${last ? "└──" : "├──"} ${label}`, ...inner.map((line) => `${last ? "    " : "│   "}${line}`)];
-  });
+  return treeLines(nodes);
 }

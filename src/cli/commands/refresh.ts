@@ -13,6 +13,7 @@ export const command = defineCommand({
     const { flags, terminal } = invocation;
     const view = await openView(invocation);
     const result = await apply({ ...planningOptions(invocation, view), mode: "refresh-only" });
+    invocation.jsonCopy?.applied(result);
     if (flags.json) view.applied(result);
     else view.diagnostics(result.diagnostics);
     if (result.ok && !flags.json && result.outputs.size > 0) {

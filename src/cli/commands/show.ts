@@ -1,3 +1,4 @@
+import { configurationJsonText, moduleJsonText } from "../../api/configuration-json.ts";
 import { planJsonText } from "../../api/plan-json.ts";
 import { openProviders } from "../../api/providers.ts";
 import { loadPlan, readGivenFile } from "../../api/saved-plan.ts";
@@ -10,7 +11,8 @@ import { renderState } from "../../render/state.ts";
 import { parseState } from "../../state/format.ts";
 import { decodeText } from "../../syntax/encoding.ts";
 import { defineCommand } from "../command.ts";
-import { NO_VARIABLE_FLAGS } from "../shared-flags.ts";
+import { variableFlags } from "../operation.ts";
+import { BACKEND_VARIABLE_FLAGS } from "../shared-flags.ts";
 import { readCurrentState } from "../state-access.ts";
 
 export const command = defineCommand({
@@ -20,11 +22,11 @@ export const command = defineCommand({
   flags: {
     json: { kind: "boolean", help: "Print Terraform's JSON format, which includes sensitive values." },
     "show-sensitive": { kind: "boolean", help: "Show sensitive values." },
-    ...NO_VARIABLE_FLAGS,
+    ...BACKEND_VARIABLE_FLAGS,
     state: { kind: "boolean", help: "Show the current state. This is the default." },
     plan: { kind: "string", value: "FILE", help: "Show this saved plan." },
-    config: { kind: "refused", reason: '"stemform show -json PLAN" includes the configuration.' },
-    module: { kind: "refused", reason: '"stemform show -json PLAN" includes every module\'s configuration.' },
+    config: { kind: "boolean", help: "With -json: describe the configuration." },
+    module: { kind: "string", value: "DIR", help: "With -json: describe this one module, which needs no init." },
   },
   examples: [
     ["stemform show", "Everything in the state"],
@@ -35,8 +37,19 @@ export const command = defineCommand({
     const { style, width } = terminal;
     const showSensitive = flags["show-sensitive"];
     const path = flags.plan ?? invocation.args[0];
-    if (Number(flags.state) + Number(flags.plan !== undefined) + invocation.args.length > 1) {
-      fail("Conflicting options", "Give only one of -state, -plan=FILE and a file's name.");
+    const subjects = [flags.state, flags.config, flags.module, flags.plan, ...invocation.args];
+    if (subjects.filter(Boolean).length > 1) {
+      fail("Conflicting options", "Give only one of -state, -config, -module=DIR, -plan=FILE and a file's name.");
+    }
+    if (flags.config || flags.module !== undefined) {
+      if (!flags.json) fail("JSON output required for configuration", "Add -json.");
+      const options = { variableFlags: variableFlags(invocation) };
+      terminal.print(
+        flags.module === undefined
+          ? await configurationJsonText(invocation, options)
+          : moduleJsonText(invocation, flags.module),
+      );
+      return 0;
     }
     const bytes = path === undefined ? undefined : readGivenFile(invocation, path);
     if (flags.plan !== undefined && bytes && !isPlanFile(bytes)) {

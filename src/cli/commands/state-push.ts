@@ -2,7 +2,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { isBlank, sameContent } from "../../state/edit.ts";
 import type { State } from "../../state/model.ts";
 import { defineCommand } from "../command.ts";
-import { LOCK_FLAGS, NO_VARIABLE_FLAGS } from "../shared-flags.ts";
+import { BACKEND_VARIABLE_FLAGS, LOCK_FLAGS } from "../shared-flags.ts";
 import { EDIT_FLAGS, locateState, withOpenState } from "../state-access.ts";
 import { readStateArgument } from "../state-file-argument.ts";
 
@@ -14,7 +14,7 @@ export const command = defineCommand({
     ...LOCK_FLAGS,
     "ignore-remote-version": EDIT_FLAGS["ignore-remote-version"],
     force: { kind: "boolean", help: "Replace a newer, unrelated or damaged state too." },
-    ...NO_VARIABLE_FLAGS,
+    ...BACKEND_VARIABLE_FLAGS,
   },
   examples: [["stemform state push errored.tfstate", "Store a state that an apply could not save"]],
   async run(invocation) {

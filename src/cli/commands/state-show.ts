@@ -2,9 +2,10 @@ import { formatInstance, formatTarget } from "../../addresses/address.ts";
 import { openProviders } from "../../api/providers.ts";
 import { loadSchemas } from "../../api/schemas.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { instanceJson } from "../../render/json/state.ts";
 import { renderInstance } from "../../render/state.ts";
 import { defineCommand } from "../command.ts";
-import { NO_VARIABLE_FLAGS, STATE_FLAGS } from "../shared-flags.ts";
+import { BACKEND_VARIABLE_FLAGS, STATE_FLAGS } from "../shared-flags.ts";
 import { instancesIn, locateState, notInState, requireState, targetArgument } from "../state-access.ts";
 
 export const command = defineCommand({
@@ -14,8 +15,8 @@ export const command = defineCommand({
   flags: {
     state: STATE_FLAGS.state,
     "show-sensitive": { kind: "boolean", help: "Show sensitive values too." },
-    json: { kind: "refused", reason: '"stemform show -json" prints the whole state as JSON.' },
-    ...NO_VARIABLE_FLAGS,
+    json: { kind: "boolean", help: "Print JSON, which includes sensitive values." },
+    ...BACKEND_VARIABLE_FLAGS,
   },
   examples: [
     ["stemform state show 'aws_instance.web[0]'", "Show one machine"],
@@ -36,7 +37,8 @@ export const command = defineCommand({
     try {
       // Only the schema can tell which attributes the provider holds to be secret.
       const schemas = await loadSchemas(providers, [instance.provider.source]);
-      terminal.write(renderInstance(instance, schemas, terminal.style, flags["show-sensitive"]));
+      if (flags.json) terminal.print(instanceJson(instance, schemas));
+      else terminal.write(renderInstance(instance, schemas, terminal.style, flags["show-sensitive"]));
     } finally {
       await providers.close();
     }

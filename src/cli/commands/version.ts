@@ -14,7 +14,7 @@ export const command = defineCommand({
   async run({ flags, terminal, workingDirectory }): Promise<number> {
     const providers = lockedProviders(workingDirectory);
     if (flags.json) {
-      const versions = { stemform_version: VERSION, terraform_version: TERRAFORM_VERSION };
+      const versions = { format_version: "1.0", stemform_version: VERSION, terraform_version: TERRAFORM_VERSION };
       terminal.print(stringifyJson({ ...versions, platform: PLATFORM, provider_selections: providers }, 2));
       return 0;
     }

@@ -3,7 +3,7 @@ import { DEFAULT_WORKSPACE } from "../../backends/store.ts";
 import { checkedWorkspace, currentWorkspace } from "../../backends/workspace.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { defineCommand } from "../command.ts";
-import { LOCK_FLAGS, NO_VARIABLE_FLAGS } from "../shared-flags.ts";
+import { BACKEND_VARIABLE_FLAGS, LOCK_FLAGS } from "../shared-flags.ts";
 import { configuredBackend, instancesIn, withOpenState } from "../state-access.ts";
 import { noSuchWorkspace } from "../workspaces.ts";
 
@@ -14,7 +14,7 @@ export const command = defineCommand({
   flags: {
     ...LOCK_FLAGS,
     force: { kind: "boolean", help: "Delete it even so, forgetting whatever it manages." },
-    ...NO_VARIABLE_FLAGS,
+    ...BACKEND_VARIABLE_FLAGS,
   },
   examples: [["stemform workspace delete staging", "Delete it, after a destroy"]],
   async run(invocation) {

@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { defineCommand } from "../command.ts";
-import { LOCK_FLAGS, NO_VARIABLE_FLAGS } from "../shared-flags.ts";
+import { BACKEND_VARIABLE_FLAGS, LOCK_FLAGS } from "../shared-flags.ts";
 import { configuredBackend } from "../state-access.ts";
 import { readStateArgument } from "../state-file-argument.ts";
 import { createWorkspace, workspaceToSelect } from "../workspaces.ts";
@@ -12,7 +12,7 @@ export const command = defineCommand({
   flags: {
     ...LOCK_FLAGS,
     state: { kind: "string", value: "FILE", help: "Start with a copy of this state." },
-    ...NO_VARIABLE_FLAGS,
+    ...BACKEND_VARIABLE_FLAGS,
   },
   examples: [["stemform workspace new staging", "Start a second copy of everything"]],
   async run(invocation) {

@@ -1,6 +1,6 @@
 import { selectWorkspace } from "../../backends/workspace.ts";
 import { defineCommand } from "../command.ts";
-import { LOCK_FLAGS, NO_VARIABLE_FLAGS } from "../shared-flags.ts";
+import { BACKEND_VARIABLE_FLAGS, LOCK_FLAGS } from "../shared-flags.ts";
 import { configuredBackend } from "../state-access.ts";
 import { createWorkspace, noSuchWorkspace, workspaceToSelect } from "../workspaces.ts";
 
@@ -11,7 +11,7 @@ export const command = defineCommand({
   flags: {
     ...LOCK_FLAGS,
     "or-create": { kind: "boolean", help: "Make it if it does not exist." },
-    ...NO_VARIABLE_FLAGS,
+    ...BACKEND_VARIABLE_FLAGS,
   },
   examples: [["stemform workspace select -or-create staging", "Switch to staging, making it if need be"]],
   async run(invocation) {

@@ -35,7 +35,8 @@ function checkGates({ blocks, calls }: Module, diagnostics: Diagnostics): void {
 
 function checkRequirements({ requirements }: Module, diagnostics: Diagnostics): void {
   const names = new Map<string, { name: string; range: Range | undefined }>();
-  for (const [name, { source, range }] of requirements) {
+  for (const [name, { source, range, unresolved }] of requirements) {
+    if (unresolved?.source) continue;
     const earlier = names.get(providerId(source));
     if (!earlier) names.set(providerId(source), { name, range });
     else {

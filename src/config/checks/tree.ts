@@ -35,10 +35,7 @@ function checkInputs({ name, inputs, range }: ModuleCall, { variables }: Module,
   }
 }
 
-function checkRootOnly({ imports, backend }: Module, diagnostics: Diagnostics): void {
-  for (const { range } of imports) {
-    diagnostics.push(error("Invalid import configuration", "An import block belongs in the root module.", range));
-  }
+function checkRootOnly({ backend }: Module, diagnostics: Diagnostics): void {
   if (!backend) return;
   diagnostics.push(warning("Backend configuration ignored", "Only the root module's backend counts.", backend.range));
 }

@@ -7,6 +7,7 @@ import type { Attribute, Body, Expression } from "../../syntax/tree.ts";
 import { stringValue } from "../../values/construct.ts";
 import type { Path } from "../../values/value.ts";
 import type { ResourceConfig } from "../model.ts";
+import { isConstant, referencesIn } from "../references.ts";
 import { decodeActionTriggers } from "./action.ts";
 import { bare, blocksOf, constantBool, listItems, shape } from "./arguments.ts";
 import { decodeConditions } from "./conditions.ts";
@@ -47,7 +48,7 @@ export function decodeLifecycle(body: Body, mode: ResourceConfig["mode"], diagno
   return {
     enabled: attributes.get("enabled"),
     createBeforeDestroy: constantBool(attributes.get("create_before_destroy"), diagnostics),
-    preventDestroy: constantBool(attributes.get("prevent_destroy"), diagnostics) ?? false,
+    preventDestroy: decodePreventDestroy(attributes.get("prevent_destroy"), diagnostics),
     destroy: constantBool(attributes.get("destroy"), diagnostics) ?? true,
     ignoreChanges: decodeIgnoreChanges(attributes.get("ignore_changes"), diagnostics),
     ignoreChangesRange: attributes.get("ignore_changes")?.expression.range,
@@ -60,6 +61,16 @@ export function decodeLifecycle(body: Body, mode: ResourceConfig["mode"], diagno
     postconditions: decodeConditions(content, "postcondition", diagnostics),
     rollout,
   };
+}
+
+function decodePreventDestroy(attribute: Attribute | undefined, diagnostics: Diagnostics): boolean | Expression {
+  if (!attribute || isConstant(attribute.expression)) return constantBool(attribute, diagnostics) ?? false;
+  for (const { kind, range } of referencesIn(attribute.expression)) {
+    if (kind !== "count" && kind !== "each") continue;
+    const detail = `It also guards an instance that is no longer declared, which has no "${kind}". Give all instances one value.`;
+    diagnostics.push(error("Invalid reference in prevent_destroy", detail, range));
+  }
+  return attribute.expression;
 }
 
 export function isWildcard(item: Expression): boolean {

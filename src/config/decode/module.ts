@@ -9,6 +9,7 @@ import { decodeAction } from "./action.ts";
 import { checkName, duplicate } from "./arguments.ts";
 import { decodeCheck } from "./check.ts";
 import { freeArguments } from "./free-arguments.ts";
+import { checkLanguage } from "./language.ts";
 import { decodeModuleCall } from "./module-call.ts";
 import { decodeNamedProvisioner, decodeVerify } from "./named-run.ts";
 import { decodeOutput } from "./output.ts";
@@ -44,6 +45,7 @@ export function decodeModule(
     indexed(what, items, ({ name }) => name, diagnostics);
 
   const settings = decodeSettings(ofType(primary, "terraform"), ofType(overrides, "terraform"), diagnostics);
+  for (const block of ofType(merged, "language")) checkLanguage(block, diagnostics);
   const providers = decode("provider", decodeProvider);
   const variables = byName("variable declaration", decode("variable", decodeVariable));
   const locals = byName("local value definition", decode("locals", decodeLocals).flat());

@@ -1,13 +1,12 @@
-import { type Diagnostics, error, warning, withCode } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, withCode } from "../../diagnostics/diagnostic.ts";
 import { type BodyContent, bodyContent, justAttributes } from "../../syntax/content.ts";
 import type { Attribute, Block, Body } from "../../syntax/tree.ts";
 import type { BackendConfig, ProviderRequirement } from "../model.ts";
 import { isTofuFile } from "../module-files.ts";
-import { OPENTOFU_VERSION, parseConstraints, satisfiedBetween, TERRAFORM_VERSION, withOpenMajor } from "../version.ts";
 import { blocksOf, duplicate, keyword, refusal, shape } from "./arguments.ts";
+import { checkRequiredVersion } from "./language.ts";
 import { checkLocalName } from "./provider.ts";
 import { decodeRequirement } from "./requirements.ts";
-import { decodeConstraint } from "./version-constraint.ts";
 
 const SETTINGS = shape(["required_version", "experiments", "language"], {
   required_providers: 0,
@@ -56,7 +55,8 @@ export function decodeSettings(
     for (const [name, body] of decodeProviderMeta(all("provider_meta"), diagnostics)) providerMeta.set(name, body);
     for (const block of all("encryption")) refuse(block, diagnostics);
   }
-  for (const version of versions) checkRequiredVersion(version, diagnostics);
+  for (const version of versions)
+    checkRequiredVersion(version, isTofuFile(version.range.file.name) ? "OpenTofu" : "Terraform", diagnostics);
   if (store) refuse(store, diagnostics);
   const backend = store?.type === "backend" ? store : undefined;
   return {
@@ -94,22 +94,4 @@ function decodeProviderMeta(blocks: readonly Block[], diagnostics: Diagnostics):
     bodies.set(name, body);
   }
   return bodies;
-}
-
-function checkRequiredVersion(attribute: Attribute, diagnostics: Diagnostics): void {
-  const text = decodeConstraint(attribute, diagnostics);
-  if (text === undefined) return;
-  // Stemform stands in for every stable release, so that a project pinned to an older one can be tried unedited.
-  const [tool, first, last] = isTofuFile(attribute.range.file.name)
-    ? ["OpenTofu", "1.6.0", OPENTOFU_VERSION]
-    : ["Terraform", "1.0.0", TERRAFORM_VERSION];
-  const constraints = withOpenMajor(parseConstraints(text) ?? []);
-  if (satisfiedBetween(first, last, constraints)) {
-    if (constraints.every((each) => each.version.prerelease === "")) return;
-    const advice = 'Terraform and OpenTofu refuse it. Write the version without its suffix, such as "-beta1".';
-    diagnostics.push(warning("Prerelease in required_version", advice, attribute.expression.range));
-    return;
-  }
-  const detail = `Stemform counts as any ${tool} from ${first} to ${last}, and ${JSON.stringify(text)} rules them all out. If the module is not tied to that range, widen the constraint.`;
-  diagnostics.push(error(`Unsupported ${tool} Core version`, detail, attribute.expression.range));
 }

@@ -19,6 +19,11 @@ function isCyclic(group: readonly Node[]): boolean {
   return group.length > 1 || group.some((node) => node.edges.some((edge) => edge.to === node));
 }
 
+/** The groups of nodes that wait for one another. */
+export function cyclesAmong(nodes: readonly Node[]): Node[][] {
+  return groupsOf(nodes.toSorted((left, right) => left.id - right.id)).filter(isCyclic);
+}
+
 /** Sets aside each provisioner's references that lead back to its own resource, where Terraform sees a cycle. */
 export function lowerProvisionerLoops(nodes: readonly Node[]): void {
   for (const [loop, group] of groupsOf(nodes).entries()) {

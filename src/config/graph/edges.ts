@@ -4,6 +4,7 @@ import { attributeIn } from "../../syntax/content.ts";
 import type { Body, Expression } from "../../syntax/tree.ts";
 import { expressionsInBody } from "../body-expressions.ts";
 import { hooksOf } from "../hooks.ts";
+import { importsInto } from "../imports.ts";
 import type { Condition, HookConfig, ModuleTree, Reference, ResourceConfig, RolloutConfig } from "../model.ts";
 import { referencesIn } from "../references.ts";
 import { isTunnel } from "../tunnel.ts";
@@ -138,6 +139,7 @@ export class EdgeCollector {
     }
     this.expression(config.provider.key);
     this.expression(config.repetition?.expression);
+    if (typeof config.preventDestroy === "object") this.expression(config.preventDestroy);
     for (const expression of config.replaceTriggeredBy) this.expression(expression);
     this.conditions([...config.preconditions, ...config.postconditions]);
     this.rollout(config.rollout);
@@ -152,12 +154,12 @@ export class EdgeCollector {
       this.expression(condition, provision);
       for (const action of actions) this.link(actionNamed(this.table, tree, action, this.diagnostics), "provision");
     }
-    let root = tree;
-    while (root.parent) root = root.parent;
-    for (const { block, to, id, identity, forEach } of root.module.imports) {
-      if (block !== node.label) continue;
+    for (const {
+      config: { to, id, identity, forEach },
+      tree: from,
+    } of importsInto(node)) {
       for (const expression of [id, identity, forEach, ...keysIn(to)])
-        this.expression(expression, { role: "value", from: root });
+        this.expression(expression, { role: "value", from });
     }
   }
 

@@ -4,6 +4,7 @@ import { isTunnel } from "../../config/tunnel.ts";
 import { type Diagnostic, DiagnosticError, type Diagnostics, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { impliedType } from "../../schema/implied-type.ts";
+import { schemaForBody } from "../../schema/later-block.ts";
 import type { ResourceSchema } from "../../schema/schema.ts";
 import type { State, StoredInstance, StoredObject } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
@@ -49,7 +50,8 @@ export class Session implements EvaluationSetting, ChangeServices {
 
   schemaOf(node: BlockNode): ResourceSchema | undefined {
     if (isTunnel(node.config)) return TUNNEL_SCHEMA;
-    return node.provider && typeSchema(this.providers.schema(node.provider.node.address.source), node.config);
+    const schema = node.provider && typeSchema(this.providers.schema(node.provider.node.address.source), node.config);
+    return schemaForBody(schema, node.config.body);
   }
 
   placeholder(node: BlockNode): Value {

@@ -23,6 +23,7 @@ import { reportProblems } from "../providers/subject.ts";
 import { reportUnknownType } from "../providers/subjects.ts";
 import { validateConfig } from "../providers/validate.ts";
 import { warnOfDeprecatedAttributes } from "../resources/deprecated-attributes.ts";
+import { preventsDestroy } from "../resources/prevent-destroy.ts";
 import { rolloutSettings } from "../rollouts/settings.ts";
 import { refuseStreamReferences } from "../runs/stream-references.ts";
 import { type Session, withSession } from "./session.ts";
@@ -138,6 +139,7 @@ async function validateResource(
     if (isTunnel(config)) return void validateTunnel(config, scope, own);
     validateNested(config, withSelf, own);
     for (const trigger of config.actionTriggers) conditionHolds(trigger, withSelf, own);
+    preventsDestroy(config, module.scope(), own);
     validateIgnored(config, schema, own);
     return decodeBody(config.body, schema.block, scope, own);
   });

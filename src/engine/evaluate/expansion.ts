@@ -4,6 +4,7 @@ import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
 import { MAX_INSTANCES } from "../../diagnostics/limits.ts";
 import { evaluate } from "../../language/evaluate.ts";
 import type { Scope } from "../../language/scope.ts";
+import { withoutSharing } from "../../language/scopes.ts";
 import { interpolatedVariable, isOldSwitch, legacyWarning } from "../../syntax/legacy.ts";
 import type { Expression } from "../../syntax/tree.ts";
 import { NULL, numberValue, objectValue, tupleValue, UNKNOWN } from "../../values/construct.ts";
@@ -54,7 +55,8 @@ export function assemble(expansion: Expansion, valueAt: (key: InstanceKey) => Va
 /** An unknown argument gives an unknown expansion; whether that is an error is for the phase to say. */
 export function expand(repetition: Repetition | undefined, scope: Scope, diagnostics: Diagnostics): Expansion {
   if (!repetition) return SINGLE;
-  const value = evaluate(repetition.expression, scope, diagnostics);
+  const given = evaluate(repetition.expression, scope, diagnostics);
+  const value = given.marks & SENSITIVE ? withPlainNullTests(repetition.expression, scope) : given;
   const outcome =
     value.marks & EPHEMERAL
       ? "It comes from an ephemeral value, which may differ between plan and apply and must not show in the state. Decide the instances with a value that is not ephemeral."
@@ -66,6 +68,11 @@ export function expand(repetition: Repetition | undefined, scope: Scope, diagnos
   if (typeof outcome !== "string") return outcome;
   diagnostics.push(error(`Invalid ${repetition.kind} argument`, outcome, repetition.expression.range));
   return UNKNOWN_EXPANSION;
+}
+
+/** OpenTofu 1.12's rule. It holds only here, because elsewhere the loss of a mark would show as an update. */
+function withPlainNullTests(expression: Expression, scope: Scope): Value {
+  return evaluate(expression, { ...withoutSharing(scope), context: { ...scope.context, plainNullTests: true } }, []);
 }
 
 function tooMany(size: number): string | undefined {

@@ -1,5 +1,6 @@
 import { formatModule, type InstanceKey, type ModulePath } from "../../addresses/address.ts";
 import { type BlockNode, modulePrefix } from "../../config/graph/model.ts";
+import { isLocalSource } from "../../config/load.ts";
 import type { LocalConfig, ModuleTree, OutputConfig, VariableConfig } from "../../config/model.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { evaluate } from "../../language/evaluate.ts";
@@ -61,7 +62,10 @@ export class ModuleInstance {
 
   /** Whether deprecated variables and outputs that this module uses get a warning. */
   warnsOfDeprecations(): boolean {
-    return !this.tree.call?.ignoreNestedDeprecations && (this.caller?.parent.warnsOfDeprecations() ?? true);
+    const { call } = this.tree;
+    const { deprecations } = this.evaluator.context;
+    if (deprecations === "none" || (deprecations === "local" && call && !isLocalSource(call.source))) return false;
+    return !call?.ignoreNestedDeprecations && (this.caller?.parent.warnsOfDeprecations() ?? true);
   }
 
   variable(config: VariableConfig): Value {

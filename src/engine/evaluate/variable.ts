@@ -20,7 +20,7 @@ export function variableValue(module: ModuleInstance, config: VariableConfig, di
   const marks = (config.sensitive ? SENSITIVE : 0) | (config.ephemeral ? EPHEMERAL : 0);
   const given = givenValue(module, config, diagnostics);
   const isSet = given !== undefined && given.value.kind !== "null" && given.value !== UNKNOWN;
-  if (config.deprecated && isSet && (module.caller?.parent.warnsOfDeprecations() ?? true)) {
+  if (config.deprecated && isSet && (module.caller?.parent ?? module).warnsOfDeprecations()) {
     diagnostics.push(
       warning(
         "Deprecated variable got a value",

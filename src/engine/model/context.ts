@@ -46,6 +46,8 @@ export interface EngineContext {
   readonly parallelism: number;
   readonly runParallelism: number;
   readonly showSensitive: boolean;
+  /** The modules in which what is deprecated gets a warning. */
+  readonly deprecations?: "all" | "local" | "none" | undefined;
   /** Hosts, as "host" or "host:port", whose key may differ from the one on record. */
   readonly acceptHostKeys?: readonly string[] | undefined;
   /**

@@ -230,6 +230,8 @@ export interface RolloutSummary {
 export interface PlanOptions {
   readonly mode: "normal" | "destroy" | "refresh-only";
   readonly refresh: boolean;
+  /** Goes with a false `refresh`: an object is refreshed all the same if it would change. */
+  readonly minimalRefresh?: boolean | undefined;
   readonly targets: readonly Target[];
   readonly excludes: readonly Target[];
   readonly replace: readonly InstanceAddress[];

@@ -52,6 +52,8 @@ export interface PlanRequest {
   readonly type: string;
   readonly prior: RemoteObject;
   readonly proposed: Value;
+  /** During apply, the private data that came with the plan. */
+  readonly plannedPrivate?: Uint8Array | undefined;
   readonly config: Value;
   readonly meta: Value | undefined;
 }

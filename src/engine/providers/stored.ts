@@ -1,6 +1,7 @@
 import { compareText } from "../../addresses/text-order.ts";
 import { elementOf, entryOf, mapElements } from "../../schema/containers.ts";
 import { attributesType, impliedType } from "../../schema/implied-type.ts";
+import { schemaForStored } from "../../schema/later-block.ts";
 import type { IdentitySchema, ResourceSchema } from "../../schema/schema.ts";
 import { sensitivePaths } from "../../schema/sensitivity.ts";
 import { withoutWriteOnly } from "../../schema/write-only.ts";
@@ -48,7 +49,8 @@ export function storeObject(
 }
 
 /** The stored value with its marks. Where the schema is missing or does not fit, the JSON's own types are used. */
-export function readStored(stored: StoredObject, schema: ResourceSchema | undefined): Value {
+export function readStored(stored: StoredObject, given: ResourceSchema | undefined): Value {
+  const schema = schemaForStored(given, stored.attributes);
   if (stored.flatAttributes) {
     return objectValue([...stored.flatAttributes].map(([key, text]) => [key, stringValue(text)] as const));
   }

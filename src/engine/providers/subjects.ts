@@ -8,6 +8,7 @@ import { didYouMean } from "../../diagnostics/suggestion.ts";
 import { evaluateAs } from "../../language/evaluate.ts";
 import type { Scope } from "../../language/scope.ts";
 import { decodeBody } from "../../schema/decode.ts";
+import { schemaForBody } from "../../schema/later-block.ts";
 import type { BlockSchema, ResourceSchema } from "../../schema/schema.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { STRING } from "../../values/type.ts";
@@ -108,7 +109,7 @@ export class Subjects {
     if (!configured) return undefined;
     const provider = this.evaluator.context.substitutes?.mock(address, providerAddress, configured) ?? configured;
     const config = block?.node.config;
-    const schema = typeSchema(provider.schema, address);
+    const schema = schemaForBody(typeSchema(provider.schema, address), config?.body);
     if (!schema) {
       reportUnknownType(provider.schema, providerAddress, address, config?.range, diagnostics);
       diagnostics.push(

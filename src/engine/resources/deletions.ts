@@ -8,7 +8,7 @@ import { type ActionReason, objectKey } from "../model/plan.ts";
 import type { LiveObject, Subject } from "../providers/subject.ts";
 import { planDelete } from "./calls/plan.ts";
 import { upgradeObject } from "./calls/upgrade.ts";
-import { refusesDestroy } from "./managed.ts";
+import { refusesDestroy } from "./prevent-destroy.ts";
 import { refreshStored } from "./refresh.ts";
 
 function objectsOf(
@@ -81,7 +81,7 @@ async function planEnd(
   }
   const change = await planDelete(subject, live);
   if (change) draft.addResource({ ...change, ...common });
-  return change !== undefined && (deposed !== undefined || !refusesDestroy(planning, config, id));
+  return change !== undefined && (deposed !== undefined || !(await refusesDestroy(planning, address)));
 }
 
 function deleteReason({ evaluator, draft }: Planning, address: InstanceAddress): ActionReason {

@@ -1,6 +1,7 @@
 import { formatInstance, formatKey } from "../../addresses/address.ts";
 import type { BlockNode } from "../../config/graph/model.ts";
-import type { ImportConfig } from "../../config/model.ts";
+import { importsInto } from "../../config/imports.ts";
+import type { ImportConfig, ModuleTree } from "../../config/model.ts";
 import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { evaluate, evaluateAs } from "../../language/evaluate.ts";
@@ -14,6 +15,7 @@ import { toSafeInteger } from "../../values/number.ts";
 import { STRING } from "../../values/type.ts";
 import { EPHEMERAL, isMapping, isSequence, type Value } from "../../values/value.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
+import { memo } from "../model/maps.ts";
 import type { ImportTarget } from "./calls/import.ts";
 
 export interface WantedImport {
@@ -21,16 +23,22 @@ export interface WantedImport {
   readonly range: Range;
 }
 
-/** The `import` blocks for one resource, by the address of each instance. */
+/** The `import` blocks for one resource, by the address of each instance. A caller's block wins over its module's. */
 export function importsFor(evaluator: Evaluator, node: BlockNode, diagnostics: Diagnostics): Map<string, WantedImport> {
   const wanted = new Map<string, WantedImport>();
-  for (const config of evaluator.root.tree.module.imports) {
-    if (config.block !== node.label) continue;
-    for (const scope of scopesOf(config, evaluator.root.scope(), diagnostics)) {
-      const address = parseInstanceAddress(addressText(staticExpression(config.to), scope, diagnostics));
+  const owners = new Map<string, ModuleTree>();
+  for (const { config, tree } of importsInto(node)) {
+    const places = evaluator
+      .instancesOf(tree)
+      .flatMap((module) => scopesOf(config, module.scope(), diagnostics).map((scope) => ({ module, scope })));
+    for (const { module, scope } of places) {
+      const address = parseInstanceAddress(
+        module.qualify(addressText(staticExpression(config.to), scope, diagnostics)),
+      );
       const by = targetOf(config, scope, diagnostics);
       if (!address || !by) continue;
       const id = formatInstance(address);
+      if (memo(owners, id, () => tree) !== tree) continue;
       if (wanted.has(id))
         diagnostics.push(error("Duplicate import configuration", `${id} is imported twice.`, config.range));
       wanted.set(id, { by, range: config.range });

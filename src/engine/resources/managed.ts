@@ -1,17 +1,19 @@
 import { formatInstance, type InstanceKey } from "../../addresses/address.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
 import type { ResourceConfig } from "../../config/model.ts";
-import { error } from "../../diagnostics/diagnostic.ts";
+import type { StoredObject } from "../../state/model.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { checkPostconditions, checkPreconditions } from "../providers/configuration.ts";
 import { toStored } from "../providers/stored.ts";
 import type { Subject } from "../providers/subject.ts";
 import { importObject } from "./calls/import.ts";
+import { upgradeObject } from "./calls/upgrade.ts";
 import { generateConfig } from "./generated-config.ts";
 import type { WantedImport } from "./imports.ts";
 import { planChange } from "./object-change.ts";
 import type { PreDestroyPlan } from "./pre-destroy-plan.ts";
+import { refusesDestroy } from "./prevent-destroy.ts";
 import { refreshStored } from "./refresh.ts";
 
 /** Refreshes, or imports, and plans one instance that the configuration wants. */
@@ -30,7 +32,9 @@ export async function planManaged(
   const stored = draft.instances.get(id)?.current;
   const commanded = options.importing?.name === id ? { id: options.importing.id } : undefined;
   const importing = stored ? undefined : (commanded ?? wanted?.by);
-  let live = stored && (await refreshStored(planning, subject, stored));
+  const reads =
+    stored && options.minimalRefresh ? await wouldChange(planning, block, config, subject, stored) : options.refresh;
+  let live = stored && (await refreshStored(planning, subject, stored, undefined, reads));
   if (importing) {
     const step = { id: undefined, kind: "import", address: subject.address } as const;
     live = await session.watch(step, () => importObject(subject, importing), commanded?.id);
@@ -53,9 +57,24 @@ export async function planManaged(
   if (!change) return false;
   const generatedConfig = config.generated ? written.range?.file.text.trimEnd() : undefined;
   draft.addResource({ ...change, previousAddress: draft.origins.get(id), importing, generatedConfig });
-  if (change.action === "replace" && refusesDestroy(planning, config, id)) return false;
+  if (change.action === "replace" && (await refusesDestroy(planning, subject.address))) return false;
   block.set(key, change.after);
   return checkPostconditions(block, key, session.diagnostics);
+}
+
+/** Going by the state alone. An object in an older format counts, and so does one that cannot be planned. */
+async function wouldChange(
+  planning: Planning,
+  block: BlockInstance,
+  config: ResourceConfig,
+  subject: Subject,
+  stored: StoredObject,
+): Promise<boolean> {
+  const previous = planning.draft.origins.get(formatInstance(subject.address)) ?? subject.address;
+  if (stored.schemaVersion !== subject.schema.version || previous.type !== subject.address.type) return true;
+  const quiet = { ...subject, diagnostics: [] };
+  const prior = await upgradeObject(quiet, stored);
+  return !prior || (await planChange(planning, block, config, quiet, prior))?.action !== "no-op";
 }
 
 /** Until its change has been made, an object counts as depending on what it did and on what it will. */
@@ -73,16 +92,4 @@ function noteOrder(
       : stored.dependencies,
     createBeforeDestroy: createBeforeDestroy.has(node),
   });
-}
-
-export function refusesDestroy(
-  { options, session }: Planning,
-  config: ResourceConfig | undefined,
-  id: string,
-): boolean {
-  if (options.ignorePreventDestroy) return false;
-  if (!config?.preventDestroy || !config.destroy) return false;
-  const detail = `The plan would destroy ${id}, which has prevent_destroy set. Unset that, or narrow the plan with -target or -exclude.`;
-  session.diagnostics.push(error("Instance cannot be destroyed", detail, config.range));
-  return true;
 }

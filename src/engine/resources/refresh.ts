@@ -15,8 +15,9 @@ export async function refreshStored(
   subject: Subject,
   stored: StoredObject,
   deposed?: string,
+  reads = planning.options.refresh,
 ): Promise<LiveObject | undefined> {
-  const { draft, session, options } = planning;
+  const { draft, session } = planning;
   const { address, providerAddress: provider } = subject;
   const id = formatInstance(address);
   const previousAddress = draft.origins.get(id);
@@ -26,7 +27,7 @@ export async function refreshStored(
     : upgradeObject(subject, stored));
   if (!upgraded) return undefined;
   const step = { id: undefined, kind: "refresh", address, deposed } as const;
-  const live = options.refresh
+  const live = reads
     ? await session.watch(step, () => refreshObject(subject, upgraded), publicId(upgraded.value))
     : upgraded;
   if (!live) return undefined;

@@ -1,6 +1,7 @@
 import type { BlockNode, ProviderNode } from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
+import { allImports } from "../../config/imports.ts";
 import { isTunnel } from "../../config/tunnel.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import { expand, type Member } from "../evaluate/expansion.ts";
@@ -59,7 +60,7 @@ export function unknownPart({ evaluator, subjects }: Planning, node: ProviderNod
 /** With parts of its configuration missing, a provider may refresh, read or import from a default account. */
 function readsWhilePlanning({ draft, session }: Planning, node: ProviderNode): boolean {
   const key = providerKey(node.address);
-  const imported = new Set(session.context.configuration.root.module.imports.map(({ block }) => block));
+  const imported = new Set(allImports(session.context.configuration.root).map(({ label }) => label));
   return (
     [...draft.instances.values()].some(({ provider }) => providerKey(provider) === key) ||
     [...session.graph.blocks.values()].some(

@@ -1,5 +1,6 @@
-import { symlinkSync } from "node:fs";
+import { createReadStream, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { type ArchiveFormat, unpackArchive } from "../archive.ts";
 import { isDirectory } from "../files.ts";
@@ -41,6 +42,10 @@ export async function fetchPackage(
       return source.subdirectory;
     }
     const url = new URL(source.address);
+    if (source.direct) {
+      await fetchFromRegistry(url, source.direct.credentialsOf, directory, staging, installer);
+      return source.subdirectory;
+    }
     const extension = takeParameter(url, "archive") ?? EXTENSION.exec(url.pathname)?.[1];
     if (extension !== undefined) {
       await fetchArchive(url, extension, directory, staging, installer);
@@ -91,6 +96,26 @@ async function fetchArchive(
     throw new Error("the archive does not match the checksum in its address");
   }
   await unpackArchive(archive, format, directory);
+}
+
+/** The address says nothing of the format, so the first bytes do. */
+async function fetchFromRegistry(
+  url: URL,
+  credentialsOf: string | undefined,
+  directory: string,
+  staging: string,
+  installer: Installer,
+): Promise<void> {
+  const services = await installer.services();
+  const archive = join(staging, "archive");
+  await services.http.download(
+    url,
+    credentialsOf && services.authorization(credentialsOf),
+    archive,
+    (received, total) => installer.reporter.progress(url.host + url.pathname, received, total),
+  );
+  const start = (await buffer(createReadStream(archive, { end: 1 }))).toString("hex");
+  await unpackArchive(archive, start === "504b" ? "zip" : start === "1f8b" ? "tar.gz" : "tar", directory);
 }
 
 async function followPointer(url: URL, { place, services }: Installer): Promise<RemoteSource> {

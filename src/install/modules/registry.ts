@@ -23,5 +23,14 @@ export async function resolveInRegistry(
   const pointer = await services.ask(host, "modules.v1", [...path, version, "download"]);
   const location = pointer && (pointer.headers["x-terraform-get"] ?? textOf(member(jsonOf(pointer), "location")));
   if (!pointer || !location) throw new Error(`${host} does not say where version ${version} is`);
-  return { version, source: pointedSource(String(location), pointer) };
+  const withCredentials =
+    pointer.body.length > 0 && !pointer.headers["x-terraform-get"]
+      ? member(jsonOf(pointer), "use_registry_credentials")
+      : undefined;
+  if (withCredentials === undefined) return { version, source: pointedSource(String(location), pointer) };
+  const url = new URL(String(location), pointer.url);
+  if (url.protocol !== "https:" && url.origin !== pointer.url.origin)
+    throw new Error(`${host} gives a package address that is not HTTPS`);
+  const direct = { credentialsOf: withCredentials === true ? host : undefined };
+  return { version, source: { kind: "http", address: url.href, subdirectory: "", direct } };
 }

@@ -15,6 +15,8 @@ export type ModuleSource =
 
 export interface RemoteSource {
   readonly kind: "git" | "http" | "file";
+  /** Set for an archive that a registry serves itself, with the host whose token it asks for, if it does. */
+  readonly direct?: { readonly credentialsOf: string | undefined } | undefined;
   /** A URL, with its query. */
   readonly address: string;
   readonly subdirectory: string;

@@ -16,9 +16,6 @@ export async function locatePlugin(
   source: ProviderSource,
   lock: Lock | undefined,
 ): Promise<InstalledPlugin> {
-  if (place.environment.TF_REATTACH_PROVIDERS) {
-    fail("Unsupported TF_REATTACH_PROVIDERS", "Unset it. To try a local build of a provider, use dev_overrides.");
-  }
   const name = formatSource(lock?.source ?? source);
   const override = readCliConfig(place).overrides.get(providerId(source));
   if (override !== undefined) {

@@ -2,9 +2,14 @@ import type { ProviderSource } from "../../addresses/provider.ts";
 import { itemsOf, keysOf, member, textOf } from "../../network/documents.ts";
 import type { Document } from "../network/http.ts";
 import { jsonOf, type Services } from "../network/services.ts";
-import type { Package, Supplier } from "./offer.ts";
+import { hashesIn, type Package, type Supplier } from "./offer.ts";
 
-export function networkMirror(address: string, services: Services, platform: string): Supplier {
+export function networkMirror(
+  address: string,
+  services: Services,
+  platform: string,
+  trustsAllHashes = false,
+): Supplier {
   const base = new URL(address.endsWith("/") ? address : `${address}/`);
 
   async function read({ host, namespace, type }: ProviderSource, name: string): Promise<Document | undefined> {
@@ -23,7 +28,7 @@ export function networkMirror(address: string, services: Services, platform: str
       url,
       authorization: url.origin === base.origin ? services.authorization(base.host) : undefined,
       expected,
-      vouched: [],
+      vouched: trustsAllHashes ? hashesIn(member(jsonOf(document), "archives")) : [],
       assurance: expected.length > 0 ? "verified checksum" : "unauthenticated",
     };
   }

@@ -1,4 +1,5 @@
 import type { ProviderSource } from "../../addresses/provider.ts";
+import { itemsOf, keysOf, member, textOf } from "../../network/documents.ts";
 
 /** Where one version's package for one platform is, and what vouches for it. */
 export type Package =
@@ -27,4 +28,10 @@ export interface Supplier {
   describe(source: ProviderSource): string;
   /** Empty when it does not have the provider. */
   offers(source: ProviderSource): Promise<Offer[]>;
+}
+
+/** The hashes in a document's table of packages by platform. */
+export function hashesIn(platforms: unknown): string[] {
+  const hashes = keysOf(platforms).flatMap((name) => itemsOf(member(platforms, name, "hashes")).map(textOf));
+  return hashes.filter((hash) => /^(zh:[0-9a-f]{64}|h1:[\w+/]{43}=)$/.test(hash));
 }

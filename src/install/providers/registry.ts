@@ -4,6 +4,7 @@ import { itemsOf, member, textOf } from "../../network/documents.ts";
 import { jsonOf, type Services } from "../network/services.ts";
 import type { Environment } from "../place.ts";
 import type { Package, Supplier } from "./offer.ts";
+import { hashesIn } from "./offer.ts";
 import { verifySignature } from "./signature.ts";
 
 /** The registry that a provider's address names. */
@@ -79,7 +80,11 @@ async function describePackage(
     url: link("download_url"),
     authorization: undefined,
     expected: [`zh:${checksum}`],
-    vouched: listed.map(([, sum]) => `zh:${sum}`),
+    // The registry adds the hashes of the unpacked files, which mirrors and caches on other platforms go by.
+    vouched: [
+      ...listed.map(([, sum]) => `zh:${sum}`),
+      ...hashesIn(member(json, "packages")).filter((hash) => hash.startsWith("h1:")),
+    ],
     assurance: key ? `signed, key ID ${key}` : "verified checksum; the registry has no signing key for it",
   };
 }

@@ -57,11 +57,11 @@ function spellings({ source, hostSettled }: Wanted): { all: ProviderSource[]; or
   return { all, origin: hostSettled ? source : { ...source, host: OPENTOFU_REGISTRY } };
 }
 
-async function supplierFor({ kind, location }: InstallationMethod, search: Search): Promise<Supplier> {
+async function supplierFor({ kind, location, trustsAllHashes }: InstallationMethod, search: Search): Promise<Supplier> {
   if (kind === "filesystem_mirror") return filesystemMirror(location, search.platform);
   const services = await search.services();
   if (kind === "network_mirror")
-    return (await import("./network-mirror.ts")).networkMirror(location, services, search.platform);
+    return (await import("./network-mirror.ts")).networkMirror(location, services, search.platform, trustsAllHashes);
   return (await import("./registry.ts")).originRegistry(
     services,
     search.place.environment,

@@ -2,7 +2,7 @@ import type { Binary, BinaryOperator, Expression, Unary } from "../../syntax/tre
 import { boolValue, NOT_NULL, numberValue, unknownValue } from "../../values/construct.ts";
 import { convert } from "../../values/convert.ts";
 import { equals } from "../../values/equality.ts";
-import { withMarks } from "../../values/marks.ts";
+import { unmark, withMarks } from "../../values/marks.ts";
 import { add, compareNumbers, divide, modulo, multiply, NumberError, negate, subtract } from "../../values/number.ts";
 import { numberBounds } from "../../values/refinements.ts";
 import { BOOL, NUMBER, type Type } from "../../values/type.ts";
@@ -72,7 +72,10 @@ function applyStrict(expression: Binary, givenLeft: Value, evaluation: Evaluatio
   const marks = givenLeft.marks | givenRight.marks;
   if (operator === "==" || operator === "!=") {
     if (evaluation.failedSince(start)) return withMarks(unknownValue(BOOL), marks);
-    const equal = equals(givenLeft, givenRight);
+    const deep = equals(givenLeft, givenRight);
+    const isPlain =
+      evaluation.scope.context.plainNullTests && (givenLeft.kind === "null" || givenRight.kind === "null");
+    const equal = isPlain ? withMarks(unmark(deep), marks) : deep;
     return operator === "==" ? equal : withMarks(not(equal), equal.marks);
   }
   const left = operandAs(givenLeft, NUMBER, expression.left, evaluation);

@@ -1,5 +1,6 @@
 import { FunctionError } from "../function.ts";
 import { library } from "./libraries.ts";
+import { ebcdicCharacters, hzGb2312, iso2022Jp } from "./rare-character-sets.ts";
 
 export interface CharacterSet {
   /** Undefined if some character has no encoding. */
@@ -56,7 +57,12 @@ euc-jp extended_unix_code_packed_format_for_japanese cseucpkdfmtjapanese
 euc-kr cseuckr
 gbk cp936 ms936 windows-936 csgbk
 gb18030 csgb18030
-big5 csbig5`;
+big5 csbig5
+ibm037 cp037 ebcdic-cp-us ebcdic-cp-ca ebcdic-cp-wt ebcdic-cp-nl csibm037
+ibm01140 ccsid01140 cp01140 ebcdic-us-37+euro csibm01140
+ibm1047 ibm-1047 csibm1047
+iso-2022-jp csiso2022jp
+hz-gb-2312`;
 
 export function characterSet(name: string): CharacterSet {
   const wanted = name.trim().toLowerCase();
@@ -65,12 +71,11 @@ export function characterSet(name: string): CharacterSet {
       .map((line) => line.split(" "))
       .find((names) => names.includes(wanted)) ?? [];
   if (!canonical) {
-    throw new FunctionError(
-      "is not the IANA name of a supported encoding (EBCDIC, ISO-2022-JP and HZ-GB-2312 are not supported)",
-      1,
-    );
+    throw new FunctionError("is not the IANA name of a supported encoding", 1);
   }
   if (canonical === "utf-8") return { encode: (text) => Buffer.from(text), decode: (bytes) => bytes.toString() };
+  if (canonical === "iso-2022-jp") return iso2022Jp(multiByte("euc-jp"));
+  if (canonical === "hz-gb-2312") return hzGb2312(multiByte("gb18030"));
   if (canonical.startsWith("utf-16")) return utf16(canonical);
   return /^(?:shift_jis|euc|gb|big5)/.test(canonical) ? multiByte(canonical) : singleByte(canonical);
 }
@@ -94,7 +99,9 @@ function utf16(name: string): CharacterSet {
 
 function singleByte(name: string): CharacterSet {
   const everyByte = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
-  const characters = [...library("iconv-lite").decode(everyByte, name === "ibm00858" ? "cp858" : name)];
+  const characters = ebcdicCharacters(name) ?? [
+    ...library("iconv-lite").decode(everyByte, name === "ibm00858" ? "cp858" : name),
+  ];
   // Where Go's tables differ from those of iconv-lite.
   if (/^iso-8859-(?![19]$)/.test(name)) characters.fill("\ufffd", 0x80, 0xa0);
   if (name === "koi8-u") Object.assign(characters, { 174: "\u045e", 190: "\u040e" });

@@ -52,13 +52,14 @@ export const SEARCH_FUNCTIONS: Family = {
     },
   },
   contains: {
-    parameters: [dynamic("list"), dynamic("value")],
-    returns: BOOL,
+    parameters: [dynamic("list"), dynamic("value", { allowNull: true, allowDynamic: true })],
+    returns: ([, wanted]) => (wanted?.kind === "unknown" && wanted.type.kind === "dynamic" ? DYNAMIC : BOOL),
     neverNull: true,
     call(args) {
       const items = itemsAt(args, 0);
       const wanted = argumentAt(args, 1);
-      if (args.every((arg) => arg.whollyKnown)) return boolValue(positionOf(items, wanted) >= 0);
+      if (wanted.kind !== "null" && args.every((arg) => arg.whollyKnown))
+        return boolValue(positionOf(items, wanted) >= 0);
       return anyTrue(items.map((item) => equals(wanted, item)));
     },
   },

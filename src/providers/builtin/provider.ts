@@ -13,6 +13,7 @@ import type {
 import { blockSchema } from "../../schema/build.ts";
 import { entryOf } from "../../schema/containers.ts";
 import { impliedType } from "../../schema/implied-type.ts";
+import { schemaForStored } from "../../schema/later-block.ts";
 import type { BlockSchema, IdentitySchema, ResourceSchema } from "../../schema/schema.ts";
 import { NULL, stringValue } from "../../values/construct.ts";
 import { JsonError, parseJson } from "../../values/json.ts";
@@ -29,7 +30,7 @@ interface BuiltinType {
 export interface BuiltinResource extends BuiltinType {
   readonly identity?: IdentitySchema;
   plan(prior: Value, proposed: Value): { readonly value: Value; readonly requiresReplace: readonly Path[] };
-  apply(planned: Value): Value;
+  apply(planned: Value, config: Value): Value;
   decode?(raw: RawObject): Value;
   import?(id: Value): Value;
   move?(request: MoveRequest): Value;
@@ -79,11 +80,16 @@ export function assembleProvider({ resources, data, functions }: BuiltinParts): 
     upgradeIdentity: async () => ({ ...FINE, identity: undefined }),
     read: async (_type, current) => ({ ...FINE, ...current }),
     async plan({ type, prior, proposed }) {
-      const planned = proposed.kind === "null" ? undefined : resources.get(type)?.plan(prior.value, proposed);
-      return { ...objectReply(planned?.value ?? proposed), requiresReplace: planned?.requiresReplace ?? [] };
+      let requiresReplace: readonly Path[] = [];
+      const reply = await answer(() => {
+        const planned = proposed.kind === "null" ? undefined : resources.get(type)?.plan(prior.value, proposed);
+        requiresReplace = planned?.requiresReplace ?? [];
+        return planned?.value ?? proposed;
+      });
+      return { ...reply, requiresReplace, legacy: false };
     },
-    apply: async ({ type, planned: { value } }) =>
-      objectReply(value.kind === "null" ? value : (resources.get(type)?.apply(value) ?? value)),
+    apply: async ({ type, planned: { value }, config }) =>
+      objectReply(value.kind === "null" ? value : (resources.get(type)?.apply(value, config) ?? value)),
     async import(type, by) {
       const id = "id" in by ? stringValue(by.id) : (entryOf(by.identity, "id") ?? NULL);
       const reply = await answer(() => resource(type).import?.(id) ?? unsupported(`A ${type} cannot be imported.`));
@@ -113,7 +119,7 @@ export function unsupported(detail: string): never {
 }
 
 export function decodeRaw(raw: RawObject, schema: ResourceSchema): Value {
-  return jsonToValue(parseJson(raw.json), impliedType(schema.block));
+  return jsonToValue(parseJson(raw.json), impliedType((schemaForStored(schema, raw.json) ?? schema).block));
 }
 
 export function problemAt(name: string, summary: string, detail: string): ProviderProblem {

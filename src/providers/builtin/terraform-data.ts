@@ -7,40 +7,44 @@ import { isMapping, type Value } from "../../values/value.ts";
 import { attribute, withAttributes } from "./attributes.ts";
 import { decodeNullResource } from "./null.ts";
 import { type BuiltinResource, unsupported } from "./provider.ts";
+import { applyStore, planStore, STORE } from "./store.ts";
+
+const ATTRIBUTES = {
+  id: { type: STRING, computed: true },
+  input: { type: DYNAMIC, optional: true },
+  output: { type: DYNAMIC, computed: true },
+  triggers_replace: { type: DYNAMIC, optional: true },
+};
 
 export const TERRAFORM_DATA: BuiltinResource = {
   schema: {
     version: 0,
-    block: blockSchema({
-      id: { type: STRING, computed: true },
-      input: { type: DYNAMIC, optional: true },
-      output: { type: DYNAMIC, computed: true },
-      triggers_replace: { type: DYNAMIC, optional: true },
-    }),
+    block: blockSchema(ATTRIBUTES),
+    laterBlock: { name: "store", schema: { version: 0, block: blockSchema(ATTRIBUTES, { store: STORE }) } },
   },
   // Terraform declares this identity and never stores one.
   identity: { version: 0, attributes: new Map([["id", { type: STRING, required: true }]]) },
 
   plan(prior, proposed) {
-    const input = attribute(proposed, "input");
-    const unchanged = (name: string): boolean => identical(attribute(prior, name), attribute(proposed, name));
-    if (prior.kind !== "null" && unchanged("triggers_replace")) {
-      const value = unchanged("input") ? proposed : withAttributes(proposed, { output: unknownValue(input.type) });
-      return { value, requiresReplace: [] };
-    }
-    const value = withAttributes(proposed, {
-      id: unknownValue(STRING, { notNull: true }),
-      output: input.kind === "null" ? input : unknownValue(input.type),
-    });
-    return { value, requiresReplace: prior.kind === "null" ? [] : [[attributeStep("triggers_replace")]] };
+    const planned = planAttributes(prior, proposed);
+    const store = attribute(proposed, "store");
+    if (store.kind !== "object") return planned;
+    const { value, replaces } = planStore(attribute(prior, "store"), store);
+    const paths = replaces ? [["store", "input"].map(attributeStep)] : [];
+    return {
+      value: withAttributes(planned.value, { store: value }),
+      requiresReplace: [...planned.requiresReplace, ...paths],
+    };
   },
 
-  apply(planned) {
+  apply(planned, config) {
     const id = attribute(planned, "id");
     const output = attribute(planned, "output");
+    const store = attribute(planned, "store");
     return withAttributes(planned, {
       id: id.kind === "unknown" ? stringValue(crypto.randomUUID()) : id,
       output: output.kind === "unknown" ? attribute(planned, "input") : output,
+      ...(store.kind === "object" && { store: applyStore(store, attribute(config, "store")) }),
     });
   },
 
@@ -59,4 +63,18 @@ export const TERRAFORM_DATA: BuiltinResource = {
 
 function holding(id: Value, triggers: Value): Value {
   return withAttributes(NULL, { id, input: NULL, output: NULL, triggers_replace: triggers });
+}
+
+function planAttributes(prior: Value, proposed: Value): ReturnType<BuiltinResource["plan"]> {
+  const input = attribute(proposed, "input");
+  const unchanged = (name: string): boolean => identical(attribute(prior, name), attribute(proposed, name));
+  if (prior.kind !== "null" && unchanged("triggers_replace")) {
+    const value = unchanged("input") ? proposed : withAttributes(proposed, { output: unknownValue(input.type) });
+    return { value, requiresReplace: [] };
+  }
+  const value = withAttributes(proposed, {
+    id: unknownValue(STRING, { notNull: true }),
+    output: input.kind === "null" ? input : unknownValue(input.type),
+  });
+  return { value, requiresReplace: prior.kind === "null" ? [] : [[attributeStep("triggers_replace")]] };
 }

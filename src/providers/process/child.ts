@@ -2,13 +2,15 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { rmSync } from "node:fs";
 import { writePluginLines } from "../../log/log.ts";
 import { pluginCommand } from "./command.ts";
-import { type Environment, loggingWanted, pluginEnvironment } from "./handshake.ts";
+import { type Environment, type Handshake, loggingWanted, pluginEnvironment } from "./handshake.ts";
 import { LastOutput } from "./last-output.ts";
 import { makeSocketDirectory } from "./socket-directory.ts";
 import { startWatchdog } from "./watchdog.ts";
 
 export interface Launch {
   readonly executable: string;
+  /** Set for a plugin that somebody else runs. It is then neither started nor stopped. */
+  readonly attached?: Handshake | undefined;
   /** The provider's short name, such as "aws". */
   readonly type: string;
   readonly workingDirectory: string;

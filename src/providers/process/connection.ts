@@ -7,6 +7,7 @@ import { type Credentials, selfSignedCredentials } from "./certificate.ts";
 import type { Channel } from "./channel.ts";
 import { type Launch, PluginChild } from "./child.ts";
 import { parseHandshake } from "./handshake.ts";
+import { LastOutput } from "./last-output.ts";
 
 const START_TIMEOUT_MS = 60_000;
 const EXIT_TIMEOUT_MS = 2_000;
@@ -34,7 +35,18 @@ async function within<T>(milliseconds: number, promise: Promise<T>): Promise<T |
   return Promise.race([promise, timeout]).finally(() => clearTimeout(timer));
 }
 
-function withOutput(statement: string, child: PluginChild): string {
+type Process = Pick<PluginChild, "output" | "ended" | "running" | "record" | "kill">;
+
+/** Stands for the process of a plugin that somebody else runs. Ending it only ends the connection. */
+function borrowedProcess(): Process {
+  let end = (_: string): void => {};
+  const ended = new Promise<string>((resolve) => {
+    end = resolve;
+  });
+  return { output: new LastOutput(), ended, running: true, record() {}, kill: () => end("was left running") };
+}
+
+function withOutput(statement: string, child: Process): string {
   const output = child.output.text();
   return output ? `${statement}. Its last output:\n\n${output.replace(/^/gm, "  ")}` : `${statement}.`;
 }
@@ -44,30 +56,26 @@ export class Connection {
   readonly version: ProtocolVersion;
   /** Whether this process has been asked for its schema. */
   askedForSchema = false;
-  readonly #child: PluginChild;
+  readonly #child: Process;
+  readonly #borrowed: boolean;
   readonly #channel: Channel;
   readonly #grpc: ChannelModule;
   readonly #log: Log | undefined;
   readonly #subject: string;
   #closing: Promise<void> | undefined;
 
-  private constructor(
-    child: PluginChild,
-    channel: Channel,
-    version: ProtocolVersion,
-    grpc: ChannelModule,
-    launch: Launch,
-  ) {
+  private constructor(child: Process, channel: Channel, version: ProtocolVersion, grpc: ChannelModule, launch: Launch) {
     this.#log = openLog(launch.environment, launch.workingDirectory);
     this.#subject = `provider.${launch.type}`;
     this.#log?.write("INFO", this.#subject, `started ${launch.executable}, protocol ${version}`);
     this.#child = child;
+    this.#borrowed = launch.attached !== undefined;
     this.#channel = channel;
     this.version = version;
     this.#grpc = grpc;
     // A plugin blocks on its own output unless somebody reads it.
     const record = (body: Uint8Array): void => child.record(StdioChunk.decode(body).data);
-    channel.follow("/plugin.GRPCStdio/StreamStdio", NO_BYTES, record).catch(() => {});
+    if (!this.#borrowed) channel.follow("/plugin.GRPCStdio/StreamStdio", NO_BYTES, record).catch(() => {});
     void child.ended.then((ending) => {
       channel.close();
       this.#log?.write("INFO", this.#subject, `the plugin ${ending}`);
@@ -76,6 +84,16 @@ export class Connection {
 
   static async open(launch: Launch): Promise<Connection> {
     credentials ??= selfSignedCredentials();
+    if (launch.attached) {
+      const grpc = await import("./channel.ts");
+      return new Connection(
+        borrowedProcess(),
+        new grpc.Channel(launch.attached, credentials),
+        launch.attached.version,
+        grpc,
+        launch,
+      );
+    }
     const child = new PluginChild(launch, credentials.cert);
     try {
       // TLS and HTTP/2 load while the plugin starts.
@@ -130,6 +148,7 @@ export class Connection {
   /** Lets the plugin tidy up, briefly. */
   close(): Promise<void> {
     this.#closing ??= (async () => {
+      if (this.#borrowed) return this.kill();
       // The plugin drops the connection as it stops, so the call has no answer worth waiting for.
       this.#channel.call("/plugin.GRPCController/Shutdown", NO_BYTES).then(
         () => this.#channel.close(),

@@ -111,6 +111,7 @@ export const CALLS = {
       meta: value(6),
       capabilities: capabilities(7),
       identity: identity(8),
+      plannedPrivate: bytes(9),
     }),
     message({
       state: value(1),

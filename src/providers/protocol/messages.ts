@@ -29,7 +29,12 @@ export const Identity = message({ data: nested(1, DynamicValue) });
 
 export const Timestamp = message({ seconds: integer(1), nanos: integer(2) });
 
-export const ClientCapabilities = message({ deferral: flag(1), writeOnly: flag(2) });
+export const ClientCapabilities = message({
+  deferral: flag(1),
+  writeOnly: flag(2),
+  plannedPrivate: flag(3),
+  computedBlocks: flag(4),
+});
 
 export const ServerCapabilities = message({
   planDestroy: flag(1),

@@ -43,6 +43,7 @@ export const Block = message({
   description: text(4),
   descriptionKind: integer(5),
   deprecated: flag(6),
+  computed: flag(8),
 });
 
 export const Schema = message({ version: integer(1), block: bytes(2) });

@@ -103,7 +103,7 @@ function decodeResource(bytes: Uint8Array, version: ProtocolVersion): ResourceSc
 }
 
 function decodeBlock(bytes: Uint8Array, version: ProtocolVersion): BlockSchema {
-  const { attributes, blocks, description, descriptionKind, deprecated } = Block.decode(bytes);
+  const { attributes, blocks, description, descriptionKind, deprecated, computed } = Block.decode(bytes);
   const nested = blocks.map(({ name, block, nesting, minItems, maxItems }): [string, NestedBlockSchema] => [
     name,
     { nesting: NESTINGS[nesting] ?? "single", block: decodeBlock(block, version), minItems, maxItems },
@@ -111,6 +111,7 @@ function decodeBlock(bytes: Uint8Array, version: ProtocolVersion): BlockSchema {
   return {
     attributes: decodeAttributes(attributes, version),
     blocks: sortedMap(nested),
+    computed,
     deprecated,
     description,
     markdown: descriptionKind === MARKDOWN,

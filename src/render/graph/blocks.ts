@@ -6,9 +6,11 @@ export interface BlockOutline {
   readonly edges: readonly OutlineEdge[];
 }
 
-/** The blocks alone: what waits through locals, variables, outputs or providers waits directly here. */
-export function outlineBlocks(graph: ReferenceGraph): BlockOutline {
-  const blocks = graph.nodes.filter((node) => node.kind === "block");
+/** The blocks alone: what waits through locals, variables, outputs or providers waits directly here. `only` has labels. */
+export function outlineBlocks(graph: ReferenceGraph, only?: ReadonlySet<string>): BlockOutline {
+  const blocks = graph.nodes.filter(
+    (node): node is BlockNode => node.kind === "block" && (only?.has(node.label) ?? true),
+  );
   const numbers = new Map<Node, number>(blocks.map((block, index) => [block, index]));
   const behind = new Map<Node, ReadonlySet<number>>();
   const edges: OutlineEdge[] = [];

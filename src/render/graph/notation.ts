@@ -1,4 +1,4 @@
-import type { BlockNode } from "../../config/graph/model.ts";
+import type { BlockNode, Node } from "../../config/graph/model.ts";
 import type { BlockOutline } from "./blocks.ts";
 
 function caption({ label, config }: BlockNode): string[] {
@@ -6,9 +6,24 @@ function caption({ label, config }: BlockNode): string[] {
   return rollout ? [label, ["rollout", ...rollout.gates.map(({ name }) => `gate verify.${name}`)].join(", ")] : [label];
 }
 
+function escaped(text: string): string {
+  return text.replace(/["\\]/g, "\\$&");
+}
+
+/** Locals, variables and outputs are drawn too, since a cycle may have nothing else. */
+export function dotCycles(cycles: readonly (readonly Node[])[]): string {
+  const arrows = cycles.flatMap((cycle) =>
+    cycle.flatMap(({ label, edges }) =>
+      edges
+        .filter(({ to }) => cycle.includes(to))
+        .map(({ to }) => `  "${escaped(label)}" -> "${escaped(to.label)}" [color = "red"];\n`),
+    ),
+  );
+  return `digraph G {\n${[...new Set(arrows)].join("")}}\n`;
+}
+
 /** As in Terraform, an arrow points at what is waited for. */
 export function dotGraph({ blocks, edges }: BlockOutline): string {
-  const escaped = (text: string): string => text.replace(/["\\]/g, "\\$&");
   const name = (index: number): string => `"${escaped(blocks[index]?.label ?? "")}"`;
   const shapes: Readonly<Record<string, string>> = { provisioner: ", style = rounded", verify: ", shape = hexagon" };
   const lines = [

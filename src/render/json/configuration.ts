@@ -4,6 +4,7 @@ import type {
   ActionConfig,
   BlockConfig,
   Configuration,
+  Module,
   ModuleCall,
   ModuleTree,
   OutputConfig,
@@ -12,6 +13,7 @@ import type {
   ResourceConfig,
   VariableConfig,
 } from "../../config/model.ts";
+import { schemaForBody } from "../../schema/later-block.ts";
 import { typeToJson } from "../../values/json-codec.ts";
 import type { SchemaLookup } from "../object-diff.ts";
 import { listOrNothing, mapOrNothing, sortedBy } from "./collections.ts";
@@ -21,11 +23,28 @@ import { nestedProvisioner, runProvisioners } from "./provisioners.ts";
 import { knownJson } from "./values.ts";
 
 /** The `configuration` of a JSON plan: what is written, before anything is expanded or evaluated. */
-export function configurationJson({ root }: Configuration, schemas: SchemaLookup): object {
+export function configurationJson({ root }: Pick<Configuration, "root">, schemas: SchemaLookup): object {
   return {
     provider_config: mapOrNothing(providerConfigs(root, schemas), (json) => json),
     root_module: moduleJson(root, schemas),
   };
+}
+
+/** One module without those that it calls. With no schemas to tell arguments from blocks, it has no expressions. */
+export function loneModuleJson(module: Module): unknown {
+  const root = { path: [], module, parent: undefined, call: undefined, children: new Map() };
+  return withoutExpressions(configurationJson({ root }, () => undefined));
+}
+
+const NEEDS_SCHEMA = /^(schema_version|expressions?|\w+_expression)$/;
+
+/** Names that users choose are the keys of maps, and so are never taken for one of these. */
+function withoutExpressions(json: unknown): unknown {
+  if (Array.isArray(json)) return json.map(withoutExpressions);
+  if (json instanceof Map) return new Map(Array.from(json, ([key, item]) => [key, withoutExpressions(item)]));
+  if (typeof json !== "object" || json === null || Object.getPrototypeOf(json) !== Object.prototype) return json;
+  const kept = Object.entries(json).filter(([key]) => !NEEDS_SCHEMA.test(key));
+  return Object.fromEntries(kept.map(([key, item]) => [key, withoutExpressions(item)]));
 }
 
 function moduleJson(tree: ModuleTree, schemas: SchemaLookup): object {
@@ -67,7 +86,7 @@ function blockJson(tree: ModuleTree, block: BlockConfig, schemas: SchemaLookup):
 function resourceJson(tree: ModuleTree, { mode, type, name, ...block }: ResourceConfig, schemas: SchemaLookup): object {
   const { provider } = block;
   const source = tree.module.requirements.get(provider.name)?.source;
-  const schema = source && schemas(source)?.resource(mode, type);
+  const schema = schemaForBody(source && schemas(source)?.resource(mode, type), block.body);
   const local = provider.alias === undefined ? provider.name : `${provider.name}.${provider.alias}`;
   return {
     mode,

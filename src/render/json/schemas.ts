@@ -23,7 +23,7 @@ function providerJson(schema: ProviderSchema): object {
     described(
       schema.types(mode),
       (type) => schema.resource(mode, type),
-      ({ version, block }) => ({ version, block: blockJson(block) }),
+      ({ version, block, laterBlock }) => ({ version, block: blockJson(laterBlock?.schema.block ?? block) }),
     );
   return {
     provider: { version: 0, block: blockJson(schema.provider) },
@@ -62,6 +62,7 @@ function blockJson(block: BlockSchema): object {
       max_items: nested.maxItems || undefined,
     })),
     ...documentation(block),
+    computed: block.computed || undefined,
   };
 }
 

@@ -2,7 +2,7 @@ import { compareInstances, formatInstance, type InstanceAddress } from "../../ad
 import { formatSource, type ProviderSource } from "../../addresses/provider.ts";
 import { TERRAFORM_VERSION } from "../../config/version.ts";
 import { readIdentity, readStored } from "../../engine/providers/stored.ts";
-import type { State, StoredInstance, StoredObject } from "../../state/model.ts";
+import { EMPTY_STATE, type State, type StoredInstance, type StoredObject } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { typeToJson } from "../../values/json-codec.ts";
@@ -18,6 +18,13 @@ const FORMAT_VERSION = "1.0";
 /** What `show -json` prints for a state. */
 export function stateJson(state: State, schemas: SchemaLookup): string {
   return stringifyJson(describeState(state, schemas) ?? { format_version: FORMAT_VERSION });
+}
+
+/** What `state show -json` prints. Terraform's has `resource`, and OpenTofu's is a state of that one instance. */
+export function instanceJson(instance: StoredInstance, schemas: SchemaLookup): string {
+  const state = { ...EMPTY_STATE, instances: new Map([[formatInstance(instance.address), instance]]) };
+  const [entry] = entriesOf(instance, schemas);
+  return stringifyJson({ ...describeState(state, schemas), resource: entry?.json, diagnostics: [] }, 2);
 }
 
 /** Undefined for a state that holds nothing. */

@@ -1,4 +1,4 @@
-import { isMapping } from "../../../src/values/value.ts";
+import { isMapping, isSequence } from "../../../src/values/value.ts";
 import {
   argumentsOf,
   convertedBy,
@@ -42,6 +42,20 @@ export const DELIBERATE: Deliberate[] = [
   {
     examples: ['cidrsubnet("10.0.0.0/16", 1, -1)'],
     why: "a negative subnet number is an error, not an address outside the network",
+  },
+  {
+    examples: ['contains(["a", null], null)'],
+    why: "contains can look for a null, as in Terraform 1.16 and OpenTofu 1.13",
+    matches: (site) => {
+      const [list, wanted] = argumentsOf("contains", site);
+      if (wanted?.kind !== "null" || site.tofu !== ERROR) return false;
+      const found = isSequence(list) && list.items.some(({ kind }) => kind === "null");
+      return (
+        shownIn(site.stemform).includes(found ? "true" : list.whollyKnown ? "false" : UNKNOWN) ||
+        list.deepMarks + wanted.marks > 0
+      );
+    },
+    nearMiss: ['contains(["a", null], null)', "false"],
   },
   {
     examples: ["flatten([sensitive(local.u), [1]])"],

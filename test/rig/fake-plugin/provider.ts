@@ -65,6 +65,8 @@ async function apply(request) {
   const partial = (settings().faults?.[`${step} ${name}`] ?? settings().faults?.[step]) === "partial";
   if (failed(problems) && !partial) return { state: pack(prior), problems };
   const object = planned && { ...planned, id: prior?.id ?? `${name}-${randomUUID().slice(0, 8)}` };
+  if (object && request.type === "fake_machine")
+    Object.assign(object, { id: planned.id, disk: Array.isArray(planned.disk) ? planned.disk : [{ size: "default" }] });
   if (object) {
     // In one step, since the process may be killed at any moment.
     writeFileSync(`${FOLDER}/staged-${process.pid}`, JSON.stringify(object));
@@ -74,10 +76,20 @@ async function apply(request) {
   return { state: pack(object), private: request.private, problems };
 }
 
+/** For `FAKE_EXTRA_TYPE=fake_machine`. It picks its id while planning, and has a disk unless one is written. */
+function planMachine({ capabilities, plannedPrivate, ...request }) {
+  const [prior, config] = [unpack(request.prior), unpack(request.config)];
+  const remembered = capabilities.plannedPrivate && Buffer.from(plannedPrivate).toString();
+  const id = prior?.id ?? (remembered || randomUUID());
+  const supplied = capabilities.computedBlocks && (prior?.disk ?? UNKNOWN);
+  return { state: pack({ id, name: config.name, disk: config.disk ?? supplied }), private: Buffer.from(id) };
+}
+
 async function plan(request) {
   const prior = unpack(request.prior);
   const proposed = unpack(request.proposed);
   if (proposed === null) return { state: pack(null) };
+  if (request.type === "fake_machine") return planMachine(request);
   const replaced = prior ? ["name", "trigger"].filter((name) => prior[name] !== proposed[name]) : [];
   return {
     state: pack({ ...proposed, id: prior?.id ?? UNKNOWN, password: null }),

@@ -29,6 +29,13 @@ export function schemaResponse(protocol: number, extraType: string | undefined) 
       ? [attribute("rules", { optional: true, nestedType: { attributes: rule, nesting: NESTINGS.indexOf("list") } })]
       : []),
   );
+  const disk = Block.encode({ attributes: [attribute("size", { optional: true, computed: true })], computed: true });
+  const machine = Schema.encode({
+    block: Block.encode({
+      attributes: [attribute("id", { computed: true }), attribute("name", { required: true })],
+      blocks: [{ name: "disk", block: disk, nesting: NESTINGS.indexOf("list") }],
+    }),
+  });
   const echo = schema(attribute("name", { required: true }), attribute("value", { computed: true }));
   const shout = FunctionSignature.encode({
     summary: "Shouts",
@@ -38,7 +45,10 @@ export function schemaResponse(protocol: number, extraType: string | undefined) 
   });
   return {
     provider: schema(attribute("label", { optional: true })),
-    managed: ["fake_thing", ...(extraType ? [extraType] : [])].map((key) => ({ key, value: thing })),
+    managed: ["fake_thing", ...(extraType ? [extraType] : [])].map((key) => ({
+      key,
+      value: key === "fake_machine" ? machine : thing,
+    })),
     data: [{ key: "fake_echo", value: echo }],
     ephemeral: [{ key: "fake_echo", value: echo }],
     functions: [{ key: "shout", value: shout }],

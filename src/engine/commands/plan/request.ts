@@ -1,4 +1,5 @@
 import { formatInstance, formatStatic, formatTarget } from "../../../addresses/address.ts";
+import { allImports } from "../../../config/imports.ts";
 import { error, warning } from "../../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../../diagnostics/suggestion.ts";
 import type { Planning } from "../../dependencies/planning.ts";
@@ -17,8 +18,8 @@ function checkRefactoringBlocks({ options, session }: Planning): void {
   const { diagnostics, graph, context } = session;
   const { root } = context.configuration;
   const labels = [...graph.blocks.keys()];
-  for (const { block, range } of options.mode === "normal" ? root.module.imports : []) {
-    if (!graph.blocks.has(block)) reportImportWithoutTarget(block, range, diagnostics);
+  for (const { label, config } of options.mode === "normal" ? allImports(root) : []) {
+    if (!graph.blocks.has(label)) reportImportWithoutTarget(label, config.range, diagnostics);
   }
   for (const tree of allModules(root)) {
     for (const { from, range } of tree.module.removed) {

@@ -1,5 +1,6 @@
 import { callFunction } from "../../../language/call.ts";
 import { FunctionError } from "../../../language/function.ts";
+import { ASSUMPTION_FUNCTIONS } from "../../../language/functions/assumptions.ts";
 import type { Scope } from "../../../language/scope.ts";
 import { objectValue, stringValue, tupleValue } from "../../../values/construct.ts";
 import { unmarkDeep } from "../../../values/marks.ts";
@@ -33,6 +34,7 @@ const REARRANGING = new Map<string, readonly Passed[]>([
 const PICKING = new Set(["element", "lookup", "one"]);
 const BY_VALUE = new Set(["compact", "distinct", "setintersection", "setsubtract", "setunion", "sort"]);
 const CONVERTING = new Set([
+  ...Object.keys(ASSUMPTION_FUNCTIONS).filter((name) => name !== "assumeequal"),
   ...["convert", "ephemeralasnull", "nonsensitive", "sensitive"],
   ...["tobool", "tolist", "tomap", "tonumber", "toset", "tostring"],
 ]);

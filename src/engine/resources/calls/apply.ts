@@ -39,7 +39,7 @@ export async function replanObject(
   if (planned.action === "no-op") return { change: planned, config };
   const { createBeforeDestroy } = planned;
   const input = { config, prior, tainted: false, forceReplace: undefined, ignoreChanges, createBeforeDestroy };
-  const actual = await planObject(subject, input);
+  const actual = await planObject(subject, { ...input, plannedPrivate: planned.private });
   if (!actual) return undefined;
   const expected = planned.action === "replace" ? "create" : planned.action;
   const faults =

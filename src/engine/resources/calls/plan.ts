@@ -1,3 +1,4 @@
+import { withComputedBlocksUnset } from "../../../schema/computed-blocks.ts";
 import { type IgnoreChanges, ignoringChanges, keepPaths } from "../../../schema/ignore-changes.ts";
 import { impliedType } from "../../../schema/implied-type.ts";
 import { planFaults } from "../../../schema/plan-validity.ts";
@@ -23,6 +24,7 @@ export interface PlanInput {
   readonly forceReplace: ActionReason | undefined;
   readonly ignoreChanges: IgnoreChanges;
   readonly createBeforeDestroy: boolean;
+  readonly plannedPrivate?: Uint8Array | undefined;
 }
 
 type Planned = RemoteObject & { readonly requiresReplace: readonly Path[] };
@@ -38,7 +40,13 @@ export async function planObject(subject: Subject, input: PlanInput): Promise<Re
   const prior = existing && !input.tainted ? existing : nothing;
   const config = ignoringChanges(block, prior.value, input.config, input.ignoreChanges);
   const before = unmarkDeep(prior.value);
-  let planned = await askProvider(subject, { ...prior, value: before }, config, input.ignoreChanges);
+  let planned = await askProvider(
+    subject,
+    { ...prior, value: before },
+    config,
+    input.ignoreChanges,
+    input.plannedPrivate,
+  );
   const replacePaths = planned && changedPaths(subject, before, planned);
   if (!planned || !replacePaths) return undefined;
 
@@ -112,11 +120,12 @@ async function askProvider(
   prior: RemoteObject,
   marked: Value,
   ignored: IgnoreChanges | undefined,
+  plannedPrivate?: Uint8Array,
 ): Promise<Planned | undefined> {
   const { address, provider, schema, meta, diagnostics } = subject;
-  const config = unmarkDeep(marked);
+  const config = withComputedBlocksUnset(schema.block, unmarkDeep(marked));
   const proposed = proposedObject(schema.block, prior.value, config);
-  const reply = await provider.plan({ type: address.type, prior, proposed, config, meta });
+  const reply = await provider.plan({ type: address.type, prior, proposed, config, meta, plannedPrivate });
   const problems = ignored ? reply.problems : reply.problems.filter(({ severity }) => severity === "error");
   if (reportProblems(problems, subject, diagnostics, "unplannable")) return undefined;
   let { value } = reply;

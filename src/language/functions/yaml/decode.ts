@@ -48,8 +48,11 @@ function contentValue(node: YamlNode, anchors: Anchors): Value {
     if (name.kind !== "string") throw yamlError(key.line, "has a key that is not a string");
     const value = nodeValue(item, anchors);
     if (name.value !== "<<" || key.tag) return [[name.value, value]];
-    if (value.kind !== "object") throw yamlError(key.line, "merges something other than one mapping");
-    return [...value.entries];
+    // Of several mappings, the earlier wins.
+    return (value.kind === "tuple" ? value.items.toReversed() : [value]).flatMap((merged) => {
+      if (merged.kind !== "object") throw yamlError(key.line, "merges something other than mappings");
+      return [...merged.entries];
+    });
   });
   return objectValue(entries);
 }
