@@ -23,6 +23,7 @@ export const TOOLS = {
   "kubernetes-plugin": { environment: "kubernetes", conda: ["terraform-provider-kubernetes=3"], folder: "plugins" },
   "kube-apiserver": { environment: "kubernetes", conda: ["kubernetes-server=1.34"] },
   etcd: { environment: "kubernetes", conda: ["etcd=3"] },
+  "restapi-plugin": { environment: "fleet", conda: ["terraform-provider-restapi=3"], folder: "plugins" },
   terragrunt: { environment: "drivers", conda: ["terragrunt=1.0", "terraform=1.15"] },
   conftest: { environment: "drivers", conda: ["conftest"] },
   // Later versions need Node 22.

@@ -1,10 +1,10 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, linkSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, onTestFinished } from "vitest";
 import { freePort, makeKey } from "./sshd.ts";
@@ -32,6 +32,8 @@ export interface SeparateHostOptions {
   without?: string[];
   /** BusyBox stands in for /bin/sh and for every common command that it has. */
   busybox?: boolean;
+  /** Files of this machine's temporary folder, by the path at which the host sees them. They are not copied. */
+  files?: Record<string, string>;
   /** A script that root runs once, before sshd first starts. */
   setUp?: string;
   /** It has a network of its own, in which other hosts can stand `behind` it. */
@@ -103,6 +105,7 @@ export class SeparateHost {
     const rig = join(this.#disk, "root/var/lib/rig");
     mkdirSync(rig, { recursive: true });
     chmodSync(join(this.#disk, "root"), 0o755);
+    for (const [index, source] of Object.values(options.files ?? {}).entries()) linkSync(source, join(rig, `file-${index}`));
     writeFileSync(join(rig, "install"), installScript(this, users, options));
     writeFileSync(join(rig, "boot"), bootScript(options));
   }
@@ -280,6 +283,8 @@ function installScript(host: SeparateHost, users: Record<string, Account>, optio
     writeLines("/usr/sbin/reboot", ["#!/bin/sh", "kill -s USR1 1"]),
     "chmod 755 /usr/sbin/reboot",
     ...Object.entries({ root: {}, ...users }).flatMap(([name, account]) => addAccount(name, account, host.publicKey)),
+    // /usr and /etc are overlays, into which a file would be copied.
+    ...Object.keys(options.files ?? {}).map((path, index) => `mkdir -p ${dirname(path)}; ln -sf /var/lib/rig/file-${index} ${path}`),
     options.setUp ? `sh -ec ${quote(options.setUp)}` : "",
     options.busybox ? replaceWithBusyBox() : "",
     `rm -f ${(options.without ?? []).flatMap((name) => PATH.split(":").map((bin) => `${bin}/${name}`)).join(" ")}`,

@@ -1,0 +1,14 @@
+variable "nodes" {
+  description = "The machines, by member name. Each brings its connection."
+  type        = map(object({ id = string, address = string }))
+}
+
+variable "release" {
+  description = "A folder under /opt/etcd."
+  type        = string
+}
+
+variable "patience" {
+  description = "How long a member has to become healthy."
+  type        = string
+}
