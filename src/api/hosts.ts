@@ -22,7 +22,7 @@ export async function hostsAt(project: Project, address: string): Promise<{ host
   if (found.hosts.length === 0) {
     fail(
       "No such host",
-      `Nothing at ${address} is in the state and has a connection. A module's address covers only its resources, so give a named provisioner's own. "stemform state list" shows the addresses.`,
+      `Nothing at ${address} is in the state and has a connection. A module's address leaves out a named provisioner with a connection block of its own, so give that one's address. "stemform state list" shows the addresses.`,
     );
   }
   const hosts = found.hosts.map(({ address, connection, knownKey }) => ({

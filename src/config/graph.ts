@@ -1,6 +1,7 @@
 import { type Diagnostics, hasErrors } from "../diagnostics/diagnostic.ts";
 import { keepActionInputs } from "./graph/actions.ts";
 import { objectSources } from "./graph/attachment.ts";
+import { addBroughtWaits } from "./graph/brought-waits.ts";
 import { shortestPath } from "./graph/components.ts";
 import { dependencyOrder, lowerProvisionerLoops } from "./graph/cycles.ts";
 import { EdgeCollector } from "./graph/edges.ts";
@@ -19,6 +20,7 @@ export function buildGraph(configuration: Configuration, diagnostics: Diagnostic
   keepActionInputs(table.blocks.values());
   const blocks = new Map([...table.blocks].filter(([, node]) => !isRunbook(node)));
   const runbooks = new Map([...table.blocks].filter(([, node]) => isRunbook(node)));
+  if (!hasErrors(diagnostics)) addBroughtWaits(blocks.values(), waitsFor);
   if (!hasErrors(diagnostics)) addImpliedWaits([...blocks.values()]);
   const nodes = dependencyOrder(table.all, diagnostics).filter((node) => !isRunbook(node));
   return { nodes, blocks, runbooks, actions: table.actions, providers: table.providers };

@@ -15,7 +15,12 @@ printf '#!/bin/sh\\necho "panic: cannot read the data of an older release"; exit
 chmod 755 /opt/etcd/bad/etcd`;
 
 // One cluster's life. Each test goes on from the one before it.
-needsSeparateHosts("busybox", "etcd", "plugins", "restapi-plugin")("the etcd example", { timeout: 600_000 }, () => {
+needsSeparateHosts(
+  "busybox",
+  "etcd",
+  "plugins",
+  "restapi-plugin",
+)("the etcd example", { timeout: 600_000 }, () => {
   let fleet: Fleet;
   let example: Project;
   let client: ChildProcess | undefined;

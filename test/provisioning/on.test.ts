@@ -95,9 +95,13 @@ needs("sshd")("on", () => {
     await site.apply();
     expect(site.logged().sort()).toEqual(["hello a", "hello b", "hello c"]);
     expect((await site.plan()).empty).toBe(true);
-    const { stdout } = await site.ok(["exec", 'module.cluster.provisioner.hello["b"]', "--", "cat", "name"]);
-    expect(stdout).toContain(": b");
-    expect((await site.ok("inventory")).stdout).toContain(address("c"));
+    const { stdout } = await site.ok(["exec", "module.cluster", "--", "cat", "name"]);
+    expect(stdout.trim().split("\n").sort()).toEqual(
+      ["a", "b", "c"].map((name) => `module.cluster.provisioner.hello["${name}"]: ${name}`),
+    );
+    expect(Object.keys(JSON.parse((await site.ok("inventory")).stdout)._meta.hostvars)).toEqual(
+      ["a", "b", "c"].map((name) => `module.node["${name}"].terraform_data.vm`),
+    );
     await site.apply({ names: ["a", "b"] });
     expect(site.logged()).toEqual(["bye c"]);
     site.write({ "cluster/main.tf": 'variable "log" {}\nvariable "nodes" {}' });
@@ -124,10 +128,45 @@ needs("sshd")("on", () => {
         inline   = ["true"]
         destroy { inline = ["echo bye ${WHERE} >> \${local.log}"] }
       }`);
+    const { hostvars } = JSON.parse((await site.ok("inventory")).stdout)._meta;
+    expect(hostvars['provisioner.hello["b"]'].ansible_host).toBe(address("b"));
     await site.apply({ names: ["a"] });
     expect(site.logged()).toEqual(["bye b"]);
     site.edit("resource = local.nodes", 'resource = local.nodes\nconnection { user = "other" }');
     expect((await site.run("plan")).stderr).toContain("Missing connection host");
+  });
+
+  test("a run waits for the address that its machine's connection gets from another resource", async () => {
+    const site = await started(`provisioner "remote-exec" "hello" {
+      resource = var.nodes
+      inline   = ["echo hello ${WHERE} >> \${var.log}"]
+      rollout { batch = 1 }
+    }`);
+    site.edit("host    = self.output", "host = terraform_data.ip.output.address", "machine/main.tf");
+    const slowly = 'provisioner "local-exec" { command = "sleep 0.3" }';
+    site.write({
+      "machine/ip.tf": `resource "terraform_data" "ip" {
+        input = { machine = terraform_data.vm.id, address = var.address }
+        ${slowly}
+      }`,
+    });
+    site.edit(/\{ for name, node in .*/, '{ a = module.node["a"].host, b = module.node["b"].host }');
+    await site.apply({}, '-target=module.cluster.provisioner.hello["a"]');
+    await site.apply();
+    await site.apply({ image: 2 });
+    expect(site.logged()).toEqual(["hello a", "hello b", "hello a", "hello b"]);
+  });
+
+  test("under create_before_destroy a new machine joins by way of the one that it replaces", async () => {
+    const site = await started(
+      member().replaceAll("self.name} on", "self.id} on") + service(),
+      "lifecycle { create_before_destroy = true }",
+    );
+    await site.apply({ names: ["a"] });
+    const [old] = site.logged().map((line) => line.split(" ")[1]);
+    site.edit('a":"', `a":"${address("d")}","old":"`);
+    await site.apply({ names: ["a"], image: 2 });
+    expect(site.logged()).toEqual([expect.stringMatching(/^add .* on a \[1\]$/), "start d", `remove ${old} on d [1]`]);
   });
 
   test("a group is founded once, and its members join and leave by way of the others, with its batches", async () => {

@@ -98,7 +98,9 @@ export class Fleet {
   }
 
   async #answer(request: IncomingMessage) {
-    const body = ["POST", "PUT"].includes(request.method ?? "") ? ((await json(request)) as { name: string }) : undefined;
+    const body = ["POST", "PUT"].includes(request.method ?? "")
+      ? ((await json(request)) as { name: string })
+      : undefined;
     if (request.method === "POST" && body) return this.#create(body);
     const machine = this.machines.get(request.url?.split("/")[2] ?? "");
     if (!machine || request.method === "GET") return machine?.record;

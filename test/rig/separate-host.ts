@@ -105,7 +105,8 @@ export class SeparateHost {
     const rig = join(this.#disk, "root/var/lib/rig");
     mkdirSync(rig, { recursive: true });
     chmodSync(join(this.#disk, "root"), 0o755);
-    for (const [index, source] of Object.values(options.files ?? {}).entries()) linkSync(source, join(rig, `file-${index}`));
+    for (const [index, source] of Object.values(options.files ?? {}).entries())
+      linkSync(source, join(rig, `file-${index}`));
     writeFileSync(join(rig, "install"), installScript(this, users, options));
     writeFileSync(join(rig, "boot"), bootScript(options));
   }
@@ -284,7 +285,9 @@ function installScript(host: SeparateHost, users: Record<string, Account>, optio
     "chmod 755 /usr/sbin/reboot",
     ...Object.entries({ root: {}, ...users }).flatMap(([name, account]) => addAccount(name, account, host.publicKey)),
     // /usr and /etc are overlays, into which a file would be copied.
-    ...Object.keys(options.files ?? {}).map((path, index) => `mkdir -p ${dirname(path)}; ln -sf /var/lib/rig/file-${index} ${path}`),
+    ...Object.keys(options.files ?? {}).map(
+      (path, index) => `mkdir -p ${dirname(path)}; ln -sf /var/lib/rig/file-${index} ${path}`,
+    ),
     options.setUp ? `sh -ec ${quote(options.setUp)}` : "",
     options.busybox ? replaceWithBusyBox() : "",
     `rm -f ${(options.without ?? []).flatMap((name) => PATH.split(":").map((bin) => `${bin}/${name}`)).join(" ")}`,

@@ -1,16 +1,11 @@
-import {
-  compareInstances,
-  formatInstance,
-  type InstanceAddress,
-  type Target,
-  targetContains,
-} from "../../addresses/address.ts";
+import { formatInstance, type InstanceAddress, type Target, targetContains } from "../../addresses/address.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import type { State } from "../../state/model.ts";
+import type { State, StoredInstance } from "../../state/model.ts";
 import { decodeRun } from "../../state/run-codec.ts";
+import { type Address, addressOf } from "../hosts/addresses.ts";
 import { connectionFrom, recordedHost } from "../hosts/connection.ts";
 import { Hosts } from "../hosts/hosts.ts";
-import { instanceConnection, inventoryOf } from "../hosts/inventory.ts";
+import { bringsConnection, instanceConnection, inventoryOf, machinesFirst } from "../hosts/inventory.ts";
 import type { EngineContext, InventoryHost } from "../model/context.ts";
 import { idOf } from "../model/object-id.ts";
 import type { Connection } from "../ports/transport.ts";
@@ -44,20 +39,25 @@ export async function connections(
     const evaluator = stateEvaluator(session, state);
     session.noteStored(state);
     const pins = new Hosts(session, state);
-    const named = [...state.instances.values()]
-      .filter(
-        ({ address, current }) =>
-          current && targetContains(target, address) && (address.mode === "managed" || target.kind === "block"),
-      )
-      .sort((left, right) => compareInstances(left.address, right.address));
+    const isInModule = ({ mode }: InstanceAddress): boolean => mode !== "managed" && target.kind !== "block";
+    const named: StoredInstance[] = [];
+    for (const instance of state.instances.values()) {
+      const { address, current } = instance;
+      if (!current || !targetContains(target, address)) continue;
+      if (!isInModule(address) || (await bringsConnection(evaluator, address))) named.push(instance);
+    }
+    named.sort((left, right) => machinesFirst(left.address, right.address));
     await openingsOf(session, evaluator, pins).openFor(
       new Set(named.flatMap(({ address }) => evaluator.blockAt(address)?.node ?? [])),
     );
     const hosts: ReachableHost[] = [];
+    const seen = new Set<Address>();
     for (const instance of named) {
       const { address, current } = instance;
       const given = await instanceConnection(evaluator, address, session.diagnostics);
       if (!given || !current || given.get("host").kind === "unknown") continue;
+      if (isInModule(address) && seen.has(addressOf(given))) continue;
+      seen.add(addressOf(given));
       const connection = connectionFrom(given, session.secrets);
       const id = idOf(session.storedValue(instance));
       const machine =

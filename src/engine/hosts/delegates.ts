@@ -1,15 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { compareInstances, formatBlock, formatInstance, type InstanceAddress } from "../../addresses/address.ts";
+import type { InstanceAddress } from "../../addresses/address.ts";
 import type { State } from "../../state/model.ts";
-import { decodeRun } from "../../state/run-codec.ts";
-import {
-  hostAddress,
-  memberOf,
-  nameOfHost,
-  type RecordedDelegate,
-  type RecordedOn,
-  type RunRecord,
-} from "../../state/run-record.ts";
+import { hostAddress, nameOfHost, type RecordedDelegate, type RecordedOn } from "../../state/run-record.ts";
 import type { Expression } from "../../syntax/tree.ts";
 import { idOfInstance } from "../dependencies/machines.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
@@ -17,40 +9,17 @@ import type { Step } from "../model/events.ts";
 import { memo } from "../model/maps.ts";
 import type { Reporting } from "../model/services.ts";
 import { ConnectError, type Connection } from "../ports/transport.ts";
+import { NO_ACTIVITY } from "./activity.ts";
 import { addressOf } from "./addresses.ts";
 import { candidateOf, idText } from "./candidate.ts";
-import { connectionFrom, hostId, namedConnection, recordedHost } from "./connection.ts";
+import { connectionFrom, hostId, recordedHost } from "./connection.ts";
 import type { ChooseHost } from "./execute.ts";
 import { type Candidate, type Candidates, firstAnswering } from "./first-answering.ts";
 import type { Hosts } from "./hosts.ts";
 import { type On, OnReader } from "./on-reader.ts";
 import type { NamedHost } from "./on-value.ts";
+import { otherMembers } from "./own-group.ts";
 import { connectionAt, recordedConnection } from "./recorded-connection.ts";
-
-/** What the apply is doing to each member and machine. Members go by their name, and machines by their address. */
-export interface Activity {
-  /** `old` asks about the machine that the member's present one replaces. */
-  isChanging(member: string, old: boolean): boolean;
-  /** Its first runs are not all done. */
-  isNew(member: string): boolean;
-  /** Whether it passed its gates when they were last tried, and has not changed since. Undefined if nothing says. */
-  isHealthy(member: string): boolean | undefined;
-  machine(address: string): "changing" | "coming" | "made" | undefined;
-  /** What the plan does with a record, by its salt. "gone" means that a refresh did not find the machine. */
-  fateOf(record: string): "ends" | "gone" | undefined;
-  /** A step that is looking for a host changes nothing meanwhile. */
-  whileWaiting<T>(step: Step, wait: () => Promise<T>): Promise<T>;
-}
-
-/** Outside an apply nothing is under way. */
-export const NO_ACTIVITY: Activity = {
-  isChanging: () => false,
-  isNew: () => false,
-  isHealthy: () => undefined,
-  machine: () => undefined,
-  fateOf: () => undefined,
-  whileWaiting: (_step, wait) => wait(),
-};
 
 export interface DelegateSetting {
   readonly session: Reporting;
@@ -229,67 +198,11 @@ export class Delegates {
     return found.ready.length > 0 ? found : this.fromValue(named.filter(isOwn), delegation);
   }
 
-  /** The members on which the block has passed. Undefined for the founder, and for the last to leave. */
   private async otherMembers(delegation: Delegation): Promise<Candidates | ConnectError | undefined> {
-    const { activity } = this;
-    const others = this.otherRecords(delegation).filter(({ record }) => activity.fateOf(record.salt) !== "gone");
-    const passed = others.filter(({ record }) => record.id !== "");
-    if (passed.length === 0) {
-      const founder = others.find(({ record }) => record.founding && !activity.fateOf(record.salt));
-      const problem = `${founder && formatInstance(founder.address)} has tried to found the group and has not passed, so there is no member to join`;
-      return founder && new ConnectError("settings", problem);
-    }
-    const isChanging = ({ record, old }: Member): boolean => activity.isChanging(memberOf(record).name, old);
-    const isDoubtful = ({ record, old, tainted }: Member): number => {
-      const isHealthy = (old ? undefined : activity.isHealthy(memberOf(record).name)) ?? !record.failedGate;
-      return Number(!isHealthy || tainted || record.status !== "done");
-    };
-    const idle = passed.filter((each) => !isChanging(each)).sort((left, right) => isDoubtful(left) - isDoubtful(right));
-    const ready = await Promise.all(idle.map((member) => this.candidateAt(member)));
-    return {
-      ready: this.inOrder(
-        ready.filter((candidate) => candidate !== undefined),
-        delegation,
-      ),
-      changing: passed.filter(isChanging).map(({ record }) => memberOf(record).name),
-      coming: [],
-    };
-  }
-
-  private otherRecords({ address, record: salt }: Delegation): Member[] {
-    const { state } = this.setting.now();
-    const [block, id] = [formatBlock(address), formatInstance(address)];
-    const members: Member[] = [];
-    for (const [at, { address, current, deposed }] of state.instances) {
-      if (!at.startsWith(block) || formatBlock(address) !== block) continue;
-      for (const stored of [current ?? [], ...deposed.values()].flat()) {
-        const record = decodeRun(stored, address);
-        const old = stored !== current;
-        const isOwn = salt === undefined ? at === id && !old : record.salt === salt;
-        if (!isOwn) members.push({ address, record, old, tainted: stored.tainted });
-      }
-    }
-    return members.sort((left, right) => compareInstances(left.address, right.address));
-  }
-
-  /** A member that stays is where the configuration says now. One that goes is where its record says. */
-  private async candidateAt({ address, record, old }: Member): Promise<Candidate | undefined> {
-    const { before, now, session } = this.setting;
-    const { evaluator } = now();
-    if (!record.host) return undefined;
-    const present = await evaluator.attempt(() => {
-      const block = old || this.activity.fateOf(record.salt) ? undefined : evaluator.blockAt(address);
-      const member = block?.expansion().members.get(address.key);
-      return block && member && namedConnection(block, member, []);
-    });
-    // Where hosts shift between keys, the record has not followed yet.
-    if (
-      present?.value.whollyKnown &&
-      (memberOf(record).followsMachine || addressOf(present) === hostAddress(record.host))
-    )
-      return { connection: connectionFrom(present, session.secrets), machine: record, own: false };
-    const connection = await recordedConnection(before, session.secrets, address, record, record.host);
-    return { connection, machine: record, knownKey: record.host.key, own: false };
+    const found = await otherMembers(this.setting, this.activity, delegation);
+    return found && !(found instanceof ConnectError)
+      ? { ...found, ready: this.inOrder(found.ready, delegation) }
+      : found;
   }
 
   private candidateFor(named: NamedHost, own: string | undefined): Candidate {
@@ -309,13 +222,6 @@ export class Delegates {
   }
 }
 
-/** One record of a block whose `on` is its own group. */
-interface Member {
-  readonly address: InstanceAddress;
-  readonly record: RunRecord;
-  /** It is deposed. */
-  readonly old: boolean;
-  readonly tainted: boolean;
 }
 
 function idOfHost(connection: Connection): string {

@@ -1,5 +1,5 @@
 import { formatBlock, formatInstance } from "../../../addresses/address.ts";
-import type { Activity } from "../../hosts/delegates.ts";
+import type { Activity } from "../../hosts/activity.ts";
 import type { Step } from "../../model/events.ts";
 import { append, lazy, memo } from "../../model/maps.ts";
 import { deletesLate, type Plan } from "../../model/plan.ts";
