@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { type Fleet, startFleet } from "../rig/fleet.ts";
-import { type Project, project } from "../rig/project.ts";
+import { type Project, project, variableFlags } from "../rig/project.ts";
 import { needsSeparateHosts } from "../rig/separate-host.ts";
 import { tool } from "../rig/tools.ts";
 
@@ -119,6 +119,18 @@ needsSeparateHosts(
     expect(stderr).toContain("panic: cannot read the data of an older release");
     expect((await change({})).ran).toEqual(ran);
     await expectSound(["x", "y", "z"]);
+  });
+
+  test("takes a backup that holds what the client wrote", async () => {
+    const { stdout } = await example.ok([
+      "run",
+      "-auto-approve",
+      ...variableFlags(settings),
+      "module.cluster.provisioner.backup",
+    ]);
+    const [snapshot] = /\/var\/backups\/etcd-\d\w+\.db/.exec(stdout) ?? [];
+    const { totalKey } = JSON.parse(fleet.named("x").host.sh(`etcdctl snapshot status -w json ${snapshot}`));
+    expect(totalKey).toBeGreaterThanOrEqual(written);
   });
 
   test("is destroyed, and leaves nothing in the state", async () => {

@@ -222,8 +222,6 @@ export class Delegates {
   }
 }
 
-}
-
 function idOfHost(connection: Connection): string {
   return hostId(recordedHost(connection, undefined));
 }

@@ -92,6 +92,20 @@ verify "healthy" {
   }
 }
 
+# stemform run module.cluster.provisioner.backup
+provisioner "remote-exec" "backup" {
+  when = manual
+  on   = var.nodes # the first that answers
+  sudo = true
+
+  inline = [
+    "snapshot=/var/backups/etcd-$(date -u +%Y%m%dT%H%M%S).db",
+    "mkdir -p /var/backups",
+    "etcd-node backup $snapshot",
+    "echo $snapshot > $STEMFORM_OUTPUT/snapshot",
+  ]
+}
+
 output "endpoints" {
   value = { for name, node in var.nodes : name => "https://${node.address}:2379" }
 }
