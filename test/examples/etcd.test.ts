@@ -53,7 +53,7 @@ needsSeparateHosts(
   const change = (changes: Record<string, unknown>, ...flags: string[]) =>
     example.apply(Object.assign(settings, changes), ...flags);
 
-  async function ask(message: object) {
+  async function ask(message: object | "report" | "quorum") {
     if (!client) throw new Error("The client is not running.");
     client.send(message);
     return (await once(client, "message"))[0];
@@ -61,12 +61,19 @@ needsSeparateHosts(
 
   /** The client got writes through and lost none, a quorum was always up, and the members are exactly the machines. */
   async function expectSound(names: string[]) {
-    const report = await ask({});
+    const report = await ask("report");
     expect(report).toMatchObject({ lost: [], withoutQuorum: [] });
     expect(report.written).toBeGreaterThan(written);
     written = report.written;
     expect(report.members).toEqual(names.map((name) => `${name} ${fleet.named(name).record.address}`));
     expect(fleet.machines.size).toBe(names.length);
+  }
+
+  /** The first in key order goes last only if the rollout has asked who leads. */
+  async function makeLeader(name: string) {
+    const { host, record } = fleet.named((await ask("report")).leader);
+    const etcdctl = `etcdctl --endpoints=https://${record.address}:2379 --cacert=ca.pem --cert=cert.pem --key=key.pem`;
+    host.sh(`cd /etc/etcd; ${etcdctl} move-leader $(${etcdctl} member list | grep ', ${name}, ' | cut -d , -f 1)`);
   }
 
   test("forms one cluster, which takes only clients with a certificate", async () => {
@@ -86,14 +93,16 @@ needsSeparateHosts(
     await expectSound(["a", "b", "c", "d", "e"]);
   });
 
-  test("shrinks to three, without its founder", async () => {
+  test("shrinks to three, without its founder, which leads and so leaves last", async () => {
+    await makeLeader("a");
     await change({ members: ["c", "d", "e"] });
-    expect(fleet.calls).toEqual(["delete a", "delete b"]);
+    expect(fleet.calls).toEqual(["delete b", "delete a"]);
     await expectSound(["c", "d", "e"]);
   });
 
   test("swaps every member for one of a new name", async () => {
     await change({ members: ["x", "y", "z"] });
+    expect(fleet.calls.map((call) => call.split(" ")[0]).join(" ")).toBe("create create create delete delete delete");
     await expectSound(["x", "y", "z"]);
   });
 
@@ -105,12 +114,12 @@ needsSeparateHosts(
   });
 
   test("rolls a new image onto new addresses, with the leader last", async () => {
-    const { leader, members } = await ask({});
+    await makeLeader("x");
+    const { members } = await ask("report");
     await change({ image: "debian-2" });
-    const order = [...["x", "y", "z"].filter((name) => name !== leader), leader];
-    expect(fleet.calls).toEqual(order.flatMap((name) => [`delete ${name}`, `create ${name}`]));
+    expect(fleet.calls).toEqual(["y", "z", "x"].flatMap((name) => [`delete ${name}`, `create ${name}`]));
     await expectSound(["x", "y", "z"]);
-    expect((await ask({})).members.filter((member: string) => members.includes(member))).toEqual([]);
+    expect((await ask("report")).members.filter((member: string) => members.includes(member))).toEqual([]);
   });
 
   test("stops a bad release at the first member, shows its cause, and recovers when it is taken back", async () => {
@@ -134,9 +143,10 @@ needsSeparateHosts(
   });
 
   test("is destroyed, and leaves nothing in the state", async () => {
-    client?.kill();
     await example.destroy(settings);
     expect(fleet.machines.size).toBe(0);
     expect((await example.ok("state list")).stdout).toBe("");
+    // The client does notice when the quorum goes.
+    await expect.poll(() => ask("quorum"), { timeout: 60_000 }).toContain("0 of 3 up");
   });
 });

@@ -6,6 +6,8 @@ address=$(cat address)
 
 ctl() { etcdctl --endpoints="https://$address:2379" --cacert=ca.pem --cert=cert.pem --key=key.pem "$@"; }
 daemon() { start-stop-daemon --pidfile /run/etcd.pid "$@"; }
+status() { ctl endpoint status | awk -F ', ' -v field="$1" '{ print $field }'; }
+is_leader() { daemon --status && [ "$(status 5)" = true ]; }
 
 remove() {
   id=$(ctl member list | awk -F ', ' -v url="https://$1:2380" '$4 == url { print $1 }')
@@ -37,7 +39,14 @@ case $1 in
     daemon --stop --oknodo --quiet --retry 30 --remove-pidfile
     ;;
   is-leader)
-    [ "$(ctl endpoint status | awk -F ', ' '{ print $5 }')" = true ]
+    is_leader
+    ;;
+  step-down)
+    is_leader || exit 0
+    for id in $(ctl member list | cut -d , -f 1 | grep -vx "$(status 2)"); do
+      ctl move-leader "$id" && exit
+    done
+    exit 1
     ;;
   backup) # FILE
     ctl snapshot save "$2"

@@ -70,6 +70,18 @@ provisioner "remote-exec" "server" {
   rollout {
     batch = 1
     gate  = verify.healthy
+
+    last {
+      sudo   = true
+      inline = ["etcd-node is-leader"]
+    }
+
+    # Spares the clients an election.
+    before {
+      sudo    = true
+      inline  = ["etcd-node step-down"]
+      retries = 3
+    }
   }
 }
 
