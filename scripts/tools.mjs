@@ -30,6 +30,11 @@ export const TOOLS = {
   "azurite-blob": { environment: "npm", npm: "azurite@3.35.0" },
   sshd: { debian: "openssh-server", places: ["/usr/sbin"] },
   zookeeper: { debian: "zookeeper", program: "zkServer.sh", places: ["/usr/share/zookeeper/bin"] },
+  haproxy: { debian: "haproxy", places: ["/usr/sbin"] },
+  socat: { debian: "socat" },
+  // A separate host sees only /usr, so it needs Debian's PostgreSQL and Python.
+  pg_ctlcluster: { debian: "postgresql" },
+  py3clean: { debian: "python3" },
   chromium: { debian: "chromium" },
   sudo: { debian: "sudo" },
   busybox: { debian: "busybox" },
