@@ -144,11 +144,11 @@ export class Engine {
   }
 }
 
-function messagesOf(diagnostics: readonly Diagnostic[]): Message[] {
+export function messagesOf(diagnostics: readonly Diagnostic[]): Message[] {
   return diagnostics.map(({ severity, summary, detail }) => ({ severity, summary, detail: detail ?? "" }));
 }
 
-function writerOf(start: StateWriter["state"]): StateWriter {
+export function writerOf(start: StateWriter["state"]): StateWriter {
   const writer = {
     state: draftOf(start),
     inDoubt: [],
@@ -195,7 +195,7 @@ const SIM_PROVIDER = assembleProvider({
   data: new Map(),
 });
 
-function catalogOf(fake: FakeProvider): ProviderCatalog {
+export function catalogOf(fake: FakeProvider): ProviderCatalog {
   const bare = { problems: [], private: undefined, identity: undefined, legacy: false };
   const failure = (summary: string, value: Value) => ({
     ...bare,
@@ -231,7 +231,7 @@ function catalogOf(fake: FakeProvider): ProviderCatalog {
   return { locked: () => undefined, schema: async (source) => start(source).schema, start: async (s) => start(s) };
 }
 
-function transportOf(fake: FakeTransport): Transport {
+export function transportOf(fake: FakeTransport): Transport {
   const outcome = (passed: boolean, files: Outcome["files"] = []): Outcome => ({
     failure: passed ? undefined : { kind: "exit", message: "exit status 1" },
     output: new Map(),

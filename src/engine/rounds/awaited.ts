@@ -1,6 +1,6 @@
-import { formatName } from "../../addresses/address.ts";
-import { type BlockNode, type Edge, modulePrefix } from "../../config/graph/model.ts";
+import type { BlockNode, Edge } from "../../config/graph/model.ts";
 import { upstreamBlocks } from "../../config/graph/upstream.ts";
+import { isMapping, type Value } from "../../values/value.ts";
 import type { Cause } from "../dependencies/deferrals.ts";
 import type { Planning } from "../dependencies/planning.ts";
 
@@ -11,9 +11,10 @@ export function isDeferring({ options }: Planning): boolean {
 }
 
 /** Whether the block has a value that is unknown now, and that this round's apply can make known. */
-export function becomesKnown(planning: Planning, node: BlockNode): boolean {
+function becomesKnown(planning: Planning, node: BlockNode, attribute: string | undefined): boolean {
+  const read = (value: Value): Value => (attribute && isMapping(value) && value.entries.get(attribute)) || value;
   if (node.config.mode !== "ephemeral")
-    return planning.draft.pending.get(node.label)?.some(({ after }) => !after.whollyKnown) ?? false;
+    return planning.draft.pending.get(node.label)?.some(({ after }) => !read(after).whollyKnown) ?? false;
   return isUnopened(planning, node) && [...upstreamBlocks(node)].some(({ label }) => planning.draft.pending.has(label));
 }
 
@@ -29,9 +30,9 @@ export function awaitedValues(planning: Planning, edges: readonly Edge[]): Await
   const reached = new Set(edges);
   for (const { to, role, reference } of reached) {
     if (role === "order") continue;
-    if (to.kind === "block" && becomesKnown(planning, to)) {
-      const attribute = reference?.kind === "block" && reference.attribute ? `.${reference.attribute}` : "";
-      values.add(modulePrefix(to.tree) + formatName(to.config) + attribute);
+    const attribute = reference?.kind === "block" ? reference.attribute : undefined;
+    if (to.kind === "block" && becomesKnown(planning, to, attribute)) {
+      values.add(attribute ? `${to.label}.${attribute}` : to.label);
       blocks.add(to);
     }
     // A module as a value is its outputs.

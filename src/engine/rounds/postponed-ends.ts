@@ -56,7 +56,8 @@ class Ends {
 
   private postponeDelete(change: ResourceChange): void {
     const id = formatInstance(change.address);
-    const holder = this.keepers.get(id) ?? (change.action === "forget" ? undefined : this.situation.userOf(change));
+    const user = change.action === "forget" ? undefined : this.situation.userOf(change);
+    const holder = this.keepers.get(id) ?? user ?? this.situation.leavingLater.get(change);
     if (!holder || this.urgent.has(id)) return;
     this.keep(objectKey(change), id, holder);
     if (change.action !== "replace") this.keepers.set(id, holder);
@@ -69,6 +70,7 @@ class Ends {
     const names = [...this.situation.namesOf(change), ...machines];
     const holder =
       this.newHome(change) ??
+      this.situation.leavingLater.get(change) ??
       (this.isUrgent(change)
         ? undefined
         : (names.flatMap((name) => this.keepers.get(name) ?? [])[0] ?? this.successor(change)));

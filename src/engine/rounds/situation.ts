@@ -26,7 +26,9 @@ export class Situation {
   /** Those that have changes. */
   readonly rollouts: readonly Rollout[];
   /** The changes that wait for a batch. */
-  readonly paced: ReadonlySet<Change>;
+  readonly paced: Set<Change>;
+  /** The changes of each rollout in which members only leave, and which waits for this deferred node. */
+  readonly leavingLater = new Map<Change, Node>();
   /** The deferred node whose objects depend on a block, by the block's `ownNames`. */
   private readonly users = new Map<string, Node>();
 

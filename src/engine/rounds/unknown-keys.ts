@@ -6,7 +6,8 @@ import { textOf } from "../../diagnostics/range.ts";
 import { labelOf } from "../dependencies/deferrals.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import { reportUnknownExpansion } from "../evaluate/expansion.ts";
-import { awaitedValues, isDeferring } from "./awaited.ts";
+import { type Awaited, awaitedValues, isDeferring } from "./awaited.ts";
+import { keySources } from "./key-sources.ts";
 
 /** Defers a block or a module call whose instances are unknown. False, with an error, if no apply would help. */
 export async function deferForKeys(
@@ -22,7 +23,10 @@ export async function deferForKeys(
   ];
   const edges = node.edges.filter(({ expression }) => expression && deciding.includes(expression));
   const deferring = isDeferring(planning);
-  const awaited = deferring ? await evaluator.attempt(() => awaitedValues(planning, edges)) : undefined;
+  const sources = deciding.flatMap((expression) => keySources(node, expression));
+  // A function or a conversion may make the keys unknown for an unknown element.
+  const find = (): Awaited | undefined => awaitedValues(planning, sources) ?? awaitedValues(planning, edges);
+  const awaited = deferring ? await evaluator.attempt(find) : undefined;
   const { kind: argument, expression } = repetition;
   if (awaited) deferrals.defer(node, { kind: "keys", subject: labelOf(node), argument, ...awaited });
   else if (!deferring || planning.selection.partial) reportUnknownExpansion(repetition, session.diagnostics);

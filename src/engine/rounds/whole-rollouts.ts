@@ -39,6 +39,11 @@ export function holdRollouts(situation: Situation): void {
     const holders = [...new Set([...gates, ...holdersOn(changes), ...dependents])];
     if (blocks.length > 0 && holders.some((holder) => hold(planning, blocks, holder))) continue;
     const [leftBehind] = holdersOn(rollout.members.filter(({ role }) => role === "leaving").flatMap(pacedChanges));
+    const [holder] = holders;
+    if (holder && rollout.members.every((member) => member.role === "leaving" || pacedChanges(member).length === 0)) {
+      for (const change of changes) if (situation.paced.delete(change)) situation.leavingLater.set(change, holder);
+      continue;
+    }
     const missing = leftBehind ?? gates.find((gate) => !keepGate(planning, gate));
     if (!missing) continue;
     const part = leftBehind ? "has runs on a member that leaves" : "is its gate";

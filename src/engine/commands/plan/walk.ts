@@ -21,6 +21,7 @@ import { planManaged } from "../../resources/managed.ts";
 import { PreDestroyPlan } from "../../resources/pre-destroy-plan.ts";
 import { planTunnel } from "../../resources/tunnel.ts";
 import { keepSettled } from "../../rounds/settled.ts";
+import { StaleKeys } from "../../rounds/stale-keys.ts";
 import { deferForKeys } from "../../rounds/unknown-keys.ts";
 import { deferUnknownProvider } from "../../rounds/unknown-providers.ts";
 import { UnreachableProviders } from "../../rounds/unreachable-providers.ts";
@@ -33,6 +34,7 @@ export class PlanWalk {
   /** The outputs of called modules that are not null. */
   readonly moduleOutputs: [ModuleInstance, OutputConfig][] = [];
   private readonly unreachable: UnreachableProviders;
+  private readonly staleKeys: StaleKeys;
   private readonly preDestroy: PreDestroyPlan | undefined;
 
   constructor(
@@ -40,6 +42,7 @@ export class PlanWalk {
     private readonly runs: RunPlanner,
   ) {
     this.unreachable = new UnreachableProviders(planning);
+    this.staleKeys = new StaleKeys(planning);
     this.preDestroy = planning.options.mode === "destroy" ? new PreDestroyPlan(planning) : undefined;
   }
 
@@ -72,7 +75,8 @@ export class PlanWalk {
 
   private async visit(node: Node): Promise<boolean> {
     const { evaluator, session } = this.planning;
-    if (this.preDestroy?.ignores(node)) return this.visitStored(node);
+    if (this.preDestroy && (this.preDestroy.ignores(node) || (await this.staleKeys.affect(node))))
+      return this.visitStored(node);
     const modules = evaluator.instancesOf(node.tree);
     if (node.kind === "expand") return this.expand(node, modules, (module) => module.call(node.call.name)?.expansion());
     if (node.kind === "action") return this.expand(node, modules, (module) => actionExpansion(node, module));
