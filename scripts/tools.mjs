@@ -47,6 +47,7 @@ export const TOOLS = {
   tmux: { debian: "tmux" },
   git: { debian: "git" },
   openssl: { debian: "openssl" },
+  curl: { debian: "curl" },
   gpg: { debian: "gnupg" },
   zip: { debian: "zip" },
 };

@@ -40,6 +40,8 @@ export interface SeparateHostOptions {
   bastion?: boolean;
   /** It can be reached only from this bastion. */
   behind?: SeparateHost;
+  /** Default: a free one. */
+  port?: number;
 }
 
 const INIT = fileURLToPath(new URL("separate-host.sh", import.meta.url));
@@ -64,7 +66,7 @@ export async function separateHost(options: SeparateHostOptions = {}) {
 /** A host that lasts until `stop`, for `beforeAll`. */
 export async function startSeparateHost(options: SeparateHostOptions = {}) {
   const address = `127.${randomInt(32, 250)}.${randomInt(201, 255)}.${randomInt(1, 255)}`;
-  const host = new SeparateHost(address, await freePort(address), options);
+  const host = new SeparateHost(address, options.port ?? (await freePort(address)), options);
   await host.start().catch(async (error) => {
     await host.stop();
     throw error;
