@@ -8,7 +8,13 @@ const CLIENT = fileURLToPath(new URL("web-client.mjs", import.meta.url));
 const APPS = ["app1", "app2", "app3"];
 const services = (names: string[]) => names.map((name) => `module.app.provisioner.service["${name}"]`);
 
-needsSeparateHosts("haproxy", "socat", "pg_ctlcluster", "py3clean", "busybox")("the web example", () => {
+needsSeparateHosts(
+  "haproxy",
+  "socat",
+  "pg_ctlcluster",
+  "py3clean",
+  "busybox",
+)("the web example", () => {
   const hosts: Record<string, SeparateHost> = {};
   const site = new Site("");
   const acknowledged: string[] = [];
@@ -47,7 +53,8 @@ needsSeparateHosts("haproxy", "socat", "pg_ctlcluster", "py3clean", "busybox")("
   afterAll(() => Promise.all(Object.values(hosts).map((host) => host.stop())));
 
   const inService = () => hosts.balancer.sh("balancer status").match(/^\w+(?= UP)/gm);
-  const sql = (name: string, query: string) => hosts[name].sh(`cd /; sudo -u postgres psql -h /tmp -Atc '${query}'`).trim();
+  const sql = (name: string, query: string) =>
+    hosts[name].sh(`cd /; sudo -u postgres psql -h /tmp -Atc '${query}'`).trim();
 
   /** Orders are placed throughout `change`. None may fail, and afterwards each of `answers` has to come. */
   async function underLoad<T>(change: () => Promise<T>, answers: string[]) {

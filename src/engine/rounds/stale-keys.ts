@@ -13,10 +13,9 @@ export class StaleKeys {
 
   constructor({ evaluator, options }: Planning) {
     if (options.mode !== "destroy" || !options.defer) return;
-    this.quiet = evaluator.quietCopy(
-      (block, key) => evaluator.blockAt(block.address)?.value(key),
-      evaluator.phase.narrow,
-    );
+    this.quiet = evaluator.quietCopy((block, key) => evaluator.blockAt(block.address)?.value(key), {
+      narrow: evaluator.phase.narrow,
+    });
   }
 
   /** Whether the state alone has to say which instances the node has. */
