@@ -10,6 +10,7 @@ const env = {
   FUZZ_ROLLOUTS: "2000",
   FUZZ_HISTORIES: "10000",
   FUZZ_ROUNDS: "1000",
+  FUZZ_JOINS: "1000",
   FUZZ_STAGED: "100",
   FUZZ_MANGLED: "20000",
   FUZZ_CRASHES: "200",
@@ -21,7 +22,7 @@ const env = {
 const filters =
   process.argv.length > 2
     ? process.argv.slice(2)
-    : ["test/differential", "test/simulator", "test/rollout/histories", "test/syntax/mangled", "test/crash/kills"];
+    : ["test/differential", "test/simulator", "test/rollout/histories", "test/syntax/mangled", "test/crash"];
 console.log(`FUZZ_SEED=${env.FUZZ_SEED}`);
 const { status } = spawnSync(process.execPath, [fileURLToPath(new URL("test.mjs", import.meta.url)), ...filters], {
   env,

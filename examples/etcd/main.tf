@@ -34,3 +34,7 @@ output "client" {
   value     = module.cluster.client
   sensitive = true
 }
+
+output "runs" {
+  value = module.cluster.runs
+}

@@ -4,15 +4,27 @@ import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { type Fleet, startFleet } from "../rig/fleet.ts";
+import { type Fleet, pluginFlags, startFleet } from "../rig/fleet.ts";
 import { type Project, project, variableFlags } from "../rig/project.ts";
 import { needsSeparateHosts } from "../rig/separate-host.ts";
-import { tool } from "../rig/tools.ts";
+import { needs, tool } from "../rig/tools.ts";
 
 const CLIENT = fileURLToPath(new URL("etcd-client.mjs", import.meta.url));
 const BAD_RELEASE = `mkdir -p /opt/etcd/bad
 printf '#!/bin/sh\\necho "panic: cannot read the data of an older release"; exit 2\\n' > /opt/etcd/bad/etcd
 chmod 755 /opt/etcd/bad/etcd`;
+
+needs("plugins", "restapi-plugin")("the etcd example's own test suite", () => {
+  test("passes with no host, and notices a member that would be added again", async () => {
+    const example = await project();
+    cpSync(new URL("../../examples/etcd", import.meta.url), example.dir, { recursive: true });
+    await example.ok(["init", ...pluginFlags(example.path("mirror"))]);
+    expect((await example.ok("test")).stdout).toContain("4 passed, 0 failed");
+    const path = "modules/cluster/main.tf";
+    example.write({ [path]: example.read(path).replace("when       = once", "triggers = var.release") });
+    expect(await example.run("test")).toMatchObject({ code: 1, stderr: expect.stringContaining("added again") });
+  });
+});
 
 // One cluster's life. Each test goes on from the one before it.
 needsSeparateHosts(
@@ -34,7 +46,7 @@ needsSeparateHosts(
     fleet = await startFleet({ files, setUp: BAD_RELEASE });
     example = await project({ "terraform.tfvars.json": JSON.stringify(fleet.variables) });
     cpSync(new URL("../../examples/etcd", import.meta.url), example.dir, { recursive: true });
-    await example.ok(["init", ...fleet.pluginFlags()]);
+    await example.ok(["init", ...pluginFlags(example.path("mirror"))]);
   });
 
   beforeEach(({ onTestFailed }) => {

@@ -18,6 +18,13 @@ export interface Machine {
   readonly host: SeparateHost;
 }
 
+/** The flags with which `init` finds the restapi plugin beside the usual ones. conda-forge files it under hashicorp. */
+export function pluginFlags(mirror: string) {
+  const installed = join(tool("restapi-plugin") ?? "", "registry.terraform.io/hashicorp/restapi");
+  cpSync(installed, join(mirror, "registry.terraform.io/mastercard/restapi"), { recursive: true });
+  return [tool("plugins"), mirror].map((folder) => `-plugin-dir=${folder}`);
+}
+
 export async function startFleet(image: Image = {}) {
   const fleet = new Fleet(await startSeparateHost({ bastion: true }), image);
   await fleet.listen();
@@ -63,14 +70,6 @@ export class Fleet {
       cloud: `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`,
       ssh: { user, key_file: privateKeyPath, bastion_host: address, bastion_port: port },
     };
-  }
-
-  /** The flags with which `init` finds the restapi plugin beside the usual ones. conda-forge files it under hashicorp. */
-  pluginFlags() {
-    const mirror = join(this.#store, "plugins");
-    const installed = join(tool("restapi-plugin") ?? "", "registry.terraform.io/hashicorp/restapi");
-    cpSync(installed, join(mirror, "registry.terraform.io/mastercard/restapi"), { recursive: true });
-    return [tool("plugins"), mirror].map((folder) => `-plugin-dir=${folder}`);
   }
 
   /** The newest machine of this name. */

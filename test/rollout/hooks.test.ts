@@ -56,6 +56,16 @@ describe.concurrent("before and after", () => {
     expect((await group.run("plan -detailed-exitcode")).code).toBe(0);
   });
 
+  test("a member is not drained while its change waits for something else", async () => {
+    const group = await formed();
+    const prepared = `
+      provisioner "local-exec" "prepare" { command = "echo prepare \${var.release} >> log; false" }`;
+    group.write({
+      "main.tf": group.read("main.tf").replace("rollout {", "depends_on = [provisioner.prepare]\nrollout {") + prepared,
+    });
+    expect([(await group.tryApply({ release: 2 })).code, group.changes()]).toEqual([1, ["prepare 2"]]);
+  });
+
   test("a bad release stays out of service, and is put back when it is taken back", async () => {
     const group = await formed();
     expect((await group.tryApply({ release: "bad" })).code).toBe(1);

@@ -1,7 +1,7 @@
 import { type BlockNode, type Edge, isNamed, type Node } from "../../config/graph/model.ts";
 import { referredBlocks } from "../../config/graph/upstream.ts";
 import { concerns, namesOne, writtenKey } from "../dependencies/written-keys.ts";
-import { append } from "../model/maps.ts";
+import { append, memo } from "../model/maps.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
 import type { OriginWaits } from "./origin-waits.ts";
@@ -19,7 +19,8 @@ import type { InstanceWork, Work } from "./work.ts";
 export class NarrowedOrder {
   readonly notes = new Set<string>();
   private readonly ofMember = new Map<PacedMember, InstanceWork[]>();
-  private readonly rebuiltBlocks = new Set<Node>();
+  /** The rollouts in which a block has work on a member that is rebuilt. */
+  private readonly rebuiltIn = new Map<Node, Set<PacedMember["rollout"]>>();
 
   constructor(
     private readonly graph: OperationGraph,
@@ -35,7 +36,8 @@ export class NarrowedOrder {
     for (const instance of work.byInstance.values()) {
       const { pacing } = instance.created;
       if (pacing) append(this.ofMember, pacing.member, instance);
-      if (pacing?.kind === "paced" && pacing.member.rebuilt) this.rebuiltBlocks.add(instance.block.node);
+      if (pacing?.kind === "paced" && pacing.member.rebuilt)
+        memo(this.rebuiltIn, instance.block.node, () => new Set()).add(pacing.member.rollout);
     }
   }
 
@@ -89,7 +91,7 @@ export class NarrowedOrder {
   private keepsBarrier(operation: Operation, edge: Edge, node: BlockNode): boolean {
     if (!operation.pacing || !isNamed(edge.to) || namesOne(edge) || !isDue(operation) || this.isUrgent(operation))
       return false;
-    if (this.rebuiltBlocks.has(edge.to) && isPaced(operation))
+    if (this.rebuiltIn.get(edge.to)?.has(operation.pacing.member.rollout) && isPaced(operation))
       this.notes.add(
         `${node.label} does not wait for ${edge.to.label} on other members that are rebuilt, since each of those is finished within its batch.`,
       );

@@ -26,6 +26,8 @@ export class HookOrder {
   readonly steps = new Map<Operation, HookStep>();
   /** The `after` of each new member that is no part of a batch. */
   readonly entries = new Map<RolloutMember, Operation[]>();
+  /** The `before` of each member that stays, with the changes that it clears the way for. */
+  private readonly drains = new Map<Operation, readonly Operation[]>();
   private readonly lastTurns = new Map<RolloutMember, number>();
 
   constructor(
@@ -52,6 +54,7 @@ export class HookOrder {
       before.after.push(start.id);
       for (const change of harmful) change.after.push(before.id);
       for (const first of making.length > 0 ? [...making, ...gates] : []) graph.prefer(before, first);
+      if (member.role === "staying") this.drains.set(before, harmful);
       operations.push(before);
       return before;
     });
@@ -115,6 +118,20 @@ export class HookOrder {
     const drained = graph.join("leavers out of service", steps("leaving"));
     for (const operation of outside) graph.prefer(operation, drained);
     for (const hook of steps("staying")) graph.prefer(hook, done);
+  }
+
+  /**
+   * A member stays in service until its change can begin, so a failure elsewhere does not leave it drained:
+   *
+   *   provisioner "remote-exec" "agent" { depends_on = [verify.servers] }
+   */
+  drainLate(): void {
+    const { graph } = this;
+    for (const [before, changes] of this.drains) {
+      const needs = new Set(changes.flatMap((change) => (change.task.kind === "undo" ? [] : change.after)));
+      for (const needed of [...needs].flatMap((id) => graph.operations[id] ?? []))
+        if (needed.pacing?.member.rollout !== this.batched.rollout) graph.prefer(before, needed);
+    }
   }
 
   private add(member: RolloutMember, what: HookStep["what"]): Operation {

@@ -139,6 +139,7 @@ export class Sequences {
     hooks.finish();
     for (const [operation, step] of hooks.steps) this.hooks.set(operation, step);
     this.repeats.get(rollout)?.finish();
+    hooks.drainLate();
   }
 
   private turnsOf({ rollout, batches }: Batched, index: number, start: Operation, hooks: HookOrder): Turn[] {

@@ -126,3 +126,8 @@ output "client" {
   value     = local.client
   sensitive = true
 }
+
+output "runs" {
+  description = "An id changes whenever that step runs again."
+  value       = { for name in keys(var.nodes) : name => { member = provisioner.member[name].id, server = provisioner.server[name].id } }
+}
