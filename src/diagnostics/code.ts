@@ -27,7 +27,7 @@ export type DiagnosticCode =
   | "create-in-doubt"
   /** A provider could not be configured, or could not read, import or open something. */
   | "provider-failure"
-  /** A provider could not plan a change to an object whose configuration it had found valid. */
+  /** A provider could not decode a stored object, or plan a change whose configuration it had found valid. */
   | "unplannable"
   /** The stored state cannot be parsed. */
   | "damaged-state"

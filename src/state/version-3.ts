@@ -1,6 +1,8 @@
 import { formatModule } from "../addresses/address.ts";
 import { type Json, JsonNumber, stringifyJson } from "../values/json.ts";
 import { impliedValue, typeToJson } from "../values/json-codec.ts";
+import { listType, mapType, type Type } from "../values/type.ts";
+import { typesEqual } from "../values/type-relations.ts";
 import { Fields, ShapeError } from "./fields.ts";
 
 /** "aws_instance.web.0" or "data.aws_ami.base" */
@@ -38,7 +40,23 @@ export function fromVersion3(state: Fields): Json {
 
 function output(fields: Fields): Json {
   const value = fields.raw("value") ?? null;
-  return object({ value, type: typeToJson(impliedValue(value).type), sensitive: fields.flag("sensitive") });
+  return object({
+    value,
+    type: typeToJson(asCollections(impliedValue(value).type)),
+    sensitive: fields.flag("sensitive"),
+  });
+}
+
+/** Version 3 knows only lists and maps, so whatever has elements of one type is taken for one. */
+function asCollections(type: Type): Type {
+  const isUniform = (types: readonly Type[], first: Type): boolean => types.every((each) => typesEqual(each, first));
+  if (type.kind === "tuple") {
+    const [first] = type.elements;
+    return first && isUniform(type.elements, first) ? listType(asCollections(first)) : type;
+  }
+  if (type.kind !== "object") return type;
+  const [first, ...others] = type.attributes.values();
+  return first && isUniform(others, first) ? mapType(asCollections(first)) : type;
 }
 
 function resource(module: string, key: string, fields: Fields): Json {

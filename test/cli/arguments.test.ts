@@ -53,14 +53,14 @@ describe("flags", () => {
 describe("the command line", () => {
   test("suggests, refuses by name, and helps", async () => {
     const here = await project();
-    const lines = ["aply", "state lst", "login", "plan -target-file=x", "plan dir", "-chdir=nowhere plan"];
+    const lines = ["aply", "state lst", "login", "validate -query", "plan dir", "-chdir=nowhere plan"];
     const results = await Promise.all(lines.map((line) => here.run(line)));
     expect(results.map(({ code }) => code)).toEqual(lines.map(() => 1));
     const expected = [
       '"apply"?',
       '"state list"?',
       '"login" is not supported',
-      "-target-file is not supported",
+      "-query is not supported",
       "-chdir=DIR",
       "nowhere",
     ];

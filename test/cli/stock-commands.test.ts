@@ -80,7 +80,12 @@ needs(
         modules,
       }),
     });
-    const outputs = { names: { sensitive: true, type: "list", value: ["a"] } };
+    const outputs = {
+      names: { sensitive: true, type: "list", value: ["a"] },
+      nested: { type: "map", value: { a: ["b"] } },
+      mixed: { type: "list", value: [{ a: "b" }, "c"] },
+      none: { type: "list", value: [] },
+    };
     const here = await project(
       state([
         { path: ["root"], outputs, resources: root },
@@ -107,6 +112,8 @@ needs(
       ...state([{ path: ["root"], resources: root }]),
       "main.tf": 'resource "null_resource" "n" {\ncount = 2\ntriggers = { a = "b" }\n}',
     });
+    expect((await here.run("init")).stderr).toContain("replace-provider");
+    await here.ok("state replace-provider -auto-approve -- -/null hashicorp/null");
     expect((await here.apply()).stdout).toContain("No changes.");
   });
 

@@ -99,10 +99,14 @@ needs(
     const command = "metadata functions -json";
     const ours = read(await folder.ok(command));
     const stock = { ...read(await folder.stock("terraform", command)), ...read(await folder.stock("tofu", command)) };
-    expect(Object.keys(ours).sort()).toEqual(Object.keys(stock).sort());
+    // The assumptions came with OpenTofu 1.13.
+    const older = Object.keys(ours).filter((name) => !/^(core::)?assume/.test(name));
+    expect(older.sort()).toEqual(Object.keys(stock).sort());
     const inputs = ({ parameters = [], variadic_parameter }) =>
       [...parameters, variadic_parameter].map((each) => each && [each.type, each.is_nullable]);
     for (const [name, signature] of Object.entries(stock)) {
+      // Terraform 1.16 and OpenTofu 1.13 let it look for a null.
+      if (/^(core::)?contains$/.test(name)) signature.parameters[1].is_nullable = true;
       expect(inputs(ours[name]), name).toEqual(inputs(signature));
       if (signature.return_type !== "dynamic") expect(ours[name].return_type, name).toEqual(signature.return_type);
     }

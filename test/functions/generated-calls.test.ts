@@ -21,7 +21,11 @@ const DELIBERATE: [form: RegExp, example: string, nearMiss: string][] = [
     'templatestring("a", sensitive({ a = 1 }))',
     'templatestring("a", { a = sensitive(1) })',
   ],
-  [/^contains\(.*, (?:to\w+\(null\)|null)\)$/, 'contains(["a"], null)', 'contains([null], "a")'],
+  [
+    /^contains\(.*, (?:to\w+\(null\)|null|\(true \? null : [\w.]+\))\)$/,
+    'contains(["a"], null)',
+    'contains([null], "a")',
+  ],
   [/^cidrsubnet\(.*-1\)+$/, 'cidrsubnet("10.0.0.0/8", 1, -1)', 'cidrsubnet("10.0.0.0/8", -1, 1)'],
   [/^(?:alltrue|anytrue)\(.*toset\(\["a", var/, 'alltrue(toset(["a", var.string]))', "alltrue([true, var.bool])"],
   [/^matchkeys\(.*var\.\w+[\])]+$/, 'matchkeys(["x"], ["a"], [var.string])', 'matchkeys([var.string], ["a"], ["a"])'],

@@ -8,19 +8,28 @@ import { shrink } from "./shrink.ts";
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 const HISTORIES = Number(process.env.FUZZ_HISTORIES ?? 400);
 
-test("simulated histories keep every promise to a running cluster", {
-  timeout: 180_000 + HISTORIES * 1_000,
-}, async () => {
-  const tally = await simulate(SEED, HISTORIES);
-  console.log(summary(tally));
-  for (const [rule, [number = 0]] of tally.failures) {
-    const told = await story(await shrink(generate(SEED, number), rule));
-    expect.fail(`${told}\n\nTo see it again: node scripts/simulate.mjs --seed=${SEED} --history=${number}`);
-  }
-  expect(tally.applies).toBeGreaterThan(HISTORIES);
-  // A refusal is a last resort, and a refused plan puts no promise to the test.
-  expect(tally.refused).toBeLessThan(HISTORIES * 0.1 + 3);
-});
+test.for([
+  { kind: "plain", count: HISTORIES, dayTwo: false },
+  { kind: "with hooks", count: Math.ceil(HISTORIES / 3), dayTwo: true },
+])(
+  "simulated histories, $kind, keep every promise to a running cluster",
+  {
+    timeout: 180_000 + HISTORIES * 1_000,
+  },
+  async ({ count, dayTwo }) => {
+    const tally = await simulate(SEED, count, 0, dayTwo);
+    console.log(summary(tally));
+    for (const [rule, [number = 0]] of tally.failures) {
+      const told = await story(await shrink(generate(SEED, number, dayTwo), rule));
+      expect.fail(
+        `${told}\n\nTo see it again: node scripts/simulate.mjs --seed=${SEED} --history=${number}${dayTwo ? " --day-two" : ""}`,
+      );
+    }
+    expect(tally.applies).toBeGreaterThan(count);
+    // A refusal is a last resort, and a refused plan puts no promise to the test.
+    expect(tally.refused).toBeLessThan(count * 0.1 + 3);
+  },
+);
 
 test.each(Object.entries(FOUND))(
   "the rare histories of seed %s keep every promise",

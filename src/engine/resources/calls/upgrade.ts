@@ -18,7 +18,7 @@ export async function upgradeObject(subject: Subject, stored: StoredObject): Pro
       ? withoutRemovedAttributes(stored.attributes, impliedType(schema.block))
       : stored.attributes;
   const reply = await provider.upgrade(address.type, { version, json, flat });
-  if (reportProblems(reply.problems, subject, diagnostics, "provider-failure")) return undefined;
+  if (reportProblems(reply.problems, subject, diagnostics, "unplannable")) return undefined;
   if (reportFaults(subject, "Invalid resource state upgrade", "upgrading", unknownFaults(reply.value)))
     return undefined;
   const upgraded = stored.identity ? await upgradeIdentity(subject, stored) : { identity: undefined };
