@@ -118,7 +118,10 @@ export async function sides(files: Files) {
     async step(flags: string[] = [], { ordered = true } = {}) {
       refusal = "";
       const [actual, expected] = await Promise.all(runners.map((runner) => take(runner, flags)));
-      for (const { log } of ordered ? [] : [actual, expected]) log.sort();
+      for (const { log, blocks } of ordered ? [] : [actual, expected]) {
+ log.sort();
+ blocks?.sort();
+}
       expect(actual, refusal).toEqual(expected);
       return expected;
     },

@@ -13,8 +13,8 @@ needs("tofu", "terraform")("what a stock tool's help lists is supported or refus
     for (const { name, load } of COMMANDS) {
       const { stdout, stderr } = await here.stock(tool, ["-help", ...name.split(" ")]);
       const [own = "", subcommands = ""] = (stdout + stderr).split("Subcommands:");
-      // For a command of ours alone, the tool prints its general help.
-      if (own.includes("Main commands:")) continue;
+      // For a command of ours alone, the tool prints its general help, or that of the command above it.
+      if (own.includes("Main commands:") || (subcommands && name.includes(" "))) continue;
       const flags = [...EVERYWHERE, ...Object.keys((await load?.())?.flags ?? {})];
       for (const [, flag = ""] of own.matchAll(/^ {1,4}-([a-z][\w-]*)/gm)) {
         if (!flags.includes(flag)) unknown.push(`${name} -${flag}`);

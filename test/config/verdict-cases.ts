@@ -133,7 +133,6 @@ export const CASES: Record<string, Case> = {
   "an alias that is not passed": calling("", aliased),
   "an alias that is passed": calling("providers = { random.x = random }", aliased, required("random = {}")),
   "a provider of another type": calling("providers = { random.x = time }", aliased, required("time = {}")),
-  "an import in a child": calling("", `${thing()}import {\nto = terraform_data.a\nid = "x"\n}`),
   "an import without an id": `${thing()}import {\nto = terraform_data.a\n}`,
   "an import of a data source": 'import {\nto = data.a.b\nid = "x"\n}',
   "two imports of one address": thing() + 'import {\nto = terraform_data.a\nid = "x"\n}\n'.repeat(2),

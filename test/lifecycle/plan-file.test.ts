@@ -32,6 +32,7 @@ function saved(after: Value) {
     verifications: [],
     outputs: [],
     drift: [],
+    invocations: [],
     relevantAttributes: [],
     checks: [],
     rollouts: [],

@@ -21,7 +21,7 @@ export interface SavedPlan extends Surroundings, Sources {
 }
 
 /** The file mirrors the plan's model, so this goes up whenever that changes. */
-const FORMAT = 2;
+const FORMAT = 3;
 const ZIP_SIGNATURE = "PK\x03\x04";
 const PLAN_AGAIN = 'Make a new one with "stemform plan -out=FILE".';
 
@@ -62,7 +62,7 @@ export function decodePlanFile(bytes: Uint8Array, name = "The file"): SavedPlan 
   try {
     const saved = unpack(JSON.parse(gunzipSync(bytes.subarray(header[0].length)).toString())) as SavedPlan;
     if (!Array.isArray(saved.plan.resources) || !(saved.files instanceof Map)) throw new Error("parts are missing");
-    return { ...saved, plan: { ...saved.plan, invocations: saved.plan.invocations ?? [] } };
+    return saved;
   } catch (cause) {
     return fail("Damaged plan file", `${name} cannot be read (${messageOf(cause)}). ${PLAN_AGAIN}`);
   }

@@ -23,6 +23,7 @@ provisioner "remote-exec" "service" {
   EOT
 
   expect { inline = ["/sbin/start-stop-daemon --status --pidfile ~/shop/pid"] }
+  diagnose { inline = ["tail -20 ~/shop/log"] }
   destroy { inline = ["/sbin/start-stop-daemon --stop --oknodo --retry 10 --pidfile ~/shop/pid"] }
 
   rollout {

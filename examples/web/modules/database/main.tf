@@ -66,7 +66,8 @@ provisioner "remote-exec" "server" {
   inline = <<-EOT
     ${local.shell}
     [ -d $PGDATA ] || pg_basebackup -h ${var.primary.address} -U replicator -D $PGDATA --checkpoint=fast --write-recovery-conf
-    pg_ctl restart --log /srv/postgres/log
+    if pg_ctl status >/dev/null; then pg_ctl stop; fi
+    pg_ctl start --log /srv/postgres/log
   EOT
 
   expect { inline = ["pg_isready -h /tmp"] }
@@ -80,7 +81,10 @@ provisioner "remote-exec" "server" {
     batch = 1
     gate  = verify.ready
 
-    last { inline = ["psql -h /tmp -Atc 'select pg_is_in_recovery()' | grep -qx f"] }
+    last {
+      run_as = "postgres"
+      inline = ["psql -h /tmp -Atc 'select pg_is_in_recovery()' | grep -qx f"]
+    }
   }
 }
 
