@@ -119,9 +119,9 @@ export async function sides(files: Files) {
       refusal = "";
       const [actual, expected] = await Promise.all(runners.map((runner) => take(runner, flags)));
       for (const { log, blocks } of ordered ? [] : [actual, expected]) {
- log.sort();
- blocks?.sort();
-}
+        log.sort();
+        blocks?.sort();
+      }
       expect(actual, refusal).toEqual(expected);
       return expected;
     },

@@ -194,6 +194,11 @@ describe.concurrent("last", () => {
     expect(stdout + stderr).toContain("terraform_data.node[0] goes last");
   });
 
+  test("the apply says so if it picks nobody", async () => {
+    const { stdout, stderr } = await (await formed(LED)).apply({ release: 2 });
+    expect(stdout + stderr).toContain("succeeds on none of the members");
+  });
+
   test("it is asked of members that leave, too", async () => {
     const group = await formed(LED);
     group.write({ leader: "1" });

@@ -102,6 +102,8 @@ export class Apply implements Episode {
     });
     if (!strikes) return false;
     this.troubled = true;
+    // No apply can tell whether a hook that failed has had its effect.
+    if (kind === "drain" || kind === "enable") this.situation.world.inDoubt.add(member);
     if (kind !== "sick" || !hasGate(this.situation.config)) this.promises.failed.add(member);
     this.situation.world.log.push(`fault ${kind} ${service ?? "machine"} of ${member}`);
     return true;

@@ -43,7 +43,7 @@ export class Promises {
   private readonly mended = new Set<string>();
   /** Boxes that had every service up when the apply began. */
   private readonly intact: Set<Box>;
-  /** Members that are dead, or have a failed run or undo from an earlier apply. */
+  /** Members that are dead or drained, or have a failed run or undo from an earlier apply. */
   private readonly hadFailed: Set<string>;
   private readonly downLeavers: Box[];
   /** Boxes that were new when the apply began, so that their first runs go unpaced. */
@@ -63,8 +63,9 @@ export class Promises {
     const failed = world.boxes.filter(
       (box) => box.exists && [...box.services.values()].some(({ state }) => state === "broken"),
     );
+    const isOutOfService = (box: Box): boolean => !box.alive || (config.rollout?.hooks === true && !box.enabled);
     this.hadFailed = new Set(
-      [...failed, ...world.boxes.filter((box) => box.exists && !box.alive)].map(({ member }) => member),
+      [...failed, ...world.boxes.filter((box) => box.exists && isOutOfService(box))].map(({ member }) => member),
     );
     const isNew = (box: Box): boolean =>
       box.services.get(ROLLED)?.words.release === undefined ||

@@ -59,6 +59,14 @@ export class Hosts {
     return this.keyOf(machine, host) === undefined && this.keyOf(byId, host) !== undefined ? byId : machine;
   }
 
+  /** A block that moves into a module knows the same machine by another name, and must still hold it to its key. */
+  rename(earlier: Machine & Pick<RunRecord, "host">, machine: Machine): void {
+    const { host, identity, object } = earlier;
+    if (!host || object === machine.object || identity === undefined || identity !== machine.identity) return;
+    const key = this.keyOf(earlier, host);
+    if (key !== undefined && this.keyOf(machine, host) === undefined) this.pin(machine, host, key);
+  }
+
   forget(object: string): void {
     this.keys.delete(object);
   }

@@ -10,7 +10,7 @@ import { evaluateCheck } from "../verify/spec.ts";
 import type { Batched } from "./batches.ts";
 import type { Finding, LastOnes } from "./health.ts";
 import { hasOtherKey } from "./late-shifts.ts";
-import { needsBatch, type RolloutMember } from "./model.ts";
+import { needsBatch, type Rollout, type RolloutMember } from "./model.ts";
 import { recordedAttempts } from "./recorded-gates.ts";
 
 /** A member that hangs for this long is taken to be down. */
@@ -49,14 +49,14 @@ export async function findLastOnes(
   rollouts: readonly Batched[],
   goesLast: (member: RolloutMember) => Promise<boolean>,
 ): Promise<LastOnes> {
-  const members = rollouts.flatMap(({ rollout }) => {
-    const existing = rollout.members.filter(
-      (member) => needsBatch(member) && member.role !== "joining" && !member.lost,
-    );
-    return rollout.hooks.has("last") && existing.length > 1 ? existing : [];
-  });
+  const members = rollouts.flatMap(({ rollout }) => askedIfLast(rollout));
   const answers = await Promise.all(members.map(goesLast));
   return new Set(members.filter((_, at) => answers[at]).map(({ id }) => id));
+}
+
+function askedIfLast({ hooks, members }: Rollout): RolloutMember[] {
+  const existing = members.filter((member) => needsBatch(member) && member.role !== "joining" && !member.lost);
+  return hooks.has("last") && existing.length > 1 ? existing : [];
 }
 
 async function tryMember(
@@ -119,6 +119,8 @@ export function noticesOf({ rollout, health }: Batched): string[] {
   const last = rollout.members
     .filter((member) => health.goesLast(member) && health.conditionOf(member) === "up")
     .map(({ name }) => `${name} goes last, as its last block says.`);
+  if (askedIfLast(rollout).length > 0 && !rollout.members.some((member) => health.goesLast(member)))
+    last.push(`The last block of ${rollout.name} succeeds on none of the members that change, so none is held back.`);
   if (!health.blind || failing.length < 2) return [...first, ...last];
   const blind =
     `Every member of ${rollout.name} fails its gate before the change. ` +

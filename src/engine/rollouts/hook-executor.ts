@@ -17,7 +17,7 @@ import type { RunApplying } from "../runs/applying.ts";
 import type { HookStep } from "./hook-order.ts";
 import { HookRecords } from "./hook-records.ts";
 import { HookSource, type SeeNow } from "./hook-source.ts";
-import { effectOf, withHook } from "./member-hooks.ts";
+import { distinct, effectOf, isReplacedNow, withHook } from "./member-hooks.ts";
 import type { RolloutMember } from "./model.ts";
 import { isDeletion } from "./operation-kinds.ts";
 
@@ -98,8 +98,8 @@ export class HookExecutor {
   }
 
   private async beforeOld(member: RolloutMember, context: OperationContext, seeNow: SeeNow): Promise<Result> {
-    const isReplacedNow = member.paced.some(({ task }) => task.kind === "write" && task.change.action === "replace");
-    const hooks = [...(isReplacedNow ? await this.asItWas(member) : []), ...member.kept.old];
+    const isStillOld = isReplacedNow(member) || member.role === "leaving";
+    const hooks = distinct([...(isStillOld ? await this.asItWas(member) : []), ...member.kept.old]);
     const spared = new Set([...(await this.successorsEffects(member, seeNow)), ...(this.effects.get(member) ?? [])]);
     const due = hooks.filter((hook) => !spared.has(effectOf(hook)));
     return due.length === 0 ? UNCHANGED : this.takeOut(member, due, false, context);

@@ -1,6 +1,7 @@
 import type { InstanceAddress } from "../../addresses/address.ts";
 import { type BlockNode, isNamed } from "../../config/graph/model.ts";
 import { blocksBehind, referredBlocks } from "../../config/graph/upstream.ts";
+import { isStandIn } from "../hosts/forecast.ts";
 import type { Operation, OperationGraph } from "../order/operations.ts";
 import { isLate } from "../order/work.ts";
 import type { Batched } from "./batches.ts";
@@ -34,6 +35,8 @@ export class HookOrder {
     private readonly graph: OperationGraph,
     private readonly batched: Batched,
     private readonly repeats: Repeats | undefined,
+    /** Adds one more try of each of a member's gates. */
+    private readonly tryGates: (member: RolloutMember) => Operation[],
   ) {
     for (const [index, { kind, visits }] of batched.batches.entries())
       for (const { member } of kind === "retiring" || kind === "repeating" ? [] : visits)
@@ -64,17 +67,19 @@ export class HookOrder {
     const { graph } = this;
     for (const { member, kind, changes, gates, operations } of this.batched.rollout.hasHooks ? turns : []) {
       const ends = changes.filter((change) => member.late.has(change));
-      const isWhole =
-        member.role === "joining" ? index >= (this.lastTurns.get(member) ?? 0) : member.role === "staying";
+      // A member that was not in service when the apply began is put there only after its last pass.
+      const wasOut = member.role === "joining" || member.kept.owed !== undefined;
+      const isWhole = member.role !== "leaving" && (!wasOut || index >= (this.lastTurns.get(member) ?? 0));
       const isDue = kind === "repeating" || (kind !== "retiring" && isWhole && member.ahead.length === 0);
       const after = isDue && !member.leftOut ? this.add(member, "after") : undefined;
       if (after) {
-        after.after.push(start.id, ...gates.map(({ id }) => id));
         for (const first of [...operations, ...member.unpaced])
           if (!ends.includes(first)) graph.preferFirst(after, first);
-        // The first runs of other blocks wait for no batch, and may have to wait for a later one.
+        // The first runs of other blocks wait for no batch, and may have to wait for a later one. The gates are old by then.
         const others = kind === "repeating" ? [] : member.unpaced.filter(runOf);
-        after.after.push(...others.map(({ id }) => id));
+        const tries = others.length > 0 ? this.tryGates(member) : [];
+        for (const step of [after, ...tries]) step.after.push(...[start, ...gates, ...others].map(({ id }) => id));
+        after.after.push(...tries.map(({ id }) => id));
         if (others.length > 0) this.entries.set(member, [after]);
         else operations.push(after);
       }
@@ -154,7 +159,10 @@ function successorsWork({ member, changes }: Turn): Operation[] {
   const isOnMachine = ({ task }: Operation): boolean =>
     "block" in task && "change" in task && task.block.instanceId(task.change.address.key) === member.name;
   const clearsHost = changes.some((change) => change.task.kind === "undo" && !member.late.has(change));
-  if (member.role !== "staying" || !changes.some((change) => isSuccessor(change) && isOnMachine(change))) return [];
+  const successor = changes.find((change) => isSuccessor(change) && isOnMachine(change))?.task;
+  if (member.role !== "staying" || successor?.kind !== "write") return [];
+  // A stand-in whose address is not known yet may turn out to be the old host, where the undo comes first.
+  if (member.unplaced && isStandIn(successor.change.address)) return [];
   return changes.filter((change) => {
     const { task } = change;
     if (task.kind === "run")

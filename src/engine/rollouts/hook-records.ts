@@ -2,7 +2,7 @@ import { formatInstance } from "../../addresses/address.ts";
 import { withNotes } from "../../state/edit.ts";
 import { changedHooks, hooksJson } from "../../state/rollout-hooks.ts";
 import { RUN_PROVIDER, reencodeRun } from "../../state/run-codec.ts";
-import type { Owed, RecordedHooks } from "../../state/run-record.ts";
+import { memberOf, type Owed, type RecordedHooks } from "../../state/run-record.ts";
 import { stringifyJson } from "../../values/json.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import type { RunApplying } from "../runs/applying.ts";
@@ -21,9 +21,11 @@ interface Holder {
 export class HookRecords {
   /** The salts of the records that the plan ends. */
   private readonly ending: ReadonlySet<string | undefined>;
+  private readonly planned: ReadonlySet<string>;
 
   constructor(private readonly applying: Pick<RunApplying, "plan" | "recorder" | "records">) {
     this.ending = new Set(applying.plan.runs.map(({ undo }) => undo?.record));
+    this.planned = new Set(applying.plan.runs.map(({ address }) => formatInstance(address)));
   }
 
   owed(member: RolloutMember): Owed | undefined {
@@ -52,12 +54,18 @@ export class HookRecords {
   }
 
   private holdersOf(member: RolloutMember): Holder[] {
-    const { recorder, records } = this.applying;
+    const { plan, recorder, records } = this.applying;
     const late = new Set([...member.late.keys()].map(({ task }) => task.kind === "undo" && task.change.undo?.record));
     const made = member.runs
       .flatMap((address) => records.get(address)?.salt ?? [])
       .filter((salt) => !this.ending.has(salt));
-    const runs = [...new Set([...member.records.map(({ record }) => record.salt), ...made])]
+    // A mark that stayed on a run outside a partial plan would bring the member's `after` back.
+    const leftOut = records
+      .ofMembers(new Set(member.records.map(({ record }) => memberOf(record).name)))
+      .flatMap(({ address, deposed, record }) =>
+        deposed || this.planned.has(formatInstance(address)) ? [] : record.salt,
+      );
+    const runs = [...new Set([...member.records.map(({ record }) => record.salt), ...made, ...leftOut])]
       .flatMap((salt) => records.find(salt) ?? [])
       .filter(({ deposed, record }) => deposed === undefined || !late.has(record.salt))
       .map(
@@ -67,11 +75,14 @@ export class HookRecords {
           put: (hooks) => recorder.put(address, RUN_PROVIDER, reencodeRun(stored, { ...record, hooks }), deposed),
         }),
       );
-    const machines = member.memberships.flatMap(({ address }): Holder[] => {
+    const machines = member.memberships.flatMap(({ address, stays }): Holder[] => {
       const instance =
         address.mode === "managed" ? recorder.writer.state.instances.get(formatInstance(address)) : undefined;
       const stored = instance?.current;
       if (!instance || !stored) return [];
+      // Where hosts shift, the key that it gives up may hold another member's new machine by now.
+      if (!stays && stored.attributes !== plan.priorState.instances.get(formatInstance(address))?.current?.attributes)
+        return [];
       const put: Holder["put"] = (hooks) =>
         recorder.put(address, instance.provider, { ...stored, notes: withNotes(stored.notes, { hooks }) });
       return [{ hooks: stored.notes?.hooks, rank: 2, put }];

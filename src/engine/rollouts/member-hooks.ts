@@ -15,11 +15,12 @@ export function keptHooksOf(
   records: readonly MemberRecord[],
   /** The salts of the records that end with an old machine. */
   late: ReadonlySet<string>,
+  isReplaced: boolean,
 ): KeptHooks {
   const machines = memberships.flatMap(({ address }) =>
     address.mode === "managed" ? (priorState.instances.get(formatInstance(address)) ?? []) : [],
   );
-  const isOld = ({ deposed, record }: MemberRecord): boolean => deposed && late.has(record.salt);
+  const isOld = ({ deposed, record }: MemberRecord): boolean => late.has(record.salt) && (deposed || !isReplaced);
   const current = [
     ...records.flatMap((each) => (isOld(each) ? [] : (each.record.hooks ?? []))),
     ...machines.flatMap((machine) => machine.current?.notes?.hooks ?? []),
@@ -41,12 +42,16 @@ export function owedAmong(all: readonly (RecordedHooks | undefined)[]): Owed | u
   return owed.includes("unsure") ? "unsure" : owed[0];
 }
 
+export function isReplacedNow({ paced }: Pick<RolloutMember, "paced">): boolean {
+  return paced.some(({ task }) => task.kind === "write" && task.change.action === "replace");
+}
+
 /** Equal for two hooks that do the same in the same place. */
 export function effectOf({ commands, environment, kind, on, host }: MemberHook): string {
   return JSON.stringify([commands, [...environment].sort(), kind === "command" || on ? "" : [host?.host, host?.port]]);
 }
 
-function distinct(hooks: readonly MemberHook[]): MemberHook[] {
+export function distinct(hooks: readonly MemberHook[]): MemberHook[] {
   return [...new Map(hooks.map((hook) => [effectOf(hook), hook])).values()];
 }
 

@@ -1,14 +1,15 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { ReferenceGraph } from "../../config/graph/model.ts";
+import { referredBlocks } from "../../config/graph/upstream.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { rolloutOf } from "../model/block-config.ts";
-import { deletesLate, type Plan } from "../model/plan.ts";
+import { deletesLate, isPartial, type Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 import { isLate } from "../order/work.ts";
 import { everSucceeded } from "../runs/run-value.ts";
 import { downtimeOf } from "./downtime.ts";
 import type { GroupMember, Membership } from "./groups.ts";
-import { keptHooksOf } from "./member-hooks.ts";
+import { isReplacedNow, keptHooksOf } from "./member-hooks.ts";
 import type { MemberRecord, Rollout, RolloutMember } from "./model.ts";
 import {
   executes,
@@ -17,6 +18,7 @@ import {
   isFirstRun,
   isRequested,
   isResumed,
+  nodeOf,
   refersTo,
   runOf,
 } from "./operation-kinds.ts";
@@ -27,6 +29,7 @@ export interface MemberSetting {
   readonly graph: ReferenceGraph;
   readonly rollout: Rollout;
   readonly vacated: ReadonlySet<string>;
+  readonly incomplete: ReadonlySet<string>;
   readonly id: number;
   readonly name: string;
   readonly gates: readonly Operation[];
@@ -92,6 +95,8 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
       formatInstance(each.address) === formatInstance(address) && each.record.status === "done" && !each.tainted;
     return stays && address.mode === "provisioner" && !isPlanned && (downtime.rebuilt || !records.some(isInEffect));
   };
+  const isFresh = onMachine.some(({ task }) => task.kind === "write" && task.change.action !== "update");
+  const names = [...machines, ...onMachine.flatMap((operation) => nodeOf(operation)?.label ?? [])];
   return {
     id: setting.id,
     name: setting.name,
@@ -105,11 +110,15 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
       takesKey ||
       pair.former.some((side) => side.hosts.size > 0 && !pair.present.some(({ name }) => name === side.name)) ||
       operations.some((operation) => hasMoved(operation) || isTakenOver(operation, undos, setting.vacated)),
+    unplaced: pair.present.every(({ hosts }) => hosts.size === 0),
     lacking: changes.filter(isFirstRun).length - outgoing.length,
-    leftOut: setting.lacksGates || memberships.some(isLeftOut),
+    leftOut:
+      setting.lacksGates ||
+      memberships.some(isLeftOut) ||
+      (isFresh && names.some((name) => setting.incomplete.has(name))),
     memberships,
     records,
-    kept: keptHooksOf(plan, memberships, records, lateRecords),
+    kept: keptHooksOf(plan, memberships, records, lateRecords, isReplacedNow({ paced })),
     runs: operations.flatMap(({ task }) => (task.kind === "run" ? task.change.address : [])),
     paced,
     inseparable: role === "leaving" ? paced : downtime.inseparable,
@@ -163,6 +172,22 @@ function lateMachineOf({ task }: Operation, plan: Plan): string[] {
   if (task.kind !== "delete" || !deletesLate(task.change)) return [];
   const id = formatInstance(task.change.address);
   return plan.ownership.present.has(id) ? [id] : [];
+}
+
+/** The members, and the whole blocks of machines, that have a run which a partial plan leaves out. */
+export function incompleteIn({ members, options, runs }: Plan, graph: ReferenceGraph): Set<string> {
+  if (!isPartial(options)) return new Set();
+  const planned = new Set(runs.flatMap(({ address, after }) => (after.kind === "null" ? [] : formatInstance(address))));
+  const evaluated = new Set(Array.from(members.values(), ({ address }) => formatStatic(address)));
+  const skipped = [...graph.blocks.values()].filter(
+    ({ config, label }) => config.mode === "provisioner" && config.when !== "manual" && !evaluated.has(label),
+  );
+  return new Set([
+    ...[...members].flatMap(([id, { address, name }]) =>
+      address.mode === "provisioner" && !planned.has(id) ? name : [],
+    ),
+    ...skipped.flatMap((node) => Array.from(referredBlocks(node), ({ label }) => label)),
+  ]);
 }
 
 /** The addresses of the runs whose record has gone elsewhere with its host. */

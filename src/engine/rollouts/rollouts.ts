@@ -10,14 +10,14 @@ import type { Work } from "../order/work.ts";
 import { Gates } from "./gates.ts";
 import { findGroups, type Group } from "./groups.ts";
 import { owesAfter } from "./member-hooks.ts";
-import { describeMember, vacatedIn } from "./members.ts";
+import { describeMember, incompleteIn, vacatedIn } from "./members.ts";
 import { heldGates, needsBatch, type Rollout } from "./model.ts";
 import { rolloutSettings } from "./settings.ts";
 
 /** Finds the rollouts of a plan, and tells each operation of one that has changes which member it belongs to. */
 export function findRollouts(evaluator: Evaluator, plan: Plan, work: Work, diagnostics: Diagnostics): Rollout[] {
   let members = 0;
-  const vacated = vacatedIn(plan);
+  const [vacated, incomplete] = [vacatedIn(plan), incompleteIn(plan, evaluator.graph)];
   const gates = new Gates(plan, work, diagnostics);
   const rollouts = findGroups(evaluator, plan, work).flatMap((group, id) => {
     const rollout = rolloutOver(group, id, gates, diagnostics);
@@ -29,6 +29,7 @@ export function findRollouts(evaluator: Evaluator, plan: Plan, work: Work, diagn
       const setting = {
         plan,
         vacated,
+        incomplete,
         graph: evaluator.graph,
         rollout,
         id: members++,

@@ -56,7 +56,9 @@ export class Sequences {
   add(batched: Batched, hostCheck: Operation | undefined): void {
     const { graph } = this;
     const { rollout, batches, health } = batched;
-    const hooks = new HookOrder(graph, batched, this.repeats.get(rollout));
+    const hooks = new HookOrder(graph, batched, this.repeats.get(rollout), (member) =>
+      member.gates.map((gate) => this.again(member, gate, "pass").operation),
+    );
     const newcomers = rollout.members.filter((member) => member.ahead.length > 0);
     const ahead = graph.join(`new members of ${rollout.name}`);
     for (const member of rollout.members) for (const gate of member.gates) gate.after.push(ahead.id);

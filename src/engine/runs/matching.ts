@@ -56,6 +56,8 @@ export interface Shifts<W, R> {
 export interface ShiftRules<W, R> {
   /** Whether a run's host may change without its machine being replaced. */
   movesInPlace(run: W, record: R): boolean;
+  /** Whether the record is another machine's, and is paired with the run only by its place in a list. */
+  sharesOnlyKey(run: W, record: R): boolean;
   mayTake(run: W, record: R): boolean;
 }
 
@@ -82,7 +84,9 @@ export function followHosts<W extends Placed, R extends Placed>(
   const free = new Map(moving.size > 0 ? [...spare, ...left].map((record) => [record.host, record]) : []);
   for (const run of wanted) {
     const record = run.host === undefined ? undefined : free.get(run.host);
-    if (!record || (pairs.has(run) ? !moving.has(run) : !left.has(record)) || !rules.mayTake(run, record)) continue;
+    const own = pairs.get(run);
+    const isNew = !own || rules.sharesOnlyKey(run, own);
+    if (!record || !(moving.has(run) || (isNew && left.has(record))) || !rules.mayTake(run, record)) continue;
     taken.set(run, record);
     left.delete(record);
   }

@@ -109,6 +109,8 @@ export class RecordFinder {
       records.filter((found) => !paired.has(found)),
       {
         movesInPlace: (run, found) => same.get(run) === true || (same.get(run) === false && isKnownByHost(run, found)),
+        sharesOnlyKey: (run, found) =>
+          same.get(run) === false && run.machine !== undefined && run.machine !== found.machine,
         mayTake: (run, found) => this.mayTake(run, found),
       },
     );

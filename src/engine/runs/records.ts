@@ -28,6 +28,8 @@ export class Records {
   private readonly addresses = new Map<string, InstanceAddress>();
   /** The salts of the records on each machine. */
   private readonly onMachine = new Map<string | undefined, Set<string>>();
+  /** The same, by the member's name. */
+  private readonly ofMember = new Map<string, Set<string>>();
   /** The addresses of the runs whose record the plan ends, or sets aside. */
   private readonly ending: ReadonlySet<string>;
 
@@ -135,6 +137,11 @@ export class Records {
     return stored && amended ? [this.recorder.put(address, RUN_PROVIDER, reencodeRun(stored, amended))] : [];
   }
 
+  /** The current records that were made for the members of these names. */
+  ofMembers(names: Iterable<string>): Located[] {
+    return [...names].flatMap((name) => [...(this.ofMember.get(name) ?? [])].flatMap((salt) => this.find(salt) ?? []));
+  }
+
   /** The current records on a machine. */
   private on(machine: string): Located[] {
     return [...(this.onMachine.get(machine) ?? [])]
@@ -145,6 +152,7 @@ export class Records {
   private index(address: InstanceAddress, record: RunRecord): void {
     this.addresses.set(record.salt, address);
     memo(this.onMachine, memberOf(record).machine, () => new Set()).add(record.salt);
+    memo(this.ofMember, memberOf(record).name, () => new Set()).add(record.salt);
     this.claims.note(record);
   }
 }

@@ -78,6 +78,7 @@ export class Run {
 
   async keep(earlier: RunRecord, differs: boolean, addresses: NewAddresses): Promise<Result> {
     const { spec, task, context } = this;
+    this.applying.hosts.rename(earlier, this.machine);
     const undo = await this.undo();
     if (undo === "missing") return FAILED;
     if (differs && spec.config.when !== "once" && !task.change.settled) {
@@ -108,6 +109,7 @@ export class Run {
   async execute(earlier: RunRecord | undefined): Promise<Result> {
     const { applying, spec, task, context } = this;
     const { address } = task.change;
+    if (earlier) applying.hosts.rename(earlier, this.machine);
     const undo = await this.undo();
     const expect = this.expect();
     if (undo === "missing" || expect === "missing") return FAILED;
