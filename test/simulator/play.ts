@@ -340,7 +340,7 @@ function partialRefusal(config: Config, { messages }: Planned, { json }: Planned
   const errors = errorsOf(messages);
   if (config.moves.length > 0 && errors.includes("excluded by targeting")) return "a partial plan leaves out a move";
   const undoes = json.run_changes?.some((change) => change.undoes) ?? false;
-  return (undoes || machineChanges(json).length > 0) && errors.includes("left out")
+  return (undoes || machineChanges(json).length > 0) && /left out|leaves out/.test(errors)
     ? "a partial plan leaves out the runs"
     : undefined;
 }

@@ -154,6 +154,16 @@ test("an output that no override supplies is an error, and so is one that is no 
   expect(connections).toBe(0);
 });
 
+test("a missing output is named also where it decides a later round's keys", async () => {
+  const folder = await project({
+    "main.tf": `provisioner "local-exec" "discover" { command = "true" }
+      resource "terraform_data" "disk" { for_each = toset([provisioner.discover.output.name]) }
+      output "disks" { value = keys(terraform_data.disk) }`,
+    "main.tftest.hcl": 'test { mock_hosts = true }\nrun "forms" {}',
+  });
+  expect(await folder.run("test")).toMatchObject({ code: 1, stderr: expect.stringContaining('no key "name"') });
+});
+
 test("with mock_hosts = false, all but the overridden provisioners execute", async () => {
   const folder = await project({
     "main.tf": `provisioner "local-exec" "fake" {

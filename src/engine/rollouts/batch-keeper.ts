@@ -38,7 +38,7 @@ export class BatchKeeper {
   /** A gate is tried again only where it has passed: in this apply or, if its turn is still to come, before it. */
   shouldRecheck({ member, gate, purpose }: Recheck, health: Health | undefined): boolean {
     const outcome = this.outcomeOf(gate.id);
-    if (purpose === "guard" || purpose === "soak") return true;
+    if (purpose === "guard" || (purpose === "soak" && outcome !== undefined)) return true;
     if (this.failed.get(member.rollout)?.has(member)) return false;
     return outcome === undefined
       ? health?.passes(member) === true && !member.rekeyed && !member.rebuilt

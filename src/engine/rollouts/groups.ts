@@ -5,6 +5,7 @@ import {
   formatStatic,
   type InstanceAddress,
 } from "../../addresses/address.ts";
+import { decodeRun } from "../../state/run-codec.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
@@ -76,6 +77,7 @@ export function findGroups(evaluator: Evaluator, plan: Plan, work: Work): Group[
     groups,
     memberships,
     addressOf,
+    plan,
   );
   return groups.map((pairs, index) => {
     const members = [...pairs, ...(strays.get(index) ?? [])].flatMap(
@@ -122,14 +124,16 @@ function connectedGroups(memberships: ReadonlyMap<Pair, readonly Membership[]>):
 
 /**
  * A member may leave with no rolled block naming it, as when that block is renamed in the same change. It joins the
- * one group that has other instances of its machine's resource, or other undos of its block. Failing that, one that was
- * under a rollout joins a group that has runs due, which may turn out to be on its host. By the group's index.
+ * one group that has other instances of its machine's resource, or other runs or undos of its block. Failing that, one that was
+ * under a rollout joins a group that has runs due, which may turn out to be on its host, or else the only group, if it
+ * has a `before` on record. By the group's index.
  */
 function adoptLeaving(
   leaving: readonly Pair[],
   groups: readonly (readonly Pair[])[],
   memberships: ReadonlyMap<Pair, readonly Membership[]>,
   addressOf: (id: string | undefined) => InstanceAddress | undefined,
+  { priorState }: Plan,
 ): Map<number, Pair[]> {
   const adopted = new Map<number, Pair[]>();
   if (leaving.length === 0) return adopted;
@@ -140,12 +144,18 @@ function adoptLeaving(
     ]
       .filter((machine) => machine !== undefined)
       .flatMap((machine) => [formatBlock(machine), formatStatic(machine)]),
-    ...operationsOf(pair).flatMap(({ task }) => (task.kind === "undo" ? formatBlock(task.change.address) : [])),
+    ...operationsOf(pair).flatMap(({ task }) =>
+      task.kind === "undo" || task.kind === "run" ? formatBlock(task.change.address) : [],
+    ),
   ];
   const groupsAt = new Map<string, Set<number>>();
   for (const [index, pairs] of groups.entries()) {
     for (const link of pairs.flatMap(linksOf)) memo(groupsAt, link, () => new Set()).add(index);
   }
+  const hasBefore = ({ task }: Operation): boolean => {
+    const stored = task.kind === "undo" && priorState.instances.get(formatInstance(task.change.address))?.current;
+    return Boolean(stored && task.kind === "undo" && decodeRun(stored, task.change.address).hooks?.before.length);
+  };
   const growing = groups.findIndex((pairs) =>
     pairs.flatMap(operationsOf).some(({ task }) => task.kind === "run" && task.change.action !== "no-op"),
   );
@@ -154,7 +164,8 @@ function adoptLeaving(
       ({ task }) =>
         task.kind === "undo" && (task.change.undo?.member.rolled || task.change.undo?.member.pacedWith !== undefined),
     );
-    const [index = wasRolled && growing >= 0 ? growing : undefined] =
+    const only = groups.length === 1 && operationsOf(pair).some(hasBefore) ? 0 : undefined;
+    const [index = wasRolled && growing >= 0 ? growing : only] =
       linksOf(pair)
         .map((link) => groupsAt.get(link))
         .find((found) => found?.size === 1) ?? [];

@@ -12,6 +12,8 @@ import { problemOf } from "../hosts/retries.ts";
 import type { Step } from "../model/events.ts";
 import { memo } from "../model/maps.ts";
 import { DONE, FAILED, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
+import { deletesLate } from "../model/plan.ts";
+import type { Operation } from "../order/operations.ts";
 import { ConnectError, type Host } from "../ports/transport.ts";
 import type { RunApplying } from "../runs/applying.ts";
 import type { HookStep } from "./hook-order.ts";
@@ -81,7 +83,7 @@ export class HookExecutor {
   ): Promise<Result> {
     const own = this.renewed.get(member) ?? (await this.asItWas(member));
     const shared = what === "before shared" ? await this.successorsEffects(member, seeNow) : undefined;
-    const old = member.role === "leaving" ? member.kept.old : [];
+    const old = member.role === "leaving" || member.paced.some(disturbsOld) ? member.kept.old : [];
     const hooks = [...own, ...old].filter((hook) => shared?.has(effectOf(hook)) ?? true);
     if (shared && hooks.length === 0) return UNCHANGED;
     const wasOut = this.records.owed(member) === "out" && !this.isSuccessorNew(member);
@@ -222,6 +224,13 @@ export class HookExecutor {
     const options = { machine, knownKey: record?.host?.key, once: name === "last" || (isBrief && member.lost) };
     return hosts.connect(step, { ...connection, timeoutMs }, options);
   }
+}
+
+/** A machine's own resources, such as its DNS record, are the old machine's until they change. */
+function disturbsOld({ task }: Operation): boolean {
+  return (
+    (task.kind === "write" && task.change.action === "update") || (task.kind === "delete" && !deletesLate(task.change))
+  );
 }
 
 function goesAway({ lost, paced }: RolloutMember): boolean {

@@ -89,11 +89,17 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
   const lateRecords = new Set(
     [...late.keys()].flatMap(({ task }) => (task.kind === "undo" && task.change.undo?.record) || []),
   );
+  const hasOldMachine = [...machines].some((id) => plan.priorState.instances.get(id)?.deposed.size);
   const isLeftOut = ({ address, block, stays }: Membership): boolean => {
     const isPlanned = operations.some(({ task }) => task.kind === "run" && task.block === block);
     const isInEffect = (each: MemberRecord): boolean =>
       formatInstance(each.address) === formatInstance(address) && each.record.status === "done" && !each.tainted;
-    return stays && address.mode === "provisioner" && !isPlanned && (downtime.rebuilt || !records.some(isInEffect));
+    return (
+      stays &&
+      address.mode === "provisioner" &&
+      !isPlanned &&
+      (downtime.rebuilt || hasOldMachine || !records.some(isInEffect))
+    );
   };
   const isFresh = onMachine.some(({ task }) => task.kind === "write" && task.change.action !== "update");
   const names = [...machines, ...onMachine.flatMap((operation) => nodeOf(operation)?.label ?? [])];
@@ -110,7 +116,7 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
       takesKey ||
       pair.former.some((side) => side.hosts.size > 0 && !pair.present.some(({ name }) => name === side.name)) ||
       operations.some((operation) => hasMoved(operation) || isTakenOver(operation, undos, setting.vacated)),
-    unplaced: pair.present.every(({ hosts }) => hosts.size === 0),
+    unplaced: pair.former.some(({ hosts }) => hosts.size > 0) && pair.present.every(({ hosts }) => hosts.size === 0),
     lacking: changes.filter(isFirstRun).length - outgoing.length,
     leftOut:
       setting.lacksGates ||

@@ -66,7 +66,7 @@ export interface RolloutMember extends PacedMember {
   readonly singledOut: boolean;
   /** Its host had another key before, so the gate at its key says nothing of how it is now. */
   readonly rekeyed: boolean;
-  /** The plan does not know which host it will have. */
+  /** It has had a host of its own, and the plan does not know which it will have. */
   readonly unplaced: boolean;
   /** How many first runs it needs, less the runs that it gives up, as when a block is renamed. */
   readonly lacking: number;

@@ -30,7 +30,7 @@ const UNDECIDED = {
   severity: "error",
   summary: "Unknown condition value",
   detail:
-    "The condition depends on a value that is not known until apply. Use command = apply, or give the value in a mock or an override with override_during = plan.",
+    "The condition depends on a value that is not known until apply. Use command = apply, or give a resource's value in a mock or an override with override_during = plan.",
 } as const;
 const LONGEST_SIDE = 2000;
 

@@ -8,7 +8,7 @@ import { inRounds } from "../commands/rounds.ts";
 import type { Inspector } from "../commands/session.ts";
 import type { EngineContext } from "../model/context.ts";
 import type { StepKind } from "../model/events.ts";
-import { isPartial, type PlanOptions } from "../model/plan.ts";
+import { isComplete, isPartial, type PlanOptions } from "../model/plan.ts";
 import { masked } from "../secrets/diagnostics.ts";
 import { checkAssertions, type Verdict } from "./assertions.ts";
 import { expectationsOf, explainFailedPlan, isFromCheck, judge } from "./expected-failures.ts";
@@ -121,7 +121,7 @@ export class BlockRunner {
         // The apply evaluates the check blocks again, with more of their values known.
         if (!isRefresh) found = found.filter((each) => !isFromCheck(each));
         const applied = await states.change(run, context, round, (writer) =>
-          apply(context, round, writer, this.inspect),
+          apply(context, round, writer, isComplete(round) ? this.inspect : undefined),
         );
         found.push(...this.reportOf(applied));
         if (applied.failed && !hasErrors(found)) found.push(error("The apply failed", "It did not finish."));
