@@ -120,6 +120,12 @@ needsSeparateHosts(
     expect(inService()).toEqual(APPS);
   });
 
+  test("a new balancer gets every host into service", async () => {
+    hosts.balancer.sh("balancer stop; rm /srv/haproxy.state");
+    await site.apply({}, '-replace=module.machine["balancer"].terraform_data.this');
+    expect(inService()).toEqual(APPS);
+  });
+
   test("a scale-in stops the host that leaves", async () => {
     const staying = ["app1", "app3"];
     configure(staying, { app_size: "large" });

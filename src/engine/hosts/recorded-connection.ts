@@ -40,7 +40,8 @@ function remainingArguments(
     const known = block.member(address.key);
     const member: Member = source ? { ...known, source } : { object: UNKNOWN, ...known };
     const hasLeft = !source && !block.node.config.connection && !block.expansion().members.has(address.key);
-    if (!hasLeft) return namedConnection(block, member, [], self);
+    // In a module instance that is going away, the member's object can no longer be worked out.
+    if (!hasLeft) return namedConnection(block, member, [], self) ?? connectionAt(evaluator, record.member?.machine);
     return connectionAt(evaluator, record.member?.machine) ?? neighboursLogin(block);
   }
   return connectionAt(evaluator, record.object ?? record.member?.machine, self);

@@ -124,6 +124,6 @@ export function noticesOf({ rollout, health }: Batched): string[] {
   if (!health.blind || failing.length < 2) return [...first, ...last];
   const blind =
     `Every member of ${rollout.name} fails its gate before the change. ` +
-    "A gate that asks for the change itself cannot tell which members are down.";
+    "A gate that needs a quorum, or that asks for the change itself, cannot tell which members are down.";
   return [blind, ...first, ...last];
 }

@@ -1,7 +1,9 @@
 import { formatInstance } from "../../addresses/address.ts";
+import type { Operation } from "../order/operations.ts";
 import { everSucceeded } from "../runs/run-value.ts";
 import { owesAfter } from "./member-hooks.ts";
 import { isChanged, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
+import { runOf } from "./operation-kinds.ts";
 
 /** How a member answered before the rollout. A member that could not be asked has no finding. */
 export type Finding = "passed" | "failed" | "unreachable";
@@ -161,9 +163,17 @@ export class Health {
     if (role === "joining") return records.some(isUnfinished);
     return (
       this.fails(member) &&
-      (this.isHalfMade(member) || records.some((each) => isUnfinished(each) || this.owesGate(each)))
+      (this.isHalfMade(member) ||
+        member.paced.some(repairsExpect) ||
+        records.some((each) => isUnfinished(each) || this.owesGate(each)))
     );
   }
+}
+
+/** An `expect` speaks of one host alone, so it shows whose service has stopped where every gate lacks its quorum. */
+function repairsExpect(operation: Operation): boolean {
+  const reason = runOf(operation)?.reason;
+  return reason?.kind === "drift" && reason.unmet !== undefined;
 }
 
 function rolledRecords({ records }: RolloutMember): MemberRecord[] {

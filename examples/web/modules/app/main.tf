@@ -6,6 +6,7 @@ variable "patience" {}
 
 provisioner "remote-exec" "service" {
   resource    = var.hosts
+  triggers    = var.balancer.id # a new balancer has no server in service until each has had its turn
   environment = merge(var.database, { NAME = each.key, ADDRESS = self.address, SIZE = self.size })
 
   file {
