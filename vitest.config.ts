@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-const SLOW = /\/test\/(aws\/|differential\/(graphs|plugins))/;
+const SLOW = /\/test\/(aws\/|examples\/|simulator\/|differential\/(graphs|plugins))/;
 
 /** On a new machine vitest orders files by size, which leaves a short, slow one running alone at the end. */
 class SlowFirst extends BaseSequencer {

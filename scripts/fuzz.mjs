@@ -1,4 +1,4 @@
-// Runs the differential tests with many more generated cases than `npm test` does, and with a fresh seed.
+// Runs the differential tests with many more generated cases than `npm run test:slow` does, and with a fresh seed.
 // FUZZ_SEED repeats a run, the other FUZZ_ variables set its length, and arguments choose test files.
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
