@@ -7,7 +7,8 @@ import { namesIn } from "./batches.ts";
 import type { GroupCheck } from "./group-gates.ts";
 import type { Health } from "./health.ts";
 import { needsBatch, type Rollout, type RolloutMember } from "./model.ts";
-import type { BatchStart, Recheck } from "./sequence.ts";
+import type { Recheck } from "./rechecks.ts";
+import type { BatchStart } from "./sequence.ts";
 
 /** Decides whether each batch may start. */
 export class BatchKeeper {

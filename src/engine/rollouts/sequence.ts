@@ -1,32 +1,12 @@
 import type { Operation, OperationGraph } from "../order/operations.ts";
 import { type Batched, isMendedTogether } from "./batches.ts";
-import { addGroupChecks, addRecheck, type GroupCheck, isGroupChecked } from "./group-gates.ts";
+import { addGroupChecks, type GroupCheck, isGroupChecked } from "./group-gates.ts";
 import { HookOrder, type HookStep } from "./hook-order.ts";
 import { owesAfter } from "./member-hooks.ts";
-import {
-  type Batch,
-  isChanged,
-  needsBatch,
-  type Rollout,
-  type RolloutMember,
-  type Turn,
-  takesDown,
-  type Visit,
-} from "./model.ts";
+import { type Batch, isChanged, type Rollout, type RolloutMember, type Turn, takesDown, type Visit } from "./model.ts";
+import { type Recheck, Rechecks } from "./rechecks.ts";
 import type { Repeats } from "./repeats.ts";
 import { batchSizes } from "./settings.ts";
-
-/** One more try of a gate. */
-export interface Recheck {
-  readonly operation: Operation;
-  readonly member: RolloutMember;
-  readonly gate: Operation;
-  /**
-   * "guard" asks a member that needs no change, before a healthy one is touched. "pass" stands in for the gate in a
-   * member's other visits. "soak" keeps trying at the end of its turn. "previous" and "final" look for a late death.
-   */
-  readonly purpose: "guard" | "pass" | "soak" | "previous" | "final";
-}
 
 /** The operation that lets a batch start, and what it goes by. */
 export interface BatchStart {
@@ -41,7 +21,8 @@ export interface BatchStart {
 /** A rollout is nothing but edges: each batch starts after the one before it, with its gates, is over. */
 export class Sequences {
   readonly starts = new Map<Operation, BatchStart>();
-  readonly rechecks = new Map<Operation, Recheck>();
+  readonly rechecks: ReadonlyMap<Operation, Recheck>;
+  private readonly tries: Rechecks;
   /** The batch that each held operation waits for. */
   readonly batchOf = new Map<Operation, { readonly rollout: string; readonly index: number }>();
 
@@ -51,13 +32,16 @@ export class Sequences {
   constructor(
     private readonly graph: OperationGraph,
     readonly repeats: ReadonlyMap<Rollout, Repeats>,
-  ) {}
+  ) {
+    this.tries = new Rechecks(graph);
+    this.rechecks = this.tries.all;
+  }
 
   add(batched: Batched, hostCheck: Operation | undefined): void {
     const { graph } = this;
     const { rollout, batches, health } = batched;
     const hooks = new HookOrder(graph, batched, this.repeats.get(rollout), (member) =>
-      member.gates.map((gate) => this.again(member, gate, "pass").operation),
+      member.gates.map((gate) => this.tries.again(member, gate, "pass").operation),
     );
     const newcomers = rollout.members.filter((member) => member.ahead.length > 0);
     const ahead = graph.join(`new members of ${rollout.name}`);
@@ -83,9 +67,9 @@ export class Sequences {
       const next = graph.add(`batch ${index + 1} of ${rollout.name}`, { kind: "batch" });
       const groupChecks = isGroupChecked(batched, index) ? this.checkGroup(rollout, turns, false) : [];
       const ready = groupChecks.length > 0 ? graph.join(`${next.label} due`) : next;
-      const rechecks = this.recheck(membersOf(batches[index - 2]), "previous", start, over);
+      const rechecks = this.tries.add(membersOf(batches[index - 2]), "previous", start, over);
       if (index === guarded) {
-        const guards = this.guards(health.blocking, start, over, ahead);
+        const guards = this.tries.guards(health.blocking, start, over, ahead);
         const returns = owing.map((member) => {
           const own = guards.filter((guard) => guard.member === member).map(({ operation }) => operation);
           return [member, hooks.afterAlone(member, own)] as const;
@@ -134,7 +118,7 @@ export class Sequences {
       if (batch.kind === "leaving down") this.admitAfter(batched, finished);
     }
     for (const member of newcomers) for (const operation of member.ahead) graph.prefer(ahead, operation, "afterAny");
-    if (start && over) this.end(batched, start, over);
+    if (start && over) this.tries.end(batched, start, over);
     const last = [start ?? [], ...newcomers.map((member) => makingOf(member, true))].flat();
     this.endWithGroupGates(rollout, turns, last);
     for (const member of guarded < 0 ? owing : []) hooks.afterAlone(member, member.gates);
@@ -165,7 +149,8 @@ export class Sequences {
     for (const { operation } of checks) operation.after.push(inService.id, ...required.map(({ id }) => id));
     for (const turn of turns.filter(({ kind }) => kind !== "retiring")) {
       const { member, operations } = turn;
-      const soaks = turn.gates.length > 0 ? member.gates.map((gate) => this.again(member, gate, "soak").operation) : [];
+      const soaks =
+        turn.gates.length > 0 ? member.gates.map((gate) => this.tries.again(member, gate, "soak").operation) : [];
       for (const soak of soaks) soak.after.push(inService.id, ...isEarly(turn).map(({ id }) => id));
       for (const end of operations.filter((each) => member.late.has(each)))
         for (const soak of [...soaks, ...checks.map(({ operation }) => operation)]) graph.prefer(end, soak);
@@ -180,7 +165,7 @@ export class Sequences {
     const checks = addGroupChecks(this.graph, { rollout, members, batch, soaks });
     for (const check of checks) this.groupChecks.set(check.operation, check);
     for (const [at, { operation }] of turns.length === 0 ? checks.entries() : [])
-      this.awaitNeeds(operation, rollout.groupGates[at]);
+      this.tries.awaitNeeds(operation, rollout.groupGates[at]);
     return checks;
   }
 
@@ -204,7 +189,7 @@ export class Sequences {
     }
     const elsewhere =
       kind === "leaving" || kind === "leaving down" ? [] : gates.filter((gate) => !operations.includes(gate));
-    const standIns = elsewhere.map((gate) => this.again(member, gate, "pass").operation);
+    const standIns = elsewhere.map((gate) => this.tries.again(member, gate, "pass").operation);
     for (const standIn of standIns) standIn.after.push(...changes.map(({ id }) => id));
     const tried = [...operations.filter((operation) => gates.includes(operation)), ...standIns];
     return { member, kind, changes, gates: tried, operations: [...operations, ...standIns] };
@@ -252,63 +237,6 @@ export class Sequences {
       for (const operation of [...ahead, ...unpaced])
         if (operation.task.kind === "run") this.graph.preferFirst(operation, gone);
     }
-  }
-
-  private guards(
-    members: readonly RolloutMember[],
-    start: Operation | undefined,
-    over: Operation | undefined,
-    ahead: Operation,
-  ): Recheck[] {
-    const guards = this.recheck(members, "guard", start, over);
-    for (const { operation, gate } of guards) {
-      operation.after.push(ahead.id);
-      // After the guard has failed, the gate would only fail again.
-      this.graph.prefer(gate, operation);
-      this.awaitNeeds(operation, gate);
-    }
-    return guards;
-  }
-
-  /** An early try of a gate waits for what the gate needs, as far as that comes before the batches. */
-  private awaitNeeds(early: Operation, gate: Operation | undefined): void {
-    for (const needed of gate?.after.flatMap((id) => this.graph.operations[id] ?? []) ?? [])
-      this.graph.prefer(early, needed);
-  }
-
-  private end({ rollout, batches }: Batched, start: Operation, over: Operation): void {
-    const [only, second] = batches.at(-1)?.visits ?? [];
-    const isFresh = (member: RolloutMember): boolean => !second && only?.member === member && member.late.size === 0;
-    const changed = rollout.members.filter((member) => needsBatch(member) || member.ahead.length > 0);
-    for (const { operation, gate } of this.recheck(
-      changed.filter((member) => !isFresh(member)),
-      "final",
-      start,
-      over,
-    ))
-      operation.afterAny.push(gate.id);
-    const quiet = rollout.members.filter((member) => !needsBatch(member) && member.ahead.length === 0);
-    for (const gate of quiet.flatMap(({ gates }) => gates)) this.graph.prefer(gate, over, "afterAny");
-  }
-
-  private recheck(
-    members: readonly RolloutMember[],
-    purpose: Recheck["purpose"],
-    start: Operation | undefined,
-    over: Operation | undefined,
-  ): Recheck[] {
-    const rechecks = members.flatMap((member) => member.gates.map((gate) => this.again(member, gate, purpose)));
-    for (const { operation } of rechecks) {
-      if (start) operation.after.push(start.id);
-      if (over) operation.afterAny.push(over.id);
-    }
-    return rechecks;
-  }
-
-  private again(member: RolloutMember, gate: Operation, purpose: Recheck["purpose"]): Recheck {
-    const recheck = { operation: addRecheck(this.graph, gate), member, gate, purpose };
-    this.rechecks.set(recheck.operation, recheck);
-    return recheck;
   }
 }
 
