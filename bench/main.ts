@@ -1,9 +1,12 @@
 import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { arch, availableParallelism, cpus, loadavg, totalmem, type } from "node:os";
+import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { enablingCommand } from "../scripts/tools.mjs";
 import { tool } from "../test/rig/tools.ts";
 import { GROWTH_WORKLOADS } from "./growth.ts";
+import { moduleWorkloads } from "./modules.ts";
 import { ENGINES, programOf } from "./project.ts";
 import { SSH_WORKLOADS } from "./ssh.ts";
 import { STOCK_WORKLOADS } from "./stock.ts";
@@ -11,7 +14,13 @@ import { comparisonTable, describeRun, growthTable, type Result, referenceTable 
 import { UPLOAD_WORKLOADS } from "./uploads.ts";
 import { type Limits, runWorkload, type Workload } from "./workload.ts";
 
-const WORKLOADS = [...STOCK_WORKLOADS, ...SSH_WORKLOADS, ...UPLOAD_WORKLOADS, ...GROWTH_WORKLOADS];
+const WORKLOADS = [
+  ...moduleWorkloads(undefined),
+  ...STOCK_WORKLOADS,
+  ...SSH_WORKLOADS,
+  ...UPLOAD_WORKLOADS,
+  ...GROWTH_WORKLOADS,
+];
 /** Each contender, and its name in scripts/tools.mjs if it must be installed. */
 const TOOLS: Record<string, string | undefined> = {
   stemform: undefined,
@@ -21,8 +30,9 @@ const TOOLS: Record<string, string | undefined> = {
   ansible: "ansible-playbook",
 };
 
-const USAGE = `Usage: npm run bench -- [--only=A,B] [--tools=A,B] [--rounds=3] [--budget=15]
-  --only    Workloads; "aws", "upload" and "growth" choose their groups: ${WORKLOADS.map(({ name }) => name).join(", ")}
+const USAGE = `Usage: npm run bench -- [--only=A,B | --project=DIR] [--tools=A,B] [--rounds=3] [--budget=15]
+  --only    Workloads; "modules", "aws", "upload" and "growth" choose their groups: ${WORKLOADS.map(({ name }) => name).join(", ")}
+  --project Plan a copy of this folder instead, with no state, and with moto for AWS
   --tools   ${Object.keys(TOOLS).join(", ")}
   --rounds  Runs of each workload under each tool
   --budget  Seconds after which a tool gets no further run of a workload`;
@@ -46,9 +56,9 @@ function workloadsNamed(word: string): Workload[] {
 
 function readOptions(): Limits & { workloads: Workload[] } {
   const text = { type: "string" } as const;
-  let given: { only?: string; tools?: string; rounds?: string; budget?: string };
+  let given: { only?: string; project?: string; tools?: string; rounds?: string; budget?: string };
   try {
-    given = parseArgs({ options: { only: text, tools: text, rounds: text, budget: text } }).values;
+    given = parseArgs({ options: { only: text, project: text, tools: text, rounds: text, budget: text } }).values;
   } catch (error) {
     refuse((error as Error).message);
   }
@@ -56,7 +66,11 @@ function readOptions(): Limits & { workloads: Workload[] } {
   if (!(rounds >= 1 && budget > 0)) refuse("--rounds and --budget take positive numbers.");
   const tools = given.tools?.split(",") ?? Object.keys(TOOLS);
   for (const name of tools) if (!Object.hasOwn(TOOLS, name)) refuse(`There is no tool "${name}".`);
-  const workloads = given.only?.split(",").flatMap(workloadsNamed) ?? WORKLOADS;
+  // npm runs a script in the package's folder, and says where it was called.
+  const folder = given.project && resolve(process.env.INIT_CWD ?? "", given.project);
+  if (folder && !existsSync(folder)) refuse(`There is no folder ${folder}.`);
+  if (folder && given.only) refuse("Give --only or --project, not both.");
+  const workloads = folder ? moduleWorkloads(folder) : (given.only?.split(",").flatMap(workloadsNamed) ?? WORKLOADS);
   return {
     rounds,
     budget,

@@ -42,9 +42,17 @@ export class Project {
     return this.exec(...programOf(engine), ...args, "-no-color", "-input=false");
   }
 
+  runInit(engine: Engine): Promise<Measurement> {
+    return this.run(engine, "init", `-plugin-dir=${tool("plugins") ?? join(this.dir, ".home")}`);
+  }
+
   async init(engine: Engine): Promise<this> {
-    await this.run(engine, "init", `-plugin-dir=${tool("plugins") ?? join(this.dir, ".home")}`);
+    await this.runInit(engine);
     return this;
+  }
+
+  setEnvironment(variables: Environment): void {
+    Object.assign(this.#environment, variables);
   }
 
   read(name: string): string {

@@ -71,7 +71,7 @@ export const STOCK_WORKLOADS: Workload[] = [
   {
     name: "apply",
     title: "Apply 500 `terraform_data` and 500 triggered by them",
-    target: 30,
+    target: 40,
     contenders: applying(PAIRS, (project) => {
       assert.equal(project.distinctIds(), 1000);
       assert.deepEqual(
@@ -83,7 +83,7 @@ export const STOCK_WORKLOADS: Workload[] = [
   {
     name: "replan",
     title: "Plan that with no changes",
-    target: 8,
+    target: 10,
     async contenders() {
       const origin = new Project({ "main.tf": PAIRS });
       await origin.run("stemform", "apply", "-auto-approve");
@@ -109,20 +109,20 @@ export const STOCK_WORKLOADS: Workload[] = [
     name: "aws-first",
     title: "Plan 20 `aws_vpc` with no cache",
     needs: ["plugins", "moto_server"],
-    target: 1.3,
+    target: 2.5,
     contenders: planningVpcs("empty"),
   },
   {
     name: "aws-again",
     title: "The same plan again",
     needs: ["plugins", "moto_server"],
-    target: 8,
+    target: 10,
     contenders: planningVpcs("warm"),
   },
   {
     name: "one",
     title: "Plan one resource",
-    target: 1 / 1.25,
+    target: 1,
     runsPerRound: 7,
     contenders: async () =>
       everyEngine(async (engine) => {

@@ -34,6 +34,8 @@ test("a schema is asked for once per package and environment", async () => {
   expect(await run({ env: { OLDPWD: "/elsewhere" } })).toMatchObject({ types: ["fake_thing"], calls: [] });
   expect((await run({ fingerprint: "two" })).calls).toContain("schema");
   expect((await run({ env: { FAKE_EXTRA_TYPE: "fake_beta" } })).types).toEqual(["fake_beta", "fake_thing"]);
+  expect((await run({ env: { GITHUB_RUN_ID: "1" } })).calls).not.toEqual([]);
+  expect((await run({ env: { GITHUB_RUN_ID: "2" } })).calls).toEqual([]);
 });
 
 test("a plugin that needs to be asked for its schema is asked in every process", async () => {

@@ -10,6 +10,18 @@ import { CacheStore, digest } from "./store.ts";
 const INCIDENTAL =
   /^(_|PWD|OLDPWD|SHLVL|LINES|COLUMNS|WINDOWID|GPG_TTY|SSH_(TTY|CLIENT|CONNECTION)|TMUX.*|TERM.*|ITERM_.*|XDG_SESSION_.*|npm_.*|TF_VAR_.*|TF_CLI_ARGS.*|STEMFORM_.*)$/;
 
+/** What CI systems set anew for each build. A plugin may care whether one is set, as for a job's token, and no more. */
+const PER_BUILD = new RegExp(
+  `^(${[
+    "HOSTNAME|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID",
+    "BUILD_.*|JOB_.*|RUN_.*_URL|EXECUTOR_NUMBER|NODE_NAME|STAGE_NAME|BRANCH_NAME|CHANGE_.*|GIT_(COMMIT|BRANCH|PREVIOUS_.*)",
+    "(JENKINS|HUDSON)_.*COOKIE",
+    "GITHUB_(RUN_.*|SHA|REF.*|(HEAD|BASE)_REF|JOB|.*ACTOR.*|ACTION.*|EVENT_.*|WORKFLOW.*|ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)",
+    "RUNNER_.*|ACTIONS_.*|CI_.*|GITLAB_USER_.*|CIRCLE_.*|BUILDKITE_.*|BITBUCKET_(BUILD_NUMBER|COMMIT|BRANCH|.*_UUID)",
+    "CODEBUILD_.*|AGENT_(ID|NAME|MACHINENAME)|SYSTEM_(JOB.*|STAGE.*|PHASE.*|TASK.*|PLANID|TIMELINEID|PIPELINESTARTTIME)",
+  ].join("|")})$`,
+);
+
 const HEADER_BYTES = 5;
 
 /**
@@ -26,7 +38,7 @@ export class PluginMemory {
     const { environment } = launch;
     const variables = Object.entries(environment)
       .filter(([name, value]) => value !== undefined && !INCIDENTAL.test(name))
-      .map(([name, value]) => `${name}=${value}`);
+      .map(([name, value]) => (PER_BUILD.test(name) ? name : `${name}=${value}`));
     this.#key = digest([fingerprint, ...variables.sort()]);
     this.#launch = launch;
     this.#schemas = new CacheStore(environment, "schemas", 32);
