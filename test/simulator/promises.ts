@@ -109,7 +109,13 @@ export class Promises {
   /** What it returns is called once the act has begun. */
   starting(act: Act): () => void {
     const { situation } = this;
-    for (const host of this.knownDown) if (isUp(situation, host)) this.mended.add(host);
+    // Without a gate, nothing shows that a service whose runs have all succeeded is not up.
+    const seemsMended = (box: Box): boolean =>
+      !hasGate(situation.config) &&
+      box.alive &&
+      [...box.had].every((name) => ["up", "sick"].includes(box.services.get(name)?.state ?? ""));
+    for (const host of this.knownDown)
+      if (isUp(situation, host) || situation.world.of(host).some(seemsMended)) this.mended.add(host);
     if (act.kind === "list") this.listUpdated = true;
     if (act.kind === "create") {
       this.touched.add(act.member);
@@ -245,7 +251,11 @@ export class Promises {
     if (!this.intact.has(box) || isWanted(situation, box) || !box.alive || rolledState(box) === "crashed") return;
     const gated = hasGate(config) && !isPartial(situation);
     // A member that fails its gate while another passes is down, as far as anyone can tell.
-    const seemsDown = world.inDoubt.has(box.member) || (this.suspect.has(box.member) && this.passed.size > 0);
+    // So is one that has never passed it.
+    const seemsDown =
+      (gated && !box.vouched) ||
+      world.inDoubt.has(box.member) ||
+      (this.suspect.has(box.member) && this.passed.size > 0);
     if (config.rollout && this.isLeaving(box) && !isPartial(situation) && !seemsDown) {
       const hasJoined = (each: Box): boolean => (gated ? each.vouched : each.had.has(ROLLED));
       const waiting = this.joiners().filter((host) => !world.of(host).some(hasJoined));

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FOUND } from "./found.ts";
+import { FOUND, FOUND_WITH_HOOKS } from "./found.ts";
 import { generate } from "./generate.ts";
 import { play } from "./play.ts";
 import { simulate, story, summary } from "./report.ts";
@@ -31,13 +31,13 @@ test.for([
   },
 );
 
-test.each(Object.entries(FOUND))(
-  "the rare histories of seed %s keep every promise",
-  { timeout: 180_000 },
-  async (seed, numbers) => {
-    for (const number of numbers) {
-      const { violations } = await play(generate(Number(seed), number));
-      expect(violations, `node scripts/simulate.mjs --seed=${seed} --history=${number}`).toEqual([]);
-    }
-  },
-);
+test.for([
+  ...Object.entries(FOUND).map(([seed, numbers]) => ({ seed, numbers, dayTwo: false })),
+  ...Object.entries(FOUND_WITH_HOOKS).map(([seed, numbers]) => ({ seed, numbers, dayTwo: true })),
+])("the rare histories of seed $seed keep every promise", { timeout: 180_000 }, async ({ seed, numbers, dayTwo }) => {
+  for (const number of numbers) {
+    const { violations } = await play(generate(Number(seed), number, dayTwo));
+    const command = `node scripts/simulate.mjs --seed=${seed} --history=${number}${dayTwo ? " --day-two" : ""}`;
+    expect(violations, command).toEqual([]);
+  }
+});

@@ -73,9 +73,12 @@ export class UndoOrder {
       this.unfollowed.push([operation, record]);
       // What is replaced is back soon, and must not hold up a member whose undo comes later by design.
       const mayYield = isLate(undo) || isPaced(operation) || !undo.certain;
-      for (const name of record.afterBlocks.map((label) => dependencyName(change.address, label))) {
+      for (const label of record.afterBlocks) {
+        const name = dependencyName(change.address, label);
+        // A member that read one instance of a block does not hold up the end of another, which may have to go first.
+        const needsAll = !isPaced(operation) || (record.neededBlocks?.includes(label) ?? true);
         (mayYield ? yielding : firm).first(name, operation);
-        if (mayYield && undo.certain) lasting.first(name, operation);
+        if (mayYield && undo.certain && needsAll) lasting.first(name, operation);
         amongUndos.first(name, operation);
       }
       for (const name of ownNames(change.address)) amongUndos.following(name, operation);

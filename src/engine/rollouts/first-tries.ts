@@ -10,7 +10,7 @@ import { evaluateCheck } from "../verify/spec.ts";
 import type { Batched } from "./batches.ts";
 import type { Finding, LastOnes } from "./health.ts";
 import { hasOtherKey } from "./late-shifts.ts";
-import { needsBatch, type Rollout, type RolloutMember } from "./model.ts";
+import { type MemberRecord, needsBatch, type Rollout, type RolloutMember } from "./model.ts";
 import { recordedAttempts } from "./recorded-gates.ts";
 
 /** A member that hangs for this long is taken to be down. */
@@ -94,9 +94,11 @@ async function configuredAttempt(
 
 /** False only if the member has a host of its own on record, and nothing answers there. */
 async function answers({ session, hosts }: CheckSetting, before: Evaluator, member: RolloutMember): Promise<boolean> {
-  const own = member.records.find(
-    ({ record: { host, member: recorded } }) => host?.type === "ssh" && hostAddress(host) === recorded?.host,
-  );
+  // Of an old machine and a successor that failed, the old one says whether a member that leaves is up.
+  const hasFailed = ({ record }: MemberRecord): number => Number(member.role === "leaving" && record.status !== "done");
+  const own = member.records
+    .toSorted((left, right) => hasFailed(left) - hasFailed(right))
+    .find(({ record: { host, member: recorded } }) => host?.type === "ssh" && hostAddress(host) === recorded?.host);
   if (!own?.record.host) return true;
   const { address, record } = own;
   const connection = await recordedConnection(before, session.secrets, address, record, own.record.host);

@@ -28,7 +28,7 @@ export class Health {
   readonly blocking: readonly RolloutMember[];
   private readonly nobodyPasses: boolean;
   private readonly anyIsBroken: boolean;
-  /** There are members that stay, and each has runs. */
+  /** The members that stay have runs, or else those that join, and some run has succeeded. */
   private readonly allHaveRuns: boolean;
   /** How many runs the most complete member in service lacks. */
   private readonly fewestLacking: number;
@@ -50,11 +50,16 @@ export class Health {
     const hasGates = findings !== undefined && rollout.gates.length > 0;
     this.nobodyPasses = hasGates && !asked.includes("passed") && (asked.length > 0 || !rollout.paceNew);
     // A member that leaves may still count the others by an older list, and so pass where they cannot.
-    this.blind = this.nobodyPasses || (hasGates && askedStaying.length > 1 && !askedStaying.includes("passed"));
+    const lost = staying.filter((member) => member.lost).length;
+    this.blind =
+      this.nobodyPasses || (hasGates && askedStaying.length > (lost > 0 ? 0 : 1) && !askedStaying.includes("passed"));
+    const wanted = rollout.members.filter(({ role }) => role !== "leaving");
     this.allHaveRuns =
-      staying.length > 0 &&
-      staying.every(({ runs }) => runs.length > 0) &&
-      this.fewestLacking < Number.POSITIVE_INFINITY;
+      wanted.length > 0 &&
+      (staying.length > 0 ? staying : wanted).every(({ runs }) => runs.length > 0) &&
+      (staying.length > 0 ? staying : rollout.members).some(({ records }) =>
+        records.some(({ record }) => everSucceeded(record)),
+      );
     this.blocking = rollout.members.filter(
       (member) =>
         !isChanged(member) &&
@@ -122,7 +127,8 @@ export class Health {
     const rolled = rolledRecords(member);
     if (member.role !== "staying") return member.role === "joining";
     const neverRan = ({ record }: MemberRecord): boolean => !record.member?.succeeds && !everSucceeded(record);
-    return rolled.length > 0 && (rolled.every(neverRan) || rolled.every(neverPassed));
+    if (rolled.length === 0) return member.records.length > 0 && member.records.every(neverRan);
+    return rolled.every(neverRan) || rolled.every(neverPassed);
   }
 
   /** Whether it is changed even while another member that needs no change is down. */

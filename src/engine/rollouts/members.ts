@@ -110,7 +110,7 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     role,
     rebuilt: role !== "leaving" && (downtime.rebuilt || takesKey),
     afterGate,
-    lost: isVanished || onMachine.some(isResumed),
+    lost: (isVanished && !(role === "leaving" && hasOldMachine)) || onMachine.some(isResumed),
     singledOut: role === "leaving" || changes.some((change) => isRequested(change, plan.options)),
     rekeyed:
       takesKey ||

@@ -4,7 +4,7 @@ import { append, memo } from "../model/maps.ts";
 import type { Operation, OperationGraph, Task } from "../order/operations.ts";
 import { isPaced } from "../order/pacing.ts";
 import type { Batched } from "./batches.ts";
-import { type Batch, changesOf, type Rollout, type RolloutMember, type Turn, type Visit } from "./model.ts";
+import { type Batch, changesOf, needsBatch, type Rollout, type RolloutMember, type Turn, type Visit } from "./model.ts";
 import { newcomersIn } from "./moments.ts";
 import { isCreation, nodeOf, runOf } from "./operation-kinds.ts";
 import { changesLists, isRepeatable, type PeerLists } from "./peer-lists.ts";
@@ -49,7 +49,7 @@ export class Repeats {
       const operations = this.repeatRuns(member, stale);
       return operations.length > 0 ? [{ member, kind: "repeating", pass: 0, operations }] : [];
     });
-    const possible = new Set(batches.length > 1 ? this.peers.possibleReaders : []);
+    const possible = new Set(rollout.members.filter(needsBatch).length > 1 ? this.peers.possibleReaders : []);
     const repeated = [
       ...visits.flatMap(({ operations }) => operations),
       ...rollout.members.flatMap((member) =>

@@ -67,7 +67,12 @@ export class Sequences {
       const next = graph.add(`batch ${index + 1} of ${rollout.name}`, { kind: "batch" });
       const groupChecks = isGroupChecked(batched, index) ? this.checkGroup(rollout, turns, false) : [];
       const ready = groupChecks.length > 0 ? graph.join(`${next.label} due`) : next;
-      const rechecks = this.tries.add(membersOf(batches[index - 2]), "previous", start, over);
+      const rechecks = this.tries.add(
+        [...membersOf(batches[index - 2]), ...(guarded >= 0 && index === guarded + 1 ? newcomers : [])],
+        "previous",
+        start,
+        over,
+      );
       if (index === guarded) {
         const guards = this.tries.guards(health.blocking, start, over, ahead);
         const returns = owing.map((member) => {
@@ -195,12 +200,14 @@ export class Sequences {
     return { member, kind, changes, gates: tried, operations: [...operations, ...standIns] };
   }
 
-  /** Members that may still be serving take turns, with no gate between them, since none could pass. */
+  /** Members that may still be serving, and those that join one by one, take turns, with no gate between them, since none could pass. */
   private mendTogether({ rollout, health }: Batched, { visits }: Batch, index: number): void {
     const { graph } = this;
     const size = batchSizes(rollout)(index, false);
-    const doubtful = visits.filter(({ member }) => !health.isCertainlyDown(member));
-    const turns = [visits.filter(({ member }) => health.isCertainlyDown(member))];
+    const goesAtOnce = ({ member }: Visit): boolean =>
+      health.isCertainlyDown(member) && !(rollout.paceNew && health.isNew(member));
+    const doubtful = visits.filter((visit) => !goesAtOnce(visit));
+    const turns = [visits.filter(goesAtOnce)];
     for (let at = 0; at < doubtful.length; at += size) turns.push(doubtful.slice(at, at + size));
     const isMend = (member: RolloutMember, operation: Operation): boolean =>
       !member.gates.includes(operation) && !member.late.has(operation) && !member.afterGate.has(operation);

@@ -40,6 +40,8 @@ export class UndoPlanner {
   private readonly namedHosts = new Set<string | undefined>();
   /** The own hosts of the runs that are due. */
   private readonly dueHosts = new Set<string>();
+  /** The names of the members that have a run due. */
+  private readonly dueMembers = new Set<string>();
 
   constructor(
     private readonly planning: Planning,
@@ -66,8 +68,9 @@ export class UndoPlanner {
   plan(chosen: (instance: StoredInstance) => boolean): void {
     const { deferrals, draft } = this.planning;
     for (const { action, address } of draft.runs) {
-      const host = action === "no-op" ? undefined : draft.members.get(formatInstance(address))?.host;
-      if (host !== undefined) this.dueHosts.add(host);
+      const member = action === "no-op" ? undefined : draft.members.get(formatInstance(address));
+      if (member) this.dueMembers.add(member.name);
+      if (member?.host !== undefined) this.dueHosts.add(member.host);
     }
     this.findStillServing();
     for (const [index, change] of draft.runs.entries()) draft.runs[index] = this.withUndo(change);
@@ -138,11 +141,13 @@ export class UndoPlanner {
     // However narrow the plan, a machine is not deleted with its runs still on it, and no undo is left to follow a run.
     const isUnwanted = deposed !== undefined || !declared || this.blocks.has(label);
     const isMadeAgain = fate === "gone" && draft.changes.get(found.machine ?? "")?.action === "create";
+    // A block that is gone may have been renamed, and its undo on a control host would then undo the new run.
+    const precedes = undo.precedesRuns || (!declared && fate === "stays" && this.dueMembers.has(undo.member.name));
     const isForced =
       (onDeposed
         ? this.losesDeposed(found)
         : (fate === "deleted" || fate === "forgotten" || isMadeAgain) && this.goesWithMachine(found)) ||
-      (undo.precedesRuns && isUnwanted && isCovered({ targets: [], excludes: options.excludes }, address));
+      (precedes && isUnwanted && isCovered({ targets: [], excludes: options.excludes }, address));
     // The block may have been renamed, and then its member would be left with neither the old run nor the new.
     const isExcluded =
       this.isMachineExcluded(member) ||
