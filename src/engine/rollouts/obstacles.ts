@@ -10,6 +10,7 @@ import type { Operation, OperationGraph } from "../order/operations.ts";
 import type { Work } from "../order/work.ts";
 import type { Batched } from "./batches.ts";
 import type { Batch, Rollout, Visit } from "./model.ts";
+import { runOf } from "./operation-kinds.ts";
 import type { Sequences } from "./sequence.ts";
 import { batchSizes } from "./settings.ts";
 
@@ -93,8 +94,9 @@ export function checkDownFirst(
   { rollout, health, batches }: Batched,
   diagnostics: Diagnostics,
 ): void {
-  const isDown = ({ kind, member }: Visit): boolean =>
-    (kind === "broken" || kind === "down") && (member.lost || health.fails(member));
+  const mends = (operation: Operation): boolean => runOf(operation)?.reason?.kind === "failed";
+  const isDown = ({ kind, member, operations }: Visit): boolean =>
+    (kind === "broken" || kind === "down") && (member.lost || health.fails(member) || operations.some(mends));
   const sizeOf = batchSizes(rollout);
   let waiting = batches.flatMap(({ visits }) => visits).filter(isDown);
   for (const [index, { visits }] of batches.entries()) {
