@@ -115,7 +115,7 @@ export interface RecordedMember {
   readonly pacedWith?: string | undefined;
   /** The run's block or its machine has a rollout. */
   readonly rolled?: boolean | undefined;
-  /** It takes over from a run that was in effect under a rollout, so its member is not new even if it fails. */
+  /** It takes over from a run that was in effect, so a rollout does not take its member for new even if it fails. */
   readonly succeeds?: boolean | undefined;
   /** For a rolled run: the other instances that are paced with its member. */
   readonly owns?: readonly string[] | undefined;

@@ -2,7 +2,7 @@ import { formatInstance } from "../../addresses/address.ts";
 import type { Operation } from "../order/operations.ts";
 import { everSucceeded } from "../runs/run-value.ts";
 import { owesAfter } from "./member-hooks.ts";
-import { isChanged, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
+import { isChanged, isUnfinished, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
 import { runOf } from "./operation-kinds.ts";
 
 /** How a member answered before the rollout. A member that could not be asked has no finding. */
@@ -28,6 +28,7 @@ export class Health {
   readonly blocking: readonly RolloutMember[];
   private readonly nobodyPasses: boolean;
   private readonly anyIsBroken: boolean;
+  private readonly anyHasRolledRun: boolean;
   /** The members that stay have runs, or else those that join, and some run has succeeded. */
   private readonly allHaveRuns: boolean;
   /** How many runs the most complete member in service lacks. */
@@ -44,6 +45,7 @@ export class Health {
       .filter(({ role, records }) => role === "staying" && records.some(({ record }) => everSucceeded(record)))
       .reduce((least, { lacking }) => Math.min(least, lacking), Number.POSITIVE_INFINITY);
     const staying = rollout.members.filter(({ role }) => role === "staying");
+    this.anyHasRolledRun = staying.some((member) => rolledRecords(member).length > 0);
     const answersOf = (members: readonly RolloutMember[]): Finding[] =>
       members.flatMap(({ id }) => findings?.get(id) ?? []);
     const [asked, askedStaying] = [answersOf(rollout.members), answersOf(staying)];
@@ -147,7 +149,8 @@ export class Health {
   /** It lacks a run that others have, as after a kill between its replacement and its runs. */
   private isHalfMade({ role, lacking, records }: RolloutMember): boolean {
     if (role === "leaving") return records.length === 0 && this.allHaveRuns;
-    return role === "staying" && lacking > Math.max(0, this.fewestLacking);
+    const lacksRolledRun = this.anyHasRolledRun && !records.some(({ record }) => record.member?.rolled);
+    return role === "staying" && (lacksRolledRun || lacking > Math.max(0, this.fewestLacking));
   }
 
   /** Its gate failed in an earlier apply, and has not passed since. */
@@ -197,10 +200,6 @@ function tellingRecords({ role, records }: RolloutMember): readonly MemberRecord
 
 function neverPassed({ record }: MemberRecord): boolean {
   return record.failedGate !== undefined && !record.gates;
-}
-
-function isUnfinished({ record, tainted }: MemberRecord): boolean {
-  return tainted || record.status !== "done";
 }
 
 /** A record names a gate without the keys of its modules. */

@@ -13,6 +13,7 @@ import { isReplacedNow, keptHooksOf } from "./member-hooks.ts";
 import type { MemberRecord, Rollout, RolloutMember } from "./model.ts";
 import {
   executes,
+  hasMoved,
   isChange,
   isCreation,
   isFirstRun,
@@ -212,9 +213,4 @@ function isTakenOver(operation: Operation, undos: readonly Operation[], vacated:
   const run = runOf(operation);
   if (run && vacated.has(formatInstance(run.address))) return true;
   return run?.undo !== undefined && !undos.some(({ task }) => task.kind === "undo" && task.change === run);
-}
-
-function hasMoved(operation: Operation): boolean {
-  const run = runOf(operation);
-  return run?.previousAddress !== undefined && run.previousAddress.key !== run.address.key;
 }

@@ -47,6 +47,10 @@ export interface MemberRecord {
   readonly deposed: boolean;
 }
 
+export function isUnfinished({ record, tainted }: MemberRecord): boolean {
+  return tainted || record.status !== "done";
+}
+
 /** What is on record of a member's hooks before the apply. */
 export interface KeptHooks extends RecordedHooks {
   /** The `before` of old machines that an earlier apply has replaced, and not yet taken away. */

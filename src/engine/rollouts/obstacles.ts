@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic } from "../../addresses/address.ts";
+import { compareInstances, formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import { shortestPath } from "../../config/graph/components.ts";
 import type { BlockNode } from "../../config/graph/model.ts";
 import { type Diagnostic, type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
@@ -9,8 +9,8 @@ import { describeChain } from "../order/acyclic.ts";
 import type { Operation, OperationGraph } from "../order/operations.ts";
 import type { Work } from "../order/work.ts";
 import type { Batched } from "./batches.ts";
-import type { Batch, Rollout, Visit } from "./model.ts";
-import { runOf } from "./operation-kinds.ts";
+import { type Batch, isUnfinished, type Rollout, type RolloutMember, type Visit } from "./model.ts";
+import { isFirstRun, runOf } from "./operation-kinds.ts";
 import type { Sequences } from "./sequence.ts";
 import { batchSizes } from "./settings.ts";
 
@@ -94,9 +94,9 @@ export function checkDownFirst(
   { rollout, health, batches }: Batched,
   diagnostics: Diagnostics,
 ): void {
-  const mends = (operation: Operation): boolean => runOf(operation)?.reason?.kind === "failed";
   const isDown = ({ kind, member, operations }: Visit): boolean =>
-    (kind === "broken" || kind === "down") && (member.lost || health.fails(member) || operations.some(mends));
+    (kind === "broken" || kind === "down") &&
+    (member.lost || health.fails(member) || operations.some((operation) => mends(member, operation)));
   const sizeOf = batchSizes(rollout);
   let waiting = batches.flatMap(({ visits }) => visits).filter(isDown);
   for (const [index, { visits }] of batches.entries()) {
@@ -118,6 +118,15 @@ export function checkDownFirst(
     diagnostics.push(error(`The rollout of ${rollout.name} cannot be paced`, detail, rollout.range));
     return;
   }
+}
+
+/** It repeats a run that did not finish, or is the rollout's own run that had to wait for such a one. */
+function mends({ memberships, records }: RolloutMember, operation: Operation): boolean {
+  const run = runOf(operation);
+  const isRun = ({ address }: { readonly address: InstanceAddress }): boolean =>
+    run !== undefined && compareInstances(address, run.address) === 0;
+  const unfinished = records.filter(isUnfinished);
+  return unfinished.some(isRun) || (unfinished.length > 0 && isFirstRun(operation) && memberships.some(isRun));
 }
 
 /** An old machine that waits for its successor goes on serving, unless something that it uses is deleted. */

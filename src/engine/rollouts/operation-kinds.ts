@@ -60,3 +60,9 @@ export function isRequested({ task }: Operation, { replace }: PlanOptions): bool
 export function refersTo({ task }: Operation, { task: other }: Operation): boolean {
   return "block" in task && "block" in other && upstreamBlocks(task.block.node).has(other.block.node);
 }
+
+/** A run whose record has followed its host from another key. */
+export function hasMoved(operation: Operation): boolean {
+  const run = runOf(operation);
+  return run?.previousAddress !== undefined && run.previousAddress.key !== run.address.key;
+}

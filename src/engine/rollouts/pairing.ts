@@ -4,6 +4,7 @@ import { memo } from "../model/maps.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 import type { UndoWork, Work } from "../order/work.ts";
+import { hasMoved } from "./operation-kinds.ts";
 
 /** What a member is before the apply, or what it is after: its name, its own hosts and the work on it. */
 export interface Side {
@@ -135,7 +136,13 @@ export class Pairing {
         .map((operation) => this.successorOf(operation))
         .find((pair) => pair !== undefined);
       const [host = side.name] = side.hosts;
-      join(side, unlessShifted(side, successor) ?? memo(leaving, host, () => ({ former: [], present: [] })));
+      // A member that has brought a record along from another key is another host.
+      const isStranger = side.hosts.size > 0 && successor && operationsOf(successor).some(hasMoved);
+      join(
+        side,
+        (isStranger ? undefined : unlessShifted(side, successor)) ??
+          memo(leaving, host, () => ({ former: [], present: [] })),
+      );
     }
   }
 

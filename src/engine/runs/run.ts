@@ -373,9 +373,5 @@ export class Run {
 }
 
 function isSuccessor({ change: { undo, before }, member }: DueRun): boolean {
-  return (
-    undo?.member.rolled === true &&
-    undo.member.name === member.name &&
-    (before.kind !== "null" || undo.member.succeeds === true)
-  );
+  return undo?.member.name === member.name && (before.kind !== "null" || undo.member.succeeds === true);
 }

@@ -53,7 +53,12 @@ class Attempt implements Episode {
       else if (host.busy > 0) player.violate(`the ${kind} for ${box.id} is on ${via}, which is being changed`);
       return;
     }
-    const rival = others.find((other) => hasJoined(other) || (kind === "run" && founders.has(other)));
+    // A founder that never passed has no members, and gives way if it is being replaced or removed.
+    const isWanted = ({ member, image }: Box) =>
+      this.config?.members.includes(member) && image === `${this.config.image}`;
+    const rival = others.find(
+      (other) => hasJoined(other) || (kind === "run" && founders.has(other) && isWanted(other)),
+    );
     if (rival) player.violate(`${box.id} ${kind === "run" ? "founds a group" : "removes itself"} beside ${rival.id}`);
     else if (kind === "run" && player.hasFormed) player.violate(`${box.id} founds the group a second time`);
     if (kind === "run") founders.add(box);
