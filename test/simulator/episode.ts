@@ -143,7 +143,7 @@ export class Apply implements Episode {
     this.gateFailed ||= !passed;
     (passed ? promises.passed : promises.suspect).add(box.member);
     if (!passed && promises.touched.has(box.member)) promises.failed.add(box.member);
-    for (const fault of passed && promises.batches > 0 && this.rolled.delete(box) ? this.faults : []) {
+    for (const fault of passed && this.rolled.delete(box) && promises.batches > 0 ? this.faults : []) {
       if (fault.kind !== "late" || nth(config.members, fault.member).host !== box.member) continue;
       this.dying.set(box, { batch: promises.batches + fault.delay, delay: fault.delay });
     }

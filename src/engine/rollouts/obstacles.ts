@@ -96,7 +96,9 @@ export function checkDownFirst(
 ): void {
   const isDown = ({ kind, member, operations }: Visit): boolean =>
     (kind === "broken" || kind === "down") &&
-    (member.lost || health.fails(member) || operations.some((operation) => mends(member, operation)));
+    (member.lost ||
+      health.fails(member) ||
+      (!health.isNew(member) && operations.some((operation) => mends(member, operation))));
   const sizeOf = batchSizes(rollout);
   let waiting = batches.flatMap(({ visits }) => visits).filter(isDown);
   for (const [index, { visits }] of batches.entries()) {

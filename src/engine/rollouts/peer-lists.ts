@@ -119,15 +119,16 @@ class PeerListFinder {
     const { rollout } = this;
     const { members } = rollout;
     const needed = blocksNeededBy(members.flatMap((member) => [...changesOf(member), ...member.gates]));
-    const oldOnesServe = members.every(
-      (each) => each.role !== "staying" || !hasNewValues(each) || each.late.size > 0 || this.isDown(each),
-    );
+    const keepsServing = (each: RolloutMember): boolean =>
+      each.role !== "staying" || !hasNewValues(each) || each.late.size > 0 || this.isDown(each);
+    const interrupted = new Set<PacedMember>(members.filter((each) => !keepsServing(each)));
     const mayWait = members.every((member) => member.role !== "joining" && !this.isDown(member));
     const isPeerList = (operation: Operation, node: BlockNode): boolean => {
       const awaited = this.awaited.by(operation);
       if (awaited.some((member) => member.rollout !== rollout)) return false;
       if (rollout.hasHooks) return this.listed.by(operation).length >= Math.max(1, Math.min(2, this.size));
-      return needed.has(node) ? awaited.length > Number(mayWait) : awaited.length > 1 && !oldOnesServe;
+      if (needed.has(node)) return awaited.length > Number(mayWait);
+      return awaited.length > 1 && awaited.some((member) => interrupted.has(member));
     };
     const ofMembers = new Set(all.filter(({ pacing }) => pacing?.member.rollout === rollout).map(nodeOf));
     // A list cannot be updated sooner than something that it needs and that waits for the whole group.
