@@ -124,7 +124,7 @@ function connectedGroups(memberships: ReadonlyMap<Pair, readonly Membership[]>):
 
 /**
  * A member may leave with no rolled block naming it, as when that block is renamed in the same change. It joins the
- * one group that has other instances of its machine's resource, or other runs or undos of its block. Failing that, one that was
+ * one group that has other instances of its machine's resource, or other undos of its block. Failing that, one that was
  * under a rollout joins a group that has runs due, which may turn out to be on its host, or else the only group, if it
  * has a `before` on record. By the group's index.
  */
@@ -144,9 +144,7 @@ function adoptLeaving(
     ]
       .filter((machine) => machine !== undefined)
       .flatMap((machine) => [formatBlock(machine), formatStatic(machine)]),
-    ...operationsOf(pair).flatMap(({ task }) =>
-      task.kind === "undo" || task.kind === "run" ? formatBlock(task.change.address) : [],
-    ),
+    ...operationsOf(pair).flatMap(blockLinksOf),
   ];
   const groupsAt = new Map<string, Set<number>>();
   for (const [index, pairs] of groups.entries()) {
@@ -172,6 +170,14 @@ function adoptLeaving(
     if (index !== undefined) append(adopted, index, pair);
   }
   return adopted;
+}
+
+/** A host that a shift has left without a machine is linked to the runs that its block still has. */
+function blockLinksOf({ task }: Operation): string[] {
+  if (task.kind !== "undo" && task.kind !== "run") return [];
+  const block = formatBlock(task.change.address);
+  if (task.kind === "run") return [`runs of ${block}`];
+  return task.change.reason?.kind === "host-gone" ? [block, `runs of ${block}`] : [block];
 }
 
 function memberOf(
