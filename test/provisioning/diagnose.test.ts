@@ -63,7 +63,7 @@ describe.concurrent("diagnose on this machine", () => {
   }`;
 
   test("its own failure or timeout changes nothing", async () => {
-    const site = new Site(failing('command = "echo partly; sleep 60"\ntimeout = "2s"', "on_failure = continue"));
+    const site = new Site(failing('command = "echo partly; exec sleep 60"\ntimeout = "2s"', "on_failure = continue"));
     const { stdout, stderr } = await site.apply();
     expect(stdout + stderr).toMatch(
       /Warning: provisioner.step failed[\s\S]*exit status 3[\s\S]*partly\W+diagnose: timed out/,
