@@ -4,15 +4,10 @@ import { impliedValue, typeToJson } from "../values/json-codec.ts";
 import { listType, mapType, type Type } from "../values/type.ts";
 import { typesEqual } from "../values/type-relations.ts";
 import { Fields, ShapeError } from "./fields.ts";
+import { objectJson } from "./object-json.ts";
 
 /** "aws_instance.web.0" or "data.aws_ami.base" */
 const RESOURCE_KEY = /^(data\.)?([^.]+)\.([^.]+)(?:\.(\d+))?$/;
-
-function object(members: Readonly<Record<string, Json | undefined>>): Map<string, Json> {
-  return new Map(
-    Object.entries(members).flatMap(([name, json]): [string, Json][] => (json === undefined ? [] : [[name, json]])),
-  );
-}
 
 /** The state of Terraform 0.7 to 0.11 as version 4. Its objects stay flat until their providers upgrade them. */
 export function fromVersion3(state: Fields): Json {
@@ -22,7 +17,7 @@ export function fromVersion3(state: Fields): Json {
     root?.entries("outputs") ?? [],
     ([name, json]) => [name, output(new Fields(json, "an output"))] as const,
   );
-  return object({
+  return objectJson({
     serial: state.raw("serial"),
     lineage: state.raw("lineage"),
     outputs: new Map(outputs),
@@ -40,7 +35,7 @@ export function fromVersion3(state: Fields): Json {
 
 function output(fields: Fields): Json {
   const value = fields.raw("value") ?? null;
-  return object({
+  return objectJson({
     value,
     type: typeToJson(asCollections(impliedValue(value).type)),
     sensitive: fields.flag("sensitive"),
@@ -65,9 +60,9 @@ function resource(module: string, key: string, fields: Fields): Json {
   // Before Terraform 0.11, it was named without the word "provider", and only if it had an alias.
   const written = fields.text("provider") || (type.split("_", 1)[0] ?? type);
   const instance = (json: Json, deposed?: string): Json =>
-    object({ ...flatObject(new Fields(json, key)), index_key: index && new JsonNumber(index), deposed });
+    objectJson({ ...flatObject(new Fields(json, key)), index_key: index && new JsonNumber(index), deposed });
   const primary = fields.raw("primary");
-  return object({
+  return objectJson({
     module,
     mode: data ? "data" : "managed",
     type,

@@ -69,6 +69,11 @@ export class OperationGraph {
     return join;
   }
 
+  /** All that these operations must wait for, each once. */
+  neededBy(operations: readonly Operation[]): Operation[] {
+    return [...new Set(operations.flatMap(({ after }) => after))].flatMap((id) => this.operations[id] ?? []);
+  }
+
   prefer(operation: Operation, before: Operation, list: Preference["list"] = "after"): void {
     this.preferences.push({ operation, before, list });
   }

@@ -1,15 +1,10 @@
-import {
-  compareInstances,
-  formatBlock,
-  formatInstance,
-  formatStatic,
-  type InstanceAddress,
-} from "../../addresses/address.ts";
+import { formatBlock, formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { type Rolled, type RolloutSite, rolledBy } from "../evaluate/rollout-sites.ts";
+import { machinesFirst } from "../hosts/inventory.ts";
 import { append, memo } from "../model/maps.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
@@ -84,12 +79,8 @@ export function findGroups(evaluator: Evaluator, plan: Plan, work: Work): Group[
       (pair) => memberOf(pair, memberships.get(pair) ?? [], addressOf) ?? [],
     );
     const sites = new Set(members.flatMap((member) => member.memberships.map(({ site }) => site)));
-    return { sites, members: members.sort(inKeyOrder) };
+    return { sites, members: members.sort((left, right) => machinesFirst(left.order, right.order)) };
   });
-}
-
-function inKeyOrder({ order: left }: GroupMember, { order: right }: GroupMember): number {
-  return Number(left.mode === "provisioner") - Number(right.mode === "provisioner") || compareInstances(left, right);
 }
 
 function machineEndedBy({ task }: Operation): string | undefined {
@@ -151,8 +142,10 @@ function adoptLeaving(
     for (const link of pairs.flatMap(linksOf)) memo(groupsAt, link, () => new Set()).add(index);
   }
   const hasBefore = ({ task }: Operation): boolean => {
-    const stored = task.kind === "undo" && priorState.instances.get(formatInstance(task.change.address))?.current;
-    return Boolean(stored && task.kind === "undo" && decodeRun(stored, task.change.address).hooks?.before.length);
+    if (task.kind !== "undo") return false;
+    const { address } = task.change;
+    const stored = priorState.instances.get(formatInstance(address))?.current;
+    return Boolean(stored && decodeRun(stored, address).hooks?.before.length);
   };
   const growing = groups.findIndex((pairs) =>
     pairs.flatMap(operationsOf).some(({ task }) => task.kind === "run" && task.change.action !== "no-op"),

@@ -86,8 +86,7 @@ export class HookOrder {
       if (ends.length === 0) continue;
       const before = this.add(member, "before old");
       // The old machine serves until nothing else keeps it from going.
-      const needs = new Set(ends.flatMap((end) => end.after));
-      for (const needed of [...needs].flatMap((id) => graph.operations[id] ?? [])) graph.preferFirst(before, needed);
+      for (const needed of graph.neededBy(ends)) graph.preferFirst(before, needed);
       before.after.push(start.id);
       if (after) graph.preferFirst(before, after);
       for (const end of ends) end.after.push(before.id);
@@ -133,8 +132,7 @@ export class HookOrder {
   drainLate(): void {
     const { graph } = this;
     for (const [before, changes] of this.drains) {
-      const needs = new Set(changes.flatMap((change) => (change.task.kind === "undo" ? [] : change.after)));
-      for (const needed of [...needs].flatMap((id) => graph.operations[id] ?? []))
+      for (const needed of graph.neededBy(changes.filter(({ task }) => task.kind !== "undo")))
         if (needed.pacing?.member.rollout !== this.batched.rollout) graph.prefer(before, needed);
     }
   }

@@ -6,7 +6,7 @@ import { memberOf, type Owed, type RecordedHooks } from "../../state/run-record.
 import { stringifyJson } from "../../values/json.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import type { RunApplying } from "../runs/applying.ts";
-import { owedAmong } from "./member-hooks.ts";
+import { lateRecordsOf, owedAmong } from "./member-hooks.ts";
 import type { RolloutMember } from "./model.ts";
 
 /** A run's record or a machine, as a place for a member's hooks. */
@@ -44,9 +44,10 @@ export class HookRecords {
   private async change(member: RolloutMember, changeOf: (isChosen: boolean) => Partial<RecordedHooks>): Promise<void> {
     const { recorder } = this.applying;
     const text = (hooks: RecordedHooks | undefined): string => (hooks ? stringifyJson(hooksJson(hooks)) : "");
-    const best = Math.min(...this.holdersOf(member).map(({ rank }) => rank));
+    const holders = this.holdersOf(member);
+    const best = Math.min(...holders.map(({ rank }) => rank));
     // Two holders may be objects of one instance, so each edit builds on the one before it.
-    const written = this.holdersOf(member).map(({ hooks, put, rank }) => {
+    const written = holders.map(({ hooks, put, rank }) => {
       const changed = changedHooks(hooks, changeOf(rank === best));
       return text(changed) === text(hooks) ? undefined : recorder.record([put(changed)]);
     });
@@ -55,7 +56,7 @@ export class HookRecords {
 
   private holdersOf(member: RolloutMember): Holder[] {
     const { plan, recorder, records } = this.applying;
-    const late = new Set([...member.late.keys()].map(({ task }) => task.kind === "undo" && task.change.undo?.record));
+    const late = lateRecordsOf(member);
     const made = member.runs
       .flatMap((address) => records.get(address)?.salt ?? [])
       .filter((salt) => !this.ending.has(salt));

@@ -13,10 +13,9 @@ export function keptHooksOf(
   { priorState }: Plan,
   memberships: readonly Membership[],
   records: readonly MemberRecord[],
-  /** The salts of the records that end with an old machine. */
-  late: ReadonlySet<string>,
-  isReplaced: boolean,
+  changes: Pick<RolloutMember, "late" | "paced">,
 ): KeptHooks {
+  const [late, isReplaced] = [lateRecordsOf(changes), isReplacedNow(changes)];
   const machines = memberships.flatMap(({ address }) =>
     address.mode === "managed" ? (priorState.instances.get(formatInstance(address)) ?? []) : [],
   );
@@ -40,6 +39,11 @@ export function keptHooksOf(
 export function owedAmong(all: readonly (RecordedHooks | undefined)[]): Owed | undefined {
   const owed = all.flatMap((hooks) => hooks?.owed ?? []);
   return owed.includes("unsure") ? "unsure" : owed[0];
+}
+
+/** The salts of the records that end with an old machine. */
+export function lateRecordsOf({ late }: Pick<RolloutMember, "late">): Set<string> {
+  return new Set([...late.keys()].flatMap(({ task }) => (task.kind === "undo" && task.change.undo?.record) || []));
 }
 
 export function isReplacedNow({ paced }: Pick<RolloutMember, "paced">): boolean {

@@ -9,8 +9,8 @@ import { isLate } from "../order/work.ts";
 import { everSucceeded } from "../runs/run-value.ts";
 import { downtimeOf } from "./downtime.ts";
 import type { GroupMember, Membership } from "./groups.ts";
-import { isReplacedNow, keptHooksOf } from "./member-hooks.ts";
-import type { MemberRecord, Rollout, RolloutMember } from "./model.ts";
+import { keptHooksOf } from "./member-hooks.ts";
+import { isUnfinished, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
 import {
   executes,
   hasMoved,
@@ -87,14 +87,11 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
   const takesKey = onMachine.some(
     ({ task }) => task.kind === "write" && task.change.action === "replace" && !ended.has(task.change),
   );
-  const lateRecords = new Set(
-    [...late.keys()].flatMap(({ task }) => (task.kind === "undo" && task.change.undo?.record) || []),
-  );
   const hasOldMachine = [...machines].some((id) => plan.priorState.instances.get(id)?.deposed.size);
   const isLeftOut = ({ address, block, stays }: Membership): boolean => {
     const isPlanned = operations.some(({ task }) => task.kind === "run" && task.block === block);
     const isInEffect = (each: MemberRecord): boolean =>
-      formatInstance(each.address) === formatInstance(address) && each.record.status === "done" && !each.tainted;
+      formatInstance(each.address) === formatInstance(address) && !isUnfinished(each);
     return (
       stays &&
       address.mode === "provisioner" &&
@@ -125,7 +122,7 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
       (isFresh && names.some((name) => setting.incomplete.has(name))),
     memberships,
     records,
-    kept: keptHooksOf(plan, memberships, records, lateRecords, isReplacedNow({ paced })),
+    kept: keptHooksOf(plan, memberships, records, { late, paced }),
     runs: operations.flatMap(({ task }) => (task.kind === "run" ? task.change.address : [])),
     paced,
     inseparable: role === "leaving" ? paced : downtime.inseparable,

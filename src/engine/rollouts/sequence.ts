@@ -228,8 +228,7 @@ export class Sequences {
     const { graph } = this;
     const early = changes.filter((operation) => !member.late.has(operation) && !member.afterGate.has(operation));
     const ends = early.filter(({ task }) => task.kind === "undo" || task.kind === "delete");
-    const needs = early.flatMap((operation) => (ends.includes(operation) ? [] : operation.after));
-    for (const needed of [...new Set(needs)].flatMap((id) => graph.operations[id] ?? [])) {
+    for (const needed of graph.neededBy(early.filter((operation) => !ends.includes(operation)))) {
       if (needed.pacing?.member !== member) for (const end of ends) graph.prefer(end, needed);
     }
   }

@@ -137,7 +137,7 @@ export class Records {
     return stored && amended ? [this.recorder.put(address, RUN_PROVIDER, reencodeRun(stored, amended))] : [];
   }
 
-  /** The current records that were made for the members of these names. */
+  /** The records that were made for the members of these names. */
   ofMembers(names: Iterable<string>): Located[] {
     return [...names].flatMap((name) => [...(this.ofMember.get(name) ?? [])].flatMap((salt) => this.find(salt) ?? []));
   }

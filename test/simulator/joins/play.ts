@@ -1,4 +1,5 @@
 // Plays a history, and judges each join, removal and repair by what the simulated cluster really is.
+import type { Played } from "../histories.ts";
 import { FakeProvider } from "../provider.ts";
 import { Random } from "../random.ts";
 import { type Ending, RoundsEngine } from "../rounds/engine.ts";
@@ -6,12 +7,6 @@ import { Scheduler } from "../scheduler.ts";
 import { FakeTransport } from "../transport.ts";
 import { type Act, type Box, type Episode, World } from "../world.ts";
 import { type Config, filesOf, type History, type Layout, type Trouble } from "./scenario.ts";
-
-export interface Played {
-  violations: string[];
-  log: string[];
-  counts: Record<string, number>;
-}
 
 type Command = Extract<Act, { service: string }>;
 

@@ -1,4 +1,5 @@
 // Plays a history, and judges each act by the scenario, the hosts and the plan that the user saw.
+import type { Played } from "../histories.ts";
 import { FakeProvider } from "../provider.ts";
 import { Random } from "../random.ts";
 import { Scheduler } from "../scheduler.ts";
@@ -6,12 +7,6 @@ import { FakeTransport } from "../transport.ts";
 import { type Act, type Box, type Episode, World } from "../world.ts";
 import { type Ending, type RoundJson, RoundsEngine } from "./engine.ts";
 import { type Config, filesOf, type History, type Layout, type Trouble } from "./scenario.ts";
-
-export interface Played {
-  violations: string[];
-  log: string[];
-  counts: Record<string, number>;
-}
 
 const isUp = (box: Box, name: string): boolean => box.services.get(name)?.state === "up";
 
