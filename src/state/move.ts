@@ -1,17 +1,15 @@
 import {
   compareInstances,
-  formatBlock,
   formatInstance,
-  formatModule,
   formatStatic,
   type InstanceAddress,
   instanceOf,
   type ModulePath,
   type Target,
-  targetContains,
 } from "../addresses/address.ts";
 import { compareText } from "../addresses/text-order.ts";
 import { parseInstanceAddress } from "../syntax/addresses.ts";
+import { AddressIndex } from "./address-index.ts";
 import { addressesInMember, renameInMember } from "./member-codec.ts";
 import type { StoredInstance, StoredObject } from "./model.ts";
 import { decodeRun, reencodeRun } from "./run-codec.ts";
@@ -27,66 +25,84 @@ export interface MoveResult {
   readonly blocked: Move[];
 }
 
-/** A move, and what must be vacant for it: a module instance, a resource or one instance. */
+/** Moves, and whether something is at the place that each needs: a module instance, a resource or one instance. */
 interface Relocation {
   readonly moves: readonly Move[];
-  readonly placeOf: (address: InstanceAddress) => string;
+  isTaken(destination: InstanceAddress): boolean;
 }
 
-/**
- * Applies one `moved` statement. With no key on either side all instances move and keep their keys; with a key
- * on either side one instance moves, and the side without one means the instance that has no key.
- */
-export function moveInstances(instances: Map<string, StoredInstance>, from: Target, to: Target): MoveResult {
-  const result: MoveResult = { moved: [], blocked: [] };
-  const { moves, placeOf } = relocation(instances, from, to);
-  if (moves.length === 0) return result;
-  const taken = placeOf === formatInstance ? instances : new Set(addressesIn(instances).map(placeOf));
-  for (const move of moves.toSorted((left, right) => compareInstances(left.from, right.from))) {
-    if (formatInstance(move.from) === formatInstance(move.to)) continue;
-    (taken.has(placeOf(move.to)) ? result.blocked : result.moved).push(move);
-  }
-  for (const move of result.moved) {
-    const instance = instances.get(formatInstance(move.from));
-    instances.delete(formatInstance(move.from));
-    if (instance) instances.set(formatInstance(move.to), { ...instance, address: move.to });
-  }
-  return result;
-}
+/** Moves instances within a map, which nothing else may change meanwhile. */
+export class InstanceMover {
+  readonly #instances: Map<string, StoredInstance>;
+  /** Made when first needed: most plans move nothing. */
+  #made: AddressIndex | undefined;
 
-function relocation(instances: ReadonlyMap<string, StoredInstance>, from: Target, to: Target): Relocation {
-  if (from.kind === "module" || to.kind === "module") {
-    const moves = addressesIn(instances).flatMap((address) => {
-      const module = from.kind === to.kind ? movedModule(address.module, from.module, to.module) : undefined;
-      return module ? [{ from: address, to: { ...address, module } }] : [];
+  constructor(instances: Map<string, StoredInstance>) {
+    this.#instances = instances;
+  }
+
+  /**
+   * Applies one `moved` statement. With no key on either side all instances move and keep their keys; with a key
+   * on either side one instance moves, and the side without one means the instance that has no key.
+   */
+  move(from: Target, to: Target): MoveResult {
+    const result: MoveResult = { moved: [], blocked: [] };
+    const { moves, isTaken } = this.#relocation(from, to);
+    for (const move of moves.toSorted((left, right) => compareInstances(left.from, right.from))) {
+      if (formatInstance(move.from) === formatInstance(move.to)) continue;
+      (isTaken(move.to) ? result.blocked : result.moved).push(move);
+    }
+    for (const move of result.moved) {
+      const instance = this.#instances.get(formatInstance(move.from));
+      if (!instance) continue;
+      this.#instances.delete(formatInstance(move.from));
+      this.#instances.set(formatInstance(move.to), { ...instance, address: move.to });
+      this.#made?.delete(move.from);
+      this.#made?.add(move.to);
+    }
+    return result;
+  }
+
+  /** The instances of the module with this path of calls that have anything in or below them. */
+  storedModules(calls: readonly string[]): ModulePath[] {
+    return this.#index.modules([], calls);
+  }
+
+  get #index(): AddressIndex {
+    if (this.#made) return this.#made;
+    this.#made = new AddressIndex();
+    for (const { address } of this.#instances.values()) this.#made.add(address);
+    return this.#made;
+  }
+
+  #relocation(from: Target, to: Target): Relocation {
+    if (from.kind === "module" || to.kind === "module") {
+      const moves = from.kind === to.kind ? this.#moduleMoves(from.module, to.module) : [];
+      return { moves, isTaken: ({ module }) => this.#index.hasBlocksIn(module) };
+    }
+    if (from.key === undefined && to.key === undefined) {
+      const moves = this.#index.ofBlock(from).map((address) => ({ from: address, to: instanceOf(to, address.key) }));
+      return { moves, isTaken: (address) => this.#index.hasBlock(address) };
+    }
+    const address = this.#instances.get(formatInstance(from))?.address;
+    return {
+      moves: address ? [{ from: address, to: instanceOf(to, to.key) }] : [],
+      isTaken: (destination) => this.#instances.has(formatInstance(destination)),
+    };
+  }
+
+  #moduleMoves(from: ModulePath, to: ModulePath): Move[] {
+    const [source, destination] = [from.at(-1), to.at(-1)];
+    if (!source || !destination) return [];
+    const wholeCall = source.key === undefined && destination.key === undefined;
+    return (wholeCall ? this.#index.modules(from.slice(0, -1), [source.name]) : [from]).flatMap((module) => {
+      const moved = wholeCall ? to.with(-1, { name: destination.name, key: module.at(-1)?.key }) : to;
+      return this.#index.within(module).map((address) => ({
+        from: address,
+        to: { ...address, module: [...moved, ...address.module.slice(from.length)] },
+      }));
     });
-    return { moves, placeOf: (address) => formatModule(address.module) };
   }
-  if (from.key === undefined && to.key === undefined) {
-    const moves = addressesIn(instances)
-      .filter((address) => targetContains(from, address))
-      .map((address) => ({ from: address, to: instanceOf(to, address.key) }));
-    return { moves, placeOf: formatBlock };
-  }
-  const address = instances.get(formatInstance(from))?.address;
-  return { moves: address ? [{ from: address, to: instanceOf(to, to.key) }] : [], placeOf: formatInstance };
-}
-
-function addressesIn(instances: ReadonlyMap<string, StoredInstance>): InstanceAddress[] {
-  return Array.from(instances.values(), ({ address }) => address);
-}
-
-function movedModule(path: ModulePath, from: ModulePath, to: ModulePath): ModulePath | undefined {
-  const last = from.length - 1;
-  const wholeCall = from.at(-1)?.key === undefined && to.at(-1)?.key === undefined;
-  const inside = from.every(
-    (step, index) => path[index]?.name === step.name && (path[index].key === step.key || (wholeCall && index === last)),
-  );
-  if (!inside) return undefined;
-  const moved = to.map((step, index) =>
-    wholeCall && index === to.length - 1 ? { name: step.name, key: path[last]?.key } : step,
-  );
-  return [...moved, ...path.slice(from.length)];
 }
 
 /** Makes run records name the instances that have moved by their new addresses. `renames` is by `formatInstance`. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { formatInstance } from "../../src/addresses/address.ts";
 import { forgetInstances } from "../../src/state/forget.ts";
-import { followObjects, moveInstances } from "../../src/state/move.ts";
+import { followObjects, InstanceMover } from "../../src/state/move.ts";
 import { decodeRun } from "../../src/state/run-codec.ts";
 import { parseTarget } from "../../src/syntax/addresses.ts";
 import { addressOf, instance, run, stateOf } from "./samples.ts";
@@ -26,9 +26,20 @@ test.each([
   ],
 ])("with %s, moving %s to %s leaves %s", (before, from, to, after, blocked) => {
   const instances = new Map(stateOf(...before.split(" ").map((name) => instance(name))).instances);
-  expect(moveInstances(instances, target(from), target(to)).blocked).toHaveLength(blocked);
+  expect(new InstanceMover(instances).move(target(from), target(to)).blocked).toHaveLength(blocked);
   expect([...instances.keys()].sort().join(" ")).toBe(after);
   expect([...instances.values()].map(({ address }) => formatInstance(address))).toEqual([...instances.keys()]);
+});
+
+test("a later move finds what an earlier one has moved, and the place that it left", () => {
+  const instances = new Map(stateOf(instance("module.a[0].module.c.t.a"), instance("module.x.t.a")).instances);
+  const mover = new InstanceMover(instances);
+  mover.move(target("module.a"), target("module.b"));
+  expect(mover.storedModules(["a"])).toEqual([]);
+  mover.move(target("module.b[0].module.c.t.a"), target("t.b"));
+  expect(mover.storedModules(["b"])).toEqual([]);
+  mover.move(target("module.x"), target("module.a[0].module.c"));
+  expect([...instances.keys()].sort()).toEqual(["module.a[0].module.c.t.a", "t.b"]);
 });
 
 test("a record follows its object, and what it waited for", () => {

@@ -1,11 +1,17 @@
 import {
   formatStatic,
+  formatStaticModule,
   type InstanceAddress,
   staticPrefix,
   type Target,
   targetContains,
 } from "../../addresses/address.ts";
 import type { PlanOptions } from "../model/plan.ts";
+
+/** The address of a block or a module, without keys. */
+export function labelOf(target: Target): string {
+  return target.kind === "block" ? formatStatic(target) : formatStaticModule(target.module);
+}
 
 export function namesBlock(target: Target, label: string): boolean {
   if (target.kind === "block") return formatStatic(target) === label;

@@ -10,6 +10,7 @@ import {
 import type { ReferenceGraph } from "../../config/graph/model.ts";
 import type { ModuleTree, Repetition } from "../../config/model.ts";
 import type { StoredInstance } from "../../state/model.ts";
+import { labelOf } from "../dependencies/targets.ts";
 import { allModules, staticPath } from "../model/module-paths.ts";
 
 export interface MoveSetting {
@@ -19,10 +20,6 @@ export interface MoveSetting {
   readonly origins: ReadonlyMap<string, InstanceAddress>;
   /** By `labelOf`: the blocks whose keys a `moved` block decides, and the modules that one names or moves within. */
   readonly explicit: ReadonlySet<string>;
-}
-
-export function labelOf(target: Target): string {
-  return target.kind === "block" ? formatStatic(target) : formatStaticModule(target.module);
 }
 
 /**

@@ -1,24 +1,22 @@
 import {
   formatInstance,
-  formatModule,
   formatName,
   formatStaticModule,
   formatTarget,
   type InstanceAddress,
-  type ModulePath,
   type Target,
 } from "../../addresses/address.ts";
-import { shortestPath } from "../../config/graph/components.ts";
 import type { ReferenceGraph } from "../../config/graph/model.ts";
 import type { ModuleTree, MovedConfig } from "../../config/model.ts";
 import { type Diagnostics, error, hasErrors, warning } from "../../diagnostics/diagnostic.ts";
 import { locationOf } from "../../diagnostics/range.ts";
 import type { StoredInstance } from "../../state/model.ts";
-import { followObjects, type Move, type MoveResult, moveInstances } from "../../state/move.ts";
+import { followObjects, InstanceMover, type Move, type MoveResult } from "../../state/move.ts";
 import { reportReleased } from "../dependencies/released.ts";
+import { labelOf } from "../dependencies/targets.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { allModules, staticPath, within } from "../model/module-paths.ts";
-import { impliedMoves, labelOf } from "./implied-moves.ts";
+import { impliedMoves } from "./implied-moves.ts";
 
 interface Statement extends MovedConfig {
   readonly tree: ModuleTree;
@@ -45,8 +43,9 @@ export function applyMoves(
   checkStatements(statements, diagnostics);
   if (hasErrors(diagnostics)) return origins;
   const blocked = new Map<string, Move>();
+  const mover = new InstanceMover(instances);
   const move = (from: Target, to: Target): MoveResult => {
-    const result = moveInstances(instances, from, to);
+    const result = mover.move(from, to);
     for (const entry of result.blocked) blocked.set(formatInstance(entry.from), entry);
     for (const entry of result.moved) {
       const id = formatInstance(entry.from);
@@ -63,7 +62,7 @@ export function applyMoves(
     moving = false;
     for (const statement of active) {
       const { tree, from, to } = statement;
-      const results = storedModules(tree, instances).map((module) => move(within(module, from), within(module, to)));
+      const results = mover.storedModules(tree.path).map((module) => move(within(module, from), within(module, to)));
       moving ||= results.some(({ moved }) => moved.length > 0);
       // What is in the way moves on, and will be in the way again at the next link.
       if (passedOn.has(nameIn(statement, to)) && results.some((result) => result.blocked.length > 0))
@@ -105,18 +104,6 @@ function inChainOrder(statements: readonly Statement[]): Statement[] {
   return [...ordered];
 }
 
-/** The instances of a module that the state has anything in or below. */
-function storedModules(tree: ModuleTree, instances: ReadonlyMap<string, StoredInstance>): ModulePath[] {
-  if (!tree.parent) return [[]];
-  const found = new Map<string, ModulePath>();
-  for (const { address } of instances.values()) {
-    if (!tree.path.every((name, depth) => address.module[depth]?.name === name)) continue;
-    const module = address.module.slice(0, tree.path.length);
-    found.set(formatModule(module), module);
-  }
-  return [...found.values()];
-}
-
 function checkStatements(statements: readonly Statement[], diagnostics: Diagnostics): void {
   const byFrom = new Map<string, Statement>();
   const byTo = new Map<string, Statement>();
@@ -135,8 +122,14 @@ function checkStatements(statements: readonly Statement[], diagnostics: Diagnost
     byTo.set(to, statement);
   }
   if (hasErrors(diagnostics)) return;
-  const next = (statement: Statement): Statement[] => [byFrom.get(nameIn(statement, statement.to)) ?? []].flat();
-  const looping = statements.find((statement) => shortestPath(statement, statement, next));
+  // No two statements lead to the same one, so a walk that meets an earlier walk is on no loop.
+  const walked = new Set<Statement>();
+  const looping = statements.find((start) => {
+    let link: Statement | undefined = start;
+    if (walked.has(start)) return false;
+    for (; link && !walked.has(link); link = byFrom.get(nameIn(link, link.to))) walked.add(link);
+    return link === start;
+  });
   if (looping) {
     const detail = `These moves lead back to ${nameIn(looping, looping.from)}, so they have no end.`;
     diagnostics.push(error("Cyclic dependency in move statements", detail, looping.range));

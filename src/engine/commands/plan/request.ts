@@ -1,9 +1,10 @@
-import { formatInstance, formatStatic, formatTarget } from "../../../addresses/address.ts";
+import { formatInstance, formatStatic, formatStaticModule, formatTarget } from "../../../addresses/address.ts";
 import { allImports } from "../../../config/imports.ts";
 import { error, warning } from "../../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../../diagnostics/suggestion.ts";
 import type { Planning } from "../../dependencies/planning.ts";
-import { isCovered, namesBlock } from "../../dependencies/targets.ts";
+import { isCovered, labelOf, namesBlock } from "../../dependencies/targets.ts";
+import { lazy } from "../../model/maps.ts";
 import { allModules, staticPath, within } from "../../model/module-paths.ts";
 import { isPartial } from "../../model/plan.ts";
 import { reportImportWithoutTarget } from "../../resources/imports.ts";
@@ -17,13 +18,18 @@ export function checkRequest(planning: Planning): void {
 function checkRefactoringBlocks({ options, session }: Planning): void {
   const { diagnostics, graph, context } = session;
   const { root } = context.configuration;
-  const labels = [...graph.blocks.keys()];
+  const modulesWithBlocks = lazy(() => {
+    const trees = new Set([...graph.blocks.values()].map(({ tree }) => tree));
+    for (const { parent } of trees) if (parent) trees.add(parent);
+    return new Set([...trees].map((tree) => formatStaticModule(staticPath(tree))));
+  });
   for (const { label, config } of options.mode === "normal" ? allImports(root) : []) {
     if (!graph.blocks.has(label)) reportImportWithoutTarget(label, config.range, diagnostics);
   }
   for (const tree of allModules(root)) {
     for (const { from, range } of tree.module.removed) {
-      if (!labels.some((label) => namesBlock(within(staticPath(tree), from), label))) continue;
+      const declared = from.kind === "block" ? graph.blocks : modulesWithBlocks();
+      if (!declared.has(labelOf(within(staticPath(tree), from)))) continue;
       const summary = `Removed ${from.kind === "block" ? "resource" : "module"} still exists`;
       diagnostics.push(
         error(summary, `${formatTarget(from)} is still declared. Delete its block, or this one.`, range),
