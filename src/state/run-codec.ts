@@ -137,7 +137,7 @@ export function readRecord(id: string, fields: Fields): RunRecord {
   return {
     id,
     type: fields.oneOf("type", ["local-exec", "remote-exec", "file"]),
-    status: fields.oneOf("status", ["done", "started", "failed"]),
+    status: fields.oneOf("status", ["done", "started", "failed", "undone"]),
     failedGate: fields.optionalText("failed_gate"),
     gates: gates.length > 0 ? new Map(gates.map(([name, json]) => [name, readGate(json)])) : undefined,
     member: member && readMember(member),

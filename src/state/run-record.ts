@@ -134,8 +134,8 @@ export interface RecordedGate {
 export interface RunRecord {
   readonly id: string;
   readonly type: "local-exec" | "remote-exec" | "file";
-  /** "started" is what a crash leaves. */
-  readonly status: "done" | "started" | "failed";
+  /** "started" is what a crash leaves. "undone" keeps the place of a rolled run that has yet to run again. */
+  readonly status: "done" | "started" | "failed" | "undone";
   /** The gate that has not passed since it ran. */
   readonly failedGate?: string | undefined;
   /** By the address of the check. */

@@ -6,10 +6,33 @@ import { coherent, hasGate } from "./scenario.ts";
 /** Positions wrap around, and this is a multiple of every likely length. */
 const POSITIONS = 60;
 
-/** `dayTwo` adds hooks and the like from a stream of its own, so that the rest of the history stays the same. */
-export function generate(seed: number, number: number, dayTwo = false): History {
-  const history = plainHistory(seed, number);
+/** Each adds to a history from a stream of its own, so that the rest of it stays the same. */
+export interface Extras {
+  /** Hooks and the like. */
+  dayTwo?: boolean;
+  /** A fault or a partial plan in most steps. The rare mistakes lie where one of those follows another. */
+  stormy?: boolean;
+}
+
+export function generate(seed: number, number: number, { dayTwo, stormy }: Extras = {}): History {
+  const plain = plainHistory(seed, number);
+  const history = stormy ? withStorms(plain, new Random(seed + 2, -1 - number)) : plain;
   return dayTwo ? withDayTwo(history, new Random(seed + 1, -1 - number)) : history;
+}
+
+export function flagsFor({ dayTwo, stormy }: Extras): string {
+  return `${dayTwo ? " --day-two" : ""}${stormy ? " --stormy" : ""}`;
+}
+
+function withStorms(history: History, random: Random): History {
+  const { layout, blocks } = history;
+  const steps = history.steps.map((step, at) => {
+    if (at === 0) return step;
+    const edits = step.edits.length > 0 ? step.edits : [editOf(random, layout, blocks)];
+    if (random.chance(0.25)) return { ...step, edits, flag: step.flag ?? flagOf(random) };
+    return { ...step, edits, faults: step.faults.length > 0 ? step.faults : [faultOf(random, layout, blocks)] };
+  });
+  return { ...history, steps, members: Math.min(history.members, 3), twin: false };
 }
 
 function withDayTwo(history: History, random: Random): History {

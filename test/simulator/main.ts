@@ -12,6 +12,7 @@ const USAGE = `Usage: node scripts/simulate.mjs [options]
   --history=N   play only this one (or several: 3,57); if it fails, shrink it. Prints its HCL, its steps and its events
   --rule=TEXT   with --history or --shapes: only rules that start with this, such as "2 undone"
   --day-two     give every rollout hooks, a gate of the whole group and the like
+  --stormy      put a fault or a partial plan into most steps
   --whole       with --history: do not shrink`;
 
 export async function main(args: string[]): Promise<number> {
@@ -26,6 +27,7 @@ export async function main(args: string[]): Promise<number> {
     rule: text,
     whole: flag,
     "day-two": flag,
+    stormy: flag,
     help: flag,
   };
   const { values } = parseArgs({ args, options });
@@ -35,13 +37,13 @@ export async function main(args: string[]): Promise<number> {
     return values.help ? 0 : 2;
   }
   const seed = Number(values.seed ?? 1 + Math.floor(Math.random() * 1e9));
-  const dayTwo = values["day-two"];
+  const extras = { dayTwo: values["day-two"], stormy: values.stormy };
   const isAsked = (rule: string): boolean => rule.startsWith(values.rule ?? "");
   console.log(`Seed ${seed}`);
   if (values.history !== undefined) {
     let failed = false;
     for (const number of values.history.split(",")) {
-      const history = generate(seed, Number(number), dayTwo);
+      const history = generate(seed, Number(number), extras);
       const { violations } = await play(history);
       const broken = violations.find(({ rule }) => isAsked(rule));
       console.log(
@@ -52,12 +54,12 @@ export async function main(args: string[]): Promise<number> {
     return failed ? 1 : 0;
   }
   const start = process.cpuUsage();
-  const tally = await simulate(seed, Number(values.count ?? 1000), Number(values.from ?? 0), dayTwo);
+  const tally = await simulate(seed, Number(values.count ?? 1000), Number(values.from ?? 0), extras);
   const { user, system } = process.cpuUsage(start);
   console.log(`${summary(tally)}\n${((user + system) / 1000 / tally.histories).toFixed(1)} ms of CPU a history`);
   for (const [rule, failed] of [...tally.failures].filter(([each]) => isAsked(each)).sort()) {
     for (const number of failed.slice(0, Number(values.shapes ?? 0))) {
-      console.log(`${rule} [${number}]: ${outline(await shrink(generate(seed, number, dayTwo), rule))}`);
+      console.log(`${rule} [${number}]: ${outline(await shrink(generate(seed, number, extras), rule))}`);
     }
   }
   return tally.failed > 0 ? 1 : 0;

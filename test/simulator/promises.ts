@@ -19,6 +19,9 @@ import type { Act, Box } from "./world.ts";
 
 type Change = Extract<Act, { box: Box }>;
 
+/** Without a gate, nothing shows the death of a host that no run connects to. */
+const isVisited = (box: Box): boolean => [...box.services.values()].some(({ delegated }) => !delegated);
+
 export class Promises {
   /** Members that a step of this apply has begun on. */
   readonly touched = new Set<string>();
@@ -80,8 +83,6 @@ export class Promises {
     const isOut = (box: Box): boolean => !box.exists || rolledState(box) === "broken" || failsGate(box);
     // Where every member fails its gate, the gate does not tell which of them are down.
     const isBlind = world.boxes.every((box) => !box.exists || !box.proven || failsGate(box));
-    // Nor does anything show the death of a host that no run connects to.
-    const isVisited = (box: Box): boolean => [...box.services.values()].some(({ delegated }) => !delegated);
     const isHidden = (box: Box): boolean => isBlind && (box.alive || !isVisited(box));
     this.downLeavers = world.boxes.filter(
       (box) => box.exists && box.proven && !isHidden(box) && this.isLeaving(box) && world.of(box.member).every(isOut),
@@ -112,7 +113,7 @@ export class Promises {
     // Without a gate, nothing shows that a service whose runs have all succeeded is not up.
     const seemsMended = (box: Box): boolean =>
       !hasGate(situation.config) &&
-      box.alive &&
+      (box.alive || (box.exists && !isVisited(box))) &&
       [...box.had].every((name) => ["up", "sick"].includes(box.services.get(name)?.state ?? ""));
     for (const host of this.knownDown)
       if (isUp(situation, host) || situation.world.of(host).some(seemsMended)) this.mended.add(host);

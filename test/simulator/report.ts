@@ -1,5 +1,5 @@
 // Plays many histories and tallies them, and tells the story of one.
-import { generate } from "./generate.ts";
+import { type Extras, generate } from "./generate.ts";
 import { filesOf } from "./hcl.ts";
 import { play } from "./play.ts";
 import type { History } from "./scenario.ts";
@@ -16,7 +16,7 @@ export interface Tally {
   refusals: Map<string, number[]>;
 }
 
-export async function simulate(seed: number, count: number, from = 0, dayTwo = false): Promise<Tally> {
+export async function simulate(seed: number, count: number, from = 0, extras: Extras = {}): Promise<Tally> {
   const tally: Tally = {
     histories: count,
     applies: 0,
@@ -26,7 +26,7 @@ export async function simulate(seed: number, count: number, from = 0, dayTwo = f
     refusals: new Map(),
   };
   for (let number = from; number < from + count; number++) {
-    const { violations, refusals, attempts } = await play(generate(seed, number, dayTwo));
+    const { violations, refusals, attempts } = await play(generate(seed, number, extras));
     const note = (map: Map<string, number[]>, key: string) => map.set(key, [...(map.get(key) ?? []), number]);
     tally.applies += attempts.length;
     if (violations.length > 0) tally.failed++;

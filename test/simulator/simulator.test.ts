@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { FOUND, FOUND_WITH_HOOKS } from "./found.ts";
-import { generate } from "./generate.ts";
+import { FOUND, FOUND_IN_STORMS, FOUND_WITH_HOOKS } from "./found.ts";
+import { flagsFor, generate } from "./generate.ts";
 import { play } from "./play.ts";
 import { simulate, story, summary } from "./report.ts";
 import { shrink } from "./shrink.ts";
@@ -9,20 +9,20 @@ const SEED = Number(process.env.FUZZ_SEED ?? 1);
 const HISTORIES = Number(process.env.FUZZ_HISTORIES ?? 400);
 
 test.for([
-  { kind: "plain", count: HISTORIES, dayTwo: false },
-  { kind: "with hooks", count: Math.ceil(HISTORIES / 3), dayTwo: true },
+  { kind: "plain", count: HISTORIES, extras: {} },
+  { kind: "with hooks", count: Math.ceil(HISTORIES / 3), extras: { dayTwo: true } },
 ])(
   "simulated histories, $kind, keep every promise to a running cluster",
   {
     timeout: 180_000 + HISTORIES * 1_000,
   },
-  async ({ count, dayTwo }) => {
-    const tally = await simulate(SEED, count, 0, dayTwo);
+  async ({ count, extras }) => {
+    const tally = await simulate(SEED, count, 0, extras);
     console.log(summary(tally));
     for (const [rule, [number = 0]] of tally.failures) {
-      const told = await story(await shrink(generate(SEED, number, dayTwo), rule));
+      const told = await story(await shrink(generate(SEED, number, extras), rule));
       expect.fail(
-        `${told}\n\nTo see it again: node scripts/simulate.mjs --seed=${SEED} --history=${number}${dayTwo ? " --day-two" : ""}`,
+        `${told}\n\nTo see it again: node scripts/simulate.mjs --seed=${SEED} --history=${number}${flagsFor(extras)}`,
       );
     }
     expect(tally.applies).toBeGreaterThan(count);
@@ -32,12 +32,13 @@ test.for([
 );
 
 test.for([
-  ...Object.entries(FOUND).map(([seed, numbers]) => ({ seed, numbers, dayTwo: false })),
-  ...Object.entries(FOUND_WITH_HOOKS).map(([seed, numbers]) => ({ seed, numbers, dayTwo: true })),
-])("the rare histories of seed $seed keep every promise", { timeout: 180_000 }, async ({ seed, numbers, dayTwo }) => {
+  ...Object.entries(FOUND).map(([seed, numbers]) => ({ seed, numbers, extras: {} })),
+  ...Object.entries(FOUND_WITH_HOOKS).map(([seed, numbers]) => ({ seed, numbers, extras: { dayTwo: true } })),
+  ...Object.entries(FOUND_IN_STORMS).map(([seed, numbers]) => ({ seed, numbers, extras: { stormy: true } })),
+])("the rare histories of seed $seed keep every promise", { timeout: 180_000 }, async ({ seed, numbers, extras }) => {
   for (const number of numbers) {
-    const { violations } = await play(generate(Number(seed), number, dayTwo));
-    const command = `node scripts/simulate.mjs --seed=${seed} --history=${number}${dayTwo ? " --day-two" : ""}`;
+    const { violations } = await play(generate(Number(seed), number, extras));
+    const command = `node scripts/simulate.mjs --seed=${seed} --history=${number}${flagsFor(extras)}`;
     expect(violations, command).toEqual([]);
   }
 });

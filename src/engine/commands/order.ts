@@ -14,6 +14,7 @@ import { NarrowedOrder } from "../order/narrowed.ts";
 import { type Operation, OperationGraph } from "../order/operations.ts";
 import { OriginWaits } from "../order/origin-waits.ts";
 import { settlePreferences } from "../order/preferences.ts";
+import { orderShiftCheck } from "../order/shift-check.ts";
 import { UndoOrder } from "../order/undos.ts";
 import { Waits } from "../order/waits.ts";
 import { Work } from "../order/work.ts";
@@ -95,6 +96,7 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings, la
   actions.connect(evaluator, plan, work, waits);
   waits.fill();
 
+  if (normal) orderShiftCheck(graph, plan, work, origins);
   const hostChecks = new Map(changing.map((rollout) => [rollout, orderHostCheck(graph, plan, origins, rollout)]));
   orderOldMachines(graph, plan, changing);
   for (const [rollout, health] of healths) orderGroupLists(graph, work, rollout, health, momentary);

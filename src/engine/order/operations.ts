@@ -22,8 +22,8 @@ export type Task =
   | { readonly kind: "run"; readonly block: BlockInstance; readonly change: RunChange }
   | { readonly kind: "undo"; readonly change: RunChange }
   | { readonly kind: "invoke"; readonly invocation: Invocation }
-  /** Makes sure that the hosts of a rollout are where its batches expect them. */
-  | { readonly kind: "hosts"; readonly rollout: number }
+  /** Makes sure that the hosts of a rollout, or else of the runs outside any, are where the plan expects them. */
+  | { readonly kind: "hosts"; readonly rollout: number | undefined }
   /** A rollout's `before` or `after` for one member. */
   | { readonly kind: "hook" }
   /** Lets a batch start, unless too many members have failed before it. */

@@ -36,7 +36,11 @@ export class UndoOrder {
       const machineId = undo.member.machine ?? "";
       const machine = work.byInstance.get(machineId);
       const successor = change.after.kind === "null" ? undefined : work.byInstance.get(formatInstance(change.address));
-      for (const deletion of work.deletes.get(machineId) ?? []) deletion.after.push(operation.id);
+      for (const deletion of work.deletes.get(machineId) ?? []) {
+        // The undo on a deposed machine need not precede the end of its successor, which it may have to wait for.
+        const isOfSuccessor = isLate(undo) && deletion.task.kind === "delete" && !deletesLate(deletion.task.change);
+        if (!isOfSuccessor) deletion.after.push(operation.id);
+      }
       if (undo.hasSuccessor) {
         if (machine) graph.prefer(operation, machine.ready);
         for (const run of isLate(undo) ? (this.runsOn.get(machineId) ?? []) : []) graph.prefer(operation, run);

@@ -66,7 +66,7 @@ async function tryMember(
   rekeyed: boolean,
 ): Promise<Finding | undefined> {
   const configured = await Promise.all(
-    (rekeyed ? [] : member.gates).map((gate) => configuredAttempt(setting, before, gate)),
+    (rekeyed || isOnOldMachine(member) ? [] : member.gates).map((gate) => configuredAttempt(setting, before, gate)),
   );
   const isConfigured = configured.length > 0 && configured.every((each) => each !== undefined);
   const attempts = isConfigured ? configured : await recordedAttempts(member, before, setting.session.secrets);
@@ -78,6 +78,11 @@ async function tryMember(
   if (attempts.length > 0 && failures.every((failure) => !failure)) return "passed";
   if (!(await answers(setting, before, member))) return "unreachable";
   return attempts.length > 0 ? "failed" : undefined;
+}
+
+/** An earlier apply made its successor and ran nothing there, so the gate at its key would ask the wrong machine. */
+function isOnOldMachine({ records }: RolloutMember): boolean {
+  return records.length > 0 && records.every(({ deposed }) => deposed);
 }
 
 /** Undefined for a gate that needs something from this very apply. */

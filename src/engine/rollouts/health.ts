@@ -62,13 +62,13 @@ export class Health {
       (staying.length > 0 ? staying : rollout.members).some(({ records }) =>
         records.some(({ record }) => everSucceeded(record)),
       );
+    this.needsLeavers = wanted.some((member) => member.role === "joining" || this.isBroken(member));
     this.blocking = rollout.members.filter(
       (member) =>
         !isChanged(member) &&
         member.gates.length > 0 &&
         (this.fails(member) || this.isUnproven(member) || owesAfter(member)),
     );
-    this.needsLeavers = rollout.members.some((member) => member.role === "joining" || this.isBroken(member));
     this.anyIsBroken = rollout.members.some((member) => isChanged(member) && this.isBroken(member));
   }
 
@@ -95,8 +95,7 @@ export class Health {
       if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
       return member.role === "leaving" ? "up" : "unfinished";
     }
-    // A member that leaves may be the last one with the data, so only better evidence puts it first.
-    if (member.role === "leaving") return this.nobodyPasses && this.needsLeavers ? "up" : "down";
+    if (member.role === "leaving") return this.isGateMute(member) ? "up" : "down";
     if (!this.blind) return "down";
     if (!member.singledOut) return "up";
     return this.anyIsBroken ? "broken" : "down";
@@ -155,11 +154,16 @@ export class Health {
 
   /** Its gate failed in an earlier apply, and has not passed since. */
   private isUnproven(member: RolloutMember): boolean {
-    return !this.passes(member) && tellingRecords(member).some((record) => this.owesGate(record));
+    return !this.passes(member) && tellingRecords(member).some((record) => this.owesGate(member, record));
   }
 
-  private owesGate({ record }: MemberRecord): boolean {
-    return this.rollout.gates.some((gate) => isGate(gate, record.failedGate));
+  private owesGate(member: RolloutMember, { record }: MemberRecord): boolean {
+    return !this.isGateMute(member) && this.rollout.gates.some((gate) => isGate(gate, record.failedGate));
+  }
+
+  /** A member that leaves may be the last one with the data, so a gate that all fail is no reason to put it first. */
+  private isGateMute({ role }: RolloutMember): boolean {
+    return role === "leaving" && this.nobodyPasses && this.needsLeavers;
   }
 
   private isVouchedFor(member: RolloutMember): boolean {
@@ -174,7 +178,7 @@ export class Health {
       this.fails(member) &&
       (this.isHalfMade(member) ||
         member.paced.some(repairsExpect) ||
-        records.some((each) => isUnfinished(each) || this.owesGate(each)))
+        records.some((each) => isUnfinished(each) || this.owesGate(member, each)))
     );
   }
 }
@@ -191,11 +195,13 @@ function rolledRecords({ records }: RolloutMember): MemberRecord[] {
 
 /** A member that leaves is in service while its old machine is, whatever became of the successor. */
 function tellingRecords({ role, records }: RolloutMember): readonly MemberRecord[] {
+  if (role !== "leaving") return records;
   const isSound = (each: MemberRecord): boolean => !isUnfinished(each) && each.record.failedGate === undefined;
-  const sound = new Set(records.filter(isSound).map(({ address }) => formatInstance(address)));
-  return role === "leaving"
-    ? records.filter((each) => isSound(each) || !sound.has(formatInstance(each.address)))
-    : records;
+  const sound = records.filter(isSound);
+  const standsIn = (other: MemberRecord, each: MemberRecord): boolean =>
+    formatInstance(other.address) === formatInstance(each.address) ||
+    (other.deposed && !each.deposed && other.record.member?.rolled === true && each.record.member?.rolled === true);
+  return records.filter((each) => isSound(each) || !sound.some((other) => standsIn(other, each)));
 }
 
 function neverPassed({ record }: MemberRecord): boolean {

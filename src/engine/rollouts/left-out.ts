@@ -5,6 +5,7 @@ import type { Selection } from "../dependencies/selection.ts";
 import { append } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
 import type { Plan, ResourceChange } from "../model/plan.ts";
+import { isGap } from "../runs/gaps.ts";
 import type { Batched } from "./batches.ts";
 import type { Health } from "./health.ts";
 import type { Visit } from "./model.ts";
@@ -79,7 +80,7 @@ export function checkLeftOutRuns(
     const own = [member.name, ...names].flatMap((name) => leftOut.get(name ?? "") ?? []);
     return own.filter(({ address, machine = "" }) =>
       priorState.instances.has(formatInstance(address))
-        ? made.has(machine) && member.late.size === 0
+        ? (made.has(machine) && member.late.size === 0) || member.records.some(({ record }) => isGap(record))
         : endsBlock || mayHaveHad(address),
     );
   };

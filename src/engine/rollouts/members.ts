@@ -3,9 +3,10 @@ import type { ReferenceGraph } from "../../config/graph/model.ts";
 import { referredBlocks } from "../../config/graph/upstream.ts";
 import { decodeRun } from "../../state/run-codec.ts";
 import { rolloutOf } from "../model/block-config.ts";
-import { deletesLate, isPartial, type Plan } from "../model/plan.ts";
+import { deletesLate, isPartial, type Plan, type RunChange } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 import { isLate } from "../order/work.ts";
+import { isGap } from "../runs/gaps.ts";
 import { everSucceeded } from "../runs/run-value.ts";
 import { downtimeOf } from "./downtime.ts";
 import type { GroupMember, Membership } from "./groups.ts";
@@ -107,6 +108,8 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     rollout,
     role,
     rebuilt: role !== "leaving" && (downtime.rebuilt || takesKey),
+    served: isInService && records.length > 0,
+    swapped: undos.some(({ task }) => task.kind === "undo" && isOfLeavingHost(task.change)),
     afterGate,
     lost: (isVanished && !(role === "leaving" && hasOldMachine)) || onMachine.some(isResumed),
     singledOut: role === "leaving" || changes.some((change) => isRequested(change, plan.options)),
@@ -135,6 +138,10 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
   };
 }
 
+function isOfLeavingHost({ undo }: RunChange): boolean {
+  return undo?.hostLeaves === true && undo.member.machine === undefined;
+}
+
 function recordsOf(
   { memberships }: GroupMember,
   operations: readonly Operation[],
@@ -151,7 +158,7 @@ function recordsOf(
   const leftOut = memberships.filter(
     ({ address, stays }) => stays && address.mode === "provisioner" && !planned.has(formatInstance(address)),
   );
-  return [...places, ...leftOut.map(({ address }) => ({ address, deposed: undefined }))].flatMap(
+  const records = [...places, ...leftOut.map(({ address }) => ({ address, deposed: undefined }))].flatMap(
     ({ address, deposed }) => {
       const instance = priorState.instances.get(formatInstance(address));
       const stored = deposed === undefined ? instance?.current : instance?.deposed.get(deposed);
@@ -160,6 +167,9 @@ function recordsOf(
         : [];
     },
   );
+  // After a shift, the host may have run under its new key while the gap at its old one is still there.
+  const filled = new Set(records.flatMap(({ address, record }) => (isGap(record) ? [] : formatStatic(address))));
+  return records.filter(({ address, record }) => !isGap(record) || !filled.has(formatStatic(address)));
 }
 
 /** Whether it is of a run under a rollout that has succeeded. Format 1 does not say if a block that is gone had one. */

@@ -66,6 +66,8 @@ export interface RolloutMember extends PacedMember {
   readonly role: "joining" | "staying" | "leaving";
   /** Its machine has vanished or was left half made, so it is down without any gate saying so. */
   readonly lost: boolean;
+  /** Its host leaves the configuration, and another may take its key. */
+  readonly swapped: boolean;
   /** It leaves, or the user asked for its replacement. */
   readonly singledOut: boolean;
   /** Its host had another key before, so the gate at its key says nothing of how it is now. */

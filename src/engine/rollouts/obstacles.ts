@@ -96,6 +96,7 @@ export function checkDownFirst(
 ): void {
   const isDown = ({ kind, member, operations }: Visit): boolean =>
     (kind === "broken" || kind === "down") &&
+    !member.swapped &&
     (member.lost ||
       health.fails(member) ||
       (!health.isNew(member) && operations.some((operation) => mends(member, operation))));

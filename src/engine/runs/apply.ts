@@ -4,11 +4,12 @@ import { memberOf, nameOfHost, type RecordedMember, type RunRecord } from "../..
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { addressAt, known } from "../hosts/addresses.ts";
-import { isStandIn } from "../hosts/forecast.ts";
+import { forecastOf, isStandIn } from "../hosts/forecast.ts";
 import { append } from "../model/maps.ts";
-import { FAILED, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
+import { DONE, FAILED, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
 import type { RunChange } from "../model/plan.ts";
 import type { RunApplying } from "./applying.ts";
+import { isGap } from "./gaps.ts";
 import { HostClearing } from "./host-clearing.ts";
 import { compareInputs } from "./inputs.ts";
 import { LateMatching } from "./late-matching.ts";
@@ -16,12 +17,15 @@ import { NewAddresses } from "./new-addresses.ts";
 import { Run } from "./run.ts";
 import { evaluateRun, looksSecret, type RunSpec, type SpecSetting } from "./spec.ts";
 import { Undoer } from "./undo.ts";
+import { mayShiftUnseen } from "./unseen-shifts.ts";
 
 export interface RunTask {
   readonly block: BlockInstance;
   readonly change: RunChange;
   /** The gate that must pass after it, if it is paced. */
   readonly gate: string | undefined;
+  /** Its member has been in service under a rollout. */
+  readonly served: boolean;
   /** For a run that reads a peer list: its block, as it sees the group at this moment. */
   readonly seen?: BlockInstance | undefined;
 }
@@ -84,6 +88,21 @@ export class RunExecutor {
     for (const change of this.applying.plan.runs) if (change.identityUnknown) await this.matching.settle(change);
   }
 
+  /** Fails if a run would stop for a shift, so that nothing is undone first. */
+  async checkHosts({ diagnostics }: OperationContext): Promise<Result> {
+    const { evaluator, plan, records } = this.applying;
+    const forecast = forecastOf(evaluator);
+    for (const change of mayShiftUnseen(plan, plan.priorState).keys()) {
+      const { address } = change;
+      const shift = this.unplannedShift(change, records.get(address), await this.memberOf(change, forecast));
+      if (!shift) continue;
+      const range = evaluator.blockAt(address)?.node.config.range;
+      diagnostics.push(error(`The hosts of ${formatStatic(address)} have shifted`, shift, range));
+      return FAILED;
+    }
+    return DONE;
+  }
+
   /** Call it when no operation is left. */
   finish(): Promise<void> {
     return this.addresses.settle((address) => this.memberOf({ address }));
@@ -98,7 +117,7 @@ export class RunExecutor {
     if (!spec) return FAILED;
     if (change.identityUnknown) await this.matching.settle(change);
     const member = await this.memberOf(change);
-    const earlier = action === "replace" ? undefined : records.get(address);
+    const earlier = action === "replace" || isGap(records.get(address)) ? undefined : records.get(address);
     const shift = this.unplannedShift(change, earlier, member);
     if (shift) return refuse(spec, context, `The hosts of ${formatStatic(address)} have shifted`, shift);
     const run = new Run(
@@ -136,8 +155,11 @@ export class RunExecutor {
   }
 
   /** The plan's, with the address of a host that was not known then. */
-  private async memberOf({ address }: Pick<RunChange, "address">): Promise<RecordedMember> {
-    const { evaluator, plan } = this.applying;
+  private async memberOf(
+    { address }: Pick<RunChange, "address">,
+    evaluator = this.applying.evaluator,
+  ): Promise<RecordedMember> {
+    const { plan } = this.applying;
     const planned = plan.members.get(formatInstance(address));
     if (!planned) return { name: formatInstance(address), followsMachine: false };
     const { hostFrom, address: _run, executesOn: _host, ...member } = planned;

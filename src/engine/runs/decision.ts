@@ -1,6 +1,7 @@
 import type { ProvisionerConfig } from "../../config/model.ts";
 import type { RunRecord } from "../../state/run-record.ts";
 import type { RunChange, RunReason } from "../model/plan.ts";
+import { isGap } from "./gaps.ts";
 import type { InputComparison } from "./inputs.ts";
 
 export interface RunFacts {
@@ -24,7 +25,7 @@ export function decideRun(facts: RunFacts): RunDecision {
   const { record, tainted, requested, when, sameMember, otherMachine } = facts;
   const differs = when === "once" ? false : facts.differs;
   const run = (reason: RunReason): RunDecision => ({ action: "run", reason });
-  if (!record) return run({ kind: "first" });
+  if (!record || isGap(record)) return run({ kind: "first" });
   if (sameMember === false) return { action: "replace", reason: { kind: "object-replaced" } };
   if (otherMachine) return run({ kind: "object-replaced" });
   if (facts.settled) return { action: "no-op", reason: undefined };

@@ -10,6 +10,7 @@ import { newDeposedKey } from "../model/hashing.ts";
 import { append, memo } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
 import type { Fates } from "./fate.ts";
+import { isGap } from "./gaps.ts";
 import { compareInputs } from "./inputs.ts";
 import { type Claim, followHosts, matchRecords, type Placed } from "./matching.ts";
 import { isSameMember } from "./same-member.ts";
@@ -58,7 +59,7 @@ export class RecordFinder {
       append(this.byLabel, label, address);
       const record = current && decodeRun(current, address);
       const member = record && memberOf(record);
-      if (member?.host !== undefined) {
+      if (member?.host !== undefined && !isGap(record)) {
         const counts = memo(this.pinned, `${label} ${member.host}`, () => new Map());
         counts.set(record?.host?.key, (counts.get(record?.host?.key) ?? 0) + 1);
       }

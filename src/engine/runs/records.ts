@@ -12,6 +12,7 @@ import type { RunChange } from "../model/plan.ts";
 import type { StateRecorder } from "../model/state-recorder.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import { FileClaims } from "./file-claims.ts";
+import { isGap } from "./gaps.ts";
 
 /** Where a record is now. */
 export interface Located {
@@ -66,7 +67,7 @@ export class Records {
     const other = this.get(address);
     const stored = encodeRun(record, { dependencies });
     this.index(address, record);
-    if (!other || other.salt === record.salt) return this.recorder.put(address, RUN_PROVIDER, stored);
+    if (!other || other.salt === record.salt || isGap(other)) return this.recorder.put(address, RUN_PROVIDER, stored);
     this.claims.drop(other.salt);
     return this.recorder.depose(address, RUN_PROVIDER, newDeposedKey(), stored);
   }
@@ -77,6 +78,8 @@ export class Records {
     const instanceAt = (address: InstanceAddress): StoredInstance | undefined =>
       edited.get(formatInstance(address)) ?? this.recorder.writer.state.instances.get(formatInstance(address));
     const store = (address: InstanceAddress, object: StoredObject | undefined, deposed?: string): void => {
+      // No undo is planned for a gap that this apply has left, so nothing would take it away again.
+      if (object && deposed !== undefined && isGap(decodeRun(object, address))) return;
       edited.set(formatInstance(address), withObject(instanceAt(address), address, RUN_PROVIDER, object, deposed));
     };
     for (const { address, deposed } of moves.keys()) store(address, undefined, deposed);
@@ -97,7 +100,8 @@ export class Records {
   /** When a machine is deposed its records are too, in the same edit, so that none is taken for its successor's. */
   deposeWith(machine: string): StateEdit[] {
     const old = this.on(machine).filter(
-      ({ address, record }) => record.object === machine || this.ending.has(formatInstance(address)),
+      ({ address, record }) =>
+        !isGap(record) && (record.object === machine || this.ending.has(formatInstance(address))),
     );
     return this.move(new Map(old.map((located) => [located, undefined])));
   }

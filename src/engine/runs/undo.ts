@@ -1,6 +1,6 @@
 import { formatBlock, formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { error, messageOf, warning } from "../../diagnostics/diagnostic.ts";
-import { RUN_PROVIDER } from "../../state/run-codec.ts";
+import { encodeRun, RUN_PROVIDER } from "../../state/run-codec.ts";
 import {
   type RecordedDelegate,
   type RecordedHost,
@@ -18,6 +18,7 @@ import { isPartial, type PlannedUndo, type RunChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import { ConnectError, type Host } from "../ports/transport.ts";
 import type { RunApplying } from "./applying.ts";
+import { gapAfter } from "./gaps.ts";
 import { undoOn } from "./plan-on.ts";
 import { triesOf } from "./run-job.ts";
 
@@ -46,7 +47,9 @@ export class Undoer {
     const { recorder, records, session } = this.applying;
     const drop = (): StateEdit[] => {
       const now = records.find(planned.record);
-      return now ? [recorder.put(now.address, RUN_PROVIDER, undefined, now.deposed)] : [];
+      if (!now) return [];
+      const gap = now.deposed === undefined ? gapAfter(now.record, change, this.applying.plan) : undefined;
+      return [recorder.put(now.address, RUN_PROVIDER, gap && encodeRun(gap, now.stored), now.deposed)];
     };
     const located = records.find(planned.record);
     // A record that is being undone claims nothing, or two that go together would each leave a file to the other.

@@ -163,6 +163,7 @@ export class Executor implements Schedule {
       case "hook":
         return this.rollouts.hook(operation, context);
       case "hosts":
+        if (task.rollout === undefined) return this.runs.checkHosts(context);
         if (await this.rollouts.checkHosts(task.rollout, context.diagnostics)) return DONE;
         await this.runs.followHosts();
         return FAILED;
@@ -179,7 +180,8 @@ export class Executor implements Schedule {
       case "run": {
         const instance = { block: task.block, key: task.change.address.key };
         const seen = await this.rollouts.seenNow(operation, instance, (each) => this.runs.isKnown(each, task.change));
-        return this.runs.run({ ...task, seen, gate: this.rollouts.gateAfter(operation) }, context);
+        const served = operation.pacing?.member.served === true;
+        return this.runs.run({ ...task, seen, served, gate: this.rollouts.gateAfter(operation) }, context);
       }
       case "verify":
       case "recheck":

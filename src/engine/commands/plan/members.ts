@@ -9,6 +9,7 @@ import { NO_OWNERSHIP, type OriginTable, type Ownership, type PlannedMember } fr
 import type { Plan } from "../../model/plan.ts";
 import { formerOwners } from "../../rollouts/former-owners.ts";
 import { presentOwners } from "../../rollouts/ownership.ts";
+import { mayShiftUnseen } from "../../runs/unseen-shifts.ts";
 
 /** What the order of the apply will go by. Call it inside `Evaluator.attempt`, once all changes are planned. */
 export function resolveForOrder(planning: Planning): Pick<Plan, "members" | "ownership" | "origins"> {
@@ -46,6 +47,10 @@ function originsForOrder({ draft, evaluator, origins, session }: Planning, paced
       table.add(what, formatInstance(address), origins[what === "identities" ? "identity" : what](instance));
   };
   for (const { address, identityUnknown } of draft.runs) if (identityUnknown) add(address, "identities");
+  for (const machine of new Set(mayShiftUnseen(draft, draft).values())) {
+    const address = draft.changes.get(machine)?.address;
+    if (address) add(address, "values");
+  }
   if (!paced) return table.finish();
   const shrinking = new Set(
     draft.resources.flatMap(({ action, address }) => (action === "delete" ? formatStatic(address) : [])),

@@ -1,0 +1,25 @@
+import { formatInstance } from "../../addresses/address.ts";
+import { memberOf, type RunRecord } from "../../state/run-record.ts";
+import type { Plan, RunChange } from "../model/plan.ts";
+import { everSucceeded } from "./run-value.ts";
+
+/**
+ * A gap is what a rolled run leaves of its record between its undo and the run that replaces it. If the apply ends
+ * there, as when the new machine cannot be made, the next rollout knows that the member is down, and not merely new.
+ */
+export function isGap(record: RunRecord | undefined): boolean {
+  return record?.status === "undone";
+}
+
+/** Undefined if the record just goes. A gap has no host, so nothing connects or executes because of it. */
+export function gapAfter(record: RunRecord, { action, address }: RunChange, plan: Plan): RunRecord | undefined {
+  const { type, object, identity, salt } = record;
+  const member = memberOf(record);
+  const planned = plan.options.mode === "normal" ? plan.members.get(formatInstance(address)) : undefined;
+  if (!planned?.rolled || action === "forget" || !(everSucceeded(record) || member.succeeds)) return undefined;
+  return {
+    ...{ id: "", type, status: "undone", member: { ...member, succeeds: true }, object, identity, salt },
+    ...{ host: undefined, sudo: false, sensitive: false, inputs: new Map(), output: new Map(), files: [] },
+    ...{ undo: undefined, afterInstances: [], afterBlocks: [], neededBlocks: [] },
+  };
+}
