@@ -9,6 +9,8 @@ import { asShellNames } from "./shell-directory.ts";
 const CHUNK_BYTES = 1024 * 1024;
 /** A file that changed more recently could change again and keep its timestamps. */
 const COARSEST_TIMESTAMP_MS = 2000;
+/** Absolute, and with nothing for `resolve` to remove. */
+const NORMAL_PATH = /^(\/(?!\.\.?(\/|$))[^/]+)+$/;
 let buffer: Buffer | undefined;
 
 function unlessAbsent<T>(read: () => T): T | undefined {
@@ -35,7 +37,8 @@ function* chunksOf(descriptor: number): Generator<Uint8Array> {
 export function diskAccess(place: Place, statePaths: readonly string[] = []): FileAccess {
   const { workingDirectory, environment } = place;
   const chunks: FileAccess["chunks"] = (path) => unlessAbsent(() => chunksOf(openSync(absolute(path), "r")));
-  const absolute = (path: string): string => resolve(workingDirectory, path);
+  // Over a large folder, `resolve` takes as long as opening the files.
+  const absolute = (path: string): string => (NORMAL_PATH.test(path) ? path : resolve(workingDirectory, path));
   return {
     // For making names only. Files are reached from the folder itself, where ".." may lead elsewhere.
     workingDirectory: asShellNames(workingDirectory, environment),

@@ -301,6 +301,33 @@ function jobs(type: "local" | "ssh") {
     expect(files.map((file) => file.sha256)).toEqual(uploads.map(({ content }) => sha256(content.bytes)));
   });
 
+  const newFolder = (name: string, count: number, size: number) => [
+    { destination: name, content: { folder: true as const, existingKeepsMode: false } },
+    ...Array.from({ length: count }, (_, n) => ({
+      destination: `${name}/${n}`,
+      content: bytes(`${n} ${AWKWARD}`.padEnd(size, "x")),
+    })),
+  ];
+
+  test("small files that fill more than one request all arrive, and are known again the next time", async () => {
+    const uploads = newFolder("wide", 450, 6000);
+    const hashes = uploads.flatMap(({ content }) => ("bytes" in content ? sha256(content.bytes) : []));
+    expect((await run(host, undefined, { uploads })).failure).toBeUndefined();
+    expect(hashes.map((_, n) => sha256(read(`wide/${n}`)))).toEqual(hashes);
+    rmSync(join(home, "wide/7"));
+    const { files } = await run(host, undefined, { uploads });
+    expect(files.map((file) => file.sha256)).toEqual(hashes);
+    expect(files.filter((file) => !file.existed)).toMatchObject([{ path: "wide/7" }]);
+  });
+
+  test("one of many files that cannot be written is named, and none is installed", async () => {
+    const bad = { destination: `partial/${"n".repeat(300)}`, content: bytes("x") };
+    const result = await run(host, ["touch ran"], { uploads: newFolder("partial", 450, 10).toSpliced(150, 0, bad) });
+    expect(result.failure).toEqual({ kind: "upload", index: 150, message: expect.stringMatching(/too long/) });
+    expect(readdirSync(join(home, "partial"))).toEqual([]);
+    expect(existsSync(join(home, "ran"))).toBe(false);
+  });
+
   test.each([
     [{ destination: ".", content: bytes("x") }, /is a folder/],
     [{ destination: "first/below", content: { bytes: Buffer.alloc(100_000, "touch ran\n") } }, /first/],

@@ -1,7 +1,8 @@
+import type { Hash } from "node:crypto";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { FileAccess } from "../../language/function.ts";
-import { sha256, sha256OfChunks } from "../model/hashing.ts";
+import { sha256, startSha256 } from "../model/hashing.ts";
 import { memo } from "../model/maps.ts";
 
 /** Longer text is not kept in a record, and gets no diff. */
@@ -26,6 +27,7 @@ export interface FolderEntry {
 }
 
 const MAX_FOLDER_DEPTH = 64;
+const NO_BYTES = Buffer.alloc(0);
 
 /** By the file's version, so that the apply after a plan does not hash a large file again, nor does each `forget`. */
 const hashed = new WeakMap<FileAccess, Map<string, FileDigest>>();
@@ -124,16 +126,15 @@ export function prefixOf(folder: string, joinPaths = join): string {
 
 function streamedDigest(chunks: Iterable<Uint8Array> | undefined): FileDigest | undefined {
   if (!chunks) return undefined;
-  const start: Buffer[] = [];
-  let size = 0;
-  const hash = sha256OfChunks(chunks, (chunk) => {
-    size += chunk.length;
-    if (size <= LONGEST_KEPT_TEXT) start.push(Buffer.from(chunk));
-  });
-  return {
-    sha256: hash,
-    bytes: size > LONGEST_KEPT_TEXT ? undefined : start.length === 1 ? start[0] : Buffer.concat(start),
-  };
+  let start: Buffer = NO_BYTES;
+  let hash: Hash | undefined;
+  for (const chunk of chunks) {
+    if (hash || start.length + chunk.length > LONGEST_KEPT_TEXT) {
+      hash ??= startSha256().update(start);
+      hash.update(chunk);
+    } else start = Buffer.concat([start, chunk]);
+  }
+  return hash ? { sha256: hash.digest("hex"), bytes: undefined } : digestOf(start);
 }
 
 /** Undefined unless the file is short text. */

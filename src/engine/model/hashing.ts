@@ -1,3 +1,4 @@
+import type { Hash } from "node:crypto";
 import { createRequire } from "node:module";
 
 let loaded: typeof import("node:crypto") | undefined;
@@ -9,16 +10,13 @@ function crypto(): typeof import("node:crypto") {
 }
 
 export function sha256(data: string | Uint8Array): string {
-  return crypto().createHash("sha256").update(data).digest("hex");
+  const { hash, createHash } = crypto();
+  // `hash` takes a third of the time for short data, and came with Node 20.12.
+  return hash ? hash("sha256", data) : createHash("sha256").update(data).digest("hex");
 }
 
-export function sha256OfChunks(chunks: Iterable<Uint8Array>, see: (chunk: Uint8Array) => void): string {
-  const hash = crypto().createHash("sha256");
-  for (const chunk of chunks) {
-    hash.update(chunk);
-    see(chunk);
-  }
-  return hash.digest("hex");
+export function startSha256(): Hash {
+  return crypto().createHash("sha256");
 }
 
 export function saltedHash(salt: string, text: string): string {

@@ -16,32 +16,24 @@ sf_hash() {
   elif command -v shasum >/dev/null; then shasum -a 256 "$@"
   else openssl dgst -sha256 -r "$@"; fi
 }
-# Runs $2 on those of the other arguments whose letter in $sf_kinds matches $1.
-sf_where() {
-  sf_wanted=$1 sf_run=$2 sf_left=$sf_kinds; shift 2
-  case $sf_kinds in *[$sf_wanted]*) ;; *) return ;; esac
-  case $sf_kinds in *[!$sf_wanted]*)
-    for sf_file do
-      shift
-      case $sf_left in [$sf_wanted]*) set -- "$@" "$sf_file" ;; esac
-      sf_left=\${sf_left#?}
-    done ;;
-  esac
-  $sf_run "$@"
-}
 # Prints a letter for each path, as facts.ts lists them, then their modes and owners, then their hashes if $1 says so.
+# The two lists refer to the paths by number, since each "set --" would copy them all.
 sf_facts() {
-  sf_hashing=$1 sf_kinds=; shift
+  sf_hashing=$1 sf_kinds= sf_present= sf_readable= sf_n=0; shift
   for sf_file do
-    if [ ! -e "$sf_file" ]; then sf_kind=nN
-    elif [ -f "$sf_file" ]; then [ -r "$sf_file" ] && sf_kind=fF || sf_kind=uU
+    sf_word=' "\${'$((sf_n += 1))'}"'
+    if [ -f "$sf_file" ]; then [ -r "$sf_file" ] && sf_kind=fF sf_readable=$sf_readable$sf_word || sf_kind=uU
+    elif [ ! -e "$sf_file" ]; then sf_kind=nN sf_word=
     elif [ -d "$sf_file" ]; then sf_kind=dD
     else sf_kind=oO; fi
+    sf_present=$sf_present$sf_word
     [ -h "$sf_file" ] && sf_kinds=$sf_kinds\${sf_kind#?} || sf_kinds=$sf_kinds\${sf_kind%?}
   done
   sf_say facts $sf_kinds
-  sf_where fFuUdDoO sf_describe "$@"
-  [ $sf_hashing = no ] || sf_where fF sf_hash "$@"
+  if [ $sf_hashing = no ] || [ -z "$sf_readable" ]; then [ -z "$sf_present" ] || eval "sf_describe $sf_present"
+  # Doing both at once costs a process, which a few files do not repay.
+  elif [ $# -lt 50 ]; then eval "sf_describe $sf_present; sf_hash $sf_readable"
+  else eval "sf_hash $sf_readable | { sf_describe $sf_present; cat; }"; fi
   sf_say end
 }
 `;

@@ -131,8 +131,11 @@ export class TreeWriter {
     const [direct, nested] = [writes.filter((write) => !isNested(write)), writes.filter(isNested)];
     for (const call of inCalls([...new Set(nested.map(({ name }) => posix.dirname(name)))]))
       this.#add(nested, `mkdir -p ${call.map((name) => `"$sf_tmp"/${quote(name)}`).join(" ")}`);
-    for (const write of writes) {
-      const file = `"$sf_tmp"/${nameOf(write)}`;
+    const fileOf = (write: Write): string => `"$sf_tmp"/${nameOf(write)}`;
+    const small = writes.filter(({ size }) => size <= LARGEST_INLINE);
+    await this.#batch.putAll(small.map((source) => ({ source, file: fileOf(source), blame: blameFor(source.upload) })));
+    for (const write of writes.filter(({ size }) => size > LARGEST_INLINE)) {
+      const file = fileOf(write);
       if (write === this.#packable[0]) await this.#sendPack(write);
       if (!this.#packed.delete(write)) await this.#batch.put(write, file, blameFor(write.upload));
       else this.#add([write], `sf_unpack ${write.size} ${file}${this.#packed.size === 0 ? " && exec 5<&-" : ""}`);

@@ -14,9 +14,19 @@ type WriteSteps = Record<"open" | "file" | "close", string>;
 /** Describes a step's failure, given the reason. */
 export type Blame = (reason: string) => Failure;
 
+/** Content of at most `LARGEST_INLINE` bytes, for a new file that nothing else depends on. `file` is a shell word. */
+export interface SmallFile {
+  readonly source: Sized;
+  readonly file: string;
+  readonly blame: Blame;
+}
+
 /** Up to this size content travels inside the request. More is streamed, at the cost of two round trips. */
 export const LARGEST_INLINE = 32 * 1024;
 const LARGEST_REQUEST = 2 * 1024 * 1024;
+/** Creating a file keeps a shell waiting, so several shells share the files. Fewer than this do not repay a fork. */
+const FEWEST_PER_WRITER = 100;
+const MOST_WRITERS = 4;
 
 /** Steps for one shell, sent in as few requests as possible. The first that fails stops the rest. */
 export class Batch {
@@ -58,6 +68,30 @@ export class Batch {
     if (this.#script.length > LARGEST_REQUEST) await this.flush();
   }
 
+  /** Writes the files in any order. */
+  async putAll(files: readonly SmallFile[]): Promise<void> {
+    if (files.length < 2 * FEWEST_PER_WRITER) {
+      for (const { source, file, blame } of files) await this.put(source, file, blame);
+      return;
+    }
+    let steps: string[] = [];
+    let length = this.#script.length;
+    for (const [at, { source, file, blame }] of files.entries()) {
+      if (this.failure) return;
+      try {
+        const print = printBytes(bytesOf(source.content));
+        steps.push(`${print} >>${file} || sf_quit ${this.#blames.push(blame) - 1}\n`);
+        length += print.length + file.length;
+      } catch (error) {
+        return this.fail(blame(messageOf(error)));
+      }
+      if (length <= LARGEST_REQUEST && at < files.length - 1) continue;
+      this.add(sideBySide(steps), blame);
+      if (length > LARGEST_REQUEST) await this.flush();
+      [steps, length] = [[], 0];
+    }
+  }
+
   /** Sends the steps so far, and then the parts, one after another, into one file. */
   stream(parts: readonly Sized[], { open, file, close }: WriteSteps, blame: Blame): Promise<void> {
     const size = parts.reduce((sum, part) => sum + part.size, 0);
@@ -89,7 +123,7 @@ export class Batch {
     this.#script = "";
     let blame: Blame | undefined;
     const note: Listener["note"] = (name, text, from) => {
-      if (name === "failed") blame = blames[Number(text)];
+      if (name === "failed") blame ??= blames[Number(text)];
       else if (name === "broken") blame = stream?.blame;
       else if (name === "received") shell.channel.stdin.write(`${shell.tag}\n`);
       else if (name === "send" && stream) {
@@ -107,6 +141,14 @@ export class Batch {
     forget();
     this.failure ??= stopped(this.#stop) ?? blame?.(complaint(reply.errors)) ?? shellFailure(reply);
   }
+}
+
+/** One step that shares these among subshells. It is itself in the foreground, so no trap tidies up while they write. */
+function sideBySide(steps: readonly string[]): string {
+  const writers = Math.max(1, Math.min(Math.floor(steps.length / FEWEST_PER_WRITER), MOST_WRITERS));
+  const size = Math.ceil(steps.length / writers);
+  const shares = Array.from({ length: writers }, (_, at) => steps.slice(at * size, (at + 1) * size).join(""));
+  return `(sf_writers=\n${shares.map((share) => `(${share}) & sf_writers="$sf_writers $!"\n`).join("")}sf_await)`;
 }
 
 /** A line that arrives before the command has started is lost, so it is repeated. In the end, hanging up does it. */
