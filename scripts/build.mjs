@@ -1,14 +1,14 @@
 // Usage: node scripts/build.mjs [--out=FOLDER] [--no-types]
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build, transform } from "esbuild";
 import { buildProvider } from "./provider-package.mjs";
 import { withSharedShapes } from "./shared-shapes.mjs";
+import { warmCodeCaches } from "./warm-up.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -33,6 +33,17 @@ const externalPackages = {
     ),
 };
 
+/** The launcher gives the CLI a `require`. Importing node:module to make another would load the ES module loader. */
+const ownRequire = {
+  name: "own require",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^node:module$/ }, () => ({ path: "module", namespace: "own" }));
+    plugin.onLoad({ filter: /^/, namespace: "own" }, () => ({
+      contents: "export const createRequire = () => bundleRequire;",
+    }));
+  },
+};
+
 function writeNotices() {
   const notices = Object.entries(BUNDLED).flatMap(([name, files]) => [
     `The bundles include code from ${name}:`,
@@ -45,7 +56,7 @@ function writeNotices() {
 }
 
 // CommonJS, because Node's ES module loader costs time at every start and takes no code cache.
-async function bundle(entry, { define = {} } = {}) {
+async function bundle(entry, { define = {}, plugins = [] } = {}) {
   const { outputFiles } = await build({
     absWorkingDir: root,
     entryPoints: [entry],
@@ -54,10 +65,10 @@ async function bundle(entry, { define = {} } = {}) {
     platform: "node",
     target: "node20",
     format: "cjs",
-    plugins: [externalPackages],
+    plugins: [...plugins, externalPackages],
     supported: { "dynamic-import": false },
     banner: {
-      js: '"use strict"; var nothingToSpread; const moduleUrl = require("node:url").pathToFileURL(__filename).href;',
+      js: '"use strict"; var nothingToSpread; const bundleRequire = require, moduleUrl = require("node:url").pathToFileURL(__filename).href;',
     },
     define: { "import.meta.url": "moduleUrl", STEMFORM_VERSION: JSON.stringify(version), ...define },
     logLevel: "error",
@@ -79,28 +90,6 @@ async function writeLauncher(name, digest, leadingArguments) {
   writeFileSync(join(out, name), `#!/usr/bin/env node\n${text}`, { mode: 0o755 });
 }
 
-/** V8 caches only the functions that have run, so run the usual commands, each adding to the cache. */
-function warmCodeCache() {
-  const folder = mkdtempSync(join(tmpdir(), "stemform-build-"));
-  const configuration = `
-    variable "names" { default = ["a"] }
-    locals { names = { for name in var.names : name => "\${name}-\${length(name)}" } }
-    resource "terraform_data" "each" {
-      for_each = local.names
-      input    = each.value
-    }
-    output "id" { value = terraform_data.each["a"].id }`;
-  writeFileSync(join(folder, "main.tf"), configuration);
-  for (const args of [["plan"], ["apply", "-auto-approve"], ["plan"]]) {
-    spawnSync(process.execPath, [join(out, "stemform.js"), ...args], {
-      cwd: folder,
-      env: { STEMFORM_WRITE_CODE_CACHE: "1" },
-      timeout: 20_000,
-    });
-  }
-  rmSync(folder, { recursive: true, force: true });
-}
-
 function writeTypes() {
   const flags = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--noCheck", "--rootDir", "src"];
   execFileSync(join(root, "node_modules/.bin/tsc"), [...flags, "--outDir", join(out, "types")], {
@@ -110,7 +99,7 @@ function writeTypes() {
 }
 
 const [cli, library] = await Promise.all([
-  bundle("src/cli/main.ts"),
+  bundle("src/cli/main.ts", { plugins: [ownRequire] }),
   bundle("src/index.ts"),
   buildProvider(root, join(out, "logical")),
 ]).catch(() => process.exit(1));
@@ -127,5 +116,5 @@ const digest = createHash("sha256").update(small).digest("hex").slice(0, 16);
 await writeLauncher("stemform.js", digest, "");
 await writeLauncher("stemform-inventory.js", digest, "inventory");
 writeNotices();
-warmCodeCache();
+warmCodeCaches(join(out, "stemform.js"));
 if (!options["no-types"]) writeTypes();

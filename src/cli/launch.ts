@@ -2,12 +2,17 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
+import { calmOptimiser, type Load } from "./optimiser.ts";
 
 declare const BUNDLE_DIGEST: string;
 declare const LEADING_ARGUMENTS: string;
 
+const args = [...(LEADING_ARGUMENTS ? [LEADING_ARGUMENTS] : []), ...process.argv.slice(2)];
+const command = args.find((word) => !word.startsWith("-")) ?? "";
+// Each function in a cache takes time to load, so the code that changes things has a cache of its own.
+const purpose = ["apply", "destroy", "run", "verify"].includes(command) ? "apply" : "plan";
 // V8 checks only the length of the source, so the name ties a cache to its bundle.
-const cacheName = `cli-${BUNDLE_DIGEST}-${process.version}-${process.arch}.v8cache`;
+const cacheName = `${purpose}-${BUNDLE_DIGEST}-${process.version}-${process.arch}.v8cache`;
 const builtCache = join(__dirname, cacheName);
 const cacheHome = process.env.XDG_CACHE_HOME || (process.env.HOME && join(process.env.HOME, ".cache"));
 const userCache = cacheHome ? join(cacheHome, "stemform", cacheName) : undefined;
@@ -34,20 +39,18 @@ const debugging = Boolean(process.env.STEMFORM_DEBUG);
 const bundle = join(__dirname, debugging ? "cli-readable.js" : "cli.js");
 const cachedData = debugging ? undefined : (readCache(builtCache) ?? readCache(userCache));
 const script = new Script(readFileSync(bundle, "latin1"), { filename: bundle, cachedData });
-const args = [...(LEADING_ARGUMENTS ? [LEADING_ARGUMENTS] : []), ...process.argv.slice(2)];
+let load: Load = require;
 
 if (process.env.STEMFORM_WRITE_CODE_CACHE) {
   process.on("exit", () => writeCache(builtCache, script));
-} else if (!cachedData && !debugging && userCache && (args.includes("plan") || args.includes("apply"))) {
+} else if (!cachedData && !debugging && userCache && command === purpose) {
   // The package was built for another version of Node.
   process.on("exit", (code) => code === 0 && writeCache(userCache, script));
 } else if (process.versions.v8.startsWith("11.")) {
-  // Node 20's optimiser takes more from a short command than it gives back. A cache written under these flags would
-  // be refused, and later versions of V8 lack them.
-  const { setFlagsFromString } = require("node:v8") as typeof import("node:v8");
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=100 --interrupt-budget=400000");
+  // A cache written under other flags would be refused, and later versions of V8 lack these.
+  load = calmOptimiser(require);
 }
 
 const loaded = { exports: {} as typeof import("./main.ts") };
-script.runInThisContext()(loaded, require, bundle);
+script.runInThisContext()(loaded, load, bundle);
 void loaded.exports.main(args).then((code) => process.exit(code));
