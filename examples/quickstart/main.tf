@@ -71,13 +71,17 @@ provisioner "remote-exec" "join" {
 
   file {
     destination = "${self.input.folder}/settings.json"
-    mode        = "0600"
     content = jsonencode({
       name    = "follower-${count.index}"
       address = self.input.host
       leader  = provisioner.lead.output.url
-      token   = provisioner.token.output.token
     })
+  }
+
+  file {
+    content     = provisioner.token.output.token
+    destination = "${self.input.folder}/token"
+    mode        = "0600"
   }
 
   inline = ["cd ${self.input.folder}", "node service.mjs start", "cp url $STEMFORM_OUTPUT/"]

@@ -9,7 +9,8 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const { name, address, leader, token = randomUUID() } = JSON.parse(readFileSync("settings.json", "utf8"));
+const { name, address, leader } = JSON.parse(readFileSync("settings.json", "utf8"));
+const token = leader ? readFileSync("token", "utf8") : randomUUID();
 
 function serve() {
   const members = new Map();
@@ -48,7 +49,7 @@ function serve() {
   });
   server.listen(0, address, () => {
     writeFileSync("pid", String(process.pid));
-    writeFileSync("token", token, { mode: 0o600 });
+    if (!leader) writeFileSync("token", token, { mode: 0o600 });
     writeFileSync("url", `http://${address}:${server.address().port}`);
     process.send("listening");
   });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { cluster } from "./cluster.ts";
 import { logged, login, overSsh } from "./fleet.ts";
 
 describe.concurrent("going on after trouble", () => {
@@ -27,6 +28,68 @@ describe.concurrent("going on after trouble", () => {
     group.write(Object.fromEntries(stopped.map((key) => [`up.${key}`, null])));
     await group.apply();
     expect(group.drain()).toEqual(stopped);
+  });
+
+  test("a member that was left without its run goes first, although the others lack a run too", async () => {
+    const group = await cluster({ lifecycle: "rollout { batch = 1 }" });
+    await group.apply();
+    group.write({
+      "agent.tf": `
+        provisioner "local-exec" "agent" {
+          resource = terraform_data.node
+          command  = "echo agent \${count.index} >> log"
+        }`,
+    });
+    await group.apply({}, "-replace=terraform_data.node[2]", "-target=provisioner.agent[2]");
+    expect(group.changes().slice(-2)).toEqual(["stop 2", "agent 2"]);
+    await group.apply();
+    expect(group.changes()).toEqual(["start 2", "agent 0", "agent 1"]);
+  });
+
+  test("a run that was undone and not repeated is not undone again by destroy", async () => {
+    const group = await cluster({ rollout: "batch = 1" });
+    await group.apply();
+    await group.apply({}, "-replace=terraform_data.node[2]", "-target=terraform_data.node[2]");
+    expect(group.changes().at(-1)).toBe("stop 2");
+    await group.destroy();
+    expect(group.changes().sort()).toEqual(["stop 0", "stop 1"]);
+    expect((await group.run("state list")).stdout).toBe("");
+  });
+
+  test("a shift that the plan could not see stops the apply before a renamed block is undone", async () => {
+    const files = (name, hosts) => ({
+      "main.tf": `
+        locals { hosts = ${JSON.stringify(hosts)} }
+        resource "terraform_data" "lookup" {
+          input = local.hosts
+          lifecycle { ignore_changes = [triggers_replace] }
+        }
+        resource "terraform_data" "node" {
+          count = length(local.hosts)
+          input = terraform_data.lookup.output[count.index]
+          connection {
+            type = "local"
+            host = self.input
+          }
+        }
+        provisioner "remote-exec" "base" {
+          resource = terraform_data.node
+          inline   = ["true"]
+        }
+        provisioner "remote-exec" "${name}" {
+          resource = terraform_data.node
+          inline   = ["echo start \${self.input} >> \${abspath("log")}"]
+          destroy { inline = ["echo stop \${self.input} >> \${abspath("log")}"] }
+        }`,
+    });
+    const group = await logged(files("old", ["a", "b"]));
+    await group.settle();
+    group.write(files("new", ["b"]));
+    const stopped = await group.run("apply -auto-approve");
+    expect(stopped.stderr).toContain("have shifted");
+    expect(group.drain()).toEqual([]);
+    await group.apply();
+    expect(group.drain().filter((line) => line.endsWith("b"))).toEqual(["stop b", "start b"]);
   });
 
   test("a module instance that goes is undone with the login of its own machine", async (context) => {

@@ -167,7 +167,9 @@ export function obstacleOf(situation: Situation): Obstacle | undefined {
       blocks.slice(barrier).some((block) => box.had.has(block.service) && mayRedo(situation, box, block)),
     );
     const stopped = [...(fleet === "provider" && createBeforeDestroy ? [] : replaced), ...redone];
-    const affected = new Set([...stopped.map(({ member }) => member), ...down.map(({ host }) => host)]).size;
+    // A run that was cut short is on record as such, whether or not it had begun.
+    const mayBeDown = members.filter((member) => down.includes(member) || world.inDoubt.has(member.host));
+    const affected = new Set([...stopped.map(({ member }) => member), ...mayBeDown.map(({ host }) => host)]).size;
     const othersRun = !situation.settled || !same(past[0], config) || blocks.some(({ peers }) => peers !== "none");
     if (affected > (othersRun ? 0 : 1)) return "barrier";
   }

@@ -5,8 +5,8 @@ export interface PacedMember {
   readonly rollout: { readonly id: number };
   /** Its machine is replaced, or something on it is undone, so all of its work belongs in one batch. */
   readonly rebuilt: boolean;
-  /** A run under the rollout has succeeded on it, or on the machine that it succeeds. */
-  readonly served: boolean;
+  /** It has been in service, and gives up a run whose block is gone. Its first runs may be that block, renamed. */
+  readonly handsOver: boolean;
   /** Its runs and checks that wait for a gate. The member is in service without them. */
   readonly afterGate: ReadonlySet<Operation>;
 }

@@ -1,5 +1,6 @@
 import { hostAddress } from "../../state/run-record.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
+import { recordedHost } from "../hosts/connection.ts";
 import { recordedConnection } from "../hosts/recorded-connection.ts";
 import type { Step } from "../model/events.ts";
 import type { Operation } from "../order/operations.ts";
@@ -76,8 +77,14 @@ async function tryMember(
     ),
   );
   if (attempts.length > 0 && failures.every((failure) => !failure)) return "passed";
-  if (!(await answers(setting, before, member))) return "unreachable";
+  const isSilent = attempts.some(([, attempt], at) => failures[at]?.silent && isOnOwnHost(attempt, member));
+  if (isSilent || !(await answers(setting, before, member))) return "unreachable";
   return attempts.length > 0 ? "failed" : undefined;
+}
+
+function isOnOwnHost({ connection, delegation }: Attempt, { records }: RolloutMember): boolean {
+  const host = connection && !delegation ? hostAddress(recordedHost(connection, undefined)) : undefined;
+  return host !== undefined && records.some(({ record }) => record.member?.host === host);
 }
 
 /** An earlier apply made its successor and ran nothing there, so the gate at its key would ask the wrong machine. */

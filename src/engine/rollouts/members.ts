@@ -108,7 +108,7 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     rollout,
     role,
     rebuilt: role !== "leaving" && (downtime.rebuilt || takesKey),
-    served: isInService && records.length > 0,
+    handsOver: isInService && outgoing.length > 0,
     swapped: undos.some(({ task }) => task.kind === "undo" && isOfLeavingHost(task.change)),
     afterGate,
     lost: (isVanished && !(role === "leaving" && hasOldMachine)) || onMachine.some(isResumed),

@@ -24,8 +24,8 @@ export interface RunTask {
   readonly change: RunChange;
   /** The gate that must pass after it, if it is paced. */
   readonly gate: string | undefined;
-  /** Its member has been in service under a rollout. */
-  readonly served: boolean;
+  /** It may take the place of a run of another block, on a member that has been in service. */
+  readonly takesOver: boolean;
   /** For a run that reads a peer list: its block, as it sees the group at this moment. */
   readonly seen?: BlockInstance | undefined;
 }

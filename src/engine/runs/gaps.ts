@@ -1,5 +1,7 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { memberOf, type RunRecord } from "../../state/run-record.ts";
+import { parseInstanceAddress } from "../../syntax/addresses.ts";
+import { isStandIn } from "../hosts/forecast.ts";
 import type { Plan, RunChange } from "../model/plan.ts";
 import { everSucceeded } from "./run-value.ts";
 
@@ -17,8 +19,12 @@ export function gapAfter(record: RunRecord, { action, address }: RunChange, plan
   const member = memberOf(record);
   const planned = plan.options.mode === "normal" ? plan.members.get(formatInstance(address)) : undefined;
   if (!planned?.rolled || action === "forget" || !(everSucceeded(record) || member.succeeds)) return undefined;
+  // The address of a machine that is deleted may go to another. A standing host may have gone to another key.
+  const machine = parseInstanceAddress(member.machine ?? "");
+  const host = machine && !isStandIn(machine) ? undefined : member.host;
+  if (host !== undefined && host !== (planned.host ?? host)) return undefined;
   return {
-    ...{ id: "", type, status: "undone", member: { ...member, succeeds: true }, object, identity, salt },
+    ...{ id: "", type, status: "undone", member: { ...member, host, succeeds: true }, object, identity, salt },
     ...{ host: undefined, sudo: false, sensitive: false, inputs: new Map(), output: new Map(), files: [] },
     ...{ undo: undefined, afterInstances: [], afterBlocks: [], neededBlocks: [] },
   };

@@ -44,7 +44,7 @@ export interface DueRun {
   readonly spec: RunSpec;
   readonly member: RecordedMember;
   readonly gate: string | undefined;
-  readonly served: boolean;
+  readonly takesOver: boolean;
   /** The files that the plan said it would delete. */
   readonly prunable: readonly string[];
 }
@@ -119,7 +119,7 @@ export class Run {
       ...blank,
       ...earlier,
       ...this.present(),
-      member: { ...task.member, succeeds: task.served || isSuccessor(task) || earlier?.member?.succeeds },
+      member: { ...task.member, succeeds: task.takesOver || isSuccessor(task) || earlier?.member?.succeeds },
       status: "started",
       failedGate: task.gate ?? earlier?.failedGate,
     };

@@ -49,6 +49,8 @@ export interface CheckFailure {
   readonly cause?: Failure;
   /** The host that `on` chose. */
   readonly chosen?: Connection | undefined;
+  /** Nothing answered at the host. */
+  readonly silent?: boolean;
 }
 
 /** However little time is left, a try gets this long, so that the last one fails for its real reason. */
@@ -124,7 +126,12 @@ function attempt(setting: TrySetting, step: Step, spec: Attempt, timeoutMs: numb
 }
 
 function unanswered(failure: ConnectError): CheckFailure {
-  return { message: failure.message, lines: [], final: !isWorthRetrying(failure) };
+  return {
+    message: failure.message,
+    lines: [],
+    final: !isWorthRetrying(failure),
+    silent: failure.reason === "unreachable",
+  };
 }
 
 /** Tries a check until it passes or its time is up. Gives the cause of a failure, which it has also reported. */

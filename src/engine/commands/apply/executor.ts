@@ -180,8 +180,8 @@ export class Executor implements Schedule {
       case "run": {
         const instance = { block: task.block, key: task.change.address.key };
         const seen = await this.rollouts.seenNow(operation, instance, (each) => this.runs.isKnown(each, task.change));
-        const served = operation.pacing?.member.served === true;
-        return this.runs.run({ ...task, seen, served, gate: this.rollouts.gateAfter(operation) }, context);
+        const takesOver = operation.pacing?.member.handsOver === true;
+        return this.runs.run({ ...task, seen, takesOver, gate: this.rollouts.gateAfter(operation) }, context);
       }
       case "verify":
       case "recheck":
