@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { arch, availableParallelism, cpus, loadavg, totalmem, type } from "node:os";
-import { resolve } from "node:path";
+import { join, normalize, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { enablingCommand } from "../scripts/tools.mjs";
 import { tool } from "../test/rig/tools.ts";
 import { GROWTH_WORKLOADS } from "./growth.ts";
-import { moduleWorkloads } from "./modules.ts";
+import { type GivenProject, moduleWorkloads } from "./modules.ts";
 import { ENGINES, programOf } from "./project.ts";
 import { SSH_WORKLOADS } from "./ssh.ts";
 import { STOCK_WORKLOADS } from "./stock.ts";
@@ -32,7 +32,8 @@ const TOOLS: Record<string, string | undefined> = {
 
 const USAGE = `Usage: npm run bench -- [--only=A,B | --project=DIR] [--tools=A,B] [--rounds=3] [--budget=15]
   --only    Workloads; "modules", "aws", "upload" and "growth" choose their groups: ${WORKLOADS.map(({ name }) => name).join(", ")}
-  --project Plan a copy of this folder instead, with no state, and with moto for AWS
+  --project Plan a copy of this folder instead, with no state, and with moto for AWS.
+            DIR//SUBDIR copies DIR and plans SUBDIR, for a root module that calls modules above itself
   --tools   ${Object.keys(TOOLS).join(", ")}
   --rounds  Runs of each workload under each tool
   --budget  Seconds after which a tool gets no further run of a workload`;
@@ -54,6 +55,15 @@ function workloadsNamed(word: string): Workload[] {
   return found.length > 0 ? found : refuse(`There is no workload "${word}".`);
 }
 
+function projectAt(text: string): GivenProject {
+  const [path = "", root = ""] = text.split("//");
+  // npm runs a script in the package's folder, and says where it was called.
+  const folder = resolve(process.env.INIT_CWD ?? "", path);
+  if (!existsSync(join(folder, root))) refuse(`There is no folder ${join(folder, root)}.`);
+  if (normalize(root).startsWith("..")) refuse(`The root module must be inside ${folder}.`);
+  return { folder, root };
+}
+
 function readOptions(): Limits & { workloads: Workload[] } {
   const text = { type: "string" } as const;
   let given: { only?: string; project?: string; tools?: string; rounds?: string; budget?: string };
@@ -66,11 +76,9 @@ function readOptions(): Limits & { workloads: Workload[] } {
   if (!(rounds >= 1 && budget > 0)) refuse("--rounds and --budget take positive numbers.");
   const tools = given.tools?.split(",") ?? Object.keys(TOOLS);
   for (const name of tools) if (!Object.hasOwn(TOOLS, name)) refuse(`There is no tool "${name}".`);
-  // npm runs a script in the package's folder, and says where it was called.
-  const folder = given.project && resolve(process.env.INIT_CWD ?? "", given.project);
-  if (folder && !existsSync(folder)) refuse(`There is no folder ${folder}.`);
-  if (folder && given.only) refuse("Give --only or --project, not both.");
-  const workloads = folder ? moduleWorkloads(folder) : (given.only?.split(",").flatMap(workloadsNamed) ?? WORKLOADS);
+  const project = given.project ? projectAt(given.project) : undefined;
+  if (project && given.only) refuse("Give --only or --project, not both.");
+  const workloads = project ? moduleWorkloads(project) : (given.only?.split(",").flatMap(workloadsNamed) ?? WORKLOADS);
   return {
     rounds,
     budget,

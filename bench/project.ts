@@ -17,8 +17,11 @@ export function programOf(engine: Engine): string[] {
 export class Project {
   readonly dir = mkdtempSync(join(FOLDER, "project-"));
   readonly #environment: Environment;
+  readonly #root: string;
 
-  constructor(files: Files, environment: Environment = {}) {
+  /** Commands run in the subfolder `root`. */
+  constructor(files: Files, environment: Environment = {}, root = "") {
+    this.#root = join(this.dir, root);
     for (const [name, text] of Object.entries(files)) {
       mkdirSync(dirname(join(this.dir, name)), { recursive: true });
       writeFileSync(join(this.dir, name), text);
@@ -35,7 +38,7 @@ export class Project {
   }
 
   exec(...command: string[]): Promise<Measurement> {
-    return measure(command, this.dir, this.#environment);
+    return measure(command, this.#root, this.#environment);
   }
 
   run(engine: Engine, ...args: string[]): Promise<Measurement> {
