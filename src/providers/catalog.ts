@@ -1,6 +1,6 @@
 import { formatSource, type ProviderSource, providerId } from "../addresses/provider.ts";
 import type { ProviderCatalog } from "../engine/ports/provider.ts";
-import { builtinProvider } from "./builtin/catalog.ts";
+import { builtinProvider, isBuiltin } from "./builtin/catalog.ts";
 import type { ReadRemoteState } from "./builtin/remote-state.ts";
 import type { Plugin } from "./plugin.ts";
 import type { Environment } from "./process/handshake.ts";
@@ -45,6 +45,14 @@ export function openCatalog(options: CatalogOptions): ProviderCatalog & { close(
     locked: (source) => options.locked?.(source),
     schema: async (source) => builtinProvider(source, options)?.schema ?? (await plugin(source)).schema(),
     start: async (source) => builtinProvider(source, options) ?? (await plugin(source)).start(),
+    startAhead(source, count) {
+      if (isBuiltin(source)) return;
+      // `schema` and `start` report a failure.
+      plugin(source).then(
+        (loaded) => loaded.startAhead(count),
+        () => {},
+      );
+    },
     async close() {
       await Promise.allSettled([...plugins.values()].map(async (loading) => (await loading).close()));
     },

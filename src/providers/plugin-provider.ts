@@ -48,7 +48,7 @@ const VALIDATIONS = {
 };
 
 /** A validation quicker than this is simply repeated. */
-const SLOW_VALIDATION_MS = 100;
+const SLOW_VALIDATION_MS = 50;
 
 const nothing = (): object => ({});
 

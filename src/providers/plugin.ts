@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { DiagnosticError } from "../diagnostics/diagnostic.ts";
 import type { Provider } from "../engine/ports/provider.ts";
 import { PluginMemory } from "./cache/plugin-memory.ts";
@@ -9,6 +10,9 @@ import { CALLS } from "./protocol/calls.ts";
 import { NO_BYTES } from "./protocol/codec.ts";
 import { indexSchema, type PluginSchema } from "./protocol/schema.ts";
 
+/** A configuration may turn out to have no instances, and its process then takes memory for nothing. */
+const MOST_STARTED_AHEAD = 4;
+
 /** One plugin package: its schema, and the processes that run it. */
 export class Plugin {
   readonly #name: string;
@@ -17,6 +21,8 @@ export class Plugin {
   readonly #open = new Set<Promise<Connection>>();
   /** Processes that have not been configured, and that nobody is using. */
   readonly #idle: Connection[] = [];
+  /** Processes that were started before anybody asked for them. */
+  readonly #ahead: Promise<Connection>[] = [];
   #schema: Promise<PluginSchema> | undefined;
 
   constructor(name: string, launch: Launch, fingerprint: string | undefined) {
@@ -28,6 +34,16 @@ export class Plugin {
   schema(): Promise<PluginSchema> {
     this.#schema ??= this.#loadSchema().catch((cause) => this.#fail(cause));
     return this.#schema;
+  }
+
+  /** A large plugin takes longer to start than a small plan does. Whoever takes a process hears if it has failed. */
+  startAhead(count: number): void {
+    const wanted = this.#launch.attached ? 0 : Math.min(count, availableParallelism(), MOST_STARTED_AHEAD);
+    while (this.#idle.length + this.#ahead.length < wanted) {
+      const opening = this.#connect();
+      opening.catch(() => {});
+      this.#ahead.push(opening);
+    }
   }
 
   async start(): Promise<Provider> {
@@ -42,9 +58,10 @@ export class Plugin {
 
   async close(): Promise<void> {
     const idle = new Set(this.#idle.splice(0));
+    const ahead = new Set(this.#ahead.splice(0));
     const closing = [...this.#open].map(async (opening) => {
       const connection = await opening;
-      await (idle.has(connection) ? connection.kill() : connection.close());
+      await (idle.has(connection) || ahead.has(opening) ? connection.kill() : connection.close());
     });
     await Promise.allSettled(closing);
   }
@@ -55,10 +72,15 @@ export class Plugin {
     return opening;
   }
 
+  async #fresh(): Promise<Connection> {
+    const connection = await this.#ahead.shift();
+    return connection?.usable ? connection : this.#connect();
+  }
+
   async #take(schema: PluginSchema): Promise<Connection> {
     let connection = this.#idle.pop();
     while (connection && !connection.usable) connection = this.#idle.pop();
-    connection ??= await this.#connect();
+    connection ??= await this.#fresh();
     if (!schema.reusable && !connection.askedForSchema) await this.#askForSchema(connection);
     return connection;
   }
@@ -71,7 +93,7 @@ export class Plugin {
   async #loadSchema(): Promise<PluginSchema> {
     const remembered = this.#memory?.schema();
     if (remembered) return indexSchema(remembered);
-    const connection = await this.#connect();
+    const connection = await this.#fresh();
     const schemas = await this.#askForSchema(connection);
     const identities = await connection.send(CALLS.identitySchemas, NO_BYTES).catch((cause) => {
       if (cause instanceof PluginFailure && cause.kind === "unimplemented") return NO_BYTES;

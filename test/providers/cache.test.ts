@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { hashPackage } from "../../src/install/providers/package-hash.ts";
 import { CacheStore } from "../../src/providers/cache/store.ts";
 import { FAKE_SOURCE, fakeControls, fakePlugin } from "../rig/fake-provider.ts";
+import { isRunning } from "../rig/processes.ts";
 import { project } from "../rig/project.ts";
 import { catalogOf, objectFor } from "./client.ts";
 
@@ -114,4 +115,18 @@ test("a cache keeps to its size", async () => {
   const store = new CacheStore({ STEMFORM_CACHE_DIR: folder.dir }, "things", 3);
   for (const key of "abcdef") store.write([key], Buffer.from(key));
   expect(readdirSync(folder.path("things"))).toHaveLength(3);
+});
+
+test("processes that were started ahead serve the providers, and end with the catalog if nobody took them", async () => {
+  const { folder, controls } = await cachingProject();
+  const starts = () => controls.calls().filter((call) => call === "start").length;
+  const catalog = catalogOf(folder, fakePlugin().executable, "one");
+  catalog.startAhead(FAKE_SOURCE, 2);
+  await catalog.start(FAKE_SOURCE);
+  await catalog.start(FAKE_SOURCE);
+  expect(starts()).toBe(2);
+  catalog.startAhead(FAKE_SOURCE, 1);
+  await catalog.close();
+  expect(starts()).toBe(3);
+  expect(controls.processes().filter(isRunning)).toEqual([]);
 });

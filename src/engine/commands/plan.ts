@@ -66,7 +66,11 @@ export async function plan(
   };
   for (;;) {
     start.decisions.outdated = false;
-    const { result, diagnostics } = await withSession(context, state, work, { validating: true, inspect });
+    const { result, diagnostics } = await withSession(context, state, work, {
+      validating: true,
+      startAhead: !context.substitutes,
+      inspect,
+    });
     if (!start.decisions.outdated)
       return { plan: { ...(result ?? empty), errored: !result || hasErrors(diagnostics) }, diagnostics };
   }

@@ -141,12 +141,12 @@ export class Session implements EvaluationSetting, ChangeServices {
   }
 
   /** Loads the schemas. False if the configuration cannot be walked. */
-  async open(state: State): Promise<boolean> {
+  async open(state: State, startAhead = false): Promise<boolean> {
     const { signal, configuration } = this.context;
     const stop = (): void => void this.providers.stop();
     signal.addEventListener("abort", stop);
     this.onClose(async () => signal.removeEventListener("abort", stop));
-    if (!hasErrors(this.diagnostics)) await this.providers.loadSchemas(configuration.root, state);
+    if (!hasErrors(this.diagnostics)) await this.providers.loadSchemas(configuration.root, state, startAhead);
     return !hasErrors(this.diagnostics);
   }
 
@@ -181,19 +181,26 @@ function overlap(a: Range | undefined, b: Range | undefined): boolean {
 /** Looks at the values that a plan or apply ended with, while its providers can still answer function calls. */
 export type Inspector = (evaluator: Evaluator, session: Session) => Promise<void>;
 
+interface SessionOptions {
+  readonly validating?: boolean;
+  /** Starts the providers that the blocks use all at once, and not each when it is first needed. */
+  readonly startAhead?: boolean;
+  readonly inspect?: Inspector | undefined;
+}
+
 /** Runs `work` unless the configuration is broken, and cleans up whatever happens. */
 export async function withSession<T>(
   context: EngineContext,
   state: State,
   work: (session: Session) => Promise<T>,
-  { validating = false, inspect }: { readonly validating?: boolean; readonly inspect?: Inspector | undefined } = {},
+  { validating = false, startAhead = false, inspect }: SessionOptions = {},
 ): Promise<{ readonly result: T | undefined; readonly diagnostics: Diagnostic[] }> {
   const session = new Session(context);
   if (validating) session.deferUnresolvedReferences();
   let result: T | undefined;
   try {
     await session.guard(async () => {
-      if (await session.open(state)) result = await work(session);
+      if (await session.open(state, startAhead)) result = await work(session);
       return true;
     });
     if (session.evaluator) await inspect?.(session.evaluator, session);

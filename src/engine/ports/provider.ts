@@ -125,11 +125,13 @@ export interface Provider {
   close(): Promise<void>;
 }
 
-/** Both methods reject with a DiagnosticError when the provider is not installed or does not start. */
+/** `schema` and `start` reject with a DiagnosticError when the provider is not installed or does not start. */
 export interface ProviderCatalog {
   /** The spelling of the source's host that the lock file has, if it has one. */
   locked(source: ProviderSource): ProviderSource | undefined;
   schema(source: ProviderSource): Promise<ProviderSchema>;
   /** A new, unconfigured provider, for the caller to close. */
   start(source: ProviderSource): Promise<Provider>;
+  /** Says that `count` providers will soon be in use at once, so that their processes can start side by side. */
+  startAhead?(source: ProviderSource, count: number): void;
 }

@@ -5,7 +5,7 @@ import {
   type ProviderSource,
   providerId,
 } from "../../addresses/provider.ts";
-import type { ProviderNode, ReferenceGraph } from "../../config/graph/model.ts";
+import { type ProviderNode, type ReferenceGraph, usedProviders } from "../../config/graph/model.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import type { ModuleTree } from "../../config/model.ts";
 import { DiagnosticError, type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
@@ -44,7 +44,7 @@ export class ProviderPool {
     private readonly diagnostics: Diagnostics,
   ) {}
 
-  async loadSchemas(root: ModuleTree, state: State): Promise<void> {
+  async loadSchemas(root: ModuleTree, state: State, startAhead: boolean): Promise<void> {
     for (const { provider } of state.instances.values())
       this.spellings.set(providerId(provider.source), provider.source);
     for (const tree of allModules(root)) {
@@ -52,6 +52,7 @@ export class ProviderPool {
         memo(this.spellings, providerId(source), () => this.catalog.locked(source) ?? source);
       }
     }
+    if (startAhead) this.startUsed();
     const load = async ([id, source]: [string, ProviderSource]): Promise<void> => {
       try {
         this.schemas.set(id, await this.catalog.schema(source));
@@ -100,6 +101,17 @@ export class ProviderPool {
   async close(): Promise<void> {
     await Promise.all(Array.from(this.running, (provider) => provider.close()));
     this.running.clear();
+  }
+
+  /** Each configuration that a block uses will need a process of its own. */
+  private startUsed(): void {
+    const used = [...usedProviders(this.graph.nodes)].flatMap((node) =>
+      node?.kind === "provider" ? providerId(node.address.source) : [],
+    );
+    for (const [id, source] of this.spellings) {
+      const count = used.filter((each) => each === id).length;
+      if (count > 0) this.catalog.startAhead?.(source, count);
+    }
   }
 
   private async start(source: ProviderSource): Promise<Provider> {
