@@ -8,6 +8,7 @@ import {
   renameSync,
   rmSync,
   writeFileSync,
+  writevSync,
 } from "node:fs";
 import { dirname } from "node:path";
 import { decodeText } from "../syntax/encoding.ts";
@@ -39,18 +40,31 @@ export function readBytes(path: string): Buffer | undefined {
   }
 }
 
+/** A text, or its bytes in pieces. */
+export type Content = string | readonly Buffer[];
+
+function writeContent(descriptor: number, content: Content): void {
+  if (typeof content === "string") writeFileSync(descriptor, content);
+  else {
+    const written = writevSync(descriptor, content);
+    // A disk that fills up cuts the write short without an error. Writing the rest brings that error out.
+    if (written < content.reduce((bytes, chunk) => bytes + chunk.length, 0))
+      writeFileSync(descriptor, Buffer.concat(content).subarray(written));
+  }
+}
+
 /** A complete private file beside its destination, still open and not yet in place. */
 export class StagedFile {
   readonly path: string;
   readonly descriptor: number;
 
-  constructor(destination: string, text: string) {
+  constructor(destination: string, content: Content) {
     this.path = `${destination}.${process.pid}.tmp`;
     mkdirSync(dirname(destination), { recursive: true });
     rmSync(this.path, { force: true });
     this.descriptor = openSync(this.path, "wx+", PRIVATE);
     try {
-      writeFileSync(this.descriptor, text);
+      writeContent(this.descriptor, content);
     } catch (cause) {
       this.discard();
       throw cause;
@@ -63,9 +77,9 @@ export class StagedFile {
   }
 }
 
-/** Puts `text` at `path` atomically and durably, and returns the new file, still open at its end. */
-export async function openReplaced(path: string, text: string): Promise<number> {
-  const staged = new StagedFile(path, text);
+/** Puts `content` at `path` atomically and durably, and returns the new file, still open at its end. */
+export async function openReplaced(path: string, content: Content): Promise<number> {
+  const staged = new StagedFile(path, content);
   try {
     await syncData(staged.descriptor);
     renameSync(staged.path, path);
@@ -77,8 +91,8 @@ export async function openReplaced(path: string, text: string): Promise<number> 
   return staged.descriptor;
 }
 
-export async function replaceFile(path: string, text: string): Promise<void> {
-  closeSync(await openReplaced(path, text));
+export async function replaceFile(path: string, content: Content): Promise<void> {
+  closeSync(await openReplaced(path, content));
 }
 
 /** Makes a rename durable, where the file system has a way to. */

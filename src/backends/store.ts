@@ -31,6 +31,8 @@ export interface Store {
   /** Undefined if there is none. Blank text counts as none too. */
   read(): Promise<string | undefined>;
   write(text: string): Promise<void>;
+  /** Like `write`, for a store that has no need to join the pieces first. */
+  writeChunks?(chunks: readonly Buffer[]): Promise<void>;
   tryLock(info: LockInfo): Promise<Refusal | undefined>;
   /** Gives up the lock, if it is held, and whatever else is open. */
   release(): Promise<void>;

@@ -1,9 +1,11 @@
 import { closeSync, renameSync, rmSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { formatInstance } from "../addresses/address.ts";
 import { type Diagnostic, DiagnosticError, error, messageOf, throwIfErrors } from "../diagnostics/diagnostic.ts";
 import type { Intent, StateEdit, StateWriter } from "../engine/ports/state-store.ts";
-import { applyEdit, draftOf, type StateDraft, sameContent } from "../state/edit.ts";
-import { serialiseState } from "../state/format.ts";
+import { applyEdit, draftOf, type StateChange, type StateDraft, sameContent } from "../state/edit.ts";
+import { serialiseState, stateChunks, textOf } from "../state/format.ts";
+import { differInHooksOnly } from "../state/hook-changes.ts";
 import type { State } from "../state/model.ts";
 import { newLineage } from "./digest.ts";
 import { replaceFile, StagedFile } from "./durable-file.ts";
@@ -41,10 +43,12 @@ export class JournaledWriter implements StateWriter {
   /** Whether the journal on disk is this writer's to drop. */
   #ownsJournal = false;
   readonly #unfinished = new Map<number, Intent>();
-  /** The positions of the last change, of the last one in the store, and of the last one published. */
+  /** The positions of the last change, and of the last one in the store. */
   #changedAt = 0;
   #savedAt = 0;
-  #publishedAt: number;
+  /** The positions, in order, of the changes that a local command may wait for and the published file lacks. */
+  #unpublished: number[];
+  #wroteCopy = false;
   #saving: Promise<void> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
   #pauseMs = SNAPSHOT_INTERVAL_MS;
@@ -57,7 +61,7 @@ export class JournaledWriter implements StateWriter {
     this.#limit = new GrowthLimit(this.#draft);
     this.restored = recovered.restored ?? false;
     this.#stored = recovered.stored;
-    this.#publishedAt = setting.store.file && recovered.stored && !setting.store.redirected ? 0 : -1;
+    this.#unpublished = setting.store.file && recovered.stored && !setting.store.redirected ? [] : [0];
     // Negative, so that they never meet the ids of this apply.
     this.inDoubt = recovered.inDoubt.map((intent, index) => ({ ...intent, id: -1 - index }));
   }
@@ -93,9 +97,7 @@ export class JournaledWriter implements StateWriter {
       // Unlike an object, an output can be worked out again.
       if (edit.kind === "outputs" && tooLarge) return false;
       this.#limit.count(edit);
-      const changed = applyEdit(this.#draft, edit);
-      if (changed) this.#changedAt = this.position;
-      return changed;
+      return this.#apply(edit);
     });
     this.#scheduleSnapshot();
     // If it was the store that failed, the journal still takes the results of what was under way.
@@ -108,9 +110,20 @@ export class JournaledWriter implements StateWriter {
     );
   }
 
+  /** Whether it made a difference. */
+  #apply(edit: StateChange): boolean {
+    const old = edit.kind === "put" ? this.#draft.instances.get(formatInstance(edit.instance.address)) : undefined;
+    if (!applyEdit(this.#draft, edit)) return false;
+    this.#changedAt = this.position;
+    // A rollout marks its member before and after each hook. That is for recovery, so the journal is enough.
+    const isMark = edit.kind === "put" && differInHooksOnly(old, edit.instance);
+    if (!isMark) this.#unpublished.push(this.position);
+    return true;
+  }
+
   async publish(position: number): Promise<string> {
     const { store, publishedPath } = this.#setting;
-    const current = (): boolean => this.#publishedAt >= Math.min(position, this.#changedAt);
+    const current = (): boolean => (this.#unpublished[0] ?? Number.POSITIVE_INFINITY) > position;
     if (current()) return publishedPath;
     if (store.file) await this.#inTurn(() => (current() ? undefined : this.#snapshot()));
     else {
@@ -162,7 +175,7 @@ export class JournaledWriter implements StateWriter {
     const { store, journalPath, publishedPath, settlesDoubts, workingDirectory } = this.#setting;
     clearTimeout(this.#timer);
     await this.#saving;
-    if (!store.file && this.#publishedAt >= 0) rmSync(publishedPath, { force: true });
+    if (this.#wroteCopy) rmSync(publishedPath, { force: true });
     try {
       // An apply leaves a state where it was told to, even one that changed nothing.
       const owed = this.position > 0 && (!this.#stored || (store.redirected && this.#savedAt === 0));
@@ -237,25 +250,27 @@ export class JournaledWriter implements StateWriter {
     const started = performance.now();
     const lineage = this.#header().lineage;
     const serial = this.#draft.serial + (this.#unsaved || !this.#stored ? 1 : 0);
-    const text = serialiseState({ ...this.#draft, lineage, serial });
+    const chunks = stateChunks({ ...this.#draft, lineage, serial });
+    const write = store.writeChunks?.bind(store, chunks) ?? store.write.bind(store, textOf(chunks));
     const costMs = performance.now() - started;
     // When the journal's disk is full, the last snapshot may still fit where it goes.
     await this.#append([{ kind: "snapshot", serial }]).catch((cause) => evenUnannounced || Promise.reject(cause));
-    await store.write(text);
+    await write();
     this.#draft.serial = serial;
     this.#stored = true;
     this.#savedAt = position;
-    if (store.file) this.#publishedAt = position;
+    if (store.file) this.#unpublished = this.#unpublished.filter((later) => later > position);
     this.#pauseMs = Math.max(SNAPSHOT_INTERVAL_MS, costMs * PAUSE_PER_COST, performance.now() - started);
   }
 
   #writeCopy(): void {
     const { publishedPath } = this.#setting;
     try {
-      const staged = new StagedFile(publishedPath, serialiseState(this.#draft));
+      const staged = new StagedFile(publishedPath, stateChunks(this.#draft));
       closeSync(staged.descriptor);
       renameSync(staged.path, publishedPath);
-      this.#publishedAt = this.position;
+      this.#unpublished = [];
+      this.#wroteCopy = true;
     } catch (cause) {
       throw this.#stop(publishedPath, cause);
     }

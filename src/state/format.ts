@@ -15,8 +15,6 @@ import { fromVersion3 } from "./version-3.ts";
 const VERSION = 4;
 /** The longest string that Node can hold. */
 const MAX_FILE_BYTES = 2 ** 29 - 24;
-/** In bytes of UTF-8, for one unit of a string. */
-const LONGEST_CHARACTER = 3;
 const STATE_KEYS = new Set([
   "version",
   "terraform_version",
@@ -87,9 +85,14 @@ interface Laid {
   readonly resource: string;
   readonly key: InstanceKey;
   readonly instance: StoredInstance;
-  readonly text: string;
-  readonly bytes: number;
+  /** Its entries of `instances`, after a separator. Empty if it has no object. */
+  readonly entries: Buffer;
+  /** Its resource up to `instances`, after a comma. Made once it has been the first of that resource. */
+  opening?: Buffer;
 }
+
+const SEPARATOR = `,${lineBreak(4)}`;
+const RESOURCE_END = Buffer.from(`${lineBreak(3)}]${lineBreak(2)}}`);
 
 // Instances are immutable, so a snapshot lays out only those that are new since the last one.
 const laidOut = new WeakMap<StoredInstance, Laid>();
@@ -100,7 +103,7 @@ function layOut(instance: StoredInstance): Laid {
     const { mode, type, name } = storedName(instance.address);
     const resource = [formatModule(instance.address.module), mode, type, name].join("\0");
     const text = indentJson(objectEntries(instance), 4);
-    laid = { resource, key: instance.address.key, instance, text, bytes: Buffer.byteLength(text) };
+    laid = { resource, key: instance.address.key, instance, entries: Buffer.from(text && SEPARATOR + text) };
     laidOut.set(instance, laid);
   }
   return laid;
@@ -108,43 +111,49 @@ function layOut(instance: StoredInstance): Laid {
 
 /** How much of the file an instance takes. */
 export function storedBytes(instance: StoredInstance): number {
-  return layOut(instance).bytes;
+  return Math.max(0, layOut(instance).entries.length - SEPARATOR.length);
 }
 
 /** Byte for byte the layout that Terraform writes. */
 export function serialiseState(state: State): string {
+  return textOf(stateChunks(state));
+}
+
+export function textOf(chunks: readonly Buffer[]): string {
+  return Buffer.concat(chunks).toString();
+}
+
+/** The text of `serialiseState` in pieces. An instance that has not changed is neither laid out nor copied again. */
+export function stateChunks(state: State): Buffer[] {
   const head = `"version":${VERSION},"terraform_version":"${TERRAFORM_VERSION}","serial":${state.serial}`;
   const before = `${head},"lineage":${stringifyJson(state.lineage)},"outputs":${outputsText(state.outputs)}`;
   const after = `,"check_results":${checksText(state.checks)}${unknownMembers(state.unknownKeys)}}`;
-  const parts = [indentJson(`{${before},"resources":`, 0), "["];
+  const chunks: Buffer[] = [Buffer.from(`${indentJson(`{${before},"resources":`, 0)}[`)];
   const resources = groupByResource(state.instances.values());
-  for (const [index, members] of resources.entries()) {
-    for (const [place, { instance, text }] of members.entries()) {
-      if (place > 0) parts.push(",", lineBreak(4), text);
+  for (const members of resources) {
+    for (const laid of members) {
+      if (laid !== members[0]) chunks.push(laid.entries);
       else {
-        const opening = indentJson(`{${resourceMembers(instance)},"instances":[`, 2);
-        parts.push(index > 0 ? "," : "", lineBreak(2), opening, text);
+        laid.opening ??= Buffer.from(
+          `,${lineBreak(2)}${indentJson(`{${resourceMembers(laid.instance)},"instances":[`, 2)}`,
+        );
+        chunks.push(laid.opening.subarray(members === resources[0] ? 1 : 0), laid.entries.subarray(SEPARATOR.length));
       }
     }
-    parts.push(lineBreak(3), "]", lineBreak(2), "}");
+    chunks.push(RESOURCE_END);
   }
-  parts.push(resources.length > 0 ? lineBreak(1) : "", "]", indentJson(after, 1), "\n");
-  // Node counts bytes when it reads, and characters here: without this, a state could be written and never read.
-  if (parts.reduce((length, part) => length + part.length, 0) > MAX_FILE_BYTES / LONGEST_CHARACTER)
-    refuseIfUnreadable(parts);
-  return parts.join("");
-}
-
-function refuseIfUnreadable(parts: readonly string[]): void {
-  if (parts.reduce((bytes, part) => bytes + Buffer.byteLength(part), 0) <= MAX_FILE_BYTES) return;
-  fail("State too large", "The state has grown past 512 MiB, which is more than Stemform can write or read.");
+  chunks.push(Buffer.from(`${resources.length > 0 ? lineBreak(1) : ""}]${indentJson(after, 1)}\n`));
+  // Without this, a state could be written and never read.
+  if (chunks.reduce((bytes, chunk) => bytes + chunk.length, 0) > MAX_FILE_BYTES)
+    fail("State too large", "The state has grown past 512 MiB, which is more than Stemform can write or read.");
+  return chunks;
 }
 
 function groupByResource(instances: Iterable<StoredInstance>): Laid[][] {
   const groups = new Map<string, Laid[]>();
   for (const instance of instances) {
     const laid = layOut(instance);
-    if (laid.text === "") continue;
+    if (laid.entries.length === 0) continue;
     const group = groups.get(laid.resource);
     if (group) group.push(laid);
     else groups.set(laid.resource, [laid]);

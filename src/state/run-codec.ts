@@ -55,6 +55,11 @@ export function reencodeRun(object: StoredObject, record: RunRecord): StoredObje
   return amended;
 }
 
+/** The record that this object was encoded from or has been decoded to, if any. */
+export function decodedRun(object: StoredObject): RunRecord | undefined {
+  return records.get(object);
+}
+
 export function decodeRun(object: StoredObject, address: InstanceAddress): RunRecord {
   const cached = records.get(object);
   if (cached) return cached;

@@ -89,6 +89,33 @@ test("edits made together share one sync, and callers of publish one snapshot", 
   await writer.close();
 });
 
+test("a later change, or the mark of a hook, costs a local command no snapshot", async () => {
+  const folder = await existing();
+  const writer = await open(folder);
+  const machine = instance("t.a");
+  const marked = (tainted: boolean, owed: "out" | "unsure"): StateEdit => {
+    const notes = { hooks: { before: [], last: [], owed } };
+    return {
+      kind: "put",
+      instance: { ...machine, current: machine.current && { ...machine.current, tainted, notes } },
+    };
+  };
+  await writer.record([{ kind: "put", instance: machine }]);
+  await writer.publish(writer.position);
+  const published = folder.read(STATE);
+
+  const marking = writer.record([marked(false, "unsure")]);
+  const { position } = writer;
+  const tainting = writer.record([marked(true, "out")]);
+  await writer.publish(position);
+  expect(folder.read(STATE)).toBe(published);
+
+  await Promise.all([marking, tainting]);
+  await writer.publish(writer.position);
+  expect(folder.state().resources[0].instances).toMatchObject([{ status: "tainted" }]);
+  await writer.close();
+});
+
 test("a snapshot follows an edit without being asked for", async () => {
   const folder = await existing();
   const writer = await open(folder);

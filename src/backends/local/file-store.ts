@@ -4,8 +4,9 @@ import { DiagnosticError, fail } from "../../diagnostics/diagnostic.ts";
 import { isBlank } from "../../state/edit.ts";
 import { parseState, serialiseState } from "../../state/format.ts";
 import { EMPTY_STATE } from "../../state/model.ts";
+import { decodeText } from "../../syntax/encoding.ts";
 import { casualId } from "../digest.ts";
-import { readText, replaceFile, StagedFile, syncData, syncFolderOf } from "../durable-file.ts";
+import { type Content, readBytes, readText, replaceFile, StagedFile, syncData, syncFolderOf } from "../durable-file.ts";
 import { type LockInfo, parseLockInfo } from "../lock-info.ts";
 import type { Refusal, Store } from "../store.ts";
 import { FileLock } from "./file-lock.ts";
@@ -45,11 +46,15 @@ export class FileStore implements Store {
     return this.#lock?.holdsPlaceholder && !this.redirected ? undefined : readText(this.#files.source);
   }
 
-  async write(text: string): Promise<void> {
+  writeChunks(chunks: readonly Buffer[]): Promise<void> {
+    return this.write(chunks);
+  }
+
+  async write(content: Content): Promise<void> {
     if (!this.#written) await this.#backUp();
     this.#written = true;
-    if (!this.#lock) return replaceFile(this.file, text);
-    const staged = new StagedFile(this.file, text);
+    if (!this.#lock) return replaceFile(this.file, content);
+    const staged = new StagedFile(this.file, content);
     try {
       await syncData(staged.descriptor);
       this.#lock.install(staged);
@@ -101,8 +106,10 @@ export class FileStore implements Store {
 
   async #backUp(): Promise<void> {
     const { backup } = this.#files;
-    const text = backup === undefined || this.#lock?.holdsPlaceholder ? undefined : readText(this.file);
-    if (backup !== undefined && text?.trim()) await replaceFile(backup, text);
+    const bytes = backup === undefined || this.#lock?.holdsPlaceholder ? undefined : readBytes(this.file);
+    // A state has a brace, and need not be decoded to see that it is not blank.
+    const holdsAnything = bytes && (bytes.includes("{") || decodeText(bytes).trim() !== "");
+    if (backup !== undefined && holdsAnything) await replaceFile(backup, [bytes]);
   }
 
   /** What a killed process was still writing. */

@@ -26,7 +26,10 @@ export interface StateWriter {
    * in memory so that `close` can rescue them.
    */
   record(edits: readonly StateEdit[]): Promise<void>;
-  /** The absolute path of a state file that holds everything up to `position`. Writes only if that is not so yet. */
+  /**
+   * The absolute path of a state file that holds everything up to `position`, except for what a rollout keeps of its
+   * hooks. Writes only if that is not so yet.
+   */
   publish(position: number): Promise<string>;
   /** Writes the last snapshot if anything changed, drops the journal and unlocks. */
   close(): Promise<void>;
