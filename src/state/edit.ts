@@ -65,7 +65,15 @@ export function applyEdit(draft: StateDraft, edit: Edit): boolean {
 function sameInstance(left: StoredInstance | undefined, right: StoredInstance): boolean {
   if (left === right) return true;
   if (!left || left.current?.attributes !== right.current?.attributes) return false;
+  const [before = [], after = []] = [left.current?.dependencies, right.current?.dependencies];
+  // The dependencies may be most of the text.
+  if (before.length === after.length && before.every((label, index) => label === after[index]))
+    return instanceText(withoutDependencies(left)) === instanceText(withoutDependencies(right));
   return instanceText(left) === instanceText(right);
+}
+
+function withoutDependencies(instance: StoredInstance): StoredInstance {
+  return { ...instance, current: instance.current && { ...instance.current, dependencies: [] } };
 }
 
 /** Equal but for lineage and serial. */

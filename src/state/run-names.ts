@@ -14,10 +14,25 @@ export function shownName(stored: BlockName): BlockName {
     : stored;
 }
 
-export function storedDependency(dependency: string): string {
-  return dependency.replace(/^((?:module\.[^.]+\.)*)provisioner\./, `$1${RUN_TYPE}.${RUN_PREFIX}`);
-}
+export const storedDependency = remembering((dependency) =>
+  dependency.replace(/^((?:module\.[^.]+\.)*)provisioner\./, `$1${RUN_TYPE}.${RUN_PREFIX}`),
+);
 
-export function shownDependency(dependency: string): string {
-  return dependency.replace(/^((?:module\.[^.]+\.)*)terraform_data\.stemform__provisioner__/, "$1provisioner.");
+export const shownDependency = remembering((dependency) =>
+  dependency.replace(/^((?:module\.[^.]+\.)*)terraform_data\.stemform__provisioner__/, "$1provisioner."),
+);
+
+/** A state lists every indirect dependency of every object, so the same few names come up millions of times. */
+function remembering(rename: (dependency: string) => string): (dependency: string) => string {
+  const renamed = new Map<string, string>();
+  return (dependency) => {
+    let name = renamed.get(dependency);
+    if (name === undefined) {
+      // A slice would keep the whole text of its state alive.
+      const copy = Buffer.from(dependency).toString();
+      name = rename(copy);
+      renamed.set(copy, name);
+    }
+    return name;
+  };
 }

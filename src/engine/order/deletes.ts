@@ -1,11 +1,11 @@
-import { formatInstance, formatStatic } from "../../addresses/address.ts";
+import { formatInstance, formatModule, formatStatic } from "../../addresses/address.ts";
 import { components } from "../../config/graph/components.ts";
 import { providerKey } from "../../config/graph/nodes.ts";
 import { storedDependencies } from "../../config/graph/upstream.ts";
 import { dependencyName, ownNames } from "../dependencies/stored-names.ts";
 import { wholeDependencies } from "../dependencies/written-keys.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { memo } from "../model/maps.ts";
+import { append, memo } from "../model/maps.ts";
 import { deletesLate, type Plan, type ResourceChange } from "../model/plan.ts";
 import { Barriers } from "./barriers.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
@@ -25,6 +25,8 @@ export class DeleteOrder {
   /** For dependencies that only the previous state has. They give way to all others. */
   private readonly formerly = new Barriers("former dependents done");
   private readonly written = new Set<string>();
+  /** `dependencyName` by module and label. A chain of n resources asks for n × n of them. */
+  private readonly names = new Map<string, Map<string, string>>();
 
   constructor(
     private readonly graph: OperationGraph,
@@ -102,13 +104,15 @@ export class DeleteOrder {
   private entanglement(deletes: readonly ResourceChange[]): (label: string, other: string) => boolean {
     const numbers = new Map<string, number>();
     const numberOf = (label: string): number => memo(numbers, label, () => numbers.size);
-    const edges = new Map<number, Set<number>>();
-    for (const change of deletes) {
-      const own = memo(edges, numberOf(formatStatic(change.address)), () => new Set());
-      for (const label of this.lasting(change)) own.add(numberOf(label));
-    }
-    const component = components(numbers.size, (vertex) => [...(edges.get(vertex) ?? [])]);
-    return (label, other) => component[numberOf(label)] === component[numberOf(other)];
+    const byBlock = new Map<number, ResourceChange[]>();
+    for (const change of deletes) append(byBlock, numberOf(formatStatic(change.address)), change);
+    // A block that has no delete leads nowhere, so it is on no cycle.
+    const component = components(numbers.size, (vertex) => {
+      const labels = new Set<string>();
+      for (const change of byBlock.get(vertex) ?? []) for (const label of this.lasting(change)) labels.add(label);
+      return [...labels].map((label) => numbers.get(label)).filter((number) => number !== undefined);
+    });
+    return (label, other) => component[numberOf(label)] === component[numbers.get(other) ?? -1];
   }
 
   private addWrite(change: ResourceChange, write: Operation, ready: Operation): void {
@@ -156,11 +160,14 @@ export class DeleteOrder {
         this.aroundWrites.following(`runs on ${name}`, operation);
       } else this.aroundWrites.first(`deleted ${name}`, operation);
     }
-    const stored = new Set(this.stored(change).filter((label) => !entangled(formatStatic(address), label)));
+    const own = formatStatic(address);
+    const names = memo(this.names, formatModule(address.module), () => new Map<string, string>());
+    const stored = new Set(this.stored(change).filter((label) => !entangled(own, label)));
+    const precedesUndos = this.work.allUndos.length > 0 && !(late && successor);
     const present = this.dependencies(change);
     for (const label of new Set([...present, ...this.stored(change)])) {
-      const name = dependencyName(address, label);
-      if (stored.has(label) && !(late && successor)) this.beforeUndos.first(name, operation);
+      const name = memo(names, label, () => dependencyName(address, label));
+      if (precedesUndos && stored.has(label)) this.beforeUndos.first(name, operation);
       if (!present.has(label)) {
         this.formerly.first(name, operation);
         if (late) this.formerly.following(`written ${name}`, operation);
@@ -168,6 +175,7 @@ export class DeleteOrder {
       }
       const firm = stored.has(label) && !(this.written.has(label) && readByProvider.includes(label));
       (firm ? this.dependentsFirst : this.likelyDependentsFirst).first(name, operation);
+      if (this.written.size === 0) continue;
       if (late) this.aroundWrites.following(`written ${name}`, operation);
       else this.aroundWrites.first(`dependents of ${name}`, operation);
     }
