@@ -11,6 +11,8 @@ export interface Measurement {
   cpuSeconds: number | undefined;
   /** The peak resident size of its largest process. Undefined without GNU time. */
   megabytes: number | undefined;
+  /** The longest chain of messages and answers with one host, where a relay has counted them. */
+  roundTrips?: number;
   output: string;
 }
 

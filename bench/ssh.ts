@@ -1,12 +1,17 @@
 import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type DelayedLink, delayedLink } from "../test/rig/delayed-link.ts";
 import { type Hosts, startHosts } from "../test/rig/sshd.ts";
 import { tool } from "../test/rig/tools.ts";
 import { type Engine, type Files, Project } from "./project.ts";
 import { ansibleFiles, bareFiles, namedFiles, RESULT, stockFiles } from "./ssh-work.ts";
 import { everyEngine } from "./stock.ts";
 import type { Contender, Trial, Workload } from "./workload.ts";
+
+const NAMED = "named provisioners";
+const ROUND_TRIP_MS = 50;
 
 function checkedOn({ hosts }: Hosts, trial: Trial): Trial {
   return async () => {
@@ -31,7 +36,7 @@ async function applying(engine: Engine, hosts: Hosts, files: Files): Promise<Tri
 function named(hosts: Hosts): Contender {
   return {
     tool: "stemform",
-    variant: "named provisioners",
+    variant: NAMED,
     prepare: () => applying("stemform", hosts, namedFiles(hosts)),
   };
 }
@@ -51,21 +56,42 @@ async function bare(hosts: Hosts): Promise<Trial> {
   return checkedOn(hosts, () => project.exec("sh", "all.sh"));
 }
 
+function allContenders(hosts: Hosts): Contender[] {
+  return [
+    ...everyEngine((engine) => applying(engine, hosts, stockFiles(hosts))),
+    named(hosts),
+    { tool: "ssh", prepare: () => bare(hosts) },
+    { tool: "ansible", prepare: () => ansible(hosts) },
+  ];
+}
+
+function countingRoundTrips(links: readonly DelayedLink[], contender: Contender): Contender {
+  const take = (): number => Math.max(...links.map((link) => link.takeRoundTrips()));
+  return {
+    ...contender,
+    async prepare() {
+      const trial = await contender.prepare();
+      return async () => {
+        // The last messages of the run before this one are still under way.
+        await sleep(4 * ROUND_TRIP_MS);
+        take();
+        return { ...(await trial()), roundTrips: take() };
+      };
+    },
+  };
+}
+
 export const SSH_WORKLOADS: Workload[] = [
   {
     name: "ssh",
     title: "48 SSH hosts, 2 uploads and 3 commands each",
     needs: ["sshd"],
     target: 3,
+    variantTargets: { [NAMED]: 2.5 },
     async contenders(atEnd) {
       const hosts = await startHosts(48);
       atEnd(hosts.stop);
-      return [
-        ...everyEngine((engine) => applying(engine, hosts, stockFiles(hosts))),
-        named(hosts),
-        { tool: "ssh", prepare: () => bare(hosts) },
-        { tool: "ansible", prepare: () => ansible(hosts) },
-      ];
+      return allContenders(hosts);
     },
   },
   {
@@ -76,6 +102,24 @@ export const SSH_WORKLOADS: Workload[] = [
       const hosts = await startHosts(500);
       atEnd(hosts.stop);
       return [{ tool: "stemform", prepare: () => applying("stemform", hosts, stockFiles(hosts)) }, named(hosts)];
+    },
+  },
+  {
+    name: "ssh-delay",
+    title: `The same on 4 hosts, with a round trip of ${ROUND_TRIP_MS} ms`,
+    needs: ["sshd"],
+    async contenders(atEnd) {
+      // So few that the processor does not decide.
+      const near = await startHosts(4);
+      atEnd(near.stop);
+      const links: DelayedLink[] = [];
+      for (const host of near.hosts) {
+        const link = await delayedLink(host, ROUND_TRIP_MS, links[0]?.port);
+        atEnd(link.stop);
+        links.push(link);
+      }
+      const far = { ...near, hosts: near.hosts.map((host) => ({ ...host, port: links[0]?.port ?? 0 })) };
+      return allContenders(far).map((contender) => countingRoundTrips(links, contender));
     },
   },
 ];

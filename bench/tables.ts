@@ -21,14 +21,16 @@ const peakOf = (series: Series | undefined): number =>
 const seconds = (value: number): string => `${value.toFixed(value < 0.2 ? 3 : value < 10 ? 2 : 1)} s`;
 const times = (ratio: number): string => (Number.isFinite(ratio) ? `${ratio.toFixed(ratio < 10 ? 2 : 1)}x` : "");
 
-export function describeRun({ seconds: wall, cpuSeconds, megabytes }: Measurement): string {
-  return seconds(wall) + (megabytes ? `, CPU ${cpuSeconds?.toFixed(2)} s, ${megabytes.toFixed(0)} MB` : "");
+export function describeRun({ seconds: wall, cpuSeconds, megabytes, roundTrips }: Measurement): string {
+  const usage = megabytes ? `, CPU ${cpuSeconds?.toFixed(2)} s, ${megabytes.toFixed(0)} MB` : "";
+  return seconds(wall) + usage + (roundTrips ? `, ${roundTrips} round trips` : "");
 }
 
 function cell(series: Series | undefined): string {
   if (!series) return "";
   const memory = peakOf(series) ? `, ${peakOf(series).toFixed(0)} MB` : "";
-  return `${seconds(timeOf(series))}${memory} (${series.runs.length})`;
+  const roundTrips = median(series.runs.flatMap((run) => run.roundTrips ?? []));
+  return `${seconds(timeOf(series))}${memory}${roundTrips ? `, ${roundTrips} round trips` : ""} (${series.runs.length})`;
 }
 
 function table(header: string[], rows: string[][]): string {
@@ -39,12 +41,14 @@ function table(header: string[], rows: string[][]): string {
 const find = (series: Series[], tool: string): Series | undefined => series.find((entry) => entry.tool === tool);
 
 export function comparisonTable(results: Result[]): string {
-  const rows = results.flatMap(({ workload: { title, target }, series }) => {
+  const rows = results.flatMap(({ workload, series }) => {
     const peers = [find(series, "terraform"), find(series, "tofu")];
     const best = Math.min(...peers.filter(Boolean).map(timeOf));
     return series
       .filter((entry) => entry.tool === "stemform")
       .map((ours) => {
+        const { title, variantTargets } = workload;
+        const target = variantTargets?.[ours.variant ?? ""] ?? workload.target;
         const ratio = best / timeOf(ours);
         const verdict = Number.isFinite(ratio) && target ? (ratio >= target ? ", met" : ", missed") : "";
         const name = ours.variant ? `${title}, as ${ours.variant}` : title;
@@ -55,21 +59,33 @@ export function comparisonTable(results: Result[]): string {
 }
 
 export function referenceTable(results: Result[]): string {
-  const titles = { ssh: "One bare `ssh` per host", ansible: "Ansible (pipelining, 48 forks)" };
-  const rows = results.flatMap(({ series }) =>
+  const titles = { ssh: "One bare `ssh` per host", ansible: "Ansible (pipelining, a fork per host)" };
+  const rows = results.flatMap(({ workload, series }) =>
     Object.entries(titles).flatMap(([tool, title]) => {
       const other = find(series, tool);
-      return other ? [[title, cell(other), times(timeOf(other) / timeOf(find(series, "stemform")))]] : [];
+      return other
+        ? [[workload.title, title, cell(other), times(timeOf(other) / timeOf(find(series, "stemform")))]]
+        : [];
     }),
   );
-  return table(["The 48 hosts by other means", "Result", "Stemform's speed against it"], rows);
+  return table(["Workload", "By other means", "Result", "Stemform's speed against it"], rows);
 }
 
 export function growthTable(results: Result[]): string {
   const rows = results.map(({ workload, series: [small, large] }) => {
     const ratio = timeOf(large) / timeOf(small);
     const met = ratio <= MOST_GROWTH && peakOf(large) < MOST_MEGABYTES;
-    return [workload.title, cell(small), cell(large), times(ratio), met ? "met" : "missed"];
+    return [
+      workload.title,
+      `${small?.variant} to ${large?.variant}`,
+      cell(small),
+      cell(large),
+      times(ratio),
+      met ? "met" : "missed",
+    ];
   });
-  return table(["Shape", "1,000", "10,000", "Time", `At most ${MOST_GROWTH}x, under ${MOST_MEGABYTES} MB`], rows);
+  return table(
+    ["Shape", "Size", "Small", "Large", "Time", `At most ${MOST_GROWTH}x, under ${MOST_MEGABYTES} MB`],
+    rows,
+  );
 }

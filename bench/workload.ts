@@ -20,6 +20,8 @@ export interface Workload {
   needs?: string[];
   /** How many times faster than the faster peer Stemform must be. */
   target?: number;
+  /** In place of `target`, by `Contender.variant`. */
+  variantTargets?: Record<string, number>;
   /** A very short command needs more runs for a steady median. */
   runsPerRound?: number;
   /** Starts any servers, and leaves what stops them with `atEnd`. */

@@ -1,34 +1,18 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { type Project, project } from "../rig/project.ts";
+import { project } from "../rig/project.ts";
 import { SHAPES } from "./shapes.ts";
+import { workOf } from "./work.ts";
 
 const SMALL = 100;
 const LARGE = 400;
 /** Sorting makes linear work grow a little faster than the input. Quadratic work would grow 16 times. */
 const MOST_GROWTH = 1.15 * (LARGE / SMALL);
 
-interface Coverage {
-  result: { url: string; functions: { ranges: { count: number }[] }[] }[];
-}
-
-/** How many blocks of our own code a command executes, as V8 counts them. Unlike time, that is the same every run. */
-async function workOf(folder: Project, command: string) {
-  const counts = folder.path("counts");
-  folder.write({ counts: null });
-  await folder.ok(command, { env: { NODE_V8_COVERAGE: counts, STEMFORM_DEBUG: "1" } });
-  return readdirSync(counts)
-    .flatMap((name) => (JSON.parse(readFileSync(join(counts, name), "utf8")) as Coverage).result)
-    .filter(({ url }) => url.includes("/dist/cli"))
-    .flatMap(({ functions }) => functions.flatMap(({ ranges }) => ranges))
-    .reduce((sum, { count }) => sum + count, 0);
-}
-
 async function growth(shape: (n: number) => Record<string, string>, commands: readonly string[]) {
   const [small, large] = [await project(shape(SMALL)), await project(shape(LARGE))];
   const factors: Record<string, number> = {};
-  for (const command of commands) factors[command] = (await workOf(large, command)) / (await workOf(small, command));
+  for (const command of commands)
+    factors[command] = (await workOf(large, command)).work / (await workOf(small, command)).work;
   return factors;
 }
 
