@@ -19,9 +19,12 @@ export const FOUND: Record<number, number[]> = {
 
 /** The same, with `--day-two`. */
 export const FOUND_WITH_HOOKS: Record<number, number[]> = {
-  406229033: [7, 391, 798, 1308, 1379],
-  435514112: [25, 158, 184, 217, 257, 483, 568, 569, 709, 820, 830, 1157, 1277, 1445],
+  406229033: [7, 391, 798, 901, 1308, 1379],
+  435514112: [25, 158, 184, 217, 257, 483, 568, 569, 709, 820, 830, 1019, 1157, 1277, 1445],
 };
 
 /** The same, with `--stormy`. */
-export const FOUND_IN_STORMS: Record<number, number[]> = {};
+export const FOUND_IN_STORMS: Record<number, number[]> = {
+  479701056: [740, 955, 1395, 1466],
+  890778827: [20, 402, 643, 820, 1014],
+};

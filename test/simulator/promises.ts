@@ -146,7 +146,8 @@ export class Promises {
     const { config, world } = situation;
     const tolerated = config.rollout?.maxFailures ?? 0;
     // A death is not the apply's doing. Only a gate shows that a service never came up, and none does without a quorum.
-    const isQuorumLost = config.rollout?.gate === "quorum" && this.passed.size === 0 && this.suspect.has(member);
+    const anyPassed = [...this.passed].some((host) => stays(situation, host));
+    const isQuorumLost = config.rollout?.gate === "quorum" && !anyPassed && this.suspect.has(member);
     const unseen = ["up", "crashed", ...(hasGate(config) && !isQuorumLost ? [] : ["sick"])];
     const seemsUp = (box: Box): boolean =>
       box.exists &&

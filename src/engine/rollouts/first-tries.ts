@@ -18,6 +18,8 @@ import { recordedAttempts } from "./recorded-gates.ts";
 const FIRST_TRY_MS = 30_000;
 const WHY = "before the rollout";
 
+type NamedAttempt = readonly [Step["address"], Attempt];
+
 /** Before any change, asks each existing member once whether it is up. `before` has the values from before the apply. */
 export async function tryMembers(
   setting: CheckSetting,
@@ -33,12 +35,7 @@ export async function tryMembers(
   });
   await Promise.all(
     members.map(async (member) => {
-      const finding = await tryMember(
-        setting,
-        before,
-        member,
-        await before.attempt(() => hasOtherKey(plan, before, member)),
-      );
+      const finding = await tryMember(setting, before, member, await attemptsFor(setting, { before, plan }, member));
       if (finding) findings.set(member.id, finding);
     }),
   );
@@ -60,30 +57,47 @@ function askedIfLast({ hooks, members }: Rollout): RolloutMember[] {
   return hooks.has("last") && existing.length > 1 ? existing : [];
 }
 
+/** The member's gates as they are configured or, where its key would lead to another host, as they last passed. */
+async function attemptsFor(
+  setting: CheckSetting,
+  { before, plan }: Pick<RunApplying, "before" | "plan">,
+  member: RolloutMember,
+): Promise<NamedAttempt[]> {
+  const configured = async (): Promise<NamedAttempt[]> => {
+    const all = await Promise.all(member.gates.map((gate) => configuredAttempt(setting, before, gate)));
+    return all.every((each) => each !== undefined) ? all : [];
+  };
+  const isElsewhere = isOnOldMachine(member) || (await before.attempt(() => hasOtherKey(plan, before, member)));
+  const atKey = isElsewhere ? [] : await configured();
+  const attempts = atKey.length > 0 ? atKey : await recordedAttempts(member, before, setting.session.secrets);
+  if (attempts.length > 0 || !isElsewhere) return attempts;
+  // It has never passed. Where hosts are only values of the configuration, its new key leads to it already.
+  const atNewKey = await configured();
+  return atNewKey.every(([, attempt]) => isOnOwnHost(attempt, member)) ? atNewKey : [];
+}
+
 async function tryMember(
   setting: CheckSetting,
   before: Evaluator,
   member: RolloutMember,
-  rekeyed: boolean,
+  attempts: readonly NamedAttempt[],
 ): Promise<Finding | undefined> {
-  const configured = await Promise.all(
-    (rekeyed || isOnOldMachine(member) ? [] : member.gates).map((gate) => configuredAttempt(setting, before, gate)),
-  );
-  const isConfigured = configured.length > 0 && configured.every((each) => each !== undefined);
-  const attempts = isConfigured ? configured : await recordedAttempts(member, before, setting.session.secrets);
   const failures = await Promise.all(
     attempts.map(([address, attempt]) =>
       tryCheck(setting, { id: undefined, kind: "verify", address, why: WHY }, attempt, FIRST_TRY_MS),
     ),
   );
   if (attempts.length > 0 && failures.every((failure) => !failure)) return "passed";
-  const isSilent = attempts.some(([, attempt], at) => failures[at]?.silent && isOnOwnHost(attempt, member));
+  const hasOn = ({ delegation }: Attempt): boolean => Boolean(delegation?.recorded ?? delegation?.on.some(Boolean));
+  const isSilent = attempts.some(
+    ([, attempt], at) => failures[at]?.silent && !hasOn(attempt) && isOnOwnHost(attempt, member),
+  );
   if (isSilent || !(await answers(setting, before, member))) return "unreachable";
   return attempts.length > 0 ? "failed" : undefined;
 }
 
-function isOnOwnHost({ connection, delegation }: Attempt, { records }: RolloutMember): boolean {
-  const host = connection && !delegation ? hostAddress(recordedHost(connection, undefined)) : undefined;
+function isOnOwnHost({ connection }: Attempt, { records }: RolloutMember): boolean {
+  const host = connection && hostAddress(recordedHost(connection, undefined));
   return host !== undefined && records.some(({ record }) => record.member?.host === host);
 }
 
@@ -97,7 +111,7 @@ async function configuredAttempt(
   { session }: CheckSetting,
   before: Evaluator,
   { task }: Operation,
-): Promise<readonly [Step["address"], Attempt] | undefined> {
+): Promise<NamedAttempt | undefined> {
   const block = task.kind === "verify" ? before.blockAt(task.block.address) : undefined;
   if (!block || task.kind !== "verify") return undefined;
   const spec = await before.run([], (own) => evaluateCheck(block, block.member(task.key), own));

@@ -101,11 +101,15 @@ export class Health {
     return this.anyIsBroken ? "broken" : "down";
   }
 
-  /** Among members that are not up, those go first whose run failed or that the user named. */
+  /** Among members that are not up, those go first whose run or gate failed or that the user named. */
   isPressing(member: RolloutMember): boolean {
     return (
       this.conditionOf(member) !== "up" &&
-      (member.singledOut || member.records.some(isUnfinished) || this.brokeGroup(member) || this.isDrained(member))
+      (member.singledOut ||
+        member.records.some(isUnfinished) ||
+        this.isUnproven(member) ||
+        this.brokeGroup(member) ||
+        this.isDrained(member))
     );
   }
 
@@ -135,9 +139,8 @@ export class Health {
   /** Whether it is changed even while another member that needs no change is down. */
   mayGoDespiteOthers(member: RolloutMember): boolean {
     const condition = this.conditionOf(member);
-    return (
-      condition === "broken" || (condition === "down" && member.singledOut) || (member.role === "joining" && this.blind)
-    );
+    const isKnown = member.singledOut || (member.role === "staying" && rolledRecords(member).some(isUnfinished));
+    return condition === "broken" || (condition === "down" && isKnown) || (member.role === "joining" && this.blind);
   }
 
   /** Changing it takes nothing out of service, whatever its gate would say. */

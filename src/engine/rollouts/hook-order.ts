@@ -7,7 +7,7 @@ import { isLate } from "../order/work.ts";
 import type { Batched } from "./batches.ts";
 import { withHook } from "./member-hooks.ts";
 import type { Rollout, RolloutMember, Turn } from "./model.ts";
-import { isChange, isFirstRun, nodeOf, runOf } from "./operation-kinds.ts";
+import { isChange, isFirstRun, isSuccessor, nodeOf, runOf } from "./operation-kinds.ts";
 import type { Repeats } from "./repeats.ts";
 
 /** A rollout's `before` or `after` for one member. */
@@ -152,8 +152,6 @@ export class HookOrder {
 
 /** The making of a successor under `create_before_destroy`, which does not disturb the old machine. */
 function successorsWork({ member, changes }: Turn): Operation[] {
-  const isSuccessor = ({ task }: Operation): boolean =>
-    task.kind === "write" && task.change.action === "replace" && task.change.createBeforeDestroy;
   const isOnMachine = ({ task }: Operation): boolean =>
     "block" in task && "change" in task && task.block.instanceId(task.change.address.key) === member.name;
   const clearsHost = changes.some((change) => change.task.kind === "undo" && !member.late.has(change));

@@ -19,7 +19,8 @@ export function keptHooksOf(
   const machines = memberships.flatMap(({ address }) =>
     address.mode === "managed" ? (priorState.instances.get(formatInstance(address)) ?? []) : [],
   );
-  const isOld = ({ deposed, record }: MemberRecord): boolean => late.has(record.salt) && (deposed || !isReplaced);
+  const isOld = ({ deposed, lingers, record }: MemberRecord): boolean =>
+    (lingers || late.has(record.salt)) && (deposed || !isReplaced);
   const current = [
     ...records.flatMap((each) => (isOld(each) ? [] : (each.record.hooks ?? []))),
     ...machines.flatMap((machine) => machine.current?.notes?.hooks ?? []),
@@ -46,8 +47,14 @@ export function lateRecordsOf({ late }: Pick<RolloutMember, "late">): Set<string
   return new Set([...late.keys()].flatMap(({ task }) => (task.kind === "undo" && task.change.undo?.record) || []));
 }
 
-export function isReplacedNow({ paced }: Pick<RolloutMember, "paced">): boolean {
-  return paced.some(({ task }) => task.kind === "write" && task.change.action === "replace");
+/** Whether this apply makes the old machine's successor. Where runs end with it, they say which resource that is. */
+export function isReplacedNow({ late, paced }: Pick<RolloutMember, "late" | "paced">): boolean {
+  const ofUndos = [...late].flatMap(([{ task }, machine]) => (task.kind === "undo" ? machine : []));
+  const machines = new Set(ofUndos.length > 0 ? ofUndos : late.values());
+  return paced.some(
+    ({ task }) =>
+      task.kind === "write" && task.change.action === "replace" && machines.has(formatInstance(task.change.address)),
+  );
 }
 
 /** Equal for two hooks that do the same in the same place. */

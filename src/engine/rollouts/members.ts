@@ -1,16 +1,15 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { ReferenceGraph } from "../../config/graph/model.ts";
 import { referredBlocks } from "../../config/graph/upstream.ts";
-import { decodeRun } from "../../state/run-codec.ts";
 import { rolloutOf } from "../model/block-config.ts";
 import { deletesLate, isPartial, type Plan, type RunChange } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
 import { isLate } from "../order/work.ts";
-import { isGap } from "../runs/gaps.ts";
 import { everSucceeded } from "../runs/run-value.ts";
 import { downtimeOf } from "./downtime.ts";
 import type { GroupMember, Membership } from "./groups.ts";
 import { keptHooksOf } from "./member-hooks.ts";
+import { recordsOf } from "./member-records.ts";
 import { isUnfinished, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
 import {
   executes,
@@ -140,36 +139,6 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
 
 function isOfLeavingHost({ undo }: RunChange): boolean {
   return undo?.hostLeaves === true && undo.member.machine === undefined;
-}
-
-function recordsOf(
-  { memberships }: GroupMember,
-  operations: readonly Operation[],
-  { priorState }: Plan,
-): MemberRecord[] {
-  const places = operations.flatMap(({ task }) =>
-    task.kind === "undo" || (task.kind === "run" && !task.change.undo && task.change.action !== "replace")
-      ? task.change
-      : [],
-  );
-  const planned = new Set(
-    operations.flatMap(({ task }) => (task.kind === "run" ? formatInstance(task.change.address) : [])),
-  );
-  const leftOut = memberships.filter(
-    ({ address, stays }) => stays && address.mode === "provisioner" && !planned.has(formatInstance(address)),
-  );
-  const records = [...places, ...leftOut.map(({ address }) => ({ address, deposed: undefined }))].flatMap(
-    ({ address, deposed }) => {
-      const instance = priorState.instances.get(formatInstance(address));
-      const stored = deposed === undefined ? instance?.current : instance?.deposed.get(deposed);
-      return stored
-        ? { address, record: decodeRun(stored, address), tainted: stored.tainted, deposed: deposed !== undefined }
-        : [];
-    },
-  );
-  // After a shift, the host may have run under its new key while the gap at its old one is still there.
-  const filled = new Set(records.flatMap(({ address, record }) => (isGap(record) ? [] : formatStatic(address))));
-  return records.filter(({ address, record }) => !isGap(record) || !filled.has(formatStatic(address)));
 }
 
 /** Whether it is of a run under a rollout that has succeeded. Format 1 does not say if a block that is gone had one. */

@@ -45,6 +45,8 @@ export interface MemberRecord {
   readonly record: RunRecord;
   readonly tainted: boolean;
   readonly deposed: boolean;
+  /** It is of an old machine that this partial plan leaves in service. */
+  readonly lingers: boolean;
 }
 
 export function isUnfinished({ record, tainted }: MemberRecord): boolean {

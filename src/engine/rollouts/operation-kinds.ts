@@ -34,6 +34,11 @@ export function isUpdate({ task }: Operation): boolean {
   return task.kind === "write" && task.change.action === "update";
 }
 
+/** It makes an object while the one that it replaces is still there. */
+export function isSuccessor({ task }: Operation): boolean {
+  return task.kind === "write" && task.change.action === "replace" && task.change.createBeforeDestroy;
+}
+
 export function isCreation({ task }: Operation): boolean {
   if (task.kind !== "write" && task.kind !== "provision") return false;
   return task.change.action === "create" || task.change.resumeFrom !== undefined;

@@ -73,7 +73,8 @@ export function dividePasses(
 function retiresAfterOthers({ operations }: OperationGraph, member: RolloutMember): boolean {
   const reached = new Set(member.late.keys());
   for (const operation of reached) {
-    if (isPaced(operation) && operation.pacing?.member !== member) return true;
+    const { pacing, task } = operation;
+    if (pacing && pacing.member !== member && (isPaced(operation) || task.kind === "verify")) return true;
     for (const before of waitsOf(operation).flatMap((id) => operations[id] ?? [])) reached.add(before);
   }
   return false;

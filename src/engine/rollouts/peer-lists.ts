@@ -9,7 +9,7 @@ import { blocksNeededBy, isRerun } from "./group-lists.ts";
 import type { Health } from "./health.ts";
 import { MembersRead } from "./members-read.ts";
 import { changesOf, needsBatch, type Rollout, type RolloutMember } from "./model.ts";
-import { isChange, isUpdate, nodeOf } from "./operation-kinds.ts";
+import { isChange, isSuccessor, isUpdate, nodeOf } from "./operation-kinds.ts";
 
 /**
  * What reads a group whose addresses change. It cannot wait for the last new address, so it is given the group as it is
@@ -120,7 +120,11 @@ class PeerListFinder {
     const { members } = rollout;
     const needed = blocksNeededBy(members.flatMap((member) => [...changesOf(member), ...member.gates]));
     const keepsServing = (each: RolloutMember): boolean =>
-      each.role !== "staying" || !hasNewValues(each) || each.late.size > 0 || this.isDown(each);
+      each.role !== "staying" ||
+      !hasNewValues(each) ||
+      each.late.size > 0 ||
+      each.paced.some(isSuccessor) ||
+      this.isDown(each);
     const interrupted = new Set<PacedMember>(members.filter((each) => !keepsServing(each)));
     const mayWait = members.every((member) => member.role !== "joining" && !this.isDown(member));
     const isPeerList = (operation: Operation, node: BlockNode): boolean => {

@@ -117,9 +117,10 @@ export class Sequences {
       over = graph.join(`batch ${index + 1} of ${rollout.name} over`);
       for (const [, operations] of finished) for (const { id } of operations) over.afterAny.push(id);
       for (const { operation } of soaks) over.afterAny.push(operation.id);
-      // The quorum that new members wait for may need one that is being mended.
+      // The quorum that new members and unchanged ones wait for may need one that is being mended.
       if (guarded < 0 || index < guarded)
-        for (const gate of newcomers.flatMap(({ gates }) => gates)) graph.prefer(gate, over, "afterAny");
+        for (const gate of [...newcomers, ...health.blocking].flatMap(({ gates }) => gates))
+          graph.prefer(gate, over, "afterAny");
       if (batch.kind === "leaving down") this.admitAfter(batched, finished);
     }
     for (const member of newcomers) for (const operation of member.ahead) graph.prefer(ahead, operation, "afterAny");
