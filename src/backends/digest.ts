@@ -9,7 +9,9 @@ function cryptography(): typeof import("node:crypto") {
 }
 
 export function digest(algorithm: "md5" | "sha256", data: string | Uint8Array, encoding: "hex" | "base64"): string {
-  return cryptography().createHash(algorithm).update(data).digest(encoding);
+  const { hash, createHash } = cryptography();
+  // `hash` is quicker for short data, and came with Node 20.12.
+  return hash ? hash(algorithm, data, encoding) : createHash(algorithm).update(data).digest(encoding);
 }
 
 export function newLineage(): string {

@@ -51,12 +51,12 @@ export function mapElements(value: Value, change: (element: Value, key: string |
   }
   if (!isMapping(value)) return value;
   let entries: Map<string, Value> | undefined;
-  for (const [key, element] of value.entries) {
+  value.entries.forEach((element, key) => {
     const changed = change(element, key);
-    if (changed === element) continue;
+    if (changed === element) return;
     entries ??= new Map(value.entries);
     entries.set(key, changed);
-  }
+  });
   return entries ? withEntries(value, entries) : value;
 }
 

@@ -84,10 +84,10 @@ export class Fields {
 
   others(known: ReadonlySet<string>): UnknownKeys | undefined {
     let others: Map<string, string> | undefined;
-    for (const [key, json] of this.#members) {
+    for (const key of this.#members.keys()) {
       if (known.has(key)) continue;
       others ??= new Map();
-      others.set(key, stringifyJson(json));
+      others.set(key, stringifyJson(this.#members.get(key)));
     }
     return others;
   }

@@ -91,6 +91,7 @@ export function resourceMembers({ address, provider, unknownKeys }: StoredInstan
 
 /** Its entries of `instances`, compact: the current object, then the deposed ones. */
 export function objectEntries(instance: StoredInstance): string {
+  if (instance.deposed.size === 0) return instance.current ? objectEntry(instance, instance.current, undefined) : "";
   const entries = [...instance.deposed]
     .sort(([left], [right]) => compareText(left, right))
     .map(([key, object]) => objectEntry(instance, object, key));

@@ -97,11 +97,12 @@ export function objectValue(entries: Entries): MappingValue {
 export function objectOfType(type: ObjectType, attribute: (name: string, type: Type) => Value): MappingValue {
   const entries = new Map<string, Value>();
   let shared = type.optional === undefined;
-  for (const [name, attributeType] of type.attributes) {
+  // Until V8 has optimised it, a `for` loop over a map's entries takes several times as long as `forEach`.
+  type.attributes.forEach((attributeType, name) => {
     const value = attribute(name, attributeType);
     shared &&= value.type === attributeType || sameElement(value.type, attributeType);
     entries.set(name, value);
-  }
+  });
   return mapping("object", shared ? type : concreteType(type, entries), entries);
 }
 

@@ -34,10 +34,9 @@ export function valueToJson(value: Value, type: Type, { infinity = false } = {})
 function encode(value: Value, type: Type, infinity: boolean): Json {
   if (value.kind === "unknown") throw new JsonError("a value that is not known yet cannot be written as JSON");
   if (type.kind === "dynamic" && value.type.kind !== "dynamic") {
-    return new Map([
-      ["value", encode(value, value.type, infinity)],
-      ["type", typeToJson(value.type)],
-    ]);
+    return new Map<string, Json>()
+      .set("value", encode(value, value.type, infinity))
+      .set("type", typeToJson(value.type));
   }
   if (!isReadableAs(value, type)) {
     throw new JsonError(`a value does not conform to its type, where ${describeType(type)} is required`);
@@ -45,7 +44,9 @@ function encode(value: Value, type: Type, infinity: boolean): Json {
   if (isSequence(value)) return value.items.map((item, index) => encode(item, memberType(type, index), infinity));
   if (isMapping(value)) {
     const members = new Map<string, Json>();
-    for (const [key, item] of value.entries) members.set(key, encode(item, memberType(type, key), infinity));
+    value.entries.forEach((item, key) => {
+      members.set(key, encode(item, memberType(type, key), infinity));
+    });
     return members;
   }
   if (value.kind !== "number") return value.kind === "null" ? null : value.value;
@@ -64,9 +65,8 @@ function isReadableAs(value: Value, type: Type): boolean {
   if (!isMapping(value)) return true;
   if (type.kind !== "object") return !hasDynamicTypes(type) || haveOneType([...value.entries.values()]);
   if (value.type === type) return true;
-  return (
-    value.entries.size === type.attributes.size && [...value.entries.keys()].every((name) => type.attributes.has(name))
-  );
+  for (const name of value.entries.keys()) if (!type.attributes.has(name)) return false;
+  return value.entries.size === type.attributes.size;
 }
 
 /** An attribute that is absent reads as null; one that the type lacks is an error. */

@@ -31,12 +31,44 @@ const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
 const LONE_SURROGATE = /\p{Surrogate}/gu;
 
+/** Over a longer text the reader has time to be optimised, and a second tree would only take memory. */
+const LONGEST_PARSED_NATIVELY = 4 * 1024 * 1024;
+/**
+ * What `JSON.parse` would change: a number that is not a short integer, a key of digits, which it moves to the front,
+ * and a lone surrogate. A match inside a string only costs time.
+ */
+const LOST_NATIVELY = /(?:^|[:,[])\s*(?:-0|-?\d+[.eE]|-?\d{16})|"\d+"\s*:|\\u(?:003\d|[dD])|[\ud800-\udfff]/;
+
 /** Objects keep the order of their keys. Of two equal keys the later wins. */
 export function parseJson(text: string, maxDepth = MAX_STORED_DEPTH): Json {
+  const quick = parseNatively(text, maxDepth);
+  if (quick !== undefined) return quick;
   const reader = new JsonReader(text, maxDepth);
   const json = reader.value(0);
   reader.end();
   return json;
+}
+
+/** Undefined if the text is not valid, or if the native parser could get any of it wrong. */
+function parseNatively(text: string, maxDepth: number): Json | undefined {
+  if (text.length > LONGEST_PARSED_NATIVELY || LOST_NATIVELY.test(text)) return undefined;
+  try {
+    return fromNative(JSON.parse(text), maxDepth);
+  } catch {
+    // The reader says what is wrong, and where.
+    return undefined;
+  }
+}
+
+function fromNative(parsed: unknown, levelsLeft: number): Json {
+  if (levelsLeft < 0) throw new RangeError("too deep");
+  if (typeof parsed === "number") return new JsonNumber(String(parsed));
+  if (typeof parsed !== "object" || parsed === null) return parsed as Json;
+  if (Array.isArray(parsed)) return parsed.map((item) => fromNative(item, levelsLeft - 1));
+  const members = new Map<string, Json>();
+  for (const key of Object.keys(parsed))
+    members.set(key, fromNative((parsed as Record<string, unknown>)[key], levelsLeft - 1));
+  return members;
 }
 
 class JsonReader {
@@ -166,10 +198,12 @@ function write(json: unknown, step: string, margin: string): string {
     return text === "" ? "[]" : `[${text}${margin}]`;
   }
   const colon = step === "" ? ":" : ": ";
-  for (const [key, item] of json instanceof Map ? json : Object.entries(json)) {
-    if (item === undefined) continue;
+  const add = (item: unknown, key: string): void => {
+    if (item === undefined) return;
     text += (text === "" ? inner : `,${inner}`) + jsonString(key) + colon + write(item, step, inner);
-  }
+  };
+  if (json instanceof Map) json.forEach(add);
+  else for (const key of Object.keys(json)) add((json as Record<string, unknown>)[key], key);
   return text === "" ? "{}" : `{${text}${margin}}`;
 }
 

@@ -50,6 +50,30 @@ describe("JSON", () => {
     );
   });
 
+  test.each([
+    "1.0",
+    "[-0]",
+    '{"a":1e3}',
+    "[1,\n-12345678901234567890]",
+    "[9007199254740993]",
+    "[999999999999999,-1,0]",
+    '{"b":1,"2":2,"1":3}',
+    '{"__proto__":{"a":[]},"constructor":null}',
+  ])("numbers and the order of keys stay as written: %j", (text) => {
+    expect(stringifyJson(parseJson(text))).toBe(text.replace("\n", ""));
+  });
+
+  test("an escaped key keeps its place, the later of two wins, and a lone surrogate is replaced", () => {
+    expect(stringifyJson(parseJson('{"b":1,"\\u0031":2}'))).toBe('{"b":1,"1":2}');
+    expect(stringifyJson(parseJson('{"a":1,"b":2,"a":3}'))).toBe('{"a":3,"b":2}');
+    expect(parseJson('"\\uD800"')).toBe("\ufffd");
+  });
+
+  test("the limit on nesting is exact", () => {
+    expect(() => parseJson("[[1]]", 2)).not.toThrow();
+    expect(() => parseJson("[[[1]]]", 2)).toThrow(/nested/);
+  });
+
   test("damaged text is refused exactly when JavaScript refuses it", () => {
     const damaged = fc.tuple(fc.json(), fc.nat(), fc.constantFrom(...'"\\,]}0.e- \n')).map(([text, at, mark]) => {
       const index = at % text.length;

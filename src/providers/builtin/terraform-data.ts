@@ -1,3 +1,4 @@
+import { randomId } from "../../engine/model/hashing.ts";
 import { blockSchema } from "../../schema/build.ts";
 import { NULL, objectValue, stringValue, unknownValue } from "../../values/construct.ts";
 import { identical } from "../../values/equality.ts";
@@ -42,7 +43,7 @@ export const TERRAFORM_DATA: BuiltinResource = {
     const output = attribute(planned, "output");
     const store = attribute(planned, "store");
     return withAttributes(planned, {
-      id: id.kind === "unknown" ? stringValue(crypto.randomUUID()) : id,
+      id: id.kind === "unknown" ? stringValue(randomId()) : id,
       output: output.kind === "unknown" ? attribute(planned, "input") : output,
       ...(store.kind === "object" && { store: applyStore(store, attribute(config, "store")) }),
     });
