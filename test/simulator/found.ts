@@ -25,6 +25,7 @@ export const FOUND_WITH_HOOKS: Record<number, number[]> = {
 
 /** The same, with `--stormy`. */
 export const FOUND_IN_STORMS: Record<number, number[]> = {
+  313409171: [308],
   479701056: [740, 955, 1395, 1466],
   890778827: [20, 402, 643, 820, 1014],
 };

@@ -135,7 +135,11 @@ function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[
     if (!first) continue;
     const stay = turn.filter(({ member }) => member.role !== "leaving");
     const isDown = stay.every(({ kind }) => kind === "broken" || kind === "down");
-    if (fits(first, turn.length)) batches.at(-1)?.visits.push(...turn);
+    const last = batches.at(-1);
+    // A member that has to precede a broken one could not pass its gate without it.
+    const needsIt = health.blind && first.kind === "broken" && last?.kind === "staying";
+    if (needsIt && last.visits.length + turn.length <= sizeOf(batches.length - 1, first)) last.kind = "broken";
+    if (fits(first, turn.length)) last?.visits.push(...turn);
     else if (isDown || stay.length <= sizeOf(batches.length, stay[0] ?? first))
       batches.push({ kind: first.kind, visits: [...turn] });
     // In batches of their own these wait for one another, which the plan reports with the chain.

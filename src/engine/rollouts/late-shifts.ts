@@ -60,17 +60,26 @@ export function findShift(evaluator: Evaluator, plan: Plan, rollout: Rollout): D
  * Whether what a member's key says before the apply is about another host, as when an earlier apply stopped amid a
  * shift. Call it inside `Evaluator.attempt`.
  */
-export function hasOtherKey(plan: Plan, before: Evaluator, { records, rekeyed, runs }: RolloutMember): boolean {
+export function hasOtherKey(plan: Plan, before: Evaluator, member: RolloutMember): boolean {
+  const { records, rekeyed, rollout, runs } = member;
   const isShifted = (address: InstanceAddress): boolean => {
-    const { host, hostFrom = address } = plan.members.get(formatInstance(address)) ?? {};
-    const former = host && known(addressAt(before, hostFrom));
+    const planned = plan.members.get(formatInstance(address));
+    const { host, hostFrom = address } = planned ?? {};
+    const former = (host ?? planned?.hostFrom) && known(addressAt(before, hostFrom));
     if (former === undefined || former === host) return false;
-    const wanted = memo(wantedHosts, plan, () => new Set(Array.from(plan.members.values(), (member) => member.host)));
+    if (host === undefined)
+      return (
+        memo(holdersIn, rollout, () => holdersOf(rollout))
+          .get(former)
+          ?.includes(member) === false
+      );
+    const wanted = memo(wantedHosts, plan, () => new Set(Array.from(plan.members.values(), (each) => each.host)));
     return wanted.has(former) || records.some(({ record }) => record.member?.host === host);
   };
   return rekeyed || runs.some(isShifted);
 }
 
+const holdersIn = new WeakMap<Rollout, ReadonlyMap<string, RolloutMember[]>>();
 const wantedHosts = new WeakMap<Plan, ReadonlySet<string | undefined>>();
 
 function unplacedRuns({ members }: Plan, { runs }: RolloutMember): PlannedMember[] {

@@ -99,6 +99,14 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
       (downtime.rebuilt || hasOldMachine || !records.some(isInEffect))
     );
   };
+  const planned = new Set(
+    operations.flatMap(({ task }) => ("change" in task ? formatInstance(task.change.address) : [])),
+  );
+  const isLeftUnfinished = (each: MemberRecord): boolean =>
+    each.record.member?.rolled === true &&
+    !each.deposed &&
+    isUnfinished(each) &&
+    !planned.has(formatInstance(each.address));
   const isFresh = onMachine.some(({ task }) => task.kind === "write" && task.change.action !== "update");
   const names = [...machines, ...onMachine.flatMap((operation) => nodeOf(operation)?.label ?? [])];
   return {
@@ -120,6 +128,7 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     lacking: changes.filter(isFirstRun).length - outgoing.length,
     leftOut:
       setting.lacksGates ||
+      records.some(isLeftUnfinished) ||
       memberships.some(isLeftOut) ||
       (isFresh && names.some((name) => setting.incomplete.has(name))),
     memberships,
