@@ -29,3 +29,9 @@ export const FOUND_IN_STORMS: Record<number, number[]> = {
   479701056: [740, 955, 1395, 1466],
   890778827: [20, 402, 643, 820, 1014],
 };
+
+/** The same, with both. */
+export const FOUND_IN_STORMS_WITH_HOOKS: Record<number, number[]> = {
+  981366819: [623, 965, 1400],
+  1068311534: [380, 704, 858],
+};

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FOUND, FOUND_IN_STORMS, FOUND_WITH_HOOKS } from "./found.ts";
+import { FOUND, FOUND_IN_STORMS, FOUND_IN_STORMS_WITH_HOOKS, FOUND_WITH_HOOKS } from "./found.ts";
 import { flagsFor, generate } from "./generate.ts";
 import { play } from "./play.ts";
 import { simulate, story, summary } from "./report.ts";
@@ -35,6 +35,11 @@ test.for([
   ...Object.entries(FOUND).map(([seed, numbers]) => ({ seed, numbers, extras: {} })),
   ...Object.entries(FOUND_WITH_HOOKS).map(([seed, numbers]) => ({ seed, numbers, extras: { dayTwo: true } })),
   ...Object.entries(FOUND_IN_STORMS).map(([seed, numbers]) => ({ seed, numbers, extras: { stormy: true } })),
+  ...Object.entries(FOUND_IN_STORMS_WITH_HOOKS).map(([seed, numbers]) => ({
+    seed,
+    numbers,
+    extras: { stormy: true, dayTwo: true },
+  })),
 ])("the rare histories of seed $seed keep every promise", { timeout: 180_000 }, async ({ seed, numbers, extras }) => {
   for (const number of numbers) {
     const { violations } = await play(generate(Number(seed), number, extras));

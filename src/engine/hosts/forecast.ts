@@ -1,5 +1,6 @@
 import type { BlockAddress } from "../../addresses/address.ts";
 import { evaluate } from "../../language/evaluate.ts";
+import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import { attributeIn } from "../../syntax/content.ts";
 import { objectValue, unknownValue } from "../../values/construct.ts";
 import { STRING } from "../../values/type.ts";
@@ -10,6 +11,12 @@ import { resourceConfig } from "../model/block-config.ts";
 /** Whether a resource only stands for a host that exists without it. */
 export function isStandIn({ mode, type }: BlockAddress): boolean {
   return mode === "managed" && (type === "terraform_data" || type === "null_resource");
+}
+
+/** Whether the resource instance at this address is a host itself, which ends with it. */
+export function isRealMachine(machine: string | undefined): boolean {
+  const address = machine === undefined ? undefined : parseInstanceAddress(machine);
+  return address !== undefined && !isStandIn(address);
 }
 
 /**

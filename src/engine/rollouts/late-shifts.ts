@@ -1,10 +1,9 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import { memberOf } from "../../state/run-record.ts";
-import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
 import { addressAt, known } from "../hosts/addresses.ts";
-import { forecastOf, isStandIn } from "../hosts/forecast.ts";
+import { forecastOf, isRealMachine } from "../hosts/forecast.ts";
 import { append, memo } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
 import type { Plan } from "../model/plan.ts";
@@ -86,10 +85,7 @@ function unplacedRuns({ members }: Plan, { runs }: RolloutMember): PlannedMember
   return runs
     .flatMap((address) => members.get(formatInstance(address)) ?? [])
     .filter(({ host, hostFrom }) => host === undefined && hostFrom !== undefined)
-    .filter(({ machine }) => {
-      const address = machine && parseInstanceAddress(machine);
-      return !address || isStandIn(address);
-    });
+    .filter(({ machine }) => !isRealMachine(machine));
 }
 
 /** The members that have a record on each host. */

@@ -1,5 +1,6 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { nameOfHost } from "../../state/run-record.ts";
+import { isRealMachine } from "../hosts/forecast.ts";
 import { memo } from "../model/maps.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Operation } from "../order/operations.ts";
@@ -80,7 +81,9 @@ export class Pairing {
     for (const { operation, undo } of this.work.allUndos.toSorted((left, right) => isOlder(left) - isOlder(right))) {
       const { name, machine = "", pacedWith, host } = undo.member;
       const owner = sideIn(sides, former.get(machine) ?? pacedWith ?? name);
-      const own = owner.name === name ? host : undefined;
+      // The address of a machine that has vanished may be another's by now.
+      const isFormer = undo.machineGone && isRealMachine(machine);
+      const own = owner.name === name && !isFormer ? host : undefined;
       // An apply that stopped halfway through a shift leaves one machine with records from two hosts.
       const isElsewhere = own !== undefined && byHost.has(own) && owner.hosts.size > 0 && !owner.hosts.has(own);
       const side = isElsewhere ? sideIn(sides, nameOfHost(own)) : owner;

@@ -1,7 +1,6 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { memberOf, type RunRecord } from "../../state/run-record.ts";
-import { parseInstanceAddress } from "../../syntax/addresses.ts";
-import { isStandIn } from "../hosts/forecast.ts";
+import { isRealMachine } from "../hosts/forecast.ts";
 import type { Plan, RunChange } from "../model/plan.ts";
 import { everSucceeded } from "./run-value.ts";
 
@@ -20,8 +19,7 @@ export function gapAfter(record: RunRecord, { action, address }: RunChange, plan
   const planned = plan.options.mode === "normal" ? plan.members.get(formatInstance(address)) : undefined;
   if (!planned?.rolled || action === "forget" || !(everSucceeded(record) || member.succeeds)) return undefined;
   // The address of a machine that is deleted may go to another. A standing host may have gone to another key.
-  const machine = parseInstanceAddress(member.machine ?? "");
-  const host = machine && !isStandIn(machine) ? undefined : member.host;
+  const host = isRealMachine(member.machine) ? undefined : member.host;
   if (host !== undefined && host !== (planned.host ?? host)) return undefined;
   return {
     ...{ id: "", type, status: "undone", member: { ...member, host, succeeds: true }, object, identity, salt },

@@ -1,7 +1,6 @@
 import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { State } from "../../state/model.ts";
-import { parseInstanceAddress } from "../../syntax/addresses.ts";
-import { isStandIn } from "../hosts/forecast.ts";
+import { isRealMachine } from "../hosts/forecast.ts";
 import type { Plan, RunChange } from "../model/plan.ts";
 
 /**
@@ -17,8 +16,7 @@ export function mayShiftUnseen(
     const { action, address, after, identityUnknown } = run;
     const { host, hostFrom, machine } = members.get(formatInstance(address)) ?? {};
     if (host !== undefined || !hostFrom || action === "replace" || after.kind === "null" || identityUnknown) return [];
-    const resource = machine && parseInstanceAddress(machine);
-    return machine && resource && isStandIn(resource) ? [[run, machine] as const] : [];
+    return machine === undefined || isRealMachine(machine) ? [] : [[run, machine] as const];
   });
   const recorded = new Set(
     (open.length > 0 ? runs : []).flatMap(({ address }) =>
