@@ -44,6 +44,17 @@ const ownRequire = {
   },
 };
 
+/** V8 spends time on each function in a bundle, called or not, so `plan` has a bundle without the other commands. */
+const withoutOtherCommands = {
+  name: "without other commands",
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /^\.\/commands\// }, ({ path, importer }) =>
+      importer === join(root, "src/cli/commands.ts") && path !== "./commands/plan.ts"
+        ? { path, external: true }
+        : undefined,
+    ),
+};
+
 function writeNotices() {
   const notices = Object.entries(BUNDLED).flatMap(([name, files]) => [
     `The bundles include code from ${name}:`,
@@ -76,6 +87,10 @@ async function bundle(entry, { define = {}, plugins = [] } = {}) {
   return withSharedShapes(outputFiles[0].text);
 }
 
+async function minified(code) {
+  return (await transform(code, { minify: true, format: "cjs", platform: "node", target: "node20" })).code;
+}
+
 /** A function, in ASCII: the launcher then neither decodes nor copies it, and V8 holds one byte a character. */
 function asLaunchable(code) {
   // esbuild has escaped everything else; what remains is in regular expressions and comments.
@@ -98,21 +113,23 @@ function writeTypes() {
   });
 }
 
-const [cli, library] = await Promise.all([
+const [cli, planOnly, library] = await Promise.all([
   bundle("src/cli/main.ts", { plugins: [ownRequire] }),
+  bundle("src/cli/main.ts", { plugins: [ownRequire, withoutOtherCommands] }),
   bundle("src/index.ts"),
   buildProvider(root, join(out, "logical")),
 ]).catch(() => process.exit(1));
 // Minified last, because `withSharedShapes` tells an object from other braces by its white space.
-const { code: small } = await transform(cli, { minify: true, format: "cjs", platform: "node", target: "node20" });
+const [small, smallPlan] = await Promise.all([cli, planOnly].map(minified));
 mkdirSync(out, { recursive: true });
 for (const name of readdirSync(out)) if (name.endsWith(".v8cache")) rmSync(join(out, name));
 writeFileSync(join(out, "package.json"), '{ "type": "commonjs" }\n');
-// Half the size takes a tenth off a small plan. The other copy runs under STEMFORM_DEBUG, for stacks and profiles.
+// Half the size takes a tenth off a small plan. The readable copy runs under STEMFORM_DEBUG, for stacks and profiles.
 writeFileSync(join(out, "cli.js"), asLaunchable(small));
+writeFileSync(join(out, "cli-plan.js"), asLaunchable(smallPlan));
 writeFileSync(join(out, "cli-readable.js"), asLaunchable(cli));
 writeFileSync(join(out, "index.js"), library);
-const digest = createHash("sha256").update(small).digest("hex").slice(0, 16);
+const digest = createHash("sha256").update(small).update(smallPlan).digest("hex").slice(0, 16);
 await writeLauncher("stemform.js", digest, "");
 await writeLauncher("stemform-inventory.js", digest, "inventory");
 writeNotices();

@@ -1,5 +1,5 @@
 // The executable. It runs the bundle through a V8 code cache, which saves compiling it at every start.
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { calmOptimiser, type Load } from "./optimiser.ts";
@@ -8,11 +8,12 @@ declare const BUNDLE_DIGEST: string;
 declare const LEADING_ARGUMENTS: string;
 
 const args = [...(LEADING_ARGUMENTS ? [LEADING_ARGUMENTS] : []), ...process.argv.slice(2)];
-const command = args.find((word) => !word.startsWith("-")) ?? "";
-// Each function in a cache takes time to load, so the code that changes things has a cache of its own.
-const purpose = ["apply", "destroy", "run", "verify"].includes(command) ? "apply" : "plan";
+const command = args.find((word) => !word.startsWith("-chdir="));
+const program = command === "plan" ? "cli-plan" : "cli";
+// Each function in a cache takes time to load, so only a folder with plugins gets the cache that has the code for them.
+const variant = command === "plan" && existsSync(".terraform/providers") ? "-plugins" : "";
 // V8 checks only the length of the source, so the name ties a cache to its bundle.
-const cacheName = `${purpose}-${BUNDLE_DIGEST}-${process.version}-${process.arch}.v8cache`;
+const cacheName = `${program}${variant}-${BUNDLE_DIGEST}-${process.version}-${process.arch}.v8cache`;
 const builtCache = join(__dirname, cacheName);
 const cacheHome = process.env.XDG_CACHE_HOME || (process.env.HOME && join(process.env.HOME, ".cache"));
 const userCache = cacheHome ? join(cacheHome, "stemform", cacheName) : undefined;
@@ -36,14 +37,14 @@ function writeCache(path: string, script: Script): void {
 }
 
 const debugging = Boolean(process.env.STEMFORM_DEBUG);
-const bundle = join(__dirname, debugging ? "cli-readable.js" : "cli.js");
+const bundle = join(__dirname, debugging ? "cli-readable.js" : `${program}.js`);
 const cachedData = debugging ? undefined : (readCache(builtCache) ?? readCache(userCache));
 const script = new Script(readFileSync(bundle, "latin1"), { filename: bundle, cachedData });
 let load: Load = require;
 
 if (process.env.STEMFORM_WRITE_CODE_CACHE) {
   process.on("exit", () => writeCache(builtCache, script));
-} else if (!cachedData && !debugging && userCache && command === purpose) {
+} else if (!cachedData && !debugging && userCache && (command === "plan" || command === "apply")) {
   // The package was built for another version of Node.
   process.on("exit", (code) => code === 0 && writeCache(userCache, script));
 } else if (process.versions.v8.startsWith("11.")) {
