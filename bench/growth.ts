@@ -57,8 +57,9 @@ async function playing(scenario: Scenario, size: number, hosts: Hosts | undefine
     const run = await project.run("stemform", ...scenario.command.split(" "));
     const [text, times] = scenario.prints(size);
     assert.equal(run.output.split(text).length - 1, times, `"${text}" in:\n${run.output.slice(-2000)}`);
+    const stateBytes = Math.max(files["terraform.tfstate"]?.length ?? 0, project.read("terraform.tfstate").length);
     project.forgetState();
-    return run;
+    return scenario.isChain ? { ...run, stateBytes } : run;
   };
 }
 

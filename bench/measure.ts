@@ -13,6 +13,8 @@ export interface Measurement {
   megabytes: number | undefined;
   /** The longest chain of messages and answers with one host, where a relay has counted them. */
   roundTrips?: number;
+  /** The size of the state, for a shape whose state has to grow faster than its configuration. */
+  stateBytes?: number;
   output: string;
 }
 

@@ -18,6 +18,7 @@ export function median(values: number[]): number {
 const timeOf = (series: Series | undefined): number => median(series?.runs.map((run) => run.seconds) ?? []);
 const peakOf = (series: Series | undefined): number =>
   Math.max(0, ...(series?.runs ?? []).map((r) => r.megabytes ?? 0));
+const stateOf = (series: Series | undefined): number => series?.runs[0]?.stateBytes ?? Number.NaN;
 const seconds = (value: number): string => `${value.toFixed(value < 0.2 ? 3 : value < 10 ? 2 : 1)} s`;
 const times = (ratio: number): string => (Number.isFinite(ratio) ? `${ratio.toFixed(ratio < 10 ? 2 : 1)}x` : "");
 
@@ -74,18 +75,20 @@ export function referenceTable(results: Result[]): string {
 export function growthTable(results: Result[]): string {
   const rows = results.map(({ workload, series: [small, large] }) => {
     const ratio = timeOf(large) / timeOf(small);
-    const met = ratio <= MOST_GROWTH && peakOf(large) < MOST_MEGABYTES;
+    const stateRatio = stateOf(large) / stateOf(small);
+    const ofState = stateRatio ? `, for ${times(stateRatio)} the state` : "";
+    const met = ratio <= (stateRatio || MOST_GROWTH) && peakOf(large) < MOST_MEGABYTES;
     return [
       workload.title,
       `${small?.variant} to ${large?.variant}`,
       cell(small),
       cell(large),
-      times(ratio),
+      times(ratio) + ofState,
       met ? "met" : "missed",
     ];
   });
   return table(
-    ["Shape", "Size", "Small", "Large", "Time", `At most ${MOST_GROWTH}x, under ${MOST_MEGABYTES} MB`],
+    ["Shape", "Size", "Small", "Large", "Time", `At most ${MOST_GROWTH}x or as the state, under ${MOST_MEGABYTES} MB`],
     rows,
   );
 }

@@ -7,6 +7,8 @@ export interface Scenario {
   readonly title: string;
   /** Whether it needs n SSH hosts, which `hostVariables` passes to it. */
   readonly overSsh?: boolean;
+  /** Terraform's format lists all that each object depends on, so the state of a chain grows with n × n. */
+  readonly isChain?: boolean;
   /** Applied first, to make the state that the command starts from. */
   earlier?(n: number): Files;
   files(n: number): Files;
@@ -158,12 +160,14 @@ removed {
   },
   runs: {
     title: "a chain of local runs",
+    isChain: true,
     files: runChain,
     command: APPLY,
     prints: (n) => [": Run complete", n],
   },
   chain: {
     title: "destroy of a chain of resources",
+    isChain: true,
     earlier: resourceChain,
     files: resourceChain,
     command: "destroy -auto-approve",
