@@ -156,8 +156,10 @@ class Resolver {
     if (!own || !sibling?.expansion().members.has(key) || objectName(own, key) !== objectName(sibling, key))
       return undefined;
     const address = addressAt(this.forecast(), sibling.instance(key));
+    // A known address that is shared shows itself as a control host's. An unknown one cannot.
     const isOwn =
-      typeof address === "string" && (this.instances.length > 1 || isWrittenByMember(node.config.connection));
+      (typeof address === "string" && this.instances.length > 1) ||
+      (address !== undefined && isWrittenByMember(node.config.connection));
     return isOwn ? { address, from: sibling.instance(key) } : undefined;
   }
 }

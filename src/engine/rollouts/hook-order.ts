@@ -67,8 +67,9 @@ export class HookOrder {
     const { graph } = this;
     for (const { member, kind, changes, gates, operations } of this.batched.rollout.hasHooks ? turns : []) {
       const ends = changes.filter((change) => member.late.has(change));
-      // A member that was not in service when the apply began is put there only after its last pass.
-      const wasOut = member.role === "joining" || member.kept.owed !== undefined;
+      // A member or a successor that was not in service when the apply began is put there only after its last pass.
+      const isBlank = member.records.length === 0 && member.runs.length > 0;
+      const wasOut = member.role === "joining" || isBlank || member.late.size > 0 || member.kept.owed !== undefined;
       const isWhole = member.role !== "leaving" && (!wasOut || index >= (this.lastTurns.get(member) ?? 0));
       const isDue = kind === "repeating" || (kind !== "retiring" && isWhole && member.ahead.length === 0);
       const after = isDue && !member.leftOut ? this.add(member, "after") : undefined;

@@ -128,6 +128,7 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     lacking: changes.filter(isFirstRun).length - outgoing.length,
     leftOut:
       setting.lacksGates ||
+      (isPartial(plan.options) && operations.length + gates.length === 0) ||
       records.some(isLeftUnfinished) ||
       memberships.some(isLeftOut) ||
       (isFresh && names.some((name) => setting.incomplete.has(name))),
