@@ -28,6 +28,7 @@ export const FOUND_IN_STORMS: Record<number, number[]> = {
   313409171: [308],
   479701056: [740, 955, 1395, 1466],
   890778827: [20, 402, 643, 820, 1014],
+  1021668404: [874],
 };
 
 /** The same, with both. */

@@ -119,7 +119,12 @@ export function mayStop(situation: Situation): boolean {
   // The records of a block that is gone are found by their hosts alone.
   const isGone = ({ service, generation }: Block) => blockOf(config, service)?.generation !== generation;
   const losesBlock = config.rollout !== undefined && past.some(({ blocks }) => blocks.some(isGone));
-  return isUnknown && isUnplanned && (losesBlock || past.some(isShifted));
+  // An apply that did not finish may have set a host aside as leaving, and now it is back.
+  const [whole, ...tried] = past;
+  const isBack = (host: string) => whole && keyOf(whole, host) && tried.some((each) => !keyOf(each, host));
+  return (
+    isUnknown && isUnplanned && (losesBlock || past.some(isShifted) || config.members.some(({ host }) => isBack(host)))
+  );
 }
 
 /** Where hosts shift and their resources are replaced, each key must be given up before the next host can have it. */
