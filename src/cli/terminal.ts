@@ -143,6 +143,8 @@ export class Terminal {
 
   /** For long work: opening Node's own stream makes a pipe non-blocking, so a slow reader cannot stall the process. */
   unblock(): void {
+    // The stream needs this module, which loads faster through our `require`: see optimiser.ts.
+    createRequire(import.meta.url)("node:net");
     void process.stdout;
   }
 

@@ -76,17 +76,22 @@ function legacyProvider(text: string): ProviderConfigAddress | undefined {
   return parseProviderConfigAddress(`${modules}provider["${source}"]${alias}`);
 }
 
+const providerTexts = new WeakMap<ProviderConfigAddress, string>();
+
+/** The journal names the provider of each instance, and many instances share one. */
+function providerJson(provider: ProviderConfigAddress): string {
+  const text = providerTexts.get(provider) ?? stringifyJson(formatProviderConfig(provider));
+  providerTexts.set(provider, text);
+  return text;
+}
+
 /** The members of the instance's resource entry that come before `instances`, compact and without braces. */
 export function resourceMembers({ address, provider, unknownKeys }: StoredInstance): string {
   const { mode, type, name } = storedName(address);
-  const members = stringifyJson({
-    module: formatModule(address.module) || undefined,
-    mode,
-    type,
-    name,
-    provider: provider.key === undefined ? formatProviderConfig(provider) : undefined,
-  });
-  return members.slice(1, -1) + unknownMembers(unknownKeys);
+  let text = address.module.length > 0 ? `"module":${stringifyJson(formatModule(address.module))},` : "";
+  text += `"mode":"${mode}","type":${stringifyJson(type)},"name":${stringifyJson(name)}`;
+  if (provider.key === undefined) text += `,"provider":${providerJson(provider)}`;
+  return text + unknownMembers(unknownKeys);
 }
 
 /** Its entries of `instances`, compact: the current object, then the deposed ones. */
