@@ -205,6 +205,16 @@ suite("an upload", () => {
     expect(host.sh("find /srv -type f")).toBe("");
   });
 
+  test("keeps the plan of a first upload of many files short", async () => {
+    const host = await separateHost({ setUp: "mkdir -m 777 /srv/site" });
+    const pages = Object.fromEntries(Array.from({ length: 250 }, (_, n) => [`site/${n}`, `page ${n}`]));
+    const work = await uploading(host, 'source = "site"\ndestination = "/srv"', pages);
+    const { stdout } = await work.run("plan -out=plan");
+    expect(stdout.match(/\+ file "/g)).toHaveLength(10);
+    expect(stdout).toMatch(/\(24\d more lines about its files hidden\)/);
+    expect((await work.run("show -json plan")).stdout).toContain("/srv/site/99");
+  });
+
   test("makes one new folder that two paths lead to", async () => {
     const host = await separateHost({ setUp: "mkdir -m 777 /srv/site; ln -s . /srv/site/same" });
     const work = await uploading(host, 'source = "site"\ndestination = "/srv"', {

@@ -46,6 +46,20 @@ describe.concurrent("going on after trouble", () => {
     expect(group.changes()).toEqual(["start 2", "agent 0", "agent 1"]);
   });
 
+  test("-target does not take a second member down, and the plan says why the first is to run", async () => {
+    const group = await cluster({ rollout: "batch = 1" });
+    await group.apply();
+    await group.apply({ image: "b" }, "-target=terraform_data.node[2]");
+    group.drain();
+    const second = await group.run("apply -auto-approve -var image=b -target=terraform_data.node[1]");
+    expect(second.stderr).toContain("An earlier apply left terraform_data.node[2] down");
+    expect(group.changes()).toEqual([]);
+    const passedOver = await group.run("plan -var image=b -exclude=terraform_data.node[2]");
+    expect(passedOver.code).toBe(0);
+    expect(passedOver.stdout + passedOver.stderr).toContain("An earlier apply left terraform_data.node[2] down");
+    expect((await group.run("plan -var image=b")).stdout).toContain("(because an earlier apply undid it");
+  });
+
   test("a run that was undone and not repeated is not undone again by destroy", async () => {
     const group = await cluster({ rollout: "batch = 1" });
     await group.apply();

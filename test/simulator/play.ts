@@ -17,6 +17,7 @@ import {
   type History,
   hasMachines,
   type Layout,
+  type Member,
   nth,
   ROLLED,
   respelled,
@@ -247,7 +248,7 @@ class Player implements Outcome {
         this.blame(required ? "10 no way on" : "10 fails without a fault", cause);
     } else {
       world.log.push(`error ${errorsOf(planned.messages)}`);
-      const cause = obstacle ?? (full && partialRefusal(config, planned, full));
+      const cause = obstacle ?? (full && partialRefusal(situation, planned, full));
       if (cause) this.refusals.push(cause);
       else this.blame(`refusal ${kindOf(planned.messages)}`, errorsOf(planned.messages));
     }
@@ -336,8 +337,12 @@ function doomedBy(plan: PlanJson, world: World): Box[] {
     );
 }
 
-function partialRefusal(config: Config, { messages }: Planned, { json }: Planned): string | undefined {
+function partialRefusal(situation: Situation, { messages }: Planned, { json }: Planned): string | undefined {
+  const { config, world } = situation;
   const errors = errorsOf(messages);
+  const mayBeDown = ({ host }: Member): boolean => !isUp(situation, host) || world.inDoubt.has(host);
+  if (errors.includes("that is down") && config.members.some(mayBeDown))
+    return "a partial plan leaves out a member that is down";
   if (config.moves.length > 0 && errors.includes("excluded by targeting")) return "a partial plan leaves out a move";
   const undoes = json.run_changes?.some((change) => change.undoes) ?? false;
   return (undoes || machineChanges(json).length > 0) && /left out|leaves out/.test(errors)

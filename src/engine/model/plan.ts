@@ -115,7 +115,9 @@ export interface ProbedOutputs {
 }
 
 export type RunReason =
-  | { readonly kind: "first" | "object-replaced" | "failed" | "interrupted" | "tainted" | "requested" | "always" }
+  /** `undone` says that an earlier apply undid the run before this one, and ended there. */
+  | { readonly kind: "first"; readonly undone?: boolean }
+  | { readonly kind: "object-replaced" | "failed" | "interrupted" | "tainted" | "requested" | "always" }
   | { readonly kind: "inputs-changed" | "inputs-unknown" }
   | Drift
   | { readonly kind: "object-deleted" | "key-gone" | "block-gone" | "destroy" }

@@ -1,6 +1,6 @@
 import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import type { ReferenceGraph } from "../../config/graph/model.ts";
-import { type Diagnostics, error } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.ts";
 import type { Selection } from "../dependencies/selection.ts";
 import { append } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
@@ -8,8 +8,8 @@ import type { Plan, ResourceChange } from "../model/plan.ts";
 import { isGap } from "../runs/gaps.ts";
 import type { Batched } from "./batches.ts";
 import type { Health } from "./health.ts";
-import type { Visit } from "./model.ts";
-import { LAST_RESORT } from "./obstacles.ts";
+import { isChanged, isLapsed, isUnfinished, type RolloutMember, type Visit } from "./model.ts";
+import { interrupts, LAST_RESORT } from "./obstacles.ts";
 
 /** Targeting the machines alone must not slip past the rollout that protects them. */
 export function checkLeftOutRollouts(
@@ -95,4 +95,37 @@ export function checkLeftOutRuns(
       error(`A run under the rollout of ${rollout.name} is left out of this plan`, detail, rollout.range),
     );
   }
+}
+
+/**
+ * A member that a partial plan leaves down still counts. `-exclude` is how a dead one is passed over on purpose, so it
+ * only warns.
+ */
+export function checkLeftDown({ options }: Plan, { rollout, batches }: Batched, diagnostics: Diagnostics): void {
+  const down = rollout.members.filter(
+    (member) => member.role === "staying" && !isChanged(member) && isLeftDown(member),
+  );
+  const visits = batches
+    .flatMap((batch) => batch.visits)
+    .filter(({ kind }) => kind === "staying" || kind === "unfinished");
+  const next = visits.find(interrupts);
+  if (!next || down.length <= rollout.maxFailures) return;
+  const names = down.map(({ name }) => name).join(", ");
+  const detail = `An earlier apply left ${names} down, and this plan would take ${next.member.name} down too.`;
+  const summary = `This plan leaves out a member of ${rollout.name} that is down`;
+  diagnostics.push(
+    options.targets.length > 0
+      ? error(
+          summary,
+          `${detail} Repair that first, with its runs, or pass it over with -exclude. ${LAST_RESORT}`,
+          rollout.range,
+        )
+      : warning(summary, detail, rollout.range),
+  );
+}
+
+/** A run under the rollout was in effect on it and is not any more, and no old machine serves in its place. */
+function isLeftDown({ records }: RolloutMember): boolean {
+  const rolled = records.filter(({ record }) => record.member?.rolled);
+  return rolled.some(isLapsed) && !rolled.some((each) => each.deposed && !isUnfinished(each));
 }

@@ -5,6 +5,7 @@ import type { Range } from "../../diagnostics/range.ts";
 import type { MemberHook, RecordedHooks, RunRecord } from "../../state/run-record.ts";
 import type { Operation } from "../order/operations.ts";
 import type { PacedMember } from "../order/pacing.ts";
+import { everSucceeded } from "../runs/run-value.ts";
 import type { Membership } from "./groups.ts";
 
 export type BatchSize = { readonly count: number } | { readonly percent: number };
@@ -51,6 +52,11 @@ export interface MemberRecord {
 
 export function isUnfinished({ record, tainted }: MemberRecord): boolean {
   return tainted || record.status !== "done";
+}
+
+/** It was in effect, and is not now. A block that is new to a member does not bring that down by failing. */
+export function isLapsed(each: MemberRecord): boolean {
+  return isUnfinished(each) && (each.record.member?.succeeds === true || everSucceeded(each.record));
 }
 
 /** What is on record of a member's hooks before the apply. */

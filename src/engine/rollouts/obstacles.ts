@@ -8,10 +8,9 @@ import { deletesLate, type RunChange } from "../model/plan.ts";
 import { describeChain } from "../order/acyclic.ts";
 import type { Operation, OperationGraph } from "../order/operations.ts";
 import type { Work } from "../order/work.ts";
-import { everSucceeded } from "../runs/run-value.ts";
 import type { Batched } from "./batches.ts";
-import { type Batch, isUnfinished, type MemberRecord, type Rollout, type RolloutMember, type Visit } from "./model.ts";
-import { isFirstRun, runOf } from "./operation-kinds.ts";
+import { type Batch, isLapsed, type Rollout, type RolloutMember, type Visit } from "./model.ts";
+import { isFirstRun, isSuccessor, runOf } from "./operation-kinds.ts";
 import type { Sequences } from "./sequence.ts";
 import { batchSizes } from "./settings.ts";
 
@@ -129,16 +128,14 @@ function mends({ memberships, records }: RolloutMember, operation: Operation): b
   const run = runOf(operation);
   const isRun = ({ address }: { readonly address: InstanceAddress }): boolean =>
     run !== undefined && compareInstances(address, run.address) === 0;
-  // A block that is new to the member has not brought it down by failing.
-  const wasInEffect = ({ record }: MemberRecord): boolean => record.member?.succeeds || everSucceeded(record);
-  const unfinished = records.filter((each) => isUnfinished(each) && wasInEffect(each));
+  const unfinished = records.filter(isLapsed);
   return unfinished.some(isRun) || (unfinished.length > 0 && isFirstRun(operation) && memberships.some(isRun));
 }
 
 /** An old machine that waits for its successor goes on serving, unless something that it uses is deleted. */
-function interrupts({ member: { late }, operations }: Visit): boolean {
+export function interrupts({ member: { late }, operations }: Visit): boolean {
   return (
-    late.size === 0 ||
+    (late.size === 0 && !operations.some(isSuccessor)) ||
     operations.some((operation) => operation.task.kind === "delete" && !deletesLate(operation.task.change))
   );
 }

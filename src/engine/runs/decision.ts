@@ -25,7 +25,8 @@ export function decideRun(facts: RunFacts): RunDecision {
   const { record, tainted, requested, when, sameMember, otherMachine } = facts;
   const differs = when === "once" ? false : facts.differs;
   const run = (reason: RunReason): RunDecision => ({ action: "run", reason });
-  if (!record || isGap(record)) return run({ kind: "first" });
+  if (!record) return run({ kind: "first" });
+  if (isGap(record)) return run({ kind: "first", undone: true });
   if (sameMember === false) return { action: "replace", reason: { kind: "object-replaced" } };
   if (otherMachine) return run({ kind: "object-replaced" });
   if (facts.settled) return { action: "no-op", reason: undefined };

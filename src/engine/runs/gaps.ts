@@ -1,4 +1,5 @@
 import { formatInstance } from "../../addresses/address.ts";
+import { changedHooks } from "../../state/rollout-hooks.ts";
 import { memberOf, type RunRecord } from "../../state/run-record.ts";
 import { isRealMachine } from "../hosts/forecast.ts";
 import type { Plan, RunChange } from "../model/plan.ts";
@@ -24,6 +25,7 @@ export function gapAfter(record: RunRecord, { action, address }: RunChange, plan
   return {
     ...{ id: "", type, status: "undone", member: { ...member, host, succeeds: true }, object, identity, salt },
     ...{ host: undefined, sudo: false, sensitive: false, inputs: new Map(), output: new Map(), files: [] },
+    ...{ hooks: changedHooks(undefined, { owed: record.hooks?.owed }) },
     ...{ undo: undefined, afterInstances: [], afterBlocks: [], neededBlocks: [] },
   };
 }

@@ -33,6 +33,10 @@ const REASONS: Readonly<Record<Exclude<RunReason["kind"], "drift">, string>> = {
 
 const HIDDEN = { sensitive: "(sensitive value)", long: "(too long to show)", unknown: "(known after apply)" };
 
+/** A first run uploads every file, and a long list of them would hide the rest of the plan. */
+const MOST_FILE_LINES = 200;
+const FIRST_FILE_LINES = 10;
+
 const ADOPTIONS = {
   holds: "(its expect block holds, so it is recorded without running)",
   unmet: "(it is not adopted, because its expect block does not hold)",
@@ -117,10 +121,15 @@ function renderBody(change: RunChange, style: Style, showSensitive: boolean): st
   // A file that is no longer uploaded is not thereby removed, so it gets a sentence in place of a diff.
   const changed = change.inputs.filter(({ name, after }) => after !== undefined || !isLeftFile(name, change));
   const diffs = reason?.kind === "drift" ? (reason.diffs ?? []) : [];
-  const inputs = [...changed, ...diffs];
+  const added = change.before.kind === "null" || change.action === "replace" ? changed.filter(isOfFile) : [];
+  const unlisted = new Set(added.length > MOST_FILE_LINES ? added.slice(FIRST_FILE_LINES) : []);
+  const inputs = [...changed.filter((input) => !unlisted.has(input)), ...diffs];
   const unmet = unmetExpect(change);
   const why = [
     ...(reason && reason.kind !== "first" ? [`(because ${describeReason(reason)})`] : []),
+    ...(reason?.kind === "first" && reason.undone
+      ? ["(because an earlier apply undid it, and has not run it again)"]
+      : []),
     ...(change.adoption ? [ADOPTIONS[change.adoption.kind]] : []),
     ...(unmet ? unmetLines(unmet, showSensitive) : []),
     ...(diffs.length > 0 ? ["(the diff is from the host's copy to ours)"] : []),
@@ -130,6 +139,7 @@ function renderBody(change: RunChange, style: Style, showSensitive: boolean): st
   const width = inputs.reduce((widest, { name }) => Math.max(widest, name.length), 0);
   const lines =
     inputs.map((input) => renderInput(input, width, layout)).join("") +
+    (unlisted.size > 0 ? `${margin(1, "no-op", layout)}# (${unlisted.size} more lines about its files hidden)\n` : "") +
     keptFiles
       .map(
         (path) =>
@@ -144,6 +154,10 @@ function renderBody(change: RunChange, style: Style, showSensitive: boolean): st
       .join("");
   const header = `${runSymbol(change, style)[0]} provisioner "${change.type}" "${change.address.name}"`;
   return `${why}${header} ${lines === "" ? "{}" : `{\n${lines}    }`}\n`;
+}
+
+function isOfFile({ name, before }: InputChange): boolean {
+  return before === undefined && name.startsWith('file "');
 }
 
 /** Also for a folder, which is never deleted. The loss of a mode or an owner alone is no such case. */

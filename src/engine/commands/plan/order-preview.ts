@@ -2,11 +2,11 @@ import { formatInstance } from "../../../addresses/address.ts";
 import { hasErrors } from "../../../diagnostics/diagnostic.ts";
 import type { Planning } from "../../dependencies/planning.ts";
 import { hasRollouts } from "../../model/block-config.ts";
-import { deletesLate, objectKey, type Plan, type ResourceChange } from "../../model/plan.ts";
+import { deletesLate, isPartial, objectKey, type Plan, type ResourceChange } from "../../model/plan.ts";
 import { objectsLeftDeposed } from "../../order/left-deposed.ts";
 import { isLate } from "../../order/work.ts";
 import { summarise } from "../../rollouts/batches.ts";
-import { checkLeftOutRollouts, checkLeftOutRuns } from "../../rollouts/left-out.ts";
+import { checkLeftDown, checkLeftOutRollouts, checkLeftOutRuns } from "../../rollouts/left-out.ts";
 import { checkHooks } from "../../rollouts/member-hooks.ts";
 import { orderOf } from "../order.ts";
 
@@ -33,6 +33,8 @@ export async function previewOrder(
     if (each.hooks.size > 0) await evaluator.run(diagnostics, (own) => checkHooks(each, own));
   if (selection.partial && !hasErrors(diagnostics))
     checkLeftOutRuns(graph, plan, selection, order.batched, diagnostics);
+  for (const each of isPartial(plan.options) && !hasErrors(diagnostics) ? order.batched : [])
+    checkLeftDown(plan, each, diagnostics);
   const unnamed = mode === "normal" ? objectsLeftDeposed(order.operations, plan) : [];
   const cause = targets.length > 0 ? "-target does not name it" : "-exclude leaves out something that may use it";
   const whyServing = (change: ResourceChange): string =>
