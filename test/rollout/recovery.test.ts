@@ -106,6 +106,36 @@ describe.concurrent("going on after trouble", () => {
     expect(group.drain().filter((line) => line.endsWith("b"))).toEqual(["stop b", "start b"]);
   });
 
+  test("a block that moves into a module while hosts shift undoes the host that left", async () => {
+    const block = (nodes) => `
+      provisioner "remote-exec" "service" {
+        resource = ${nodes}
+        inline   = ["echo start \${self.input} >> \${abspath("log")}"]
+        destroy { inline = ["echo stop \${self.input} >> \${abspath("log")}"] }
+      }`;
+    const machines = (hosts) => `
+      resource "terraform_data" "node" {
+        count = ${hosts.length}
+        input = ${JSON.stringify(hosts)}[count.index]
+        connection {
+          type = "local"
+          host = self.input
+        }
+      }`;
+    const group = await logged({ "main.tf": machines(["a", "b", "c"]) + block("terraform_data.node") });
+    await group.settle();
+    group.write({
+      "main.tf": `${machines(["a", "c"])}
+        module "cluster" {
+          source = "./cluster"
+          nodes  = terraform_data.node
+        }`,
+      "cluster/main.tf": `variable "nodes" {}${block("var.nodes")}`,
+    });
+    await group.apply();
+    expect(group.drain()).toEqual(["stop b"]);
+  });
+
   test("a module instance that goes is undone with the login of its own machine", async (context) => {
     const fleet = await overSsh(context, ["a", "b"], {
       "main.tf": `

@@ -110,10 +110,10 @@ export class Promises {
   /** What it returns is called once the act has begun. */
   starting(act: Act): () => void {
     const { situation } = this;
-    // Without a gate, nothing shows that a service whose runs have all succeeded is not up.
+    // Without a gate, an apply is not asked to doubt a member whose runs have all succeeded.
     const seemsMended = (box: Box): boolean =>
       !hasGate(situation.config) &&
-      (box.alive || (box.exists && !isVisited(box))) &&
+      box.exists &&
       [...box.had].every((name) => ["up", "sick"].includes(box.services.get(name)?.state ?? ""));
     for (const host of this.knownDown)
       if (isUp(situation, host) || situation.world.of(host).some(seemsMended)) this.mended.add(host);

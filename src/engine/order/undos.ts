@@ -80,7 +80,8 @@ export class UndoOrder {
       for (const label of record.afterBlocks) {
         const name = dependencyName(change.address, label);
         // A member that read one instance of a block does not hold up the end of another, which may have to go first.
-        const needsAll = !(isPaced(operation) || isLate(undo)) || (record.neededBlocks?.includes(label) ?? true);
+        // Nor does an old machine give way before its successor has passed.
+        const needsAll = !isLate(undo) && (!isPaced(operation) || (record.neededBlocks?.includes(label) ?? true));
         (mayYield ? yielding : firm).first(name, operation);
         if (mayYield && undo.certain && needsAll) lasting.first(name, operation);
         amongUndos.first(name, operation);

@@ -66,6 +66,7 @@ export class Health {
     this.blocking = rollout.members.filter(
       (member) =>
         !isChanged(member) &&
+        member.ahead.length === 0 &&
         member.gates.length > 0 &&
         (this.fails(member) || this.isUnproven(member) || owesAfter(member)),
     );
@@ -177,6 +178,9 @@ export class Health {
     const { records, role } = member;
     if (member.lost || this.findings?.get(member.id) === "unreachable") return true;
     if (role === "joining") return records.some(isUnfinished);
+    // Where every gate fails, the records are all that there is to go by.
+    const neverRan = records.length > 0 && !records.some(({ record }) => everSucceeded(record));
+    if (this.blind && role === "staying" && (neverRan || rolledRecords(member).some(isUnfinished))) return true;
     return (
       this.fails(member) &&
       (this.isHalfMade(member) ||

@@ -48,6 +48,10 @@ export class Sequences {
     for (const member of rollout.members) for (const gate of member.gates) gate.after.push(ahead.id);
     const firstUp = batches.findIndex(({ kind }) => kind !== "leaving down");
     const guarded = batches.findIndex(({ visits }) => visits.some(({ member }) => !health.mayGoDespiteOthers(member)));
+    // Behind a barrier, the members that go ahead can pass their gates only once an earlier pass is over.
+    const passOf = (index: number): number | undefined => batches[index]?.visits[0]?.pass;
+    const awaitsNewcomers = (index: number): boolean =>
+      guarded >= 0 && (index === guarded || (index > guarded && passOf(index) !== passOf(index - 1)));
 
     for (const member of newcomers) hooks.afterAlone(member, member.gates);
     const owing = rollout.members.filter((each) => owesAfter(each) && !isChanged(each) && each.ahead.length === 0);
@@ -68,7 +72,7 @@ export class Sequences {
       const groupChecks = isGroupChecked(batched, index) ? this.checkGroup(rollout, turns, false) : [];
       const ready = groupChecks.length > 0 ? graph.join(`${next.label} due`) : next;
       const rechecks = this.tries.add(
-        [...membersOf(batches[index - 2]), ...(guarded >= 0 && index === guarded + 1 ? newcomers : [])],
+        [...membersOf(batches[index - 2]), ...(awaitsNewcomers(index - 1) ? newcomers : [])],
         "previous",
         start,
         over,
@@ -80,12 +84,11 @@ export class Sequences {
           return [member, hooks.afterAlone(member, own)] as const;
         });
         rechecks.push(...guards);
-        finished = [
-          ...finished,
-          ...returns,
-          ...newcomers.map((member) => [member, [...member.ahead, ...member.gates]] as const),
-        ];
+        finished = [...finished, ...returns];
         ready.afterAny.push(...returns.flatMap(([, afters]) => afters.map(({ id }) => id)));
+      }
+      if (awaitsNewcomers(index)) {
+        finished = [...finished, ...newcomers.map((member) => [member, [...member.ahead, ...member.gates]] as const)];
         for (const operation of newcomers.flatMap(({ gates }) => gates)) graph.prefer(ready, operation, "afterAny");
       }
       // A new member may be the successor of one that served, and is not back before its other runs are done.

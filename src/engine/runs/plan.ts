@@ -85,7 +85,9 @@ export class RunPlanner {
     const isChanging = (machine: string | undefined): boolean =>
       this.fates.ofMachine(machine) !== "stays" || (draft.instances.get(machine ?? "")?.deposed.size ?? 0) > 0;
     // Any block may be new to a machine that is replaced, and so have no record that tells of it.
-    const isAnyReplaced = draft.resources.some(({ action, deposed }) => action === "replace" || deposed !== undefined);
+    const isAnyReplaced =
+      draft.resources.some(({ action }) => action === "replace") ||
+      [...draft.instances.values()].some(({ address, deposed }) => address.mode === "managed" && deposed.size > 0);
     for (const node of session.graph.blocks.values()) {
       if (node.config.mode !== "provisioner" || selection.has(node) || this.planning.deferrals.has(node)) continue;
       const isTouched = this.records

@@ -100,14 +100,18 @@ export class RecordFinder {
 
   /** Takes all wanted runs of one block, across the instances of its module. */
   match(label: string, wanted: readonly WantedRun[]): Map<WantedRun, Match> {
-    const records = this.ofBlock(label);
-    const pairs = this.pairByMember(wanted, records);
+    const present = this.ofBlock(label);
+    const pairs = this.pairByMember(wanted, present);
+    // A block that has moved to another module left behind the records whose machine is gone, though their host may stay.
+    const formerLabels = new Set(Array.from(pairs.values(), ({ address }) => formatStatic(address)));
+    formerLabels.delete(label);
+    const records = [...present, ...[...formerLabels].flatMap((former) => this.ofBlock(former))];
     const same = new Map(Array.from(pairs, ([run, found]) => [run, isSameMember(run, found, this.fates)]));
-    const paired = new Set(pairs.values());
+    const paired = new Set(Array.from(pairs.values(), ({ record }) => record.salt));
     const { taken, left } = followHosts(
       wanted,
       pairs,
-      records.filter((found) => !paired.has(found)),
+      records.filter((found) => !paired.has(found.record.salt)),
       {
         movesInPlace: (run, found) => same.get(run) === true || (same.get(run) === false && isKnownByHost(run, found)),
         sharesOnlyKey: (run, found) =>
