@@ -35,7 +35,7 @@ export const FOUND_IN_STORMS: Record<number, number[]> = {
 
 /** The same, with both. */
 export const FOUND_IN_STORMS_WITH_HOOKS: Record<number, number[]> = {
-  971960613: [88, 523, 598, 1097],
+  971960613: [88, 400, 523, 598, 1097],
   981366819: [623, 965, 1400],
-  1068311534: [380, 704, 858],
+  1068311534: [380, 704, 708, 858],
 };

@@ -1,4 +1,5 @@
 import {
+  formatBlock,
   formatInstance,
   formatKey,
   formatModule,
@@ -58,7 +59,33 @@ export function formerOwners(
   const neighbours = neighboursAmong(deleted, draft);
   for (const [id, name] of owners) for (const other of neighbours.get(id) ?? []) own(other, name);
   for (const [, { machine, name, pacedWith }] of members) own(machine, pacedWith ?? name);
+  const machineOf = machinesByKey(present, draft);
+  for (const [id, address] of deleted) if (!owners.has(id)) own(id, machineOf(address));
   return owners;
+}
+
+/**
+ * For a resource that has an instance for each machine, under that machine's key: the machine that an instance was for.
+ * A partial apply may have deleted that, and its records, and left the instance behind.
+ */
+function machinesByKey(
+  present: ReadonlyMap<string, string>,
+  draft: PlanDraft,
+): (address: InstanceAddress) => string | undefined {
+  const machines = new Map<string, InstanceAddress>();
+  for (const [id, name] of present) {
+    const [part, machine] = [id, name].map((each) => draft.changes.get(each)?.address);
+    if (part?.key !== undefined && machine && id !== name && part.key === (machine.key ?? machine.module.at(-1)?.key))
+      machines.set(formatBlock(part), machine);
+  }
+  return (address) => {
+    const { key } = address;
+    const machine = key === undefined ? undefined : machines.get(formatBlock(address));
+    if (!machine) return undefined;
+    const module = machine.module.map((step, at, all) => (at === all.length - 1 ? { ...step, key } : step));
+    const id = formatInstance(machine.key === undefined ? { ...machine, module } : { ...machine, key });
+    return draft.instances.has(id) ? undefined : id;
+  };
 }
 
 /** Links the deleted objects that share a module instance, or that have one key and depended on one another. */
