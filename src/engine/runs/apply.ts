@@ -1,4 +1,4 @@
-import { formatInstance, formatStatic } from "../../addresses/address.ts";
+import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
 import { memberOf, nameOfHost, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
@@ -64,14 +64,17 @@ export class RunExecutor {
     this.addresses = new NewAddresses(applying);
     this.matching = new LateMatching(applying, this.setting);
     this.clearing = new HostClearing(plan.runs, records, this.matching, undoEarly);
+    const { blocks } = session.graph;
+    // A block that is gone may have moved to another module, under the same name.
+    const labelsFor = (address: InstanceAddress): string[] =>
+      blocks.has(formatStatic(address))
+        ? [formatStatic(address)]
+        : [...blocks.keys()].filter((label) => label.endsWith(formatStatic({ ...address, module: [] })));
     for (const { address, undo, prunedFiles } of plan.runs) {
       if (undo && prunedFiles) this.prunable.set(undo.record, prunedFiles);
       const member = undo?.member ?? records.get(address)?.member;
-      if (member?.host !== undefined)
-        append(this.holders, `${formatStatic(address)} ${member.host}`, {
-          id: formatInstance(address),
-          ends: undo !== undefined,
-        });
+      for (const label of member?.host === undefined ? [] : labelsFor(address))
+        append(this.holders, `${label} ${member?.host}`, { id: formatInstance(address), ends: undo !== undefined });
     }
   }
 

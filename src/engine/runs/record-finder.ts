@@ -42,6 +42,7 @@ export interface Match {
 export class RecordFinder {
   /** Some record's block is gone. */
   readonly hasStrays: boolean;
+  private readonly goneLabels: readonly string[];
   private readonly byLabel = new Map<string, InstanceAddress[]>();
   /** Records whose block is gone, by name and machine: the block may have moved to another module with its resource. */
   private readonly strays = new Map<string, InstanceAddress>();
@@ -66,7 +67,8 @@ export class RecordFinder {
       if (member?.followsMachine && !graph.blocks.has(label))
         this.strays.set(`${address.name} ${member.machine}`, address);
     }
-    this.hasStrays = [...this.byLabel.keys()].some((label) => !graph.blocks.has(label));
+    this.goneLabels = [...this.byLabel.keys()].filter((label) => !graph.blocks.has(label));
+    this.hasStrays = this.goneLabels.length > 0;
   }
 
   /** Whether several records of a block took one host for their own. An address with another key is another host. */
@@ -102,10 +104,10 @@ export class RecordFinder {
   match(label: string, wanted: readonly WantedRun[]): Map<WantedRun, Match> {
     const present = this.ofBlock(label);
     const pairs = this.pairByMember(wanted, present);
-    // A block that has moved to another module left behind the records whose machine is gone, though their host may stay.
-    const formerLabels = new Set(Array.from(pairs.values(), ({ address }) => formatStatic(address)));
-    formerLabels.delete(label);
-    const records = [...present, ...[...formerLabels].flatMap((former) => this.ofBlock(former))];
+    // A block that has moved to another module leaves behind the records whose machine goes, though their host may stay.
+    const name = wanted[0]?.block.address.name;
+    const formerLabels = this.goneLabels.filter((gone) => this.byLabel.get(gone)?.[0]?.name === name);
+    const records = [...formerLabels.flatMap((former) => this.ofBlock(former)), ...present];
     const same = new Map(Array.from(pairs, ([run, found]) => [run, isSameMember(run, found, this.fates)]));
     const paired = new Set(Array.from(pairs.values(), ({ record }) => record.salt));
     const { taken, left } = followHosts(
