@@ -23,6 +23,7 @@ export const FOUND: Record<number, number[]> = {
 /** The same, with `--day-two`. */
 export const FOUND_WITH_HOOKS: Record<number, number[]> = {
   406229033: [7, 391, 798, 901, 1308, 1379],
+  618568795: [333],
   435514112: [25, 158, 184, 217, 257, 483, 568, 569, 709, 820, 830, 1019, 1157, 1277, 1445],
 };
 

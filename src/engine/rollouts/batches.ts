@@ -32,7 +32,9 @@ export function intoBatches(graph: OperationGraph, healths: ReadonlyMap<Rollout,
   const isDown = (member: RolloutMember): boolean => healths.get(member.rollout)?.conditionOf(member) !== "up";
   const placeOf = ({ member }: Visit): number => {
     const health = healths.get(member.rollout);
-    return health?.isPressing(member) ? -1 : Number(health?.goesLast(member));
+    if (health?.isPressing(member)) return -1;
+    // A member that a partial plan cannot put back into service would be out during every later batch.
+    return member.leftOut && member.rollout.hasHooks ? 2 : Number(health?.goesLast(member));
   };
   const visits = (members.length > 0 ? dividePasses(graph, members, isDown) : []).map((pass) => ({
     ...pass,
