@@ -10,6 +10,7 @@ import type { Work } from "../order/work.ts";
 import type { Health } from "./health.ts";
 import { needsBatch, type Rollout } from "./model.ts";
 import { newWork } from "./old-machines.ts";
+import { isSuccessor } from "./operation-kinds.ts";
 
 /**
  * A resource or a run that lists the machines, and that no member needs, is updated once all the new ones have passed.
@@ -26,12 +27,11 @@ export function orderGroupLists(
 ): void {
   const { name, members } = rollout;
   const paced = members.flatMap((member) => member.paced);
-  const outliving = paced.flatMap(({ task }) =>
-    (task.kind === "delete" && deletesLate(task.change)) ||
-    (task.kind === "write" && task.change.action === "replace" && task.change.createBeforeDestroy)
-      ? task.change.address
-      : [],
-  );
+  const outliving = paced.flatMap((operation) => {
+    const { task } = operation;
+    const outlives = isSuccessor(operation) || (task.kind === "delete" && deletesLate(task.change));
+    return outlives && "change" in task ? task.change.address : [];
+  });
   const leaving = members.filter(({ role }) => role === "leaving").flatMap((member) => member.paced);
   const deleted = leaving.flatMap(({ task }) => (task.kind === "delete" ? task.change.address : []));
   if (outliving.length + deleted.length === 0) return;

@@ -1,8 +1,15 @@
 import { formatInstance } from "../../addresses/address.ts";
 import type { Operation } from "../order/operations.ts";
-import { everSucceeded } from "../runs/run-value.ts";
+import { everSucceeded, wasInEffect } from "../runs/run-value.ts";
 import { owesAfter } from "./member-hooks.ts";
-import { isChanged, isUnfinished, type MemberRecord, type Rollout, type RolloutMember } from "./model.ts";
+import {
+  isChanged,
+  isUnfinished,
+  type MemberRecord,
+  type Rollout,
+  type RolloutMember,
+  rolledRecords,
+} from "./model.ts";
 import { runOf } from "./operation-kinds.ts";
 
 /** How a member answered before the rollout. A member that could not be asked has no finding. */
@@ -132,7 +139,7 @@ export class Health {
   isNew(member: RolloutMember): boolean {
     const rolled = rolledRecords(member);
     if (member.role !== "staying") return member.role === "joining";
-    const neverRan = ({ record }: MemberRecord): boolean => !record.member?.succeeds && !everSucceeded(record);
+    const neverRan = ({ record }: MemberRecord): boolean => !wasInEffect(record);
     if (rolled.length === 0) return member.records.length > 0 && member.records.every(neverRan);
     return rolled.every(neverRan) || rolled.every(neverPassed);
   }
@@ -194,10 +201,6 @@ export class Health {
 function repairsExpect(operation: Operation): boolean {
   const reason = runOf(operation)?.reason;
   return reason?.kind === "drift" && reason.unmet !== undefined;
-}
-
-function rolledRecords({ records }: RolloutMember): MemberRecord[] {
-  return records.filter(({ record }) => record.member?.rolled);
 }
 
 /** A member that leaves is in service while its old machine is, whatever became of the successor. */

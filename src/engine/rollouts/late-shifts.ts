@@ -66,12 +66,7 @@ export function hasOtherKey(plan: Plan, before: Evaluator, member: RolloutMember
     const { host, hostFrom = address } = planned ?? {};
     const former = (host ?? planned?.hostFrom) && known(addressAt(before, hostFrom));
     if (former === undefined || former === host) return false;
-    if (host === undefined)
-      return (
-        memo(holdersIn, rollout, () => holdersOf(rollout))
-          .get(former)
-          ?.includes(member) === false
-      );
+    if (host === undefined) return holdersOf(rollout).get(former)?.includes(member) === false;
     const wanted = memo(wantedHosts, plan, () => new Set(Array.from(plan.members.values(), (each) => each.host)));
     return wanted.has(former) || records.some(({ record }) => record.member?.host === host);
   };
@@ -89,11 +84,13 @@ function unplacedRuns({ members }: Plan, { runs }: RolloutMember): PlannedMember
 }
 
 /** The members that have a record on each host. */
-function holdersOf({ members }: Rollout): Map<string, RolloutMember[]> {
-  const holders = new Map<string, RolloutMember[]>();
-  for (const member of members) {
-    for (const host of member.records.flatMap(({ record }) => memberOf(record).host ?? []))
-      append(holders, host, member);
-  }
-  return holders;
+function holdersOf(rollout: Rollout): ReadonlyMap<string, RolloutMember[]> {
+  return memo(holdersIn, rollout, () => {
+    const holders = new Map<string, RolloutMember[]>();
+    for (const member of rollout.members) {
+      for (const host of member.records.flatMap(({ record }) => memberOf(record).host ?? []))
+        append(holders, host, member);
+    }
+    return holders;
+  });
 }

@@ -8,7 +8,7 @@ import type { Plan, ResourceChange } from "../model/plan.ts";
 import { isGap } from "../runs/gaps.ts";
 import type { Batched } from "./batches.ts";
 import type { Health } from "./health.ts";
-import { isChanged, isLapsed, isUnfinished, type RolloutMember, type Visit } from "./model.ts";
+import { isChanged, isLapsed, isUnfinished, type RolloutMember, rolledRecords, type Visit } from "./model.ts";
 import { interrupts, LAST_RESORT } from "./obstacles.ts";
 
 /** Targeting the machines alone must not slip past the rollout that protects them. */
@@ -125,7 +125,7 @@ export function checkLeftDown({ options }: Plan, { rollout, batches }: Batched, 
 }
 
 /** A run under the rollout was in effect on it and is not any more, and no old machine serves in its place. */
-function isLeftDown({ records }: RolloutMember): boolean {
-  const rolled = records.filter(({ record }) => record.member?.rolled);
+function isLeftDown(member: RolloutMember): boolean {
+  const rolled = rolledRecords(member);
   return rolled.some(isLapsed) && !rolled.some((each) => each.deposed && !isUnfinished(each));
 }

@@ -5,7 +5,7 @@ import type { Range } from "../../diagnostics/range.ts";
 import type { MemberHook, RecordedHooks, RunRecord } from "../../state/run-record.ts";
 import type { Operation } from "../order/operations.ts";
 import type { PacedMember } from "../order/pacing.ts";
-import { everSucceeded } from "../runs/run-value.ts";
+import { wasInEffect } from "../runs/run-value.ts";
 import type { Membership } from "./groups.ts";
 
 export type BatchSize = { readonly count: number } | { readonly percent: number };
@@ -56,7 +56,7 @@ export function isUnfinished({ record, tainted }: MemberRecord): boolean {
 
 /** It was in effect, and is not now. A block that is new to a member does not bring that down by failing. */
 export function isLapsed(each: MemberRecord): boolean {
-  return isUnfinished(each) && (each.record.member?.succeeds === true || everSucceeded(each.record));
+  return isUnfinished(each) && wasInEffect(each.record);
 }
 
 /** What is on record of a member's hooks before the apply. */
@@ -147,6 +147,10 @@ export interface Turn extends Pick<Visit, "member" | "kind"> {
   readonly gates: readonly Operation[];
   /** All that must succeed for the turn to count. */
   readonly operations: Operation[];
+}
+
+export function rolledRecords({ records }: RolloutMember): MemberRecord[] {
+  return records.filter(({ record }) => record.member?.rolled);
 }
 
 export function changesOf({ paced, ahead, unpaced }: RolloutMember): Operation[] {

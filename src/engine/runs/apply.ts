@@ -1,10 +1,9 @@
 import { formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import { error } from "../../diagnostics/diagnostic.ts";
 import { memberOf, nameOfHost, type RecordedMember, type RunRecord } from "../../state/run-record.ts";
-import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import { addressAt, known } from "../hosts/addresses.ts";
-import { forecastOf, isStandIn } from "../hosts/forecast.ts";
+import { forecastOf, isRealMachine } from "../hosts/forecast.ts";
 import { append } from "../model/maps.ts";
 import { DONE, FAILED, type OperationContext, type Result, UNCHANGED } from "../model/operation-context.ts";
 import type { RunChange } from "../model/plan.ts";
@@ -182,11 +181,9 @@ export class RunExecutor {
     const id = formatInstance(address);
     const [holder, second] = this.holders.get(`${formatStatic(address)} ${host}`) ?? [];
     if (!holder || second || holder.id === id || machine === undefined || action === "replace") return undefined;
-    const resource = parseInstanceAddress(machine);
     // A first run need not stop for a record that is undone anyway.
     const differs = earlier ? memberOf(earlier).host !== host : !holder.ends;
-    if (!resource || !isStandIn(resource) || !differs || this.applying.plan.members.get(id)?.host !== undefined)
-      return undefined;
+    if (isRealMachine(machine) || !differs || this.applying.plan.members.get(id)?.host !== undefined) return undefined;
     return `${id} now has the host of ${holder.id}, which was not known while planning. Apply again: the next plan follows each host to its new key.`;
   }
 }

@@ -1,9 +1,8 @@
 import { formatInstance } from "../../addresses/address.ts";
 import { memberOf, type RunRecord } from "../../state/run-record.ts";
-import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { Planning } from "../dependencies/planning.ts";
 import { isReleased } from "../dependencies/released.ts";
-import { isStandIn } from "../hosts/forecast.ts";
+import { isRealMachine } from "../hosts/forecast.ts";
 import { type Identity, idOf } from "../model/object-id.ts";
 import type { Fate } from "../model/plan.ts";
 
@@ -60,9 +59,7 @@ export class Fates {
   isAheadOfMachine(record: RunRecord): boolean {
     const { machine, followsMachine, host } = memberOf(record);
     if (record.identity !== undefined || !followsMachine || host === undefined) return false;
-    const address =
-      machine !== undefined && ["gone", "stays"].includes(this.ofMachine(machine)) && parseInstanceAddress(machine);
-    return Boolean(address && isStandIn(address));
+    return machine !== undefined && ["gone", "stays"].includes(this.ofMachine(machine)) && !isRealMachine(machine);
   }
 
   /** An `id` that an update or a refresh changes is still the machine's, so this goes by the ones before those. */

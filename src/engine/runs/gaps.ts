@@ -3,7 +3,7 @@ import { changedHooks } from "../../state/rollout-hooks.ts";
 import { memberOf, type RunRecord } from "../../state/run-record.ts";
 import { isRealMachine } from "../hosts/forecast.ts";
 import type { Plan, RunChange } from "../model/plan.ts";
-import { everSucceeded } from "./run-value.ts";
+import { wasInEffect } from "./run-value.ts";
 
 /**
  * A gap is what a rolled run leaves of its record between its undo and the run that replaces it. If the apply ends
@@ -18,7 +18,7 @@ export function gapAfter(record: RunRecord, { action, address }: RunChange, plan
   const { type, object, identity, salt } = record;
   const member = memberOf(record);
   const planned = plan.options.mode === "normal" ? plan.members.get(formatInstance(address)) : undefined;
-  if (!planned?.rolled || action === "forget" || !(everSucceeded(record) || member.succeeds)) return undefined;
+  if (!planned?.rolled || action === "forget" || !wasInEffect(record)) return undefined;
   // The address of a machine that is deleted may go to another. A standing host may have gone to another key.
   const host = isRealMachine(member.machine) ? undefined : member.host;
   if (host !== undefined && host !== (planned.host ?? host)) return undefined;

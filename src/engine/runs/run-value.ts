@@ -31,6 +31,11 @@ export function everSucceeded(record: RunRecord | undefined): record is RunRecor
   return record !== undefined && record.id !== "";
 }
 
+/** It has succeeded, or it takes over from a run that had. */
+export function wasInEffect(record: RunRecord): boolean {
+  return record.member?.succeeds === true || everSucceeded(record);
+}
+
 /** Whether the instance is a run that is on record, but has no outputs because it has only ever failed. */
 export function lacksOutputs(instance: StoredInstance | undefined): boolean {
   const current = instance?.address.mode === "provisioner" && instance.current;

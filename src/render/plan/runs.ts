@@ -52,6 +52,7 @@ function unmetLines({ problem, command, lines, sensitive }: UnmetExpect, showSen
 }
 
 function describeReason(reason: RunReason): string {
+  if (reason.kind === "first" && reason.undone) return "an earlier apply undid it, and has not run it again";
   if (reason.kind !== "drift") return REASONS[reason.kind];
   if (reason.files.length === 0) return "its expect block does not hold";
   return `a file drifted on the host: ${reason.files.map(({ path, difference }) => `${path} (${difference})`).join(", ")}`;
@@ -126,10 +127,7 @@ function renderBody(change: RunChange, style: Style, showSensitive: boolean): st
   const inputs = [...changed.filter((input) => !unlisted.has(input)), ...diffs];
   const unmet = unmetExpect(change);
   const why = [
-    ...(reason && reason.kind !== "first" ? [`(because ${describeReason(reason)})`] : []),
-    ...(reason?.kind === "first" && reason.undone
-      ? ["(because an earlier apply undid it, and has not run it again)"]
-      : []),
+    ...(reason && (reason.kind !== "first" || reason.undone) ? [`(because ${describeReason(reason)})`] : []),
     ...(change.adoption ? [ADOPTIONS[change.adoption.kind]] : []),
     ...(unmet ? unmetLines(unmet, showSensitive) : []),
     ...(diffs.length > 0 ? ["(the diff is from the host's copy to ours)"] : []),
