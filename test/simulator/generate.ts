@@ -1,27 +1,29 @@
 // Random histories. A seed and a number name one history, whatever is played before it.
-import { Random } from "./random.ts";
+import { EvenRandom, Random } from "./random.ts";
 import type { BlockShape, Edit, Fault, Flag, History, Layout, Rollout, Step } from "./scenario.ts";
 import { coherent, hasGate } from "./scenario.ts";
 
 /** Positions wrap around, and this is a multiple of every likely length. */
 const POSITIONS = 60;
 
-/** Each adds to a history from a stream of its own, so that the rest of it stays the same. */
+/** `dayTwo` and `stormy` each add to a history from a stream of their own, so that the rest of it stays the same. */
 export interface Extras {
+  /** Rare choices come up more often, in small groups. */
+  even?: boolean;
   /** Hooks and the like. */
   dayTwo?: boolean;
   /** A fault or a partial plan in most steps. The rare mistakes lie where one of those follows another. */
   stormy?: boolean;
 }
 
-export function generate(seed: number, number: number, { dayTwo, stormy }: Extras = {}): History {
-  const plain = plainHistory(seed, number);
+export function generate(seed: number, number: number, { dayTwo, even, stormy }: Extras = {}): History {
+  const plain = even ? small(plainHistory(new EvenRandom(seed, number))) : plainHistory(new Random(seed, number));
   const history = stormy ? withStorms(plain, new Random(seed + 2, -1 - number)) : plain;
   return dayTwo ? withDayTwo(history, new Random(seed + 1, -1 - number)) : history;
 }
 
-export function flagsFor({ dayTwo, stormy }: Extras): string {
-  return `${dayTwo ? " --day-two" : ""}${stormy ? " --stormy" : ""}`;
+export function flagsFor({ dayTwo, even, stormy }: Extras): string {
+  return `${dayTwo ? " --day-two" : ""}${even ? " --even" : ""}${stormy ? " --stormy" : ""}`;
 }
 
 function withStorms(history: History, random: Random): History {
@@ -32,7 +34,11 @@ function withStorms(history: History, random: Random): History {
     if (random.chance(0.25)) return { ...step, edits, flag: step.flag ?? flagOf(random) };
     return { ...step, edits, faults: step.faults.length > 0 ? step.faults : [faultOf(random, layout, blocks)] };
   });
-  return { ...history, steps, members: Math.min(history.members, 3), twin: false };
+  return small({ ...history, steps });
+}
+
+function small(history: History): History {
+  return { ...history, members: Math.min(history.members, 3), twin: false };
 }
 
 function withDayTwo(history: History, random: Random): History {
@@ -51,8 +57,7 @@ function withDayTwo(history: History, random: Random): History {
   return { ...history, layout: coherent({ ...history.layout, rollout }), steps };
 }
 
-function plainHistory(seed: number, number: number): History {
-  const random = new Random(seed, number);
+function plainHistory(random: Random): History {
   const layout = layoutOf(random);
   const some = <T>(counts: number[], make: () => T): T[] => Array.from({ length: random.pick(counts) }, make);
   const blocks = some([1, 1, 2, 2, 3], () => blockOf(random));

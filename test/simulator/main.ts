@@ -12,6 +12,7 @@ const USAGE = `Usage: node scripts/simulate.mjs [options]
   --history=N   play only this one (or several: 3,57); if it fails, shrink it. Prints its HCL, its steps and its events
   --rule=TEXT   with --history or --shapes: only rules that start with this, such as "2 undone"
   --day-two     give every rollout hooks, a gate of the whole group and the like
+  --even        make rare choices more often
   --stormy      put a fault or a partial plan into most steps
   --whole       with --history: do not shrink`;
 
@@ -27,6 +28,7 @@ export async function main(args: string[]): Promise<number> {
     rule: text,
     whole: flag,
     "day-two": flag,
+    even: flag,
     stormy: flag,
     help: flag,
   };
@@ -37,7 +39,7 @@ export async function main(args: string[]): Promise<number> {
     return values.help ? 0 : 2;
   }
   const seed = Number(values.seed ?? 1 + Math.floor(Math.random() * 1e9));
-  const extras = { dayTwo: values["day-two"], stormy: values.stormy };
+  const extras = { dayTwo: values["day-two"], even: values.even, stormy: values.stormy };
   const isAsked = (rule: string): boolean => rule.startsWith(values.rule ?? "");
   console.log(`Seed ${seed}`);
   if (values.history !== undefined) {

@@ -204,7 +204,8 @@ class Player implements Outcome {
         : [];
     const restarts = crashed.map(({ key }) => runAddress(config, blockOf(config, ROLLED) as Block, key));
     const flags = { replace: [...replace.map(({ member }) => machineAddress(config, member)), ...restarts] };
-    if (!this.settled || replace.length > 0 || JSON.stringify(this.config) !== JSON.stringify(this.past[0])) {
+    const isLacking = replace.length > 0 || boxes.length < config.members.length;
+    if (!this.settled || isLacking || JSON.stringify(this.config) !== JSON.stringify(this.past[0])) {
       await this.apply("the way on", [], undefined, flags);
     }
     if (this.violations.length > 0) return;
@@ -345,7 +346,9 @@ function partialRefusal(situation: Situation, { messages }: Planned, { json }: P
     return "a partial plan leaves out a member that is down";
   if (config.moves.length > 0 && errors.includes("excluded by targeting")) return "a partial plan leaves out a move";
   const undoes = json.run_changes?.some((change) => change.undoes) ?? false;
-  return (undoes || machineChanges(json).length > 0) && /left out|leaves out/.test(errors)
+  // No record says whether a member that is down ever had the run that it lacks.
+  const mayHaveLost = !situation.settled && config.members.some(mayBeDown);
+  return (undoes || mayHaveLost || machineChanges(json).length > 0) && /left out|leaves out/.test(errors)
     ? "a partial plan leaves out the runs"
     : undefined;
 }

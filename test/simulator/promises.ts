@@ -197,7 +197,7 @@ export class Promises {
     const repeats =
       before?.state === "up" && JSON.stringify([before.words, last?.files]) === JSON.stringify([words, block.files]);
     if (repeats && !(aim?.kind === "replace" && aim.member.host === box.member)) blame("2 needless run", text);
-    if (!box.proven) this.listComesLast(box.member);
+    if (!box.proven && before?.words.release === undefined) this.listComesLast(box.member);
     if (service === ROLLED && !before && !isEstablished(situation, box.member)) this.checkJoin(box);
   }
 

@@ -32,3 +32,16 @@ export class Random {
     return this.pick(entries.flatMap(([choice, weight]) => Array<T>(weight).fill(choice)));
   }
 }
+
+/** Evens out the odds: each becomes its square root, so that rare choices meet far more often. */
+export class EvenRandom extends Random {
+  override chance(probability: number): boolean {
+    const [yes, no] = [Math.sqrt(probability), Math.sqrt(1 - probability)];
+    return super.chance(yes / (yes + no));
+  }
+
+  override weighted<T extends string>(weights: Record<T, number>): T {
+    const evened = Object.entries<number>(weights).map(([choice, weight]) => [choice, Math.ceil(Math.sqrt(weight))]);
+    return super.weighted(Object.fromEntries(evened) as Record<T, number>);
+  }
+}

@@ -20,14 +20,14 @@ export function orderShiftCheck(graph: OperationGraph, plan: Plan, work: Work, o
   const check = graph.add("hosts known", { kind: "hosts", rollout: undefined });
   const view = { loop: undefined, without: undefined };
   for (const source of new Set([...machines].flatMap((machine) => origins.of("values", machine, view))))
-    graph.prefer(check, source, "afterAny");
+    graph.preferFirst(check, source, "afterAny");
   const blockOf = (id: string | undefined): string => {
     const address = parseInstanceAddress(id ?? "");
     return address ? formatStatic(address) : "";
   };
   const blocks = new Set(Array.from(machines, blockOf));
   for (const [id, { created }] of work.byInstance)
-    if (machines.has(id) || machines.has(plan.members.get(id)?.machine ?? "")) graph.prefer(created, check);
+    if (blocks.has(blockOf(plan.members.get(id)?.machine ?? id))) graph.preferFirst(created, check);
   for (const { operation, undo } of work.allUndos)
-    if (blocks.has(blockOf(undo.member.machine))) graph.prefer(operation, check);
+    if (blocks.has(blockOf(undo.member.machine))) graph.preferFirst(operation, check);
 }

@@ -30,16 +30,19 @@ export interface Batched {
 export function intoBatches(graph: OperationGraph, healths: ReadonlyMap<Rollout, Health>): Batched[] {
   const members = [...healths.keys()].flatMap((rollout) => rollout.members).filter(needsBatch);
   const isDown = (member: RolloutMember): boolean => healths.get(member.rollout)?.conditionOf(member) !== "up";
-  const placeOf = ({ member }: Visit): number => {
-    const health = healths.get(member.rollout);
-    if (health?.isPressing(member)) return -1;
-    // A member that a partial plan cannot put back into service would be out during every later batch.
-    return member.leftOut && member.rollout.hasHooks ? 2 : Number(health?.goesLast(member));
-  };
   const visits = (members.length > 0 ? dividePasses(graph, members, isDown) : []).map((pass) => ({
     ...pass,
     kind: kindOf(pass, healths.get(pass.member.rollout)),
   }));
+  const revisited = new Set(visits.filter(({ pass }) => pass > 0).map(({ member }) => member));
+  const placeOf = ({ member, pass }: Visit): number => {
+    const health = healths.get(member.rollout);
+    if (health?.isPressing(member)) return -1;
+    // One that is rebuilt over two passes is not whole in between, so it ends the one and begins the other.
+    if (member.rebuilt && revisited.has(member)) return pass > 0 ? -1 : 3;
+    // A member that a partial plan cannot put back into service would be out during every later batch.
+    return member.leftOut && member.rollout.hasHooks ? 2 : Number(health?.goesLast(member));
+  };
   const turns = new Map<Rollout, Visit[][]>();
   for (const together of visits.length > 0 ? inOrder(graph, visits, placeOf) : []) {
     const byRollout = new Map<Rollout, Visit[]>();

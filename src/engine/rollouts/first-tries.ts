@@ -11,8 +11,8 @@ import { evaluateCheck } from "../verify/spec.ts";
 import type { Batched } from "./batches.ts";
 import type { Finding, LastOnes } from "./health.ts";
 import { hasOtherKey } from "./late-shifts.ts";
-import { type MemberRecord, needsBatch, type Rollout, type RolloutMember } from "./model.ts";
-import { recordedAttempts } from "./recorded-gates.ts";
+import { type MemberRecord, needsBatch, neverPassed, type Rollout, type RolloutMember } from "./model.ts";
+import { GateRecorder, recordedAttempts } from "./recorded-gates.ts";
 
 /** A member that hangs for this long is taken to be down. */
 const FIRST_TRY_MS = 30_000;
@@ -23,9 +23,14 @@ type NamedAttempt = readonly [Step["address"], Attempt];
 /** Before any change, asks each existing member once whether it is up. `before` has the values from before the apply. */
 export async function tryMembers(
   setting: CheckSetting,
-  { before, plan }: Pick<RunApplying, "before" | "plan">,
+  applying: RunApplying,
   rollouts: readonly Batched[],
 ): Promise<Map<number, Finding>> {
+  const { before, plan } = applying;
+  const recorder = new GateRecorder(
+    applying,
+    rollouts.map(({ rollout }) => rollout),
+  );
   const findings = new Map<number, Finding>();
   const members = rollouts.flatMap(({ rollout }) => {
     const existing = rollout.members.filter(({ role, lost }) => role !== "joining" && !lost);
@@ -35,8 +40,13 @@ export async function tryMembers(
   });
   await Promise.all(
     members.map(async (member) => {
-      const finding = await tryMember(setting, before, member, await attemptsFor(setting, { before, plan }, member));
+      const isElsewhere = isOnOldMachine(member) || (await before.attempt(() => hasOtherKey(plan, before, member)));
+      const atKey = isElsewhere ? [] : await configuredAttempts(setting, before, member);
+      const attempts = atKey.length > 0 ? atKey : await otherAttempts(setting, before, member, isElsewhere);
+      const finding = await tryMember(setting, before, member, attempts);
       if (finding) findings.set(member.id, finding);
+      if (finding === "passed" && atKey.length > 0 && member.records.some(neverPassed))
+        await recorder.passedAtFirst(member);
     }),
   );
   return findings;
@@ -57,22 +67,26 @@ function askedIfLast({ hooks, members }: Rollout): RolloutMember[] {
   return hooks.has("last") && existing.length > 1 ? existing : [];
 }
 
-/** The member's gates as they are configured or, where its key would lead to another host, as they last passed. */
-async function attemptsFor(
+async function configuredAttempts(
   setting: CheckSetting,
-  { before, plan }: Pick<RunApplying, "before" | "plan">,
-  member: RolloutMember,
+  before: Evaluator,
+  { gates }: RolloutMember,
 ): Promise<NamedAttempt[]> {
-  const configured = async (): Promise<NamedAttempt[]> => {
-    const all = await Promise.all(member.gates.map((gate) => configuredAttempt(setting, before, gate)));
-    return all.every((each) => each !== undefined) ? all : [];
-  };
-  const isElsewhere = isOnOldMachine(member) || (await before.attempt(() => hasOtherKey(plan, before, member)));
-  const atKey = isElsewhere ? [] : await configured();
-  const attempts = atKey.length > 0 ? atKey : await recordedAttempts(member, before, setting.session.secrets);
+  const all = await Promise.all(gates.map((gate) => configuredAttempt(setting, before, gate)));
+  return all.every((each) => each !== undefined) ? all : [];
+}
+
+/** The member's gates as they last passed, where its key is gone or would lead to another host. */
+async function otherAttempts(
+  setting: CheckSetting,
+  before: Evaluator,
+  member: RolloutMember,
+  isElsewhere: boolean,
+): Promise<NamedAttempt[]> {
+  const attempts = await recordedAttempts(member, before, setting.session.secrets);
   if (attempts.length > 0 || !isElsewhere) return attempts;
   // It has never passed. Where hosts are only values of the configuration, its new key leads to it already.
-  const atNewKey = await configured();
+  const atNewKey = await configuredAttempts(setting, before, member);
   return atNewKey.every(([, attempt]) => isOnOwnHost(attempt, member)) ? atNewKey : [];
 }
 

@@ -3,14 +3,16 @@ import type { Operation } from "../order/operations.ts";
 import { everSucceeded, wasInEffect } from "../runs/run-value.ts";
 import { owesAfter } from "./member-hooks.ts";
 import {
+  changesOf,
   isChanged,
   isUnfinished,
   type MemberRecord,
+  neverPassed,
   type Rollout,
   type RolloutMember,
   rolledRecords,
 } from "./model.ts";
-import { runOf } from "./operation-kinds.ts";
+import { hasUndo, runOf } from "./operation-kinds.ts";
 
 /** How a member answered before the rollout. A member that could not be asked has no finding. */
 export type Finding = "passed" | "failed" | "unreachable";
@@ -38,6 +40,8 @@ export class Health {
   private readonly anyHasRolledRun: boolean;
   /** The members that stay have runs, or else those that join, and some run has succeeded. */
   private readonly allHaveRuns: boolean;
+  /** Without an undo, a run stays in effect when its record goes. */
+  private readonly anyHasUndo: boolean;
   /** How many runs the most complete member in service lacks. */
   private readonly fewestLacking: number;
   /** Some member is new or broken, and so may lack what a member that leaves has. */
@@ -69,6 +73,7 @@ export class Health {
       (staying.length > 0 ? staying : rollout.members).some(({ records }) =>
         records.some(({ record }) => everSucceeded(record)),
       );
+    this.anyHasUndo = wanted.some((member) => [...changesOf(member), ...member.idle].some(hasUndo));
     this.needsLeavers = wanted.some((member) => member.role === "joining" || this.isBroken(member));
     this.blocking = rollout.members.filter(
       (member) =>
@@ -158,7 +163,7 @@ export class Health {
 
   /** It lacks a run that others have, as after a kill between its replacement and its runs. */
   private isHalfMade({ role, lacking, records }: RolloutMember): boolean {
-    if (role === "leaving") return records.length === 0 && this.allHaveRuns;
+    if (role === "leaving") return records.length === 0 && this.allHaveRuns && this.anyHasUndo;
     const lacksRolledRun = this.anyHasRolledRun && !records.some(({ record }) => record.member?.rolled);
     return role === "staying" && (lacksRolledRun || lacking > Math.max(0, this.fewestLacking));
   }
@@ -203,19 +208,17 @@ function repairsExpect(operation: Operation): boolean {
   return reason?.kind === "drift" && reason.unmet !== undefined;
 }
 
-/** A member that leaves is in service while its old machine is, whatever became of the successor. */
+/** A member that leaves is in service while one of its machines is, whatever became of the other. */
 function tellingRecords({ role, records }: RolloutMember): readonly MemberRecord[] {
   if (role !== "leaving") return records;
   const isSound = (each: MemberRecord): boolean => !isUnfinished(each) && each.record.failedGate === undefined;
   const sound = records.filter(isSound);
   const standsIn = (other: MemberRecord, each: MemberRecord): boolean =>
     formatInstance(other.address) === formatInstance(each.address) ||
-    (other.deposed && !each.deposed && other.record.member?.rolled === true && each.record.member?.rolled === true);
+    (other.record.member?.rolled === true &&
+      (other.record.identity !== each.record.identity ||
+        (other.deposed && !each.deposed && each.record.member?.rolled === true)));
   return records.filter((each) => isSound(each) || !sound.some((other) => standsIn(other, each)));
-}
-
-function neverPassed({ record }: MemberRecord): boolean {
-  return record.failedGate !== undefined && !record.gates;
 }
 
 /** A record names a gate without the keys of its modules. */

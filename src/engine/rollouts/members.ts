@@ -147,8 +147,8 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
   };
 }
 
-function isOfLeavingHost({ undo }: RunChange): boolean {
-  return undo?.hostLeaves === true && undo.member.machine === undefined;
+function isOfLeavingHost({ action, undo }: RunChange): boolean {
+  return undo !== undefined && (undo.hostLeaves || action === "replace") && undo.member.machine === undefined;
 }
 
 /** Whether it is of a run under a rollout that has succeeded. Format 1 does not say if a block that is gone had one. */

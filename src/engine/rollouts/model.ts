@@ -59,6 +59,10 @@ export function isLapsed(each: MemberRecord): boolean {
   return isUnfinished(each) && wasInEffect(each.record);
 }
 
+export function neverPassed({ record }: MemberRecord): boolean {
+  return record.failedGate !== undefined && !record.gates;
+}
+
 /** What is on record of a member's hooks before the apply. */
 export interface KeptHooks extends RecordedHooks {
   /** The `before` of old machines that an earlier apply has replaced, and not yet taken away. */

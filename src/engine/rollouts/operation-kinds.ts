@@ -22,6 +22,12 @@ export function executes({ task }: Operation): boolean {
   return task.kind === "undo" && task.change.undo?.executes === true;
 }
 
+/** It is a run whose block has a `destroy`. */
+export function hasUndo(operation: Operation): boolean {
+  const config = nodeOf(operation)?.config;
+  return config?.mode === "provisioner" && config.destroy !== undefined;
+}
+
 export function isReplacement({ task }: Operation): boolean {
   return task.kind === "undo" && task.change.action === "replace";
 }

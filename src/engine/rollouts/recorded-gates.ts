@@ -49,6 +49,15 @@ export class GateRecorder {
     });
   }
 
+  /** For a member that passes before the rollout, whose turn may never come. */
+  async passedAtFirst({ gates }: RolloutMember): Promise<void> {
+    for (const gate of gates) {
+      const { task } = gate;
+      const block = task.kind === "verify" && this.applying.before.blockAt(task.block.address);
+      if (block) await this.passed(gate, block, task.key);
+    }
+  }
+
   failed(check: Operation, block: BlockInstance, key: InstanceAddress["key"]): Promise<void> {
     const failedGate = block.node.label;
     return this.amend(check, block, key, (record) =>

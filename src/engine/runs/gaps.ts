@@ -6,7 +6,7 @@ import type { Plan, RunChange } from "../model/plan.ts";
 import { wasInEffect } from "./run-value.ts";
 
 /**
- * A gap is what a rolled run leaves of its record between its undo and the run that replaces it. If the apply ends
+ * A gap is what a run on a member of a rollout leaves of its record between its undo and the run that replaces it. If the apply ends
  * there, as when the new machine cannot be made, the next rollout knows that the member is down, and not merely new.
  */
 export function isGap(record: RunRecord | undefined): boolean {
@@ -17,8 +17,9 @@ export function isGap(record: RunRecord | undefined): boolean {
 export function gapAfter(record: RunRecord, { action, address }: RunChange, plan: Plan): RunRecord | undefined {
   const { type, object, identity, salt } = record;
   const member = memberOf(record);
-  const planned = plan.options.mode === "normal" ? plan.members.get(formatInstance(address)) : undefined;
-  if (!planned?.rolled || action === "forget" || !wasInEffect(record)) return undefined;
+  const id = formatInstance(address);
+  const planned = plan.options.mode === "normal" ? plan.members.get(id) : undefined;
+  if (!planned || !(planned.rolled || plan.ownership.present.has(id)) || action === "forget" || !wasInEffect(record)) return undefined;
   // The address of a machine that is deleted may go to another. A standing host may have gone to another key.
   const host = isRealMachine(member.machine) ? undefined : member.host;
   if (host !== undefined && host !== (planned.host ?? host)) return undefined;
