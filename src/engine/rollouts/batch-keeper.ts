@@ -7,6 +7,7 @@ import { namesIn } from "./batches.ts";
 import type { GroupCheck } from "./group-gates.ts";
 import type { Health } from "./health.ts";
 import { needsBatch, type Rollout, type RolloutMember } from "./model.ts";
+import { isFirstRun } from "./operation-kinds.ts";
 import type { Recheck } from "./rechecks.ts";
 import type { BatchStart } from "./sequence.ts";
 
@@ -42,7 +43,7 @@ export class BatchKeeper {
     if (purpose === "guard" || (purpose === "soak" && outcome !== undefined)) return true;
     if (this.failed.get(member.rollout)?.has(member)) return false;
     return outcome === undefined
-      ? health?.passes(member) === true && !member.rekeyed && !member.rebuilt
+      ? health?.passes(member) === true && !member.rekeyed && !member.rebuilt && !member.swapped
       : outcome === "done";
   }
 
@@ -102,7 +103,8 @@ export class BatchKeeper {
       return `The whole group fails ${[...new Set(unwell)].join(", ")}. ${rest()}${way}`;
     }
     const kind = batches[index]?.kind;
-    const joiners = new Map(kind === "leaving" ? [...failed].filter(([member]) => health.isNew(member)) : []);
+    const hasYetToJoin = (member: RolloutMember): boolean => health.isNew(member) || member.guarded.some(isFirstRun);
+    const joiners = new Map(kind === "leaving" ? [...failed].filter(([member]) => hasYetToJoin(member)) : []);
     if (joiners.size > 0) return `${describe(joiners)} No member leaves until the new ones have joined. ${rest()}`;
     const dead = new Map(kind === "joining" ? [...failed].filter(([{ role }]) => role === "leaving") : []);
     return dead.size > 0 ? `${describe(dead)} No member joins until one that is down has left. ${rest()}` : undefined;

@@ -11,7 +11,7 @@ import { evaluateCheck } from "../verify/spec.ts";
 import type { Batched } from "./batches.ts";
 import type { Finding, LastOnes } from "./health.ts";
 import { hasOtherKey } from "./late-shifts.ts";
-import { type MemberRecord, needsBatch, neverPassed, type Rollout, type RolloutMember } from "./model.ts";
+import { type MemberRecord, needsBatch, neverPassed, type Rollout, type RolloutMember, rolledRecords } from "./model.ts";
 import { GateRecorder, recordedAttempts } from "./recorded-gates.ts";
 
 /** A member that hangs for this long is taken to be down. */
@@ -133,13 +133,23 @@ async function configuredAttempt(
 }
 
 /** False only if the member has a host of its own on record, and nothing answers there. */
-async function answers({ session, hosts }: CheckSetting, before: Evaluator, member: RolloutMember): Promise<boolean> {
-  // Of an old machine and a successor that failed, the old one says whether a member that leaves is up.
-  const hasFailed = ({ record }: MemberRecord): number => Number(member.role === "leaving" && record.status !== "done");
-  const own = member.records
-    .toSorted((left, right) => hasFailed(left) - hasFailed(right))
-    .find(({ record: { host, member: recorded } }) => host?.type === "ssh" && hostAddress(host) === recorded?.host);
-  if (!own?.record.host) return true;
+async function answers(setting: CheckSetting, before: Evaluator, member: RolloutMember): Promise<boolean> {
+  const own = member.records.filter(
+    ({ record: { host, member: recorded } }) => host?.type === "ssh" && hostAddress(host) === recorded?.host,
+  );
+  // A member that leaves may have an old machine and a successor. It is up if one of them serves.
+  const serving = member.role === "leaving" ? own.filter((each) => isServing(each, member)) : [];
+  const asked = new Map((serving.length > 0 ? serving : own.slice(0, 1)).map((each) => [each.record.identity, each]));
+  const heard = await Promise.all(Array.from(asked.values(), (each) => answersAt(setting, before, each)));
+  return heard.length === 0 || heard.includes(true);
+}
+
+function isServing({ record: { identity } }: MemberRecord, member: RolloutMember): boolean {
+  return rolledRecords(member).some(({ record }) => record.identity === identity && record.status === "done");
+}
+
+async function answersAt({ session, hosts }: CheckSetting, before: Evaluator, own: MemberRecord): Promise<boolean> {
+  if (!own.record.host) return true;
   const { address, record } = own;
   const connection = await recordedConnection(before, session.secrets, address, record, own.record.host);
   const step: Step = { id: undefined, kind: "verify", address, why: WHY, quiet: true };

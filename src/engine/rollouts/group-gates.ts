@@ -16,8 +16,12 @@ export interface GroupCheck {
 /** Whether the gates of the whole group must pass before this batch. The index after the last stands for the end. */
 export function isGroupChecked({ batches, health, rollout }: Batched, index: number): boolean {
   const batch = batches[index];
+  if (rollout.groupGates.length === 0) return false;
   if (!batch) return true;
   if (takesDown(batch.kind)) {
+    // The group cannot pass while a member that is down waits for this batch, as it may in a shift.
+    const isUnmended = ({ kind, pass }: Visit): boolean => pass === 0 && (kind === "broken" || kind === "down");
+    if (batches.slice(index).some(({ visits }) => visits.some(isUnmended))) return false;
     const mends = ({ member }: Visit): boolean =>
       health.brokeGroup(member) || (batches.length === 1 && member.singledOut && member.role === "staying");
     return !batch.visits.every(mends);

@@ -169,7 +169,6 @@ export class Sequences {
   }
 
   private checkGroup(rollout: Rollout, turns: readonly Turn[], soaks: boolean): GroupCheck[] {
-    if (rollout.groupGates.length === 0) return [];
     const [members, batch] = [turns.map(({ member }) => member), turns.flatMap(({ operations }) => operations)];
     const checks = addGroupChecks(this.graph, { rollout, members, batch, soaks });
     for (const check of checks) this.groupChecks.set(check.operation, check);
@@ -218,9 +217,9 @@ export class Sequences {
     let mended = graph.join(`no member of ${rollout.name} mended`);
     for (const turn of turns) {
       const changes = turn.flatMap(({ member, operations }) => operations.filter((each) => isMend(member, each)));
-      for (const change of changes) graph.prefer(change, mended);
+      for (const change of changes) graph.preferFirst(change, mended);
       const next = graph.join(`members of ${rollout.name} mended`, [mended]);
-      for (const change of changes) graph.prefer(next, change);
+      for (const change of changes) graph.preferFirst(next, change);
       mended = next;
     }
     for (const { member, operations } of visits)
