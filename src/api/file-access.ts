@@ -34,6 +34,17 @@ function* chunksOf(descriptor: number): Generator<Uint8Array> {
   }
 }
 
+function readExactly(path: string, size: number): Uint8Array | undefined {
+  const descriptor = openSync(path, "r");
+  try {
+    // The spare byte shows a file that has grown.
+    const bytes = Buffer.allocUnsafe(size + 1);
+    return readSync(descriptor, bytes, 0, size + 1, null) === size ? bytes.subarray(0, size) : undefined;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 export function diskAccess(place: Place, statePaths: readonly string[] = []): FileAccess {
   const { workingDirectory, environment } = place;
   const chunks: FileAccess["chunks"] = (path) => unlessAbsent(() => chunksOf(openSync(absolute(path), "r")));
@@ -47,14 +58,16 @@ export function diskAccess(place: Place, statePaths: readonly string[] = []): Fi
     },
     read: (path) => unlessAbsent(() => readFileSync(absolute(path))),
     chunks,
+    readExactly: (path, size) => unlessAbsent(() => readExactly(path, size)),
     status(path) {
       const stats = unlessAbsent(() => statSync(path));
       if (!stats) return undefined;
-      const isSettled = stats.isFile() && Date.now() - stats.ctimeMs >= COARSEST_TIMESTAMP_MS;
+      const isFile = stats.isFile();
+      const isSettled = isFile && Date.now() - stats.ctimeMs >= COARSEST_TIMESTAMP_MS;
       const version = isSettled
         ? `${stats.dev} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`
         : undefined;
-      return { isFolder: stats.isDirectory(), version };
+      return { isFolder: !isFile && stats.isDirectory(), size: isFile ? stats.size : undefined, version };
     },
     mode: (path) => unlessAbsent(() => statSync(absolute(path)).mode & 0o7777),
     ownFilesBelow: (folder) => ownFilesBelow(folder, place, statePaths, { chunks }),

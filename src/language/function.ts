@@ -30,14 +30,24 @@ export interface FunctionSource {
   function(name: string): FunctionDefinition | undefined;
 }
 
+export interface FileStatus {
+  readonly isFolder: boolean;
+  /** Set for a regular file. */
+  readonly size: number | undefined;
+  /** Stays the same for as long as a file does, if that can be told. */
+  readonly version: string | undefined;
+}
+
 /** The language's only way to the outside. Relative paths start at the working directory. */
 export interface FileAccess {
   /** Undefined when nothing is there. Throws an Error with a readable message for any other failure. */
   read(path: string): Uint8Array | undefined;
   /** Like `read`, for a file of any size. A chunk is valid only until the next is asked for. */
   chunks(path: string): Iterable<Uint8Array> | undefined;
-  /** Takes an absolute path and follows links. `version` stays the same for as long as a file does, if that can be told. */
-  status(path: string): { readonly isFolder: boolean; readonly version: string | undefined } | undefined;
+  /** Takes an absolute path, and reads once. Undefined unless that gives exactly `size` bytes. */
+  readExactly(path: string, size: number): Uint8Array | undefined;
+  /** Takes an absolute path and follows links. */
+  status(path: string): FileStatus | undefined;
   /** The permission bits. Follows links. */
   mode(path: string): number | undefined;
   /** Tells which relative paths below a folder are Stemform's own files, such as the state. */
@@ -53,6 +63,7 @@ export interface FileAccess {
 export const NO_FILES: FileAccess = {
   read: () => undefined,
   chunks: () => undefined,
+  readExactly: () => undefined,
   status: () => undefined,
   mode: () => undefined,
   ownFilesBelow: () => () => false,

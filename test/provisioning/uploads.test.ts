@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
-import { chmodSync, mkdirSync, truncateSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type Files, type Project, project, STEMFORM } from "../rig/project.ts";
 import { needsSeparateHosts, type SeparateHost, separateHost, startSeparateHost } from "../rig/separate-host.ts";
@@ -328,6 +328,13 @@ test("a source that a step rewrites is hashed again, even with its old size and 
   await new Promise((resolve) => setTimeout(resolve, 2000));
   await work.apply();
   expect(work.read("copy")).toBe("new");
+});
+
+test.runIf(process.platform === "linux")("a source that misstates its size is read to its end", async () => {
+  const upload = 'source = "/proc/version"\ndestination = "copy"\nconnection { type = "local" }';
+  const work = await project({ "main.tf": `provisioner "file" "a" {\n${upload}\n}` });
+  await work.apply();
+  expect(work.read("copy")).toBe(readFileSync("/proc/version", "utf8"));
 });
 
 test("a file's hash does not depend on how it is read", async () => {

@@ -1,7 +1,7 @@
 import type { Hash } from "node:crypto";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
-import type { FileAccess } from "../../language/function.ts";
+import type { FileAccess, FileStatus } from "../../language/function.ts";
 import { sha256, startSha256 } from "../model/hashing.ts";
 import { memo } from "../model/maps.ts";
 
@@ -23,7 +23,7 @@ export interface FolderEntry {
   readonly source: string;
   readonly absolute: string;
   readonly folder: boolean;
-  readonly version: string | undefined;
+  readonly status: FileStatus | undefined;
 }
 
 const MAX_FOLDER_DEPTH = 64;
@@ -36,8 +36,12 @@ const hashed = new WeakMap<FileAccess, Map<string, FileDigest>>();
 export class LocalFiles {
   private readonly digests = new Map<string, FileDigest>();
   private readonly listings = new Map<string, readonly FolderEntry[]>();
+  private readonly byVersion: Map<string, FileDigest>;
 
-  constructor(private readonly files: FileAccess) {}
+  constructor(private readonly files: FileAccess) {
+    this.byVersion = hashed.get(files) ?? new Map();
+    hashed.set(files, this.byVersion);
+  }
 
   absolute(path: string): string {
     const { homeDirectory, workingDirectory } = this.files;
@@ -63,7 +67,7 @@ export class LocalFiles {
       this.digests.get(path) ??
       this.attempt(path, () => {
         const absolute = listed?.absolute ?? this.absolute(path);
-        return this.hash(absolute, (listed ?? this.files.status(absolute))?.version);
+        return this.hash(absolute, listed ? listed.status : this.files.status(absolute));
       });
     if (!("missing" in found)) this.digests.set(path, found);
     return found;
@@ -93,7 +97,7 @@ export class LocalFiles {
           const status = this.files.status(absolute);
           // A link that leads back up would never end; read as a file, it gives an error that names it.
           const isFolder = depth < MAX_FOLDER_DEPTH && status?.isFolder === true;
-          entries.push({ path, source: sourcePrefix + path, absolute, folder: isFolder, version: status?.version });
+          entries.push({ path, source: sourcePrefix + path, absolute, folder: isFolder, status });
           if (isFolder) walk(`${path}/`, depth + 1);
         }
       };
@@ -102,11 +106,14 @@ export class LocalFiles {
     });
   }
 
-  private hash(absolute: string, version: string | undefined): FileDigest | undefined {
-    const known = hashed.get(this.files) ?? new Map<string, FileDigest>();
-    hashed.set(this.files, known);
-    const digest = (version && known.get(version)) || streamedDigest(this.files.chunks(absolute));
-    if (version && digest) known.set(version, digest);
+  private hash(absolute: string, status: FileStatus | undefined): FileDigest | undefined {
+    const version = status?.version;
+    const known = version && this.byVersion.get(version);
+    if (known) return known;
+    const size = status?.size;
+    const short = size !== undefined && size <= LONGEST_KEPT_TEXT && this.files.readExactly(absolute, size);
+    const digest = short ? digestOf(short) : streamedDigest(this.files.chunks(absolute));
+    if (version && digest) this.byVersion.set(version, digest);
     return digest;
   }
 
