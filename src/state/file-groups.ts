@@ -16,6 +16,7 @@ export interface FileGroup extends Omit<RecordedFile, "path" | "sha256"> {
 /** A shorter list is written in full, which is easier to read. */
 const MOST_UNGROUPED_FILES = 100;
 const SETTINGS = ["mode", "owner", "group"];
+const NO_SETTINGS: ReadonlyMap<string, Fingerprint> = new Map();
 
 type Files = Pick<RunRecord, "files" | "inputs">;
 
@@ -23,12 +24,17 @@ type Files = Pick<RunRecord, "files" | "inputs">;
 export function groupFiles({ files, inputs }: Files): Files & { readonly groups: FileGroup[] | undefined } {
   if (files.length <= MOST_UNGROUPED_FILES) return { files, inputs, groups: undefined };
   const others = new Map(inputs);
+  const names = [...inputs.keys()];
+  const inUse = SETTINGS.filter((setting) => names.some((name) => name.endsWith(setting)));
   const groups: FileGroup[] = [];
-  for (const { path, sha256, mode, owner, created, tracked } of files) {
-    const next: FileGroup = { mode, owner, created, tracked, settings: takeInputs(others, path, sha256), lines: [] };
-    const last = groups.at(-1);
-    const group = last && areAlike(last, next) ? last : next;
-    if (group === next) groups.push(next);
+  let group: FileGroup | undefined;
+  for (const file of files) {
+    const { path, sha256, mode, owner, created, tracked } = file;
+    const settings = takeInputs(others, file, inUse);
+    if (!group || !belongsTo(group, file, settings)) {
+      group = { mode, owner, created, tracked, settings, lines: [] };
+      groups.push(group);
+    }
     group.lines.push(`${sha256 ?? ""} ${path}`);
   }
   return { files: [], inputs: others, groups };
@@ -56,13 +62,18 @@ function inputName(path: string): string {
 }
 
 /** Removes the file's inputs and returns its settings, unless the host has other content than the run sent. */
-function takeInputs(inputs: Map<string, Fingerprint>, path: string, sha256: string | undefined): FileGroup["settings"] {
+function takeInputs(
+  inputs: Map<string, Fingerprint>,
+  { path, sha256 }: RecordedFile,
+  inUse: readonly string[],
+): FileGroup["settings"] {
   const name = inputName(path);
   const content = inputs.get(name);
   if (!content || !("hash" in content) || content.hash !== sha256) return undefined;
   inputs.delete(name);
+  if (inUse.length === 0) return NO_SETTINGS;
   const settings = new Map<string, Fingerprint>();
-  for (const setting of SETTINGS) {
+  for (const setting of inUse) {
     const fingerprint = inputs.get(`${name} ${setting}`);
     if (!fingerprint) continue;
     settings.set(setting, fingerprint);
@@ -71,14 +82,16 @@ function takeInputs(inputs: Map<string, Fingerprint>, path: string, sha256: stri
   return settings;
 }
 
-function areAlike(left: FileGroup, right: FileGroup): boolean {
-  const settingsOf = ({ settings }: FileGroup): string | undefined =>
-    settings && (settings.size === 0 ? "" : JSON.stringify([...settings]));
+function belongsTo(group: FileGroup, file: RecordedFile, settings: FileGroup["settings"]): boolean {
   return (
-    left.mode === right.mode &&
-    left.owner === right.owner &&
-    left.created === right.created &&
-    left.tracked === right.tracked &&
-    settingsOf(left) === settingsOf(right)
+    group.mode === file.mode &&
+    group.owner === file.owner &&
+    group.created === file.created &&
+    group.tracked === file.tracked &&
+    (group.settings === settings || textOf(group.settings) === textOf(settings))
   );
+}
+
+function textOf(settings: FileGroup["settings"]): string | undefined {
+  return settings && JSON.stringify([...settings]);
 }

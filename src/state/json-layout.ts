@@ -1,7 +1,6 @@
 import { stringifyJson } from "../values/json.ts";
 import type { UnknownKeys } from "./model.ts";
 
-const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 
 const lineBreaks: string[] = [];
@@ -46,9 +45,12 @@ export function indentJson(compact: string, depth: number): string {
 }
 
 function stringEnd(text: string, start: number): number {
-  let at = start + 1;
-  while (at < text.length && text.charCodeAt(at) !== QUOTE) at += text.charCodeAt(at) === BACKSLASH ? 2 : 1;
-  return at;
+  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(at - backslashes - 1) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
 }
 
 /** `,"key":text` for each, ready to go before an object's closing brace. */
