@@ -127,6 +127,18 @@ suite("an upload", () => {
       await site.destroy();
       expect(host.sh(`find ${host.home}/www -type f`)).toBe("");
     });
+
+    test("of many files notices the one that has another owner, or cannot be read", async () => {
+      const pages = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`pages/${n + 10}`, `page ${n}`]));
+      const site = await uploading(host, 'source = "pages"\ndestination = "."', pages);
+      const drifted = async () => (await site.run("plan")).stdout.match(/pages\/\d+ \(.*?\)/g);
+      await site.apply();
+      host.sh(`chown reader ${host.home}/pages/20`);
+      const owner = expect.stringMatching(/^pages\/20 \(owner changed from deploy:\w+ to reader:\w+\)/);
+      expect(await drifted()).toEqual([owner]);
+      host.sh(`chmod 600 ${host.home}/pages/30; chown reader ${host.home}/pages/3[01]`);
+      expect(await drifted()).toEqual([owner, "pages/30 (is gone)", expect.stringContaining("pages/31 (owner")]);
+    });
   });
 
   test("leaves the old content when the disk is full, in place or not", async () => {

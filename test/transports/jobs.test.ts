@@ -320,6 +320,29 @@ function jobs(type: "local" | "ssh") {
     expect(files.filter((file) => !file.existed)).toMatchObject([{ path: "wide/7" }]);
   });
 
+  test.each([
+    ["short", 2100, "s"],
+    ["long", 450, "l".repeat(120)],
+  ])("many files with %s paths are each read as they are", async (_, count, folder) => {
+    mkdirSync(join(home, folder, "inner"), { recursive: true });
+    const modes = ["0644", "0644", "0644", "0600", "4755"];
+    const files = Array.from({ length: count }, (_, n) => {
+      const [path, mode] = [`${folder}/${n === 9 ? "* \\ $x\n" : n}`, modes[n % modes.length]];
+      writeFileSync(join(home, path), `${n}`);
+      chmodSync(join(home, path), mode);
+      return { path, mode, sha256: sha256(`${n}`) as string | undefined };
+    });
+    symlinkSync("3", join(home, folder, "link"));
+    // The folder stands between two files that are alike. Only the last call has the link and the missing file.
+    const expected = [
+      ...files.toSpliced(1, 0, { path: `${folder}/inner`, mode: `0${modeOf(`${folder}/inner`)}`, sha256: undefined }),
+      { ...files[3], path: `${folder}/link` },
+      { path: `${folder}/gone`, mode: undefined, sha256: undefined },
+    ];
+    const found = await host.inspect(expected.map(({ path }) => ({ path, sudo: false })));
+    expect(found.map(({ path, mode, sha256 }) => ({ path, mode, sha256 }))).toEqual(expected);
+  });
+
   test("one of many files that cannot be written is named, and none is installed", async () => {
     const bad = { destination: `partial/${"n".repeat(300)}`, content: bytes("x") };
     const result = await run(host, ["touch ran"], { uploads: newFolder("partial", 450, 10).toSpliced(150, 0, bad) });

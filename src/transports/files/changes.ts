@@ -20,6 +20,8 @@ export interface Change extends Settings {
   readonly action: "folder" | "add" | "replace" | "keep";
 }
 
+const NO_SETTINGS: Settings = { mode: "", owner: "" };
+
 /** `sha256` is the hash of the upload's content. */
 export function changeFor(upload: Numbered, found: Found, sha256: string | undefined): Change | { refusal: string } {
   const { content, destination } = upload;
@@ -35,6 +37,7 @@ export function changeFor(upload: Numbered, found: Found, sha256: string | undef
 }
 
 function settingsFor({ mode, owner, group }: Upload, { facts }: Found): Settings {
+  if (mode === undefined && !owner && !group) return NO_SETTINGS;
   const [user, presentGroup] = facts.owner?.split(":") ?? [];
   const ownerDiffers = (owner && owner !== user) || (group && group !== presentGroup);
   const wanted = mode?.padStart(4, "0").slice(-4);

@@ -4,9 +4,17 @@ import type { Listener } from "../shell/shell.ts";
 
 /** Keeps a command line well within every system's limit. */
 const PATHS_PER_CALL = 200;
+/** Reading starts several processes for each call, so short paths go in larger ones. */
+const SHORT_PATHS_PER_CALL = 512;
+const LONGEST_SHORT_PATH = 100;
+const CALLS_AT_ONCE = 4;
+/** Fewer paths do not repay the process that `sf_many_facts` starts to look them over. */
+const MANY_PATHS = 50;
 
 /** By the letter that the shell prints, which is a capital for a symbolic link to such a thing. */
-const KINDS = { f: "file", u: "unreadable file", d: "folder", o: "other", n: "nothing" } as const;
+const KINDS = { f: "file", s: "file", u: "unreadable file", d: "folder", o: "other", n: "nothing" } as const;
+/** A file with the same mode and owner as the file before it. It has no `stat` line. */
+const SAME = "s";
 
 /** What is at a path on a host. */
 export interface Found {
@@ -25,33 +33,26 @@ export const UNREADABLE = "the host needs sha256sum, shasum or openssl, and stat
 
 /** In pieces that each fit on a command line. */
 export function inCalls<T>(items: readonly T[]): T[][] {
-  const calls = Math.ceil(items.length / PATHS_PER_CALL);
-  return Array.from({ length: calls }, (_, call) => items.slice(call * PATHS_PER_CALL, (call + 1) * PATHS_PER_CALL));
+  return inPieces(items, PATHS_PER_CALL);
+}
+
+function inPieces<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
 }
 
 /** Asks a shell about files, and reads its answer. */
 export class FactReader {
-  readonly #questions: readonly Question[];
+  readonly script: string;
+  readonly #calls: readonly Question[][];
   #letters = "";
   #text: Buffer[] = [];
   #reading = false;
 
   constructor(questions: readonly Question[]) {
-    this.#questions = questions;
-  }
-
-  get script(): string {
-    const calls = inCalls(this.#questions).map((call) => {
-      const words = call.map(({ path }) => pathWord(path));
-      const ask = `sf_facts ${needsHashes(call) ? "hash" : "no"} ${words.join(" ")}`;
-      const folder = call.length > 1 ? commonFolder(call) : "";
-      if (folder === "") return `${ask}\n`;
-      // Nothing is in a folder that is not there.
-      const word = pathWord(folder);
-      const nothing = `sf_say facts ${"n".repeat(call.length)}; sf_say end`;
-      return `if [ -e ${word} ] || [ -h ${word} ]; then ${ask}; else ${nothing}; fi\n`;
-    });
-    return calls.join("");
+    const areShort = questions.every(({ path }) => path.length <= LONGEST_SHORT_PATH);
+    const calls = Math.ceil(questions.length / (areShort ? SHORT_PATHS_PER_CALL : PATHS_PER_CALL));
+    this.#calls = calls === 0 ? [] : inPieces(questions, Math.ceil(questions.length / calls));
+    this.script = inPieces(this.#calls, CALLS_AT_ONCE).map(sideBySide).join("");
   }
 
   /** For a request that runs nothing but `script`. */
@@ -77,21 +78,41 @@ export class FactReader {
     const stats = text.matchAll(/^stat (\S+) (.*)$/gm);
     const hashes = text.matchAll(/^\\?([0-9a-f]{64}) /gm);
     const found: Found[] = [];
-    for (const call of inCalls(this.#questions)) {
+    let lastFile: RegExpMatchArray | undefined;
+    for (const call of this.#calls) {
       const hashed = needsHashes(call);
       for (const { path, sha256: known } of call) {
         const letter = this.#letters[found.length];
         if (letter === undefined) return undefined;
         const kind = KINDS[letter.toLowerCase() as keyof typeof KINDS];
-        const [, mode, owner] = kind === "nothing" ? [] : (stats.next().value ?? []);
+        const stat = letter === SAME ? lastFile : kind === "nothing" ? undefined : stats.next().value;
+        if (kind === "file") lastFile = stat;
+        const mode = stat?.[1];
         const sha256 = kind !== "file" ? undefined : hashed ? hashes.next().value?.[1] : known;
         if ((kind !== "nothing" && !mode) || (kind === "file" && !sha256)) return undefined;
-        const facts = mode === undefined ? { path } : { path, sha256, mode: octal(mode), owner };
+        const facts = mode === undefined ? { path } : { path, sha256, mode: octal(mode), owner: stat?.[2] };
         found.push({ kind, isLink: letter < "a", facts });
       }
     }
     return found;
   }
+}
+
+/** Each call prints its own answer, and then passes on those of the later ones. */
+function sideBySide(calls: readonly Question[][]): string {
+  const ask = calls.map(commandFor).reduceRight((later, call) => `${later} | { ${call}; cat; }`);
+  const questions = calls.flat();
+  const folder = questions.length > 1 ? commonFolder(questions) : "";
+  if (folder === "") return `${ask}\n`;
+  // Nothing is in a folder that is not there.
+  const word = pathWord(folder);
+  const nothing = `sf_say facts ${"n".repeat(questions.length)}; sf_say end`;
+  return `if [ -e ${word} ] || [ -h ${word} ]; then ${ask}; else ${nothing}; fi\n`;
+}
+
+function commandFor(call: readonly Question[]): string {
+  const command = !needsHashes(call) ? "sf_facts no" : call.length < MANY_PATHS ? "sf_facts hash" : "sf_many_facts";
+  return `${command} ${call.map(({ path }) => pathWord(path)).join(" ")}`;
 }
 
 /** The longest path that each of the paths is, or is below. Empty if there is none. */

@@ -36,6 +36,30 @@ sf_facts() {
   else eval "sf_hash $sf_readable | { sf_describe $sf_present; cat; }"; fi
   sf_say end
 }
+# A quicker "sf_facts hash" for paths that are all readable files or folders. Otherwise it prints nothing, and fails.
+# Looking up an owner's name takes as long as hashing a small file, so a file like the one before is not described.
+sf_plain_facts() (
+  sf_text=$(stat -c %f:%u:%g "$@" 2>/dev/null) || exit
+  sf_kinds= sf_present= sf_last= sf_n=0 sf_lines=$#
+  for sf_word in $sf_text; do
+    sf_n=$((sf_n + 1))
+    case $sf_word in
+      "$sf_last") sf_kinds=\${sf_kinds}s; continue ;;
+      8???:*) sf_kinds=\${sf_kinds}f sf_last=$sf_word sf_lines=$((sf_lines + 1)) ;;
+      4???:*) sf_kinds=\${sf_kinds}d ;;
+      *) exit 1 ;;
+    esac
+    sf_present=$sf_present' "\${'$sf_n'}"'
+  done
+  sf_text=$(eval "sf_describe $sf_present"; sf_hash "$@" 2>/dev/null)
+  # A file that cannot be read leaves the list a line short.
+  set -f; IFS='
+'
+  set -- $sf_text; unset IFS
+  [ $# = $sf_lines ] || exit
+  sf_say facts $sf_kinds; printf '%s\\n' "$sf_text"; sf_say end
+)
+sf_many_facts() { sf_plain_facts "$@" || sf_facts hash "$@"; }
 `;
 
 const STAGING = `
@@ -101,7 +125,6 @@ sf_graft() (
   done
 )
 sf_replace() {
-  sf_find_mounts
   sf_swap "$@" 2>/dev/null && return
   sf_n=$#
   for sf_name do
@@ -111,9 +134,8 @@ sf_replace() {
   done
 }
 # The files that are mounted somewhere, in any process's view, each by its path within its own file system.
-sf_find_mounts() {
-  [ -n "$sf_mounts" ] ||
-    sf_mounts=$(echo .; cat /proc/[0-9]*/mountinfo 2>/dev/null | awk '$4 ~ /^\\/./ && !seen[$4]++ { gsub(/\\\\040/, " ", $4); print $4 }')
+sf_list_mounts() {
+  echo .; cat /proc/[0-9]*/mountinfo 2>/dev/null | awk '$4 ~ /^\\/./ && !seen[$4]++ { gsub(/\\\\040/, " ", $4); print $4 }'
 }
 sf_is_mounted() {
   case $sf_mounts in *"/$1"*) ;; *) return 1 ;; esac
@@ -135,9 +157,15 @@ sf_outline() (
 sf_swap() {
   [ "$sf_in" = "$sf_to" ] || return
   case \${sf_cp:=$(cp --version || echo other)} in *"GNU coreutils"*) ;; *) return 1 ;; esac
+  # Listing the mounts takes as long as the copy, so the first swap does both at once.
+  if [ -n "$sf_mounts" ]; then sf_copy_attributes "$@"
+  else sf_mounts=$(sf_list_mounts & sf_copy_attributes "$@"); fi || return
   for sf_each do ! sf_is_mounted "$sf_each" || return; done
+  sf_add "$@"
+}
+sf_copy_attributes() {
   (cd "$sf_to" && exec cp --attributes-only --preserve=mode,ownership,xattr -- "$@" "$sf_tmp") &&
-    [ "$(sf_outline "$sf_to" "$@")" = "$(sf_outline "$sf_tmp" "$@")" ] && sf_add "$@"
+    [ "$(sf_outline "$sf_to" "$@")" = "$(sf_outline "$sf_tmp" "$@")" ]
 }
 # Writes the content of $2 into the file $1, whose mode is $sf_was. If that fails halfway, the old content is put back.
 sf_overwrite() {

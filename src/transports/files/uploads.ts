@@ -9,11 +9,17 @@ import { blameFor, TreeWriter } from "./tree.ts";
 
 type FileWork = Pick<Job, "uploads" | "removals"> & { readonly program: unknown };
 
+/** Uploads with no destination twice, and the question of what is at those. */
+interface Part {
+  readonly uploads: readonly Numbered[];
+  readonly reader: FactReader;
+}
+
 /** The uploads of one job: asks the host what it has, sends what differs, and tells afterwards what became of each file. */
 export class JobUploads {
   readonly #machine: Machine;
   readonly #job: FileWork;
-  readonly #parts: readonly Numbered[][];
+  readonly #parts: readonly Part[];
   /** Nothing else in the job writes to a file after its upload. */
   readonly #isFinal: boolean;
   /** The files that one step installs, by the number in its notes. */
@@ -27,7 +33,10 @@ export class JobUploads {
   constructor(machine: Machine, job: FileWork) {
     this.#machine = machine;
     this.#job = job;
-    this.#parts = withoutRepeats(job.uploads);
+    this.#parts = withoutRepeats(job.uploads).map((uploads) => ({
+      uploads,
+      reader: new FactReader(uploads.map(({ destination }) => ({ path: destination }))),
+    }));
     this.#isFinal = !job.program && this.#parts.length === 1;
   }
 
@@ -41,8 +50,8 @@ export class JobUploads {
       const number = this.#steps.push(changes) - 1;
       return `sf_say installing ${number}; ${step} && sf_say installed ${number}`;
     };
-    for (const uploads of this.#parts) {
-      const { changes, refused } = await this.#survey(batch, uploads);
+    for (const part of this.#parts) {
+      const { changes, refused } = await this.#survey(batch, part);
       for (const change of changes) if (change.action === "keep") this.#inPlace.push(change);
       for (const tree of inTrees(changes)) await new TreeWriter(batch, this.#machine, report).write(tree);
       if (refused) await batch.fail(refused);
@@ -90,8 +99,7 @@ export class JobUploads {
   }
 
   /** The changes up to the first upload that cannot be made. */
-  async #survey(batch: Batch, uploads: readonly Numbered[]): Promise<{ changes: Change[]; refused?: Failure }> {
-    const reader = new FactReader(uploads.map(({ destination }) => ({ path: destination })));
+  async #survey(batch: Batch, { uploads, reader }: Part): Promise<{ changes: Change[]; refused?: Failure }> {
     await batch.finishWith(`sf_mounts=; exec 5<&-\n${reader.script}sf_both done`, reader.listener);
     const answers = reader.result();
     const changes: Change[] = [];

@@ -147,8 +147,13 @@ export class Batch {
 function sideBySide(steps: readonly string[]): string {
   const writers = Math.max(1, Math.min(Math.floor(steps.length / FEWEST_PER_WRITER), MOST_WRITERS));
   const size = Math.ceil(steps.length / writers);
-  const shares = Array.from({ length: writers }, (_, at) => steps.slice(at * size, (at + 1) * size).join(""));
-  return `(sf_writers=\n${shares.map((share) => `(${share}) & sf_writers="$sf_writers $!"\n`).join("")}sf_await)`;
+  // Unlike `join`, adding strings copies none of their text.
+  let script = "(sf_writers=\n";
+  for (let at = 0; at < steps.length; at += size) {
+    const share = steps.slice(at, at + size).reduce((text, step) => text + step);
+    script += `(${share}) & sf_writers="$sf_writers $!"\n`;
+  }
+  return `${script}sf_await)`;
 }
 
 /** A line that arrives before the command has started is lost, so it is repeated. In the end, hanging up does it. */

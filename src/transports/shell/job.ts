@@ -35,8 +35,11 @@ export async function runJob(machine: Machine, work: Work): Promise<Outcome> {
   const outcome = await withDeadline(work, async (stop) => {
     let lease: Lease | undefined;
     try {
-      lease = await machine.lease({ sudo: work.sudo, fresh: work.program !== undefined && !work.pty, signal: stop });
-      run = new JobRun(machine, lease, work, key, stop);
+      const leasing = machine.lease({ sudo: work.sudo, fresh: work.program !== undefined && !work.pty, signal: stop });
+      // The uploads are prepared while the host opens the shell.
+      const uploads = new JobUploads(machine, work);
+      lease = await leasing;
+      run = new JobRun(machine, lease, work, uploads, key, stop);
       return await run.perform();
     } catch (error) {
       lease?.shell.close();
@@ -72,13 +75,13 @@ class JobRun {
   #position: string;
   #return: HostReturn | undefined;
 
-  constructor(machine: Machine, lease: Lease, work: Work, key: string, stop: AbortSignal) {
+  constructor(machine: Machine, lease: Lease, work: Work, uploads: JobUploads, key: string, stop: AbortSignal) {
     this.#machine = machine;
     this.#lease = lease;
     this.#work = work;
     this.#key = key;
     this.#stop = stop;
-    this.#uploads = new JobUploads(machine, work);
+    this.#uploads = uploads;
     this.#position = work.program?.position ?? "";
   }
 
