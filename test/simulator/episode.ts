@@ -142,7 +142,7 @@ export class Apply implements Episode {
     this.service.checked(box, passed);
     this.gateFailed ||= !passed;
     (passed ? promises.passed : promises.suspect).add(box.member);
-    if (!passed && promises.touched.has(box.member)) promises.failed.add(box.member);
+    if (!passed && promises.hasHadTurn(box.member)) promises.failed.add(box.member);
     for (const fault of passed && this.rolled.delete(box) && promises.batches > 0 ? this.faults : []) {
       if (fault.kind !== "late" || nth(config.members, fault.member).host !== box.member) continue;
       this.dying.set(box, { batch: promises.batches + fault.delay, delay: fault.delay });

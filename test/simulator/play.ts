@@ -345,7 +345,8 @@ function partialRefusal(situation: Situation, { messages }: Planned, { json }: P
   if (errors.includes("that is down") && config.members.some(mayBeDown))
     return "a partial plan leaves out a member that is down";
   if (config.moves.length > 0 && errors.includes("excluded by targeting")) return "a partial plan leaves out a move";
-  if (config.rollout?.hooks && errors.includes("would stay out of service")) return "a partial plan leaves out the runs";
+  if (config.rollout?.hooks && errors.includes("would stay out of service"))
+    return "a partial plan leaves out the runs";
   const undoes = json.run_changes?.some((change) => change.undoes) ?? false;
   // No record says whether a member that is down ever had the run that it lacks.
   const mayHaveLost = !situation.settled && config.members.some(mayBeDown);

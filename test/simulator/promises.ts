@@ -95,6 +95,11 @@ export class Promises {
     this.allBatchKeys.push(...this.batchKeys);
   }
 
+  /** Its turn may have had nothing to do, where the plan could only say "may run". */
+  hasHadTurn(member: string): boolean {
+    return this.touched.has(member) || this.batchKeys.includes(keyOf(this.situation.config, member) ?? "");
+  }
+
   /** After a kill, or a step that never reached its host, the next apply cannot tell whether that step had begun. */
   cutShort(killed: boolean): void {
     const { config, past, world } = this.situation;

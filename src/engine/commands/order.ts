@@ -32,6 +32,7 @@ import {
 } from "../rollouts/obstacles.ts";
 import { orderOldMachines } from "../rollouts/old-machines.ts";
 import { findPeerLists } from "../rollouts/peer-lists.ts";
+import { orderRenamedBlocks } from "../rollouts/renamed-blocks.ts";
 import { Repeats } from "../rollouts/repeats.ts";
 import { findRollouts, hasChanges } from "../rollouts/rollouts.ts";
 import { Sequences } from "../rollouts/sequence.ts";
@@ -99,6 +100,7 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings, la
   if (normal) orderShiftCheck(graph, plan, work, origins);
   const hostChecks = new Map(changing.map((rollout) => [rollout, orderHostCheck(graph, plan, origins, rollout)]));
   orderOldMachines(graph, plan, changing);
+  orderRenamedBlocks(changing);
   for (const [rollout, health] of healths) orderGroupLists(graph, work, rollout, health, momentary);
   const batched = intoBatches(graph, healths).map((each) => repeats.get(each.rollout)?.withRepeats(each) ?? each);
   const sequences = new Sequences(graph, repeats);

@@ -11,7 +11,14 @@ import { evaluateCheck } from "../verify/spec.ts";
 import type { Batched } from "./batches.ts";
 import type { Finding, LastOnes } from "./health.ts";
 import { hasOtherKey } from "./late-shifts.ts";
-import { type MemberRecord, needsBatch, neverPassed, type Rollout, type RolloutMember, rolledRecords } from "./model.ts";
+import {
+  type MemberRecord,
+  needsBatch,
+  neverPassed,
+  type Rollout,
+  type RolloutMember,
+  rolledRecords,
+} from "./model.ts";
 import { GateRecorder, recordedAttempts } from "./recorded-gates.ts";
 
 /** A member that hangs for this long is taken to be down. */

@@ -1,7 +1,10 @@
-import { formatInstance } from "../../addresses/address.ts";
+import { formatInstance, type InstanceAddress } from "../../addresses/address.ts";
 import { changedHooks } from "../../state/rollout-hooks.ts";
 import { memberOf, type RunRecord } from "../../state/run-record.ts";
 import { isRealMachine } from "../hosts/forecast.ts";
+import { newSalt } from "../model/hashing.ts";
+import { append, memo } from "../model/maps.ts";
+import type { PlannedMember } from "../model/member.ts";
 import type { Plan, RunChange } from "../model/plan.ts";
 import { wasInEffect } from "./run-value.ts";
 
@@ -13,13 +16,39 @@ export function isGap(record: RunRecord | undefined): boolean {
   return record?.status === "undone";
 }
 
-/** Undefined if the record just goes. A gap has no host, so nothing connects or executes because of it. */
+/** Undefined if the record just goes. */
 export function gapAfter(record: RunRecord, { action, address }: RunChange, plan: Plan): RunRecord | undefined {
+  const planned = plan.members.get(formatInstance(address));
+  return planned && action !== "forget" ? gapFor(record, planned, plan) : undefined;
+}
+
+/** A block that is gone may have been renamed, so its undo leaves a gap at each block that is new to the member. */
+export function gapsElsewhere(record: RunRecord, change: RunChange, plan: Plan): [InstanceAddress, RunRecord][] {
+  const member = change.undoes && change.reason?.kind === "block-gone" ? change.undo?.member : undefined;
+  const heirs = member && memo(firstRuns, plan, () => firstRunsIn(plan)).get(member.name);
+  return (heirs ?? []).flatMap((heir) => {
+    const isLike = Boolean(heir.rolled) === Boolean(member?.rolled);
+    const gap = isLike && gapFor({ ...record, member, salt: newSalt() }, heir, plan);
+    return gap ? [[heir.address, gap] as [InstanceAddress, RunRecord]] : [];
+  });
+}
+
+const firstRuns = new WeakMap<Plan, ReadonlyMap<string, PlannedMember[]>>();
+
+/** The runs that have no record, by their member's name. */
+function firstRunsIn({ members, priorState }: Plan): Map<string, PlannedMember[]> {
+  const byName = new Map<string, PlannedMember[]>();
+  for (const [id, member] of members)
+    if (member.address.mode === "provisioner" && !priorState.instances.has(id)) append(byName, member.name, member);
+  return byName;
+}
+
+/** A gap has no host, so nothing connects or executes because of it. */
+function gapFor(record: RunRecord, planned: PlannedMember, { options, ownership }: Plan): RunRecord | undefined {
   const { type, object, identity, salt } = record;
   const member = memberOf(record);
-  const id = formatInstance(address);
-  const planned = plan.options.mode === "normal" ? plan.members.get(id) : undefined;
-  if (!planned || !(planned.rolled || plan.ownership.present.has(id)) || action === "forget" || !wasInEffect(record)) return undefined;
+  const isPaced = planned.rolled || ownership.present.has(formatInstance(planned.address));
+  if (options.mode !== "normal" || !isPaced || !wasInEffect(record)) return undefined;
   // The address of a machine that is deleted may go to another. A standing host may have gone to another key.
   const host = isRealMachine(member.machine) ? undefined : member.host;
   if (host !== undefined && host !== (planned.host ?? host)) return undefined;

@@ -18,7 +18,7 @@ import { isPartial, type PlannedUndo, type RunChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import { ConnectError, type Host } from "../ports/transport.ts";
 import type { RunApplying } from "./applying.ts";
-import { gapAfter } from "./gaps.ts";
+import { gapAfter, gapsElsewhere } from "./gaps.ts";
 import { undoOn } from "./plan-on.ts";
 import { triesOf } from "./run-job.ts";
 
@@ -49,7 +49,11 @@ export class Undoer {
       const now = records.find(planned.record);
       if (!now) return [];
       const gap = now.deposed === undefined ? gapAfter(now.record, change, this.applying.plan) : undefined;
-      return [recorder.put(now.address, RUN_PROVIDER, gap && encodeRun(gap, now.stored), now.deposed)];
+      const elsewhere = gapsElsewhere(now.record, change, this.applying.plan).filter(([at]) => !records.get(at));
+      return [
+        recorder.put(now.address, RUN_PROVIDER, gap && encodeRun(gap, now.stored), now.deposed),
+        ...elsewhere.map(([at, each]) => records.put(at, each, now.stored.dependencies)),
+      ];
     };
     const located = records.find(planned.record);
     // A record that is being undone claims nothing, or two that go together would each leave a file to the other.
