@@ -178,9 +178,9 @@ export class Apply implements Episode {
       ? undefined
       : situation.past.find(({ members }) => members.some(({ host }) => host === member));
     const all = (former ?? situation.config).members.map(({ host }) => host);
-    // One that joins a formed group has its vote, though its other blocks may be yet to run.
+    // After the first apply, the one that asks has its vote, though its other blocks may be yet to run.
     const hasVote = (host: string): boolean =>
-      isEstablished(situation, host) || (host === member && Boolean(situation.past[0]?.members.length));
+      isEstablished(situation, host) || (host === member && situation.past.length > 0);
     const established = former ? [] : all.filter(hasVote);
     const voters = established.length > 0 ? established : all;
     const votes = voters.filter(

@@ -12,6 +12,7 @@ import type { Batched } from "./batches.ts";
 import type { Finding, LastOnes } from "./health.ts";
 import { hasOtherKey } from "./late-shifts.ts";
 import {
+  isUnfinished,
   type MemberRecord,
   needsBatch,
   neverPassed,
@@ -152,7 +153,7 @@ async function answers(setting: CheckSetting, before: Evaluator, member: Rollout
 }
 
 function isServing({ record: { identity } }: MemberRecord, member: RolloutMember): boolean {
-  return rolledRecords(member).some(({ record }) => record.identity === identity && record.status === "done");
+  return rolledRecords(member).some((each) => each.record.identity === identity && !isUnfinished(each));
 }
 
 async function answersAt({ session, hosts }: CheckSetting, before: Evaluator, own: MemberRecord): Promise<boolean> {
