@@ -9,6 +9,7 @@ import {
   type Blame,
   isEstablished,
   isUp,
+  isWanted,
   maySkipUndos,
   rolledState,
   type Situation,
@@ -61,7 +62,8 @@ export class Apply implements Episode {
         const block = blockOf(config, path.split("/")[0] ?? "");
         if (!block || !steadyBlock(situation, box, block)) created.delete(`${box.id} ${path}`);
       }
-      if (box.alive || !maySkipUndos(situation, box)) continue;
+      const isKept = config.fleet === "provider" && isWanted(situation, box);
+      if (box.alive || isKept || !maySkipUndos(situation, box)) continue;
       const own = [...box.services.values()].filter(({ owed, delegated }) => owed && !delegated);
       for (const service of own) service.owed = false;
       if (own.length > 0 && !staying) this.skipped.push(box);

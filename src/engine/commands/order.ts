@@ -64,13 +64,13 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings, la
 
   const waits = new Waits(graph, work, normal);
   const origins = new OriginWaits(graph, plan.origins, evaluator, work, waits);
-  const urgent = urgentOperations(healths);
   const repeats = new Map(
     Array.from(healths, ([rollout, health]) => [
       rollout,
       new Repeats(graph, findPeerLists(plan, work, rollout, health), rollout),
     ]),
   );
+  const urgent = new Set([...urgentOperations(healths), ...[...repeats.values()].flatMap((each) => each.hurried)]);
   const momentary = new Set([...repeats.values()].flatMap((each) => [...each.momentary]));
   const narrowed = new NarrowedOrder(
     graph,
@@ -120,13 +120,11 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings, la
   return order;
 }
 
-function urgentOperations(healths: ReadonlyMap<Rollout, Health>): Set<Operation> {
-  return new Set(
-    [...healths].flatMap(([{ members }, health]) =>
-      members.flatMap((member) => [
-        ...member.gates,
-        ...(member.role === "staying" && health.conditionOf(member) === "broken" ? member.paced : []),
-      ]),
-    ),
+function urgentOperations(healths: ReadonlyMap<Rollout, Health>): Operation[] {
+  return [...healths].flatMap(([{ members }, health]) =>
+    members.flatMap((member) => [
+      ...member.gates,
+      ...(member.role === "staying" && health.conditionOf(member) === "broken" ? member.paced : []),
+    ]),
   );
 }

@@ -76,10 +76,12 @@ export class NarrowedOrder {
       waitFor(operation, awaited(undefined));
       return;
     }
+    // A member's gate follows its unchanged runs, which must not make it wait for the whole group.
+    const passesOn = member !== undefined && !written && isNamed(edge.to) && !namesOne(edge) && !isDue(operation);
     if (isOrder && !written && this.keepsBarrier(operation, edge, block.node)) {
       const { pacing } = operation;
       if (pacing) waitFor(operation, awaited(withoutRebuiltOf(pacing.member.rollout)));
-    } else if (isOrder || edge.role === "object" || edge.role === "structure")
+    } else if ((isOrder && !passesOn) || edge.role === "object" || edge.role === "structure")
       waitFor(operation, awaited(view.without));
     else for (const other of awaited(view.without)) graph.prefer(operation, other);
     const mayWait = !operation.pacing || (operation.pacing.kind === "idle" && isDue(operation));

@@ -191,8 +191,10 @@ export class Health {
     if (member.lost || this.findings?.get(member.id) === "unreachable") return true;
     if (role === "joining") return records.some(isUnfinished);
     // Where every gate fails, the records are all that there is to go by.
-    const neverRan = records.length > 0 && !records.some(({ record }) => everSucceeded(record));
-    if (this.blind && role === "staying" && (neverRan || rolledRecords(member).some(isUnfinished))) return true;
+    const neverRan =
+      (records.length > 0 || this.anyHasRolledRun) && !records.some(({ record }) => everSucceeded(record));
+    const isInDoubt = (): boolean => neverRan || rolledRecords(member).some(isUnfinished) || this.isUnproven(member);
+    if (this.blind && role === "staying" && isInDoubt()) return true;
     return (
       this.fails(member) &&
       (this.isHalfMade(member) ||

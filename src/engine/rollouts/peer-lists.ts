@@ -9,7 +9,7 @@ import { blocksNeededBy, isRerun } from "./group-lists.ts";
 import type { Health } from "./health.ts";
 import { MembersRead } from "./members-read.ts";
 import { changesOf, needsBatch, type Rollout, type RolloutMember } from "./model.ts";
-import { isChange, isSuccessor, isUpdate, nodeOf } from "./operation-kinds.ts";
+import { isChange, isSuccessor, isUpdate, nodeOf, refersTo, runOf } from "./operation-kinds.ts";
 
 /**
  * What reads a group whose addresses change. It cannot wait for the last new address, so it is given the group as it is
@@ -26,6 +26,8 @@ export interface PeerLists {
   readonly lists: readonly Operation[];
   /** The other changes outside it that need a value which one of those has yet to give. */
   readonly followers: ReadonlySet<Operation>;
+  /** Runs of a rebuilt member that follow a block which needs its new values on the others. They go ahead of those. */
+  readonly hurried: readonly Operation[];
 }
 
 export function findPeerLists(plan: Plan, work: Work, rollout: Rollout, health: Health): PeerLists {
@@ -82,7 +84,20 @@ class PeerListFinder {
       possibleReaders: [...this.readers(({ role }) => role === "staying"), ...throughLists],
       lists,
       followers: new Set(all.filter((operation) => !operation.pacing && readsList(operation))),
+      hurried: this.hurried(),
     };
+  }
+
+  private hurried(): Operation[] {
+    const { members } = this.rollout;
+    const rebuilt = members.filter((member) => member.rebuilt && member.late.size === 0);
+    const reading = (rebuilt.length > 0 ? members : [])
+      .filter((member) => member.role === "staying" && !member.rebuilt)
+      .flatMap(({ paced }) => paced.filter((run) => runOf(run) && this.awaited.by(run).some((each) => each.rebuilt)));
+    const oneOfEach = [...new Map(reading.map((run) => [nodeOf(run), run])).values()];
+    return rebuilt.flatMap(({ paced, guarded }) =>
+      paced.filter((run) => runOf(run) && !guarded.includes(run) && oneOfEach.some((other) => refersTo(run, other))),
+    );
   }
 
   private isDown(member: RolloutMember): boolean {

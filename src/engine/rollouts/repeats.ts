@@ -3,7 +3,7 @@ import { referredBlocks } from "../../config/graph/upstream.ts";
 import { append, memo } from "../model/maps.ts";
 import type { Operation, OperationGraph, Task } from "../order/operations.ts";
 import { isPaced } from "../order/pacing.ts";
-import type { Batched } from "./batches.ts";
+import { type Batched, isMendedTogether } from "./batches.ts";
 import { type Batch, changesOf, needsBatch, type Rollout, type RolloutMember, type Turn, type Visit } from "./model.ts";
 import { newcomersIn } from "./moments.ts";
 import { isCreation, nodeOf, runOf } from "./operation-kinds.ts";
@@ -33,6 +33,10 @@ export class Repeats {
       for (const creation of this.missing) if (reads(operation, creation)) operation.after.push(creation.id);
   }
 
+  get hurried(): readonly Operation[] {
+    return this.peers.hurried;
+  }
+
   get hasLists(): boolean {
     return this.peers.lists.length > 0;
   }
@@ -40,7 +44,10 @@ export class Repeats {
   /** Adds the batches in which members are told of the addresses that came after their turn. */
   withRepeats(batched: Batched): Batched {
     const { rollout, batches, health } = batched;
-    const lastOnes = new Set(batches.at(-1)?.visits.flatMap(({ operations }) => operations));
+    const last = batches.at(-1);
+    // Members that are mended together take turns, so they do not see one another's new values.
+    const current = last && isMendedTogether(last, health) && last.visits.length > 1 ? [] : last?.visits;
+    const lastOnes = new Set(current?.flatMap(({ operations }) => operations));
     const members = rollout.members.toSorted(
       (left, right) => Number(health.goesLast(left)) - Number(health.goesLast(right)),
     );
@@ -124,6 +131,9 @@ export class Repeats {
         certain.has(label)
           ? `${label} sees the other members as they are when its batch comes. After the last change it runs again, in batches, where its inputs have changed since.`
           : `If a member turns out to be down, ${label} runs there first, and again once the values of the others are known.`,
+      ),
+      ...labelsOf(this.hurried).map(
+        (label) => `${label} runs within the batch of a member that is rebuilt, before the others have its new values.`,
       ),
       ...labelsOf(this.peers.lists).map(
         (label) => `${label} lists the members of ${rollout.name}, and is updated in each batch that changes them.`,

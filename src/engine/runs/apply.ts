@@ -92,11 +92,11 @@ export class RunExecutor {
 
   /** Fails if a run would stop for a shift, so that nothing is undone first. */
   async checkHosts({ diagnostics }: OperationContext): Promise<Result> {
-    const { evaluator, plan, records } = this.applying;
+    const { evaluator, plan } = this.applying;
     const forecast = forecastOf(evaluator);
     for (const change of mayShiftUnseen(plan, plan.priorState).keys()) {
       const { address } = change;
-      const shift = this.unplannedShift(change, records.get(address), await this.memberOf(change, forecast));
+      const shift = this.unplannedShift(change, this.keptRecord(change), await this.memberOf(change, forecast));
       if (!shift) continue;
       const range = evaluator.blockAt(address)?.node.config.range;
       diagnostics.push(error(`The hosts of ${formatStatic(address)} have shifted`, shift, range));
@@ -119,7 +119,7 @@ export class RunExecutor {
     if (!spec) return FAILED;
     if (change.identityUnknown) await this.matching.settle(change);
     const member = await this.memberOf(change);
-    const earlier = action === "replace" || isGap(records.get(address)) ? undefined : records.get(address);
+    const earlier = this.keptRecord(change);
     const shift = this.unplannedShift(change, earlier, member);
     if (shift) return refuse(spec, context, `The hosts of ${formatStatic(address)} have shifted`, shift);
     const run = new Run(
@@ -137,6 +137,12 @@ export class RunExecutor {
     if (failedUndo === undefined) return run.execute(earlier && records.get(address));
     const detail = `${failedUndo} has yet to be undone on its host, and that would undo this run too.`;
     return refuse(spec, context, `${formatInstance(address)} cannot run`, detail);
+  }
+
+  /** The record that a run goes on from. */
+  private keptRecord({ action, address }: RunChange): RunRecord | undefined {
+    const record = this.applying.records.get(address);
+    return action === "replace" || isGap(record) ? undefined : record;
   }
 
   async isKnown(block: BlockInstance, { address }: RunChange): Promise<boolean> {
@@ -174,13 +180,13 @@ export class RunExecutor {
 
   /** A resource that only stands for a host has turned out to name another key's, which only a plan can follow. */
   private unplannedShift(
-    { action, address }: RunChange,
+    { address }: RunChange,
     earlier: RunRecord | undefined,
     { host, machine }: RecordedMember,
   ): string | undefined {
     const id = formatInstance(address);
     const [holder, second] = this.holders.get(`${formatStatic(address)} ${host}`) ?? [];
-    if (!holder || second || holder.id === id || machine === undefined || action === "replace") return undefined;
+    if (!holder || second || holder.id === id || machine === undefined) return undefined;
     // A first run need not stop for a record that is undone anyway.
     const differs = earlier ? memberOf(earlier).host !== host : !holder.ends;
     if (isRealMachine(machine) || !differs || this.applying.plan.members.get(id)?.host !== undefined) return undefined;

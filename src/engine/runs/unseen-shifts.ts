@@ -13,9 +13,9 @@ export function mayShiftUnseen(
   { instances }: Pick<State, "instances">,
 ): Map<RunChange, string> {
   const open = runs.flatMap((run) => {
-    const { action, address, after, identityUnknown } = run;
+    const { address, after, identityUnknown } = run;
     const { host, hostFrom, machine } = members.get(formatInstance(address)) ?? {};
-    if (host !== undefined || !hostFrom || action === "replace" || after.kind === "null" || identityUnknown) return [];
+    if (host !== undefined || !hostFrom || after.kind === "null" || identityUnknown) return [];
     return machine === undefined || isRealMachine(machine) ? [] : [[run, machine] as const];
   });
   const recorded = new Set(
@@ -23,5 +23,7 @@ export function mayShiftUnseen(
       instances.has(formatInstance(address)) ? formatStatic(address) : [],
     ),
   );
-  return new Map(open.filter(([{ address }]) => recorded.has(formatStatic(address))));
+  // Where every run of a block is replaced, each host is undone and run again whatever its key.
+  const kept = new Set(open.flatMap(([{ action, address }]) => (action === "replace" ? [] : formatStatic(address))));
+  return new Map(open.filter(([{ address }]) => recorded.has(formatStatic(address)) && kept.has(formatStatic(address))));
 }
