@@ -180,11 +180,10 @@ export class Apply implements Episode {
       ? undefined
       : situation.past.find(({ members }) => members.some(({ host }) => host === member));
     const all = (former ?? situation.config).members.map(({ host }) => host);
-    // After the first apply, the one that asks has its vote, though its other blocks may be yet to run.
-    const hasVote = (host: string): boolean =>
-      isEstablished(situation, host) || (host === member && situation.past.length > 0);
-    const established = former ? [] : all.filter(hasVote);
-    const voters = established.length > 0 ? established : all;
+    const established = former ? [] : all.filter((host) => isEstablished(situation, host));
+    // Where every host is new to a group that was tried before, the first to run is established as soon as it is up.
+    const founders = former || situation.past.length === 0 ? all : [member];
+    const voters = established.length > 0 ? established : founders;
     const votes = voters.filter(
       (host) =>
         (touched.has(host) && !failed.has(host) && !isUp(situation, host)) ||
