@@ -122,9 +122,10 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings, la
 
 function urgentOperations(healths: ReadonlyMap<Rollout, Health>): Operation[] {
   return [...healths].flatMap(([{ members }, health]) =>
-    members.flatMap((member) => [
-      ...member.gates,
-      ...(member.role === "staying" && health.conditionOf(member) === "broken" ? member.paced : []),
-    ]),
+    members.flatMap((member) => {
+      const condition = member.role === "staying" ? health.conditionOf(member) : "up";
+      const isOut = condition === "broken" || (member.rebuilt && condition !== "up");
+      return [...member.gates, ...(isOut ? member.paced : [])];
+    }),
   );
 }

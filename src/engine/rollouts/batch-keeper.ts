@@ -7,7 +7,6 @@ import { namesIn } from "./batches.ts";
 import type { GroupCheck } from "./group-gates.ts";
 import type { Health } from "./health.ts";
 import { needsBatch, type Rollout, type RolloutMember } from "./model.ts";
-import { isFirstRun } from "./operation-kinds.ts";
 import type { Recheck } from "./rechecks.ts";
 import type { BatchStart } from "./sequence.ts";
 
@@ -103,8 +102,7 @@ export class BatchKeeper {
       return `The whole group fails ${[...new Set(unwell)].join(", ")}. ${rest()}${way}`;
     }
     const kind = batches[index]?.kind;
-    const hasYetToJoin = (member: RolloutMember): boolean => health.isNew(member) || member.guarded.some(isFirstRun);
-    const joiners = new Map(kind === "leaving" ? [...failed].filter(([member]) => hasYetToJoin(member)) : []);
+    const joiners = new Map(kind === "leaving" ? [...failed].filter(([member]) => health.hasYetToJoin(member)) : []);
     if (joiners.size > 0) return `${describe(joiners)} No member leaves until the new ones have joined. ${rest()}`;
     const dead = new Map(kind === "joining" ? [...failed].filter(([{ role }]) => role === "leaving") : []);
     return dead.size > 0 ? `${describe(dead)} No member joins until one that is down has left. ${rest()}` : undefined;

@@ -12,7 +12,7 @@ import {
   type RolloutMember,
   rolledRecords,
 } from "./model.ts";
-import { hasUndo, runOf } from "./operation-kinds.ts";
+import { hasUndo, isFirstRun, runOf } from "./operation-kinds.ts";
 
 /** How a member answered before the rollout. A member that could not be asked has no finding. */
 export type Finding = "passed" | "failed" | "unreachable";
@@ -149,6 +149,11 @@ export class Health {
     return rolled.every(neverRan) || rolled.every(neverPassed);
   }
 
+  /** It is new, or a run that its gates ask about has never succeeded on it. */
+  hasYetToJoin(member: RolloutMember): boolean {
+    return this.isNew(member) || member.guarded.some(isFirstRun);
+  }
+
   /** Whether it is changed even while another member that needs no change is down. */
   mayGoDespiteOthers(member: RolloutMember): boolean {
     const condition = this.conditionOf(member);
@@ -192,7 +197,7 @@ export class Health {
     if (role === "joining") return records.some(isUnfinished);
     // Where every gate fails, the records are all that there is to go by.
     const neverRan =
-      (records.length > 0 || this.anyHasRolledRun) && !records.some(({ record }) => everSucceeded(record));
+      (records.length > 0 || this.anyHasRolledRun || Number.isFinite(this.fewestLacking)) && !records.some(({ record }) => everSucceeded(record));
     const isInDoubt = (): boolean => neverRan || rolledRecords(member).some(isUnfinished) || this.isUnproven(member);
     if (this.blind && role === "staying" && isInDoubt()) return true;
     return (

@@ -208,7 +208,7 @@ export class Sequences {
     const { graph } = this;
     const size = batchSizes(rollout)(index, false);
     const goesAtOnce = ({ member }: Visit): boolean =>
-      health.isCertainlyDown(member) && !(rollout.paceNew && health.isNew(member));
+      health.isCertainlyDown(member) && !(rollout.paceNew && health.hasYetToJoin(member));
     const doubtful = visits.filter((visit) => !goesAtOnce(visit));
     const turns = [visits.filter(goesAtOnce)];
     for (let at = 0; at < doubtful.length; at += size) turns.push(doubtful.slice(at, at + size));
