@@ -2,12 +2,12 @@
 import { play } from "./play.ts";
 import { type BlockShape, coherent, type History, type Layout, type Rollout, type Step } from "./scenario.ts";
 
-const PLAIN_LAYOUT: Partial<Layout> = {
+export const PLAIN_LAYOUT: Partial<Layout> = {
   ...{ rollout: undefined, parts: [], list: false, createBeforeDestroy: false, keyed: "count", form: "direct" },
   ...{ source: "known", hostFrom: "input", replaces: false, withId: false, addresses: "fixed" },
   ...{ machinesInModule: false, blocksInModule: false, viaLocal: false },
 };
-const PLAIN_ROLLOUT: Rollout = {
+export const PLAIN_ROLLOUT: Rollout = {
   batch: [1],
   gate: "none",
   maxFailures: 0,
@@ -15,7 +15,7 @@ const PLAIN_ROLLOUT: Rollout = {
   inResource: false,
   ...{ hooks: false, leader: undefined, groupGate: false, soak: false, inCall: false },
 };
-const PLAIN_BLOCK: BlockShape = {
+export const PLAIN_BLOCK: BlockShape = {
   where: "own",
   undo: true,
   after: "none",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FOUND, FOUND_IN_STORMS, FOUND_IN_STORMS_WITH_HOOKS, FOUND_WITH_HOOKS } from "./found.ts";
+import { FOUND, FOUND_EVENLY, FOUND_IN_STORMS, FOUND_IN_STORMS_WITH_HOOKS, FOUND_WITH_HOOKS } from "./found.ts";
 import { flagsFor, generate } from "./generate.ts";
 import { play } from "./play.ts";
 import { simulate, story, summary } from "./report.ts";
@@ -34,6 +34,7 @@ test.for([
 test.for([
   ...Object.entries(FOUND).map(([seed, numbers]) => ({ seed, numbers, extras: {} })),
   ...Object.entries(FOUND_WITH_HOOKS).map(([seed, numbers]) => ({ seed, numbers, extras: { dayTwo: true } })),
+  ...Object.entries(FOUND_EVENLY).map(([seed, numbers]) => ({ seed, numbers, extras: { even: true } })),
   ...Object.entries(FOUND_IN_STORMS).map(([seed, numbers]) => ({ seed, numbers, extras: { stormy: true } })),
   ...Object.entries(FOUND_IN_STORMS_WITH_HOOKS).map(([seed, numbers]) => ({
     seed,

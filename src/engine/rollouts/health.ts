@@ -197,7 +197,8 @@ export class Health {
     if (role === "joining") return records.some(isUnfinished);
     // Where every gate fails, the records are all that there is to go by.
     const neverRan =
-      (records.length > 0 || this.anyHasRolledRun || Number.isFinite(this.fewestLacking)) && !records.some(({ record }) => everSucceeded(record));
+      (records.length > 0 || this.anyHasRolledRun || Number.isFinite(this.fewestLacking)) &&
+      !records.some(({ record }) => everSucceeded(record));
     const isInDoubt = (): boolean => neverRan || rolledRecords(member).some(isUnfinished) || this.isUnproven(member);
     if (this.blind && role === "staying" && isInDoubt()) return true;
     return (

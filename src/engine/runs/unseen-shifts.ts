@@ -25,5 +25,7 @@ export function mayShiftUnseen(
   );
   // Where every run of a block is replaced, each host is undone and run again whatever its key.
   const kept = new Set(open.flatMap(([{ action, address }]) => (action === "replace" ? [] : formatStatic(address))));
-  return new Map(open.filter(([{ address }]) => recorded.has(formatStatic(address)) && kept.has(formatStatic(address))));
+  return new Map(
+    open.filter(([{ address }]) => recorded.has(formatStatic(address)) && kept.has(formatStatic(address))),
+  );
 }
