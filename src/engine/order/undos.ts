@@ -39,7 +39,8 @@ export class UndoOrder {
       for (const deletion of work.deletes.get(machineId) ?? []) {
         // The undo on a deposed machine need not precede the end of its successor, which it may have to wait for.
         const isOfSuccessor = isLate(undo) && deletion.task.kind === "delete" && !deletesLate(deletion.task.change);
-        if (!isOfSuccessor) deletion.after.push(operation.id);
+        if (outlasts(each, deletion)) operation.after.push(deletion.id);
+        else if (!isOfSuccessor) deletion.after.push(operation.id);
       }
       if (undo.hasSuccessor) {
         if (machine) graph.prefer(operation, machine.ready);
@@ -123,6 +124,12 @@ export class UndoOrder {
       graph.prefer(pass, operation);
     }
   }
+}
+
+/** With nothing to undo, a leaving member's record stays as long as its machine, to tell a later apply how that is. */
+function outlasts({ operation, change, undo }: UndoWork, { task }: Operation): boolean {
+  const isForGood = task.kind === "delete" && task.change.action === "delete" && task.change.deposed === undefined;
+  return isForGood && isPaced(operation) && change.action === "undo" && undo.certain && !undo.executes && !isLate(undo);
 }
 
 /** Whether they belong to two members of one rollout. */

@@ -91,12 +91,24 @@ export class UndoPlanner {
     const leaving = new Set(
       runs.flatMap(({ undo }) => (undo?.hostLeaves && undo.certain ? (undo.member.host ?? []) : [])),
     );
+    for (const host of this.shiftedOut()) leaving.add(host);
     for (const host of this.namedHosts) leaving.delete(host ?? "");
     for (const [index, change] of runs.entries()) {
       const { undo, reason } = change;
       if (undo && reason?.kind === "block-gone" && leaving.has(undo.executesOn ?? ""))
         runs[index] = { ...change, undo: { ...undo, hostLeaves: true } };
     }
+  }
+
+  /** The hosts of records that end, where their resource now stands for the host of another such record. */
+  private shiftedOut(): string[] {
+    const { members, runs } = this.planning.draft;
+    const ended = runs.flatMap(({ undo }) => (undo?.member.followsMachine ? undo.member : []));
+    const former = new Set(ended.flatMap(({ host }) => host ?? []));
+    const present = new Map<string | undefined, string>();
+    for (const { machine, host } of former.size > 1 ? members.values() : [])
+      if (host !== undefined && former.has(host)) present.set(machine, host);
+    return ended.flatMap(({ machine, host }) => (present.has(machine) && present.get(machine) !== host && host) || []);
   }
 
   /** A machine's old object serves until every run of its successor has passed, also those that are left out now. */
