@@ -73,7 +73,7 @@ export class Health {
       (staying.length > 0 ? staying : rollout.members).some(({ records }) =>
         records.some(({ record }) => everSucceeded(record)),
       );
-    this.anyHasUndo = wanted.some((member) => [...changesOf(member), ...member.idle].some(hasUndo));
+    this.anyHasUndo = wanted.some(hasRolledUndo);
     this.needsLeavers = wanted.some((member) => member.role === "joining" || this.isBroken(member));
     this.blocking = rollout.members.filter(
       (member) =>
@@ -105,7 +105,8 @@ export class Health {
         this.isDrained(member) ||
         tellingRecords(member).filter(counts).some(isUnfinished);
       if (!hasFailed && !this.isHalfMade(member)) return "up";
-      if (!this.isVouchedFor(member) && (hasFailed || member.records.length === 0)) return "down";
+      const isBare = member.records.length === 0 || member.role === "leaving";
+      if (!this.isVouchedFor(member) && (hasFailed || isBare)) return "down";
       return member.role === "leaving" ? "up" : "unfinished";
     }
     if (member.role === "leaving") return this.isGateMute(member) ? "up" : "down";
@@ -167,9 +168,12 @@ export class Health {
   }
 
   /** It lacks a run that others have, as after a kill between its replacement and its runs. */
-  private isHalfMade({ role, lacking, records }: RolloutMember): boolean {
-    if (role === "leaving") return records.length === 0 && this.allHaveRuns && this.anyHasUndo;
+  private isHalfMade({ role, lacking, memberships, records }: RolloutMember): boolean {
     const lacksRolledRun = this.anyHasRolledRun && !records.some(({ record }) => record.member?.rolled);
+    if (role === "leaving") {
+      const isUndone = lacksRolledRun && !memberships.some(({ address }) => address.mode === "provisioner");
+      return this.anyHasUndo && (records.length === 0 ? this.allHaveRuns : isUndone);
+    }
     return role === "staying" && (lacksRolledRun || lacking > Math.max(0, this.fewestLacking));
   }
 
@@ -208,6 +212,15 @@ export class Health {
         records.some((each) => isUnfinished(each) || this.owesGate(member, each)))
     );
   }
+}
+
+/** A rollout in a resource or a module call is over all runs of the member. */
+function hasRolledUndo(member: RolloutMember): boolean {
+  return member.memberships.some(({ block: { node } }) =>
+    node.config.mode === "provisioner"
+      ? node.config.destroy !== undefined
+      : [...changesOf(member), ...member.idle].some(hasUndo),
+  );
 }
 
 /** An `expect` speaks of one host alone, so it shows whose service has stopped where every gate lacks its quorum. */
