@@ -142,7 +142,7 @@ function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[
     const isDown = stay.every(({ kind }) => kind === "broken" || kind === "down");
     const last = batches.at(-1);
     // A member that has to precede a broken one could not pass its gate without it.
-    const needsIt = health.blind && first.kind === "broken" && last?.kind === "staying";
+    const needsIt = health.blind && first.kind === "broken" && (last?.kind === "staying" || last?.kind === "down");
     if (needsIt && last.visits.length + turn.length <= sizeOf(batches.length - 1, first)) last.kind = "broken";
     if (fits(first, turn.length)) last?.visits.push(...turn);
     else if (isDown || stay.length <= sizeOf(batches.length, stay[0] ?? first))

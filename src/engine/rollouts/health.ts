@@ -5,6 +5,7 @@ import { owesAfter } from "./member-hooks.ts";
 import {
   changesOf,
   isChanged,
+  isGate,
   isUnfinished,
   type MemberRecord,
   neverPassed,
@@ -203,7 +204,9 @@ export class Health {
     const neverRan =
       (records.length > 0 || this.anyHasRolledRun || Number.isFinite(this.fewestLacking)) &&
       !records.some(({ record }) => everSucceeded(record));
-    const isInDoubt = (): boolean => neverRan || rolledRecords(member).some(isUnfinished) || this.isUnproven(member);
+    const rolled = rolledRecords(member);
+    const isInDoubt = (): boolean =>
+      neverRan || (rolled.length > 0 ? rolled : records).some(isUnfinished) || this.isUnproven(member);
     if (this.blind && role === "staying" && isInDoubt()) return true;
     return (
       this.fails(member) &&
@@ -240,11 +243,4 @@ function tellingRecords({ role, records }: RolloutMember): readonly MemberRecord
       (other.record.identity !== each.record.identity ||
         (other.deposed && !each.deposed && each.record.member?.rolled === true)));
   return records.filter((each) => isSound(each) || !sound.some((other) => standsIn(other, each)));
-}
-
-/** A record names a gate without the keys of its modules. */
-function isGate(address: string, label: string | undefined): boolean {
-  return (
-    label !== undefined && address.slice(address.lastIndexOf("verify.")) === label.slice(label.lastIndexOf("verify."))
-  );
 }

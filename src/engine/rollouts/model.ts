@@ -179,3 +179,10 @@ export function heldGates(member: RolloutMember): readonly Operation[] {
   const isGuarded = (operation: Operation): boolean => !late.has(operation) && !afterGate.has(operation);
   return paced.some(isGuarded) && ahead.length === 0 ? member.gates : [];
 }
+
+/** A record names a gate without the keys of its modules. */
+export function isGate(address: string, label: string | undefined): boolean {
+  return (
+    label !== undefined && address.slice(address.lastIndexOf("verify.")) === label.slice(label.lastIndexOf("verify."))
+  );
+}

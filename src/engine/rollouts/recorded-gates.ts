@@ -18,7 +18,7 @@ import { type Attempt, attemptOf } from "../verify/check.ts";
 import { hasCredentials } from "../verify/http-settings.ts";
 import { evaluateCheck, probeOf } from "../verify/spec.ts";
 import type { GroupCheck } from "./group-gates.ts";
-import type { Rollout, RolloutMember } from "./model.ts";
+import { isGate, type Rollout, type RolloutMember } from "./model.ts";
 
 /** Keeps in the records of a member's runs how its gate last went, so that the next rollout can begin there. */
 export class GateRecorder {
@@ -119,8 +119,11 @@ export async function recordedAttempts(
 ): Promise<(readonly [InstanceAddress, Attempt])[]> {
   const attempts: (readonly [InstanceAddress, Attempt])[] = [];
   for (const id of rollout.gates) {
-    const { address: run, record } = records.find((each) => each.record.gates?.has(id)) ?? {};
-    const gate = record?.gates?.get(id);
+    // The gate may have moved to another module since.
+    const ids = records.flatMap(({ record }) => [...(record.gates?.keys() ?? [])]);
+    const former = ids.includes(id) ? id : (ids.find((each) => isGate(id, each)) ?? id);
+    const { address: run, record } = records.find((each) => each.record.gates?.has(former)) ?? {};
+    const gate = record?.gates?.get(former);
     const blockAddress = parseInstanceAddress(id);
     const block = blockAddress && before.blockAt(blockAddress);
     if (!run || !record || !block || gate?.arguments === undefined) continue;
