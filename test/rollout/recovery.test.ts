@@ -60,6 +60,28 @@ describe.concurrent("going on after trouble", () => {
     expect((await group.run("plan -var image=b")).stdout).toContain("(because an earlier apply undid it");
   });
 
+  test("nor does it when the block was renamed in the change that failed, and it names the run that repairs", async () => {
+    const group = await cluster({
+      rollout: "batch = 1",
+      service: "depends_on = [provisioner.install[count.index]]",
+      extra: `
+        provisioner "local-exec" "install" {
+          resource = terraform_data.node
+          command  = "test \${count.index} != 1 || test ! -e broken"
+        }`,
+    });
+    await group.apply();
+    group.write({ broken: "", "main.tf": group.read("main.tf").replace('"service"', '"server"') });
+    expect((await group.tryApply({ image: "b" })).code).toBe(1);
+    expect(group.changes().at(-1)).toBe("stop 1");
+    const refused = await group.tryApply({ image: "b" }, "-target=provisioner.server[2]");
+    expect(refused.stderr).toContain("-target='provisioner.server[1]'");
+    expect(group.changes()).toEqual([]);
+    group.write({ broken: null });
+    await group.apply({ image: "b" }, "-target=provisioner.server[1]", "-target=provisioner.server[2]");
+    expect(group.changes()).toEqual(["start 1", "stop 2", "start 2"]);
+  });
+
   test("a run that was undone and not repeated is not undone again by destroy", async () => {
     const group = await cluster({ rollout: "batch = 1" });
     await group.apply();

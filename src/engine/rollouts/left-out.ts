@@ -112,12 +112,13 @@ export function checkLeftDown({ options }: Plan, { rollout, batches }: Batched, 
   if (!next || down.length <= rollout.maxFailures) return;
   const names = down.map(({ name }) => name).join(", ");
   const detail = `An earlier apply left ${names} down, and this plan would take ${next.member.name} down too.`;
+  const repairs = down.flatMap(runsToRepair).map((address) => `-target='${formatInstance(address)}'`);
   const summary = `This plan leaves out a member of ${rollout.name} that is down`;
   diagnostics.push(
     options.targets.length > 0
       ? error(
           summary,
-          `${detail} Repair that first, with its runs, or pass it over with -exclude. ${LAST_RESORT}`,
+          `${detail} Repair that first, with ${repairs.join(" ")}. To go on with it down, use -exclude in place of -target. ${LAST_RESORT}`,
           rollout.range,
         )
       : warning(summary, detail, rollout.range),
@@ -128,4 +129,10 @@ export function checkLeftDown({ options }: Plan, { rollout, batches }: Batched, 
 function isLeftDown(member: RolloutMember): boolean {
   const rolled = rolledRecords(member);
   return rolled.some(isLapsed) && !rolled.some((each) => each.deposed && !isUnfinished(each));
+}
+
+/** As they are named now, which a record may not be. A rollout in a resource names none. */
+function runsToRepair({ memberships, records }: RolloutMember): InstanceAddress[] {
+  const named = memberships.filter(({ address, stays }) => stays && address.mode === "provisioner");
+  return (named.length > 0 ? named : records.filter(isLapsed)).map(({ address }) => address);
 }

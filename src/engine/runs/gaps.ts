@@ -22,9 +22,11 @@ export function gapAfter(record: RunRecord, { action, address }: RunChange, plan
   return planned && action !== "forget" ? gapFor(record, planned, plan) : undefined;
 }
 
-/** A block that is gone may have been renamed, so its undo leaves a gap at each block that is new to the member. */
+/** For the undo of a block that is gone. It may have been renamed, so each block that is new to the member gets a gap. */
 export function gapsElsewhere(record: RunRecord, change: RunChange, plan: Plan): [InstanceAddress, RunRecord][] {
-  const member = change.undoes && change.reason?.kind === "block-gone" ? change.undo?.member : undefined;
+  const { reason, undo, undoes } = change;
+  const ends = undoes || reason?.kind === "object-deleted";
+  const member = ends && undo && (!undo.hasSuccessor || undo.precedesRuns) ? undo.member : undefined;
   const heirs = member && memo(firstRuns, plan, () => firstRunsIn(plan)).get(member.name);
   return (heirs ?? []).flatMap((heir) => {
     const isLike = Boolean(heir.rolled) === Boolean(member?.rolled);

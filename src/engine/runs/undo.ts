@@ -1,4 +1,4 @@
-import { formatBlock, formatInstance, type InstanceAddress } from "../../addresses/address.ts";
+import { formatBlock, formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import { error, messageOf, warning } from "../../diagnostics/diagnostic.ts";
 import { encodeRun, RUN_PROVIDER } from "../../state/run-codec.ts";
 import {
@@ -49,7 +49,9 @@ export class Undoer {
       const now = records.find(planned.record);
       if (!now) return [];
       const gap = now.deposed === undefined ? gapAfter(now.record, change, this.applying.plan) : undefined;
-      const elsewhere = gapsElsewhere(now.record, change, this.applying.plan).filter(([at]) => !records.get(at));
+      const isGone = change.action === "undo" && !session.graph.blocks.has(formatStatic(change.address));
+      const heirs = isGone ? gapsElsewhere(now.record, change, this.applying.plan) : [];
+      const elsewhere = heirs.filter(([at]) => !records.get(at));
       return [
         recorder.put(now.address, RUN_PROVIDER, gap && encodeRun(gap, now.stored), now.deposed),
         ...elsewhere.map(([at, each]) => records.put(at, each, now.stored.dependencies)),
