@@ -36,6 +36,7 @@ import { orderRenamedBlocks } from "../rollouts/renamed-blocks.ts";
 import { Repeats } from "../rollouts/repeats.ts";
 import { findRollouts, hasChanges } from "../rollouts/rollouts.ts";
 import { Sequences } from "../rollouts/sequence.ts";
+import { urgentOperations } from "../rollouts/urgent.ts";
 
 export interface Order {
   /** Without cycles, unless the diagnostics have an error. */
@@ -118,14 +119,4 @@ export function orderOf(evaluator: Evaluator, plan: Plan, findings: Findings, la
   checkLoneMembers(batched, diagnostics);
   actions.insert();
   return order;
-}
-
-function urgentOperations(healths: ReadonlyMap<Rollout, Health>): Operation[] {
-  return [...healths].flatMap(([{ members }, health]) =>
-    members.flatMap((member) => {
-      const condition = member.role === "staying" ? health.conditionOf(member) : "up";
-      const isOut = condition === "broken" || (member.rebuilt && condition !== "up");
-      return [...member.gates, ...(isOut ? member.paced : [])];
-    }),
-  );
 }
