@@ -48,6 +48,8 @@ export class Promises {
   private readonly intact: Set<Box>;
   /** Members that are dead or drained, or have a failed run or undo from an earlier apply. */
   private readonly hadFailed: Set<string>;
+  /** Members with no machine alive when the apply began. */
+  private readonly dead: Set<string>;
   private readonly downLeavers: Box[];
   /** Boxes that were new when the apply began, so that their first runs go unpaced. */
   private readonly unserved: Set<Box>;
@@ -70,6 +72,8 @@ export class Promises {
     this.hadFailed = new Set(
       [...failed, ...world.boxes.filter((box) => box.exists && isOutOfService(box))].map(({ member }) => member),
     );
+    const members = world.boxes.map(({ member }) => member);
+    this.dead = new Set(members.filter((member) => !world.of(member).some(({ alive }) => alive)));
     const isNew = (box: Box): boolean =>
       box.services.get(ROLLED)?.words.release === undefined ||
       (situation.everDoomed.has(box) && ["broken", "stopped"].includes(rolledState(box) ?? ""));
@@ -134,7 +138,10 @@ export class Promises {
     if (act.kind === "delete") this.checkDeletion(act.box);
     if (act.kind === "undo" || act.kind === "delete") this.checkRetirement(act);
     if (act.kind === "part") this.checkPart(act.box);
+    // The successor of a dead machine has not been in service until it has had every block.
+    const isBeingMade = this.dead.has(member) && !act.box.proven;
     const wasHealthy =
+      !isBeingMade &&
       !this.unserved.has(act.box) &&
       stays(situation, member) &&
       isEstablished(situation, member) &&
