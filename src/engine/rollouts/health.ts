@@ -60,10 +60,13 @@ export class Health {
     this.anyHasRolledRun = staying.some((member) => rolledRecords(member).length > 0);
     const answersOf = (members: readonly RolloutMember[]): Finding[] =>
       members.flatMap(({ id }) => findings?.get(id) ?? []);
-    const [asked, askedStaying] = [answersOf(rollout.members), answersOf(staying)];
+    const [asked, askedStaying] = [
+      answersOf(rollout.members),
+      answersOf(staying.filter((member) => !(member.changesHost && this.passes(member)))),
+    ];
     const hasGates = findings !== undefined && rollout.gates.length > 0;
     this.nobodyPasses = hasGates && !asked.includes("passed") && (asked.length > 0 || !rollout.paceNew);
-    // A member that leaves may still count the others by an older list, and so pass where they cannot.
+    // A host that leaves may still count the others by an older list, and so pass where they cannot.
     const lost = staying.filter((member) => member.lost).length;
     this.blind =
       this.nobodyPasses || (hasGates && askedStaying.length > (lost > 0 ? 0 : 1) && !askedStaying.includes("passed"));

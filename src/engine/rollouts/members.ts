@@ -23,7 +23,7 @@ import {
   refersTo,
   runOf,
 } from "./operation-kinds.ts";
-import { operationsOf } from "./pairing.ts";
+import { operationsOf, type Pair } from "./pairing.ts";
 
 export interface MemberSetting {
   readonly plan: Plan;
@@ -117,6 +117,7 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     rebuilt: role !== "leaving" && (downtime.rebuilt || takesKey),
     handsOver: isInService && outgoing.length > 0,
     swapped: undos.some(({ task }) => task.kind === "undo" && isOfLeavingHost(task.change)),
+    changesHost: changesHost(pair),
     afterGate,
     lost: (isVanished && !(role === "leaving" && hasOldMachine)) || onMachine.some(isResumed),
     singledOut: role === "leaving" || changes.some((change) => isRequested(change, plan.options)),
@@ -145,6 +146,11 @@ export function describeMember(member: GroupMember, setting: MemberSetting): Rol
     idle: operations.filter((operation) => ![paced, ahead, unpaced].some((list) => list.includes(operation))),
     gates,
   };
+}
+
+function changesHost({ former, present }: Pair): boolean {
+  const [before, after] = [former, present].map((sides) => sides.flatMap(({ hosts }) => [...hosts]));
+  return Boolean(before?.length && after?.length && !before.some((host) => after.includes(host)));
 }
 
 function isOfLeavingHost({ action, undo }: RunChange): boolean {

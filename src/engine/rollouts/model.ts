@@ -80,6 +80,8 @@ export interface RolloutMember extends PacedMember {
   readonly lost: boolean;
   /** Its host leaves the configuration, and another may take its key. */
   readonly swapped: boolean;
+  /** It will be on another host than before, and the plan knows both. */
+  readonly changesHost: boolean;
   /** It leaves, or the user asked for its replacement. */
   readonly singledOut: boolean;
   /** Its host had another key before, so the gate at its key says nothing of how it is now. */
