@@ -9,7 +9,7 @@ import type { Plan, RunChange } from "../model/plan.ts";
 import { wasInEffect } from "./run-value.ts";
 
 /**
- * A gap is what a run on a member of a rollout leaves of its record between its undo and the run that replaces it. If the apply ends
+ * A gap is what a paced run leaves of its record between its undo and the run that replaces it. If the apply ends
  * there, as when the new machine cannot be made, the next rollout knows that the member is down, and not merely new.
  */
 export function isGap(record: RunRecord | undefined): boolean {
