@@ -23,6 +23,11 @@ function sameFiles(work: Project, source: string, host: SeparateHost, destinatio
   execFileSync("diff", ["-r", work.path(source), host.path(destination)]);
 }
 
+/** Enough small files in one folder to travel as an archive. */
+function manyIn(folder: string, size = 10): Files {
+  return Object.fromEntries(Array.from({ length: 210 }, (_, n) => [`${folder}/${n}`, randomBytes(size)]));
+}
+
 /** A file `f` as root sets it up, whether sudo writes it, and whether it can be replaced in one step. */
 const EXISTING: [name: string, setUp: string, sudo: boolean, atomic: boolean][] = [
   ["a private file with one ACL reader", "chmod 600 f; chgrp team f; setfacl -m u:reader:r f", true, true],
@@ -102,6 +107,34 @@ suite("an upload", () => {
       host.sh("touch /opt/shared/sub/in/by-hand");
       expect(facts("f")).toBe(facts("by-hand"));
       expect(facts("f")).toMatch(/team[\s\S]*reader/);
+    });
+
+    test.for([
+      ["the umask", "plain", ":", /^644 /],
+      ["a default ACL", "listed", "chmod 2775 .; setfacl -dm u:reader:rw,o::- .", /^660 team[\s\S]*reader/],
+    ] as const)("of many files gives each what %s gives a single one", async ([, name, setUp, expected]) => {
+      host.sh(`mkdir /opt/${name}; cd /opt/${name}; chown deploy:team .; ${setUp}`);
+      const long = "l".repeat(100);
+      const odd = { [`new/sub/${long}`]: "x", "new/sub/-it's a $x\\é\n": "odd", "new/sub/empty": "" };
+      const body = `source = "new/"\ndestination = "/opt/${name}"\nsudo = true`;
+      const many = await uploading(host, body, { ...manyIn("new/sub", 512), ...odd });
+      await many.apply();
+      sameFiles(many, "new", host, `/opt/${name}`);
+      const facts = (file: string) => host.sh(`cd /opt/${name}/sub; stat -c '%a %G %U' ${file}; getfacl -c ${file}`);
+      expect(facts("7")).toBe(facts(long));
+      expect(facts("7")).toMatch(expected);
+    });
+
+    test("of many files installs none when the disk is full, and all once there is room", async () => {
+      host.sh("mount -t tmpfs -o size=256k tmpfs /mnt");
+      const many = await uploading(host, 'source = "new/"\ndestination = "/mnt"\nsudo = true', manyIn("new", 20_000));
+      expect((await many.tryApply()).stderr).toMatch(
+        /could not write \/mnt\/0 and\s+209\s+more:\s+tar:.*(No\s+space|wrote)/is,
+      );
+      await expect.poll(() => host.sh("ls -A /mnt"), { timeout: 30_000 }).toBe("");
+      host.sh("umount /mnt");
+      await many.apply();
+      sameFiles(many, "new", host, "/mnt");
     });
 
     test("of a folder is exact for every size and name, and sends again only what differs", async () => {
@@ -266,14 +299,16 @@ suite("an upload", () => {
     expect(host.sh("find /home/deploy/s /tmp -type f")).toBe("/home/deploy/s/kept\n");
   });
 
-  test("needs no stat on the host, also to notice drift", async () => {
+  test("needs no stat or tar on the host, also to notice drift", async () => {
     const host = await separateHost({ without: ["stat", "tar"], setUp: "echo old >/opt/a; chmod 4751 /opt/a" });
     const work = await uploading(host, 'source = "new/"\ndestination = "/opt"\nsudo = true', {
       "new/a": "a",
       "new/B": "b",
+      ...manyIn("new/many"),
     });
     await work.apply();
     expect(host.sh("cat /opt/a /opt/B")).toBe("ab");
+    sameFiles(work, "new/many", host, "/opt/many");
     expect((await work.run("plan -detailed-exitcode")).code).toBe(0);
     host.sh("chmod 640 /opt/a");
     expect((await work.ok("plan")).stdout).toContain("/opt/a (mode changed from 4751 to 0640)");

@@ -309,7 +309,7 @@ function jobs(type: "local" | "ssh") {
     })),
   ];
 
-  test("small files that fill more than one request all arrive, and are known again the next time", async () => {
+  test("megabytes of small files all arrive, and are known again the next time", async () => {
     const uploads = newFolder("wide", 450, 6000);
     const hashes = uploads.flatMap(({ content }) => ("bytes" in content ? sha256(content.bytes) : []));
     expect((await run(host, undefined, { uploads })).failure).toBeUndefined();

@@ -22,8 +22,12 @@ export function bytesOf(content: Content): Uint8Array {
   return "bytes" in content ? content.bytes : readFileSync(content.localPath);
 }
 
-/** Exactly `size` bytes. */
-export async function* chunksOf({ content, size }: Sized): AsyncGenerator<Uint8Array> {
+/** Exactly `size` bytes of each. */
+export async function* chunksOf(parts: readonly Sized[]): AsyncGenerator<Uint8Array> {
+  for (const part of parts) yield* chunksOfOne(part);
+}
+
+async function* chunksOfOne({ content, size }: Sized): AsyncGenerator<Uint8Array> {
   if ("bytes" in content) return yield content.bytes;
   const descriptor = openSync(content.localPath, "r");
   try {

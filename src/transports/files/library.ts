@@ -1,3 +1,6 @@
+/** The name of the entry that ends an archive. */
+export const LAST_ENTRY = ".stemform-archive-end";
+
 const READING = `
 sf_describe() {
   if command -v stat >/dev/null; then
@@ -98,6 +101,22 @@ sf_stage_through() {
   done
   sf_name=\${sf_file##*/}
   sf_stage "\${sf_file%/*}"
+}
+sf_look_for_tar() {
+  case $(exec tar --version 2>/dev/null) in *"GNU tar"* | *busybox*) ! command -v stat >/dev/null || sf_say tar ;; esac
+}
+# Unpacks the next $1 bytes of input in the stage. The empty file shows what mode a new file gets there, by the umask or
+# by a default ACL. The archive's last entry fills it, which an archive that was cut off does not.
+# After a failure the rest would be read as commands, so the shell ends.
+sf_untar() {
+  true >"$sf_tmp/${LAST_ENTRY}" || return
+  sf_say send
+  head -c $1 <&3 | (
+    cd "$sf_tmp" && sf_n=$(exec stat -c %a ${LAST_ENTRY}) || exit
+    umask $((7 - sf_n / 100))$((7 - sf_n / 10 % 10))$((7 - sf_n % 10))
+    unset TAR_OPTIONS
+    exec tar -xmof - --no-same-permissions
+  ) && [ -s "$sf_tmp/${LAST_ENTRY}" ] || { sf_say broken; exit 1; }
 }
 # A pack holds many files one after another. Descriptor 5 reads it.
 sf_open_pack() { command exec 5<"$sf_tmp/.stemform-$sf_tag" && rm "$sf_tmp/.stemform-$sf_tag"; }

@@ -3,13 +3,22 @@ import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { type Batch, type Blame, LARGEST_INLINE } from "../shell/batch.ts";
 import type { Machine } from "../shell/machine.ts";
 import { pathWord, quote } from "../shell/quote.ts";
+import { archiveOf, fitsArchive } from "./archive.ts";
 import { type Change, type Group, groupBy, type Numbered, type Settings } from "./changes.ts";
 import { type Sized, sized } from "./content.ts";
 import { inCalls } from "./facts.ts";
+import { LAST_ENTRY } from "./library.ts";
 
 /** Files too large for a request travel in packs, which cost the round trips that one of them would alone. */
 const LARGEST_PACK = 32 * 1024 * 1024;
 const LARGEST_PACKED = 4 * 1024 * 1024;
+/** An archive costs a round trip. It spares the shell reading the content, which bash does a byte at a time. */
+export const FEWEST_ARCHIVED = 200;
+
+interface TreeHost {
+  readonly machine: Pick<Machine, "localPath">;
+  readonly hasTar: boolean;
+}
 
 interface Write extends Change, Sized {
   /** The folder that it is staged in, and its path from there. */
@@ -33,19 +42,15 @@ export function blameFor({ index, destination }: Numbered, others = 0): Blame {
  */
 export class TreeWriter {
   readonly #batch: Batch;
-  readonly #machine: Pick<Machine, "localPath">;
+  readonly #host: TreeHost;
   readonly #report: (changes: readonly Change[], step: string) => string;
   #packable: Write[] = [];
   readonly #packed = new Set<Write>();
 
   /** `report` wraps the step that installs some files. */
-  constructor(
-    batch: Batch,
-    machine: Pick<Machine, "localPath">,
-    report: (changes: readonly Change[], step: string) => string,
-  ) {
+  constructor(batch: Batch, host: TreeHost, report: (changes: readonly Change[], step: string) => string) {
     this.#batch = batch;
-    this.#machine = machine;
+    this.#host = host;
     this.#report = report;
   }
 
@@ -95,7 +100,7 @@ export class TreeWriter {
             ? content
             : content.hashed
               ? { bytes: content.hashed }
-              : { localPath: this.#machine.localPath(content.localPath) };
+              : { localPath: this.#host.machine.localPath(content.localPath) };
         writes.push({ ...change, ...sized(source), folder: outer ?? parent, name });
       } catch (error) {
         await this.#batch.fail(blameFor(change.upload)(messageOf(error)));
@@ -132,9 +137,7 @@ export class TreeWriter {
     for (const call of inCalls([...new Set(nested.map(({ name }) => posix.dirname(name)))]))
       this.#add(nested, `mkdir -p ${call.map((name) => `"$sf_tmp"/${quote(name)}`).join(" ")}`);
     const fileOf = (write: Write): string => `"$sf_tmp"/${nameOf(write)}`;
-    const small = writes.filter(({ size }) => size <= LARGEST_INLINE);
-    await this.#batch.putAll(small.map((source) => ({ source, file: fileOf(source), blame: blameFor(source.upload) })));
-    for (const write of writes.filter(({ size }) => size > LARGEST_INLINE)) {
+    for (const write of this.#archive(writes)) {
       const file = fileOf(write);
       if (write === this.#packable[0]) await this.#sendPack(write);
       if (!this.#packed.delete(write)) await this.#batch.put(write, file, blameFor(write.upload));
@@ -149,6 +152,18 @@ export class TreeWriter {
     }
     this.#graft(nested);
     this.#add(writes, "sf_unstage");
+  }
+
+  /** Sends small files as one archive if they are many, and returns the rest. */
+  #archive(writes: Group<Write>): readonly Write[] {
+    if (!this.#host.hasTar || !this.#batch.takesInput) return writes;
+    const fits = (write: Write): boolean => write.size <= LARGEST_INLINE && fitsArchive(write);
+    const archived = writes.filter(fits);
+    const [first] = archived;
+    if (!first || archived.length < FEWEST_ARCHIVED) return writes;
+    const { size, chunks } = archiveOf([...archived, { name: LAST_ENTRY, ...sized({ bytes: Buffer.from("\n") }) }]);
+    this.#batch.addReading(`sf_untar ${size}`, { chunks, blame: blameFor(first.upload, archived.length - 1) });
+    return archived.length === writes.length ? [] : writes.filter((write) => !fits(write));
   }
 
   /** Installs the folders that were built in a stage. */

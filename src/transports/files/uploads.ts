@@ -5,7 +5,7 @@ import { pathWord } from "../shell/quote.ts";
 import { type Change, changeFor, groupBy, inTrees, type Numbered, withoutRepeats } from "./changes.ts";
 import { hashOf } from "./content.ts";
 import { FactReader, inCalls, UNREADABLE } from "./facts.ts";
-import { blameFor, TreeWriter } from "./tree.ts";
+import { blameFor, FEWEST_ARCHIVED, TreeWriter } from "./tree.ts";
 
 type FileWork = Pick<Job, "uploads" | "removals"> & { readonly program: unknown };
 
@@ -29,6 +29,7 @@ export class JobUploads {
   readonly #samples = new Map<Change, Change>();
   /** The new files of a step that has begun and not ended. Any of them may be there. */
   #inDoubt: readonly Change[] = [];
+  #hasTar = false;
 
   constructor(machine: Machine, job: FileWork) {
     this.#machine = machine;
@@ -53,13 +54,15 @@ export class JobUploads {
     for (const part of this.#parts) {
       const { changes, refused } = await this.#survey(batch, part);
       for (const change of changes) if (change.action === "keep") this.#inPlace.push(change);
-      for (const tree of inTrees(changes)) await new TreeWriter(batch, this.#machine, report).write(tree);
+      const host = { machine: this.#machine, hasTar: this.#hasTar };
+      for (const tree of inTrees(changes)) await new TreeWriter(batch, host, report).write(tree);
       if (refused) await batch.fail(refused);
     }
   }
 
   /** Must hear the notes of the batch. */
   note(name: string, text: string): void {
+    this.#hasTar ||= name === "tar";
     if (name !== "installing" && name !== "installed") return;
     const changes = this.#steps[Number(text)] ?? [];
     this.#inDoubt = name === "installing" ? changes.filter(({ action }) => action === "add") : [];
@@ -100,6 +103,7 @@ export class JobUploads {
 
   /** The changes up to the first upload that cannot be made. */
   async #survey(batch: Batch, { uploads, reader }: Part): Promise<{ changes: Change[]; refused?: Failure }> {
+    if (uploads.length >= FEWEST_ARCHIVED) batch.add("sf_look_for_tar", blameFor(uploads[0] as Numbered));
     await batch.finishWith(`sf_mounts=; exec 5<&-\n${reader.script}sf_both done`, reader.listener);
     const answers = reader.result();
     const changes: Change[] = [];

@@ -14,19 +14,15 @@ type WriteSteps = Record<"open" | "file" | "close", string>;
 /** Describes a step's failure, given the reason. */
 export type Blame = (reason: string) => Failure;
 
-/** Content of at most `LARGEST_INLINE` bytes, for a new file that nothing else depends on. `file` is a shell word. */
-export interface SmallFile {
-  readonly source: Sized;
-  readonly file: string;
+/** Bytes that a step reads from the shell's input, once it has asked for them. */
+interface Input {
+  readonly chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
   readonly blame: Blame;
 }
 
 /** Up to this size content travels inside the request. More is streamed, at the cost of two round trips. */
 export const LARGEST_INLINE = 32 * 1024;
 const LARGEST_REQUEST = 2 * 1024 * 1024;
-/** Creating a file keeps a shell waiting, so several shells share the files. Fewer than this do not repay a fork. */
-const FEWEST_PER_WRITER = 100;
-const MOST_WRITERS = 4;
 
 /** Steps for one shell, sent in as few requests as possible. The first that fails stops the rest. */
 export class Batch {
@@ -36,6 +32,7 @@ export class Batch {
   readonly #onNote: Listener["note"];
   #script = "";
   #blames: Blame[] = [];
+  #input: Input | undefined;
 
   constructor(shell: Shell, stop: AbortSignal, onNote?: Listener["note"]) {
     this.#shell = shell;
@@ -68,35 +65,23 @@ export class Batch {
     if (this.#script.length > LARGEST_REQUEST) await this.flush();
   }
 
-  /** Writes the files in any order. */
-  async putAll(files: readonly SmallFile[]): Promise<void> {
-    if (files.length < 2 * FEWEST_PER_WRITER) {
-      for (const { source, file, blame } of files) await this.put(source, file, blame);
-      return;
-    }
-    let steps: string[] = [];
-    let length = this.#script.length;
-    for (const [at, { source, file, blame }] of files.entries()) {
-      if (this.failure) return;
-      try {
-        const print = printBytes(bytesOf(source.content));
-        steps.push(`${print} >>${file} || sf_quit ${this.#blames.push(blame) - 1}\n`);
-        length += print.length + file.length;
-      } catch (error) {
-        return this.fail(blame(messageOf(error)));
-      }
-      if (length <= LARGEST_REQUEST && at < files.length - 1) continue;
-      this.add(sideBySide(steps), blame);
-      if (length > LARGEST_REQUEST) await this.flush();
-      [steps, length] = [[], 0];
-    }
+  /** A request has room for one step that reads input. */
+  get takesInput(): boolean {
+    return this.#input === undefined;
+  }
+
+  /** Adds a step that reads exactly these bytes. Later steps go in the same request. */
+  addReading(step: string, input: Input): void {
+    this.add(step, input.blame);
+    this.#input = input;
   }
 
   /** Sends the steps so far, and then the parts, one after another, into one file. */
-  stream(parts: readonly Sized[], { open, file, close }: WriteSteps, blame: Blame): Promise<void> {
+  async stream(parts: readonly Sized[], { open, file, close }: WriteSteps, blame: Blame): Promise<void> {
+    if (!this.takesInput) await this.flush();
     const size = parts.reduce((sum, part) => sum + part.size, 0);
-    this.add(`${open} && sf_receive ${file} ${size} && ${close}`, blame);
-    return this.#send("", {}, { parts, blame });
+    this.addReading(`${open} && sf_receive ${file} ${size} && ${close}`, { chunks: chunksOf(parts), blame });
+    await this.flush();
   }
 
   /** The steps so far still run, and a failure among them comes first. */
@@ -110,11 +95,15 @@ export class Batch {
   }
 
   /** Sends what is left and, if that passes, `command`, which must report the request as done itself. */
-  finishWith(command: string, listener: Listener): Promise<void> {
-    return this.#send(command, listener);
+  async finishWith(command: string, listener: Listener): Promise<void> {
+    // A request that reads input can only be stopped by hanging up.
+    if (!this.takesInput) await this.flush();
+    await this.#send(command, listener);
   }
 
-  async #send(command: string, listener: Listener, stream?: { parts: readonly Sized[]; blame: Blame }): Promise<void> {
+  async #send(command: string, listener: Listener): Promise<void> {
+    const input = this.#input;
+    this.#input = undefined;
     this.failure ??= stopped(this.#stop);
     if (this.failure || this.#script + command === "") return;
     const shell = this.#shell;
@@ -124,11 +113,11 @@ export class Batch {
     let blame: Blame | undefined;
     const note: Listener["note"] = (name, text, from) => {
       if (name === "failed") blame ??= blames[Number(text)];
-      else if (name === "broken") blame = stream?.blame;
+      else if (name === "broken") blame = input?.blame;
       else if (name === "received") shell.channel.stdin.write(`${shell.tag}\n`);
-      else if (name === "send" && stream) {
-        pour(shell, stream.parts).catch((error) => {
-          this.failure ??= stream.blame(messageOf(error));
+      else if (name === "send" && input) {
+        pour(shell, input).catch((error) => {
+          this.failure ??= input.blame(messageOf(error));
           shell.close();
         });
       }
@@ -136,24 +125,11 @@ export class Batch {
       listener.note?.(name, text, from);
     };
     const answered = shell.request(script, { ...listener, note }, { selfEnding: true });
-    const forget = onAbort(this.#stop, () => (stream ? shell.close() : void interruptUntil(shell, answered)));
+    const forget = onAbort(this.#stop, () => (input ? shell.close() : void interruptUntil(shell, answered)));
     const reply = await answered;
     forget();
     this.failure ??= stopped(this.#stop) ?? blame?.(complaint(reply.errors)) ?? shellFailure(reply);
   }
-}
-
-/** One step that shares these among subshells. It is itself in the foreground, so no trap tidies up while they write. */
-function sideBySide(steps: readonly string[]): string {
-  const writers = Math.max(1, Math.min(Math.floor(steps.length / FEWEST_PER_WRITER), MOST_WRITERS));
-  const size = Math.ceil(steps.length / writers);
-  // Unlike `join`, adding strings copies none of their text.
-  let script = "(sf_writers=\n";
-  for (let at = 0; at < steps.length; at += size) {
-    const share = steps.slice(at, at + size).reduce((text, step) => text + step);
-    script += `(${share}) & sf_writers="$sf_writers $!"\n`;
-  }
-  return `${script}sf_await)`;
 }
 
 /** A line that arrives before the command has started is lost, so it is repeated. In the end, hanging up does it. */
@@ -167,16 +143,14 @@ async function interruptUntil(shell: Shell, answered: Promise<unknown>): Promise
 }
 
 /** Sends exactly as many bytes as were announced: any more would be read as commands. */
-async function pour(shell: Shell, parts: readonly Sized[]): Promise<void> {
+async function pour(shell: Shell, { chunks }: Input): Promise<void> {
   let written = (): void => {};
   void shell.channel.ended.then(() => written());
-  for (const part of parts) {
-    for await (const chunk of chunksOf(part)) {
-      if (!shell.isOpen) return;
-      await new Promise<void>((resolve) => {
-        written = resolve;
-        shell.channel.stdin.write(chunk, () => resolve());
-      });
-    }
+  for await (const chunk of chunks) {
+    if (!shell.isOpen) return;
+    await new Promise<void>((resolve) => {
+      written = resolve;
+      shell.channel.stdin.write(chunk, () => resolve());
+    });
   }
 }

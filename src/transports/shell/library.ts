@@ -98,13 +98,6 @@ sf_create() {
   umask $sf_umask
   return $1
 }
-# Ends one of several subshells that write side by side, and names its step.
-sf_quit() { sf_say failed $1; exit 1; }
-sf_await() {
-  sf_n=0
-  for sf_pid in $sf_writers; do wait $sf_pid || sf_n=1; done
-  return $sf_n
-}
 # Appends the next $2 bytes of input to $1. After a failure the rest would be read as commands, so the shell ends.
 sf_receive() {
   sf_say send
