@@ -99,8 +99,13 @@ export function openBuiltinLink(hop: Hop, trust: Trust, stream: Duplex): Promise
     client.once("ready", () => {
       settled = true;
       // Otherwise ssh2 has an OpenSSH server sign with each of its other keys, for nothing.
+      const isOpenSsh = "_remoteVer" in client && /^OpenSSH_/.test(String(client._remoteVer));
       Object.assign(client, { _remoteVer: "" });
-      resolve(linkOver(client, stream, key, hop.forwardAgent));
+      const link = linkOver(client, stream, key, hop.forwardAgent);
+      // OpenSSH now lists those keys, and holds back its next message until TCP has acknowledged the list. With nothing
+      // to send, this side would take 40 ms to do so.
+      if (isOpenSsh) stream.once("data", () => void link.ping());
+      resolve(link);
     });
     client.connect({
       sock: stream,
