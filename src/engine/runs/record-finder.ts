@@ -154,6 +154,7 @@ export class RecordFinder {
   private mayTake(run: WantedRun, found: FoundRecord): boolean {
     const { fate, hasSuccessor, onDeposed } = this.fates.ofRecord(found.record, found.deposed !== undefined);
     if (hasSuccessor || onDeposed || fate === "gone" || this.fates.isReplaced(found.machine)) return false;
+    if (isGap(found.record)) return true;
     // A run that mentions its key made something of that name, which only its undo takes away.
     const { key } = run.block.member(run.key).source?.member ?? run;
     return typeof key !== "string" || compareInputs(found.record, run.spec.inputs).differs !== true;
@@ -191,7 +192,9 @@ export function mayMove({ block: { node } }: Instance): boolean {
 }
 
 function isKnownByHost({ spec, member }: WantedRun, { record }: FoundRecord): boolean {
-  const isHost = spec.identity === spec.connection?.text("host") && record.identity === record.host?.host;
+  // A gap keeps its host in its member alone.
+  const wasHost = isGap(record) || record.identity === record.host?.host;
+  const isHost = wasHost && spec.identity === spec.connection?.text("host");
   return isHost && !member.followsMachine && typeof spec.identity === "string";
 }
 
