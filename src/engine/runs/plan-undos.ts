@@ -85,12 +85,15 @@ export class UndoPlanner {
     this.letHostsLeave();
   }
 
-  /** A host that leaves one block's list has left those that are gone altogether, too. */
+  /**
+   * A host that leaves one block's list has left those that are gone altogether, too. So has one whose record an earlier
+   * plan set aside for another host's.
+   */
   private letHostsLeave(): void {
     const { runs } = this.planning.draft;
-    const leaving = new Set(
-      runs.flatMap(({ undo }) => (undo?.hostLeaves && undo.certain ? (undo.member.host ?? []) : [])),
-    );
+    const leaves = ({ deposed, reason, undo }: RunChange): boolean =>
+      (undo?.hostLeaves && undo.certain) || (reason?.kind === "block-gone" && deposed !== undefined);
+    const leaving = new Set(runs.filter(leaves).flatMap(({ undo }) => undo?.member.host ?? []));
     for (const host of this.shiftedOut()) leaving.add(host);
     for (const host of this.namedHosts) leaving.delete(host ?? "");
     for (const [index, change] of runs.entries()) {
