@@ -60,6 +60,31 @@ describe.concurrent("going on after trouble", () => {
     expect((await group.run("plan -var image=b")).stdout).toContain("(because an earlier apply undid it");
   });
 
+  test.for(["release", "image"])("nor does it after a new %s has failed its gate, until that passes", async (name) => {
+    const group = await cluster({
+      rollout: "batch = 1\n gate = verify.served",
+      extra: `verify "served" {
+        resource = terraform_data.node
+        command  = "! test -e ailing"
+        timeout  = "0s"
+      }`,
+    });
+    await group.apply();
+    const apply = (flag = "") => group.run(`apply -auto-approve -var ${name}=2 ${flag}`.trim());
+    group.write({ ailing: "" });
+    expect((await apply()).code).toBe(1);
+    group.drain();
+    const second = await apply("-target=provisioner.service[1]");
+    expect([second.code, group.changes()]).toEqual([1, []]);
+    expect(second.stderr).toContain("-target='provisioner.service[0]'");
+    const passedOver = await group.run(`plan -var ${name}=2 -exclude=terraform_data.node[0]`);
+    expect(passedOver.stdout + passedOver.stderr).toContain("An earlier apply left terraform_data.node[0] down");
+    group.write({ ailing: null });
+    expect((await apply("-target=provisioner.service[0]")).code).toBe(0);
+    expect((await apply("-target=provisioner.service[1]")).code).toBe(0);
+    expect(group.changes().at(-1)).toBe("start 1");
+  });
+
   test("nor does it when the block was renamed in the change that failed, and it names the run that repairs", async () => {
     const group = await cluster({
       rollout: "batch = 1",

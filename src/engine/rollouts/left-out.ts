@@ -8,7 +8,16 @@ import type { Plan, ResourceChange } from "../model/plan.ts";
 import { isGap } from "../runs/gaps.ts";
 import type { Batched } from "./batches.ts";
 import type { Health } from "./health.ts";
-import { isChanged, isLapsed, isUnfinished, type RolloutMember, rolledRecords, type Visit } from "./model.ts";
+import {
+  isChanged,
+  isGate,
+  isLapsed,
+  isUnfinished,
+  type MemberRecord,
+  type RolloutMember,
+  rolledRecords,
+  type Visit,
+} from "./model.ts";
 import { interrupts, LAST_RESORT } from "./obstacles.ts";
 
 /** Targeting the machines alone must not slip past the rollout that protects them. */
@@ -125,14 +134,22 @@ export function checkLeftDown({ options }: Plan, { rollout, batches }: Batched, 
   );
 }
 
-/** A run under the rollout was in effect on it and is not any more, and no old machine serves in its place. */
+/** A run under the rollout shows it to be down, and no old machine serves in its place. */
 function isLeftDown(member: RolloutMember): boolean {
   const rolled = rolledRecords(member);
-  return rolled.some(isLapsed) && !rolled.some((each) => each.deposed && !isUnfinished(each));
+  return rolled.some((each) => showsDown(member, each)) && !rolled.some((each) => each.deposed && !isUnfinished(each));
+}
+
+/** The run was in effect and is not any more, or a gate has not passed since, and this plan does not ask it again. */
+function showsDown({ gates, rollout }: RolloutMember, each: MemberRecord): boolean {
+  const owesGate = !isUnfinished(each) && rollout.gates.some((gate) => isGate(gate, each.record.failedGate));
+  return isLapsed(each) || (owesGate && gates.length === 0);
 }
 
 /** As they are named now, which a record may not be. A rollout in a resource names none. */
-function runsToRepair({ memberships, records }: RolloutMember): InstanceAddress[] {
-  const named = memberships.filter(({ address, stays }) => stays && address.mode === "provisioner");
-  return (named.length > 0 ? named : records.filter(isLapsed)).map(({ address }) => address);
+function runsToRepair(member: RolloutMember): InstanceAddress[] {
+  const named = member.memberships.filter(({ address, stays }) => stays && address.mode === "provisioner");
+  return (named.length > 0 ? named : member.records.filter((each) => showsDown(member, each))).map(
+    ({ address }) => address,
+  );
 }
