@@ -81,7 +81,7 @@ export class BatchKeeper {
           : ["need no change and fail their gates", "them"];
       return (
         `${blocking.sort().join(", ")} ${fault}, so no other member is taken down. ` +
-        `Mend ${it}, correct the configuration, or replace ${it} with -replace. In an emergency, -rollout=false changes everything at once.`
+        `Mend ${it}, correct the configuration, replace ${it} with -replace, or take ${it} out of the configuration. In an emergency, -rollout=false changes everything at once.`
       );
     }
     const rest = (): string => {

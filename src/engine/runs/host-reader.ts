@@ -44,7 +44,7 @@ export class HostReader {
     memo(this.unread, connection ? hostId(recordedHost(connection, undefined)) : "", () =>
       this.required
         ? error(`${label} could not be read`, `${problem}\n-require-hosts makes this an error.`)
-        : warning(summary, `${label}: ${problem}\n${assumption}`),
+        : warning(summary, `${problem.startsWith(label) ? "" : `${label}: `}${problem}\n${assumption}`),
     );
   }
 }

@@ -88,9 +88,10 @@ export class Undoer {
     const wayOut = `\nTo drop it without undoing it, run: stemform state rm '${id}'${caution}\nor, once its block is gone, add a removed block with lifecycle { destroy = false }.`;
     const renamed =
       change.reason?.kind === "block-gone" ? "\nIf the block was only renamed, say so with a moved block." : "";
+    const skipped = `${problem.text}\nThe run is forgotten all the same, so what it set up may still be there.`;
     const range = this.applying.before.blockAt(address)?.node.range;
     context.diagnostics.push({
-      ...(failed ? error(summary, problem.text + renamed + wayOut, range) : warning(summary, problem.text, range)),
+      ...(failed ? error(summary, problem.text + renamed + wayOut, range) : warning(summary, skipped, range)),
       address: id,
     });
     return { result: failed ? "failed" : "tolerated", problem: session.secrets.mask(problem.text) };

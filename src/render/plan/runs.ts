@@ -120,9 +120,15 @@ function renderBody(change: RunChange, style: Style, showSensitive: boolean): st
   const layout = { style, symbols: true, showUnchanged: false };
   const { reason, keptFiles = [], prunedFiles = [] } = change;
   // A file that is no longer uploaded is not thereby removed, so it gets a sentence in place of a diff.
-  const changed = change.inputs.filter(({ name, after }) => after !== undefined || !isLeftFile(name, change));
+  const listed = change.inputs.filter(({ name, after }) => after !== undefined || !isLeftFile(name, change));
+  // Where it is unknown which files there will be, a line for each of today's would say nothing more.
+  const areFilesUnknown = listed.some((input) => input.name === "file" && isUnknown(input));
+  const changed = listed.filter((input) => !(areFilesUnknown && isFileLine(input) && isUnknown(input)));
   const diffs = reason?.kind === "drift" ? (reason.diffs ?? []) : [];
-  const added = change.before.kind === "null" || change.action === "replace" ? changed.filter(isOfFile) : [];
+  const added =
+    change.before.kind === "null" || change.action === "replace"
+      ? changed.filter((input) => isFileLine(input) && input.before === undefined)
+      : [];
   const unlisted = new Set(added.length > MOST_FILE_LINES ? added.slice(FIRST_FILE_LINES) : []);
   const inputs = [...changed.filter((input) => !unlisted.has(input)), ...diffs];
   const unmet = unmetExpect(change);
@@ -154,8 +160,12 @@ function renderBody(change: RunChange, style: Style, showSensitive: boolean): st
   return `${why}${header} ${lines === "" ? "{}" : `{\n${lines}    }`}\n`;
 }
 
-function isOfFile({ name, before }: InputChange): boolean {
-  return before === undefined && name.startsWith('file "');
+function isFileLine({ name }: InputChange): boolean {
+  return name.startsWith('file "');
+}
+
+function isUnknown({ after }: InputChange): boolean {
+  return typeof after === "object" && after.hidden === "unknown";
 }
 
 /** Also for a folder, which is never deleted. The loss of a mode or an owner alone is no such case. */
@@ -164,7 +174,8 @@ function isLeftFile(name: string, { inputs }: RunChange): boolean {
   return file !== undefined && inputs.some((input) => input.name === file && input.after === undefined);
 }
 
-function renderInput({ name, before, after }: InputChange, width: number, layout: Layout): string {
+function renderInput(input: InputChange, width: number, layout: Layout): string {
+  const { name, before, after } = input;
   const action = before === undefined ? "create" : after === undefined ? "delete" : "update";
   const start = `${margin(1, action, layout)}${printable(name).padEnd(width)} = `;
   const heredoc = (body: string): string => `<<-EOT\n${body}${margin(1, "no-op", layout)}EOT`;
@@ -173,7 +184,9 @@ function renderInput({ name, before, after }: InputChange, width: number, layout
     return `${start}${heredoc(printLines(lines(before), lines(after), "update", 2, layout))}\n`;
   }
   const show = (text: NonNullable<InputText>): string => {
-    if (typeof text !== "string") return HIDDEN[text.hidden];
+    // A file may as well be binary, or one of many.
+    if (typeof text !== "string")
+      return text.hidden === "long" && isFileLine(input) ? "(not shown)" : HIDDEN[text.hidden];
     return text.includes("\n") ? heredoc(printLines([], lines(text), "create", 2, layout)) : quote(text);
   };
   const sides = [before, after].filter((text) => text !== undefined).map(show);
