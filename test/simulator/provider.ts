@@ -57,14 +57,21 @@ export class FakeProvider {
   }
 
   /** A change to a `terraform_data` does nothing to its host, but deleting one counts as deleting the machine. */
-  applyData(prior: Attributes | undefined, planned: Attributes | undefined): Promise<boolean> {
-    if (prior) this.standIns.splice(this.standIns.indexOf(prior.input) >>> 0, 1);
-    if (planned) this.standIns.push(planned.input);
+  async applyData(prior: Attributes | undefined, planned: Attributes | undefined): Promise<boolean> {
+    this.changeStandIn(prior, planned);
     // Another that stands for the same host may have the runs.
     const box = planned || this.standIns.includes(prior?.input) ? undefined : this.world.at(prior?.input);
     const verb = !prior ? "create" : planned ? "update" : "delete";
     const label = `${verb} terraform_data ${[prior?.input, planned?.input].filter(Boolean).join(" to ")}`;
-    return this.take(box && { kind: "delete", box }, label);
+    const ended = await this.take(box && { kind: "delete", box }, label);
+    // It exists in the state alone, so a change that is killed has not happened.
+    if (!ended) this.changeStandIn(planned, prior);
+    return ended;
+  }
+
+  private changeStandIn(from: Attributes | undefined, to: Attributes | undefined): void {
+    if (from) this.standIns.splice(this.standIns.indexOf(from.input) >>> 0, 1);
+    if (to) this.standIns.push(to.input);
   }
 
   private async createMachine(planned: Attributes): Promise<Applied> {
