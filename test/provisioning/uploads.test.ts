@@ -377,6 +377,26 @@ test("a source that a step rewrites is hashed again, even with its old size and 
   expect(work.read("copy")).toBe("new");
 });
 
+test("a plan names a large folder's changed file, and no file while a step may yet write them", async () => {
+  const work = await project({
+    ...manyIn("site"),
+    "main.tf": `
+      variable "build" { default = 1 }
+      provisioner "local-exec" "build" { command = "true \${var.build}" }
+      provisioner "file" "a" {
+        depends_on  = [provisioner.build]
+        source      = "site"
+        destination = "copy"
+        connection { type = "local" }
+      }`,
+  });
+  await work.apply();
+  work.write({ "site/7": "x" });
+  const fileLines = async (flags: string) => (await work.ok(`plan${flags}`)).stdout.match(/[+~] file .*/g);
+  expect(await fileLines("")).toEqual(['~ file "copy/site/7" = (not shown) -> (not shown)']);
+  expect(await fileLines(" -var build=2")).toEqual([expect.stringMatching(/^\+ file += \(known after apply\)$/)]);
+});
+
 test.runIf(process.platform === "linux")("a source that misstates its size is read to its end", async () => {
   const upload = 'source = "/proc/version"\ndestination = "copy"\nconnection { type = "local" }';
   const work = await project({ "main.tf": `provisioner "file" "a" {\n${upload}\n}` });
