@@ -34,7 +34,10 @@ export function intoBatches(graph: OperationGraph, healths: ReadonlyMap<Rollout,
     ...pass,
     kind: kindOf(pass, healths.get(pass.member.rollout)),
   }));
-  const revisited = new Set(visits.filter(({ pass }) => pass > 0).map(({ member }) => member));
+  // A member is in service without what follows its gate.
+  const completes = ({ member, operations, pass }: Visit): boolean =>
+    pass > 0 && !operations.every((operation) => member.afterGate.has(operation));
+  const revisited = new Set(visits.filter(completes).map(({ member }) => member));
   const placeOf = ({ member, pass }: Visit): number => {
     const health = healths.get(member.rollout);
     if (health?.isPressing(member)) return -1;
