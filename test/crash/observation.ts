@@ -56,7 +56,8 @@ export async function onRecord(here: Project) {
         const { identity: object = "", status, output } = decodeRun(stored, instance.address);
         const { name } = instance.address;
         const key = `${name}${output.get("release") ?? ""} ${object}`;
-        runs.push({ address, name, object, done: status === "done", key });
+        // That status is how a paced run's undo goes on record.
+        if (status !== "undone") runs.push({ address, name, object, done: status === "done", key });
         if (status === "done") finished.add(key);
       } else {
         const { id } = JSON.parse(stored.attributes);
