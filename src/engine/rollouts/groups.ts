@@ -1,5 +1,6 @@
 import { formatBlock, formatInstance, formatStatic, type InstanceAddress } from "../../addresses/address.ts";
 import { decodeRun } from "../../state/run-codec.ts";
+import type { RunRecord } from "../../state/run-record.ts";
 import { parseInstanceAddress } from "../../syntax/addresses.ts";
 import type { BlockInstance } from "../evaluate/block-instance.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
@@ -116,8 +117,8 @@ function connectedGroups(memberships: ReadonlyMap<Pair, readonly Membership[]>):
 /**
  * A member may leave with no rolled block naming it, as when that block is renamed in the same change. It joins the
  * one group that has other instances of its machine's resource, or other undos of its block. Failing that, one that was
- * under a rollout joins a group that has runs due, which may turn out to be on its host, or else the only group, if it
- * has a `before` on record. By the group's index.
+ * under a rollout joins a group whose runs are due or have yet to pass their gate, since those may be its successors, or
+ * else the only group, if it has a `before` on record. By the group's index.
  */
 function adoptLeaving(
   leaving: readonly Pair[],
@@ -141,15 +142,17 @@ function adoptLeaving(
   for (const [index, pairs] of groups.entries()) {
     for (const link of pairs.flatMap(linksOf)) memo(groupsAt, link, () => new Set()).add(index);
   }
-  const hasBefore = ({ task }: Operation): boolean => {
-    if (task.kind !== "undo") return false;
+  const recordOf = ({ task }: Operation, kind: "run" | "undo"): RunRecord | undefined => {
+    if (task.kind !== kind) return undefined;
     const { address } = task.change;
     const stored = priorState.instances.get(formatInstance(address))?.current;
-    return Boolean(stored && decodeRun(stored, address).hooks?.before.length);
+    return stored && decodeRun(stored, address);
   };
-  const growing = groups.findIndex((pairs) =>
-    pairs.flatMap(operationsOf).some(({ task }) => task.kind === "run" && task.change.action !== "no-op"),
-  );
+  const hasBefore = (operation: Operation): boolean => Boolean(recordOf(operation, "undo")?.hooks?.before.length);
+  const isDue = (operation: Operation): boolean =>
+    operation.task.kind === "run" &&
+    (operation.task.change.action !== "no-op" || recordOf(operation, "run")?.failedGate !== undefined);
+  const growing = groups.findIndex((pairs) => pairs.flatMap(operationsOf).some(isDue));
   for (const pair of leaving) {
     const wasRolled = operationsOf(pair).some(
       ({ task }) =>
