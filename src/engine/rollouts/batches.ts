@@ -121,6 +121,11 @@ export function isMendedTogether({ kind }: Batch, health: Health): boolean {
   return kind === "broken" && health.blind;
 }
 
+/** Members that are down and wait for one another, as when their hosts trade keys, share a batch of any size. */
+export function isOverfull(rollout: Rollout, { visits }: Batch, index: number): boolean {
+  return visits.filter(({ kind }) => kind === "broken" || kind === "down").length > batchSizes(rollout)(index, false);
+}
+
 function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[])[]): Batch[] {
   const batches: { kind: BatchKind; visits: Visit[] }[] = [];
   const sizes = batchSizes(rollout);

@@ -1,5 +1,5 @@
 import type { Operation, OperationGraph } from "../order/operations.ts";
-import { type Batched, isMendedTogether } from "./batches.ts";
+import { type Batched, isMendedTogether, isOverfull } from "./batches.ts";
 import { addGroupChecks, type GroupCheck, isGroupChecked } from "./group-gates.ts";
 import { HookOrder, type HookStep } from "./hook-order.ts";
 import { owesAfter } from "./member-hooks.ts";
@@ -115,7 +115,8 @@ export class Sequences {
       turns = this.turnsOf(batched, index, next, hooks);
       soaks = rollout.soakMs > 0 && batch.kind !== "leaving down" ? this.soak(batched, index, turns, next) : [];
       finished = turns.map(({ member, operations }) => [member, operations]);
-      if (isMendedTogether(batch, health)) this.mendTogether(batched, batch, index);
+      if (isMendedTogether(batch, health) || isOverfull(rollout, batch, index))
+        this.mendTogether(batched, batch, index);
       start = next;
       over = graph.join(`batch ${index + 1} of ${rollout.name} over`);
       for (const [, operations] of finished) for (const { id } of operations) over.afterAny.push(id);
@@ -203,7 +204,7 @@ export class Sequences {
     return { member, kind, changes, gates: tried, operations: [...operations, ...standIns] };
   }
 
-  /** Members that may still be serving, and those that join one by one, take turns, with no gate between them, since none could pass. */
+  /** Members that may still be serving, and those that join one by one, take turns. The gates come once all are back. */
   private mendTogether({ rollout, health }: Batched, { visits }: Batch, index: number): void {
     const { graph } = this;
     const size = batchSizes(rollout)(index, false);
@@ -214,14 +215,20 @@ export class Sequences {
     for (let at = 0; at < doubtful.length; at += size) turns.push(doubtful.slice(at, at + size));
     const isMend = (member: RolloutMember, operation: Operation): boolean =>
       !member.gates.includes(operation) && !member.late.has(operation) && !member.afterGate.has(operation);
-    let mended = graph.join(`no member of ${rollout.name} mended`);
-    for (const turn of turns) {
-      const changes = turn.flatMap(({ member, operations }) => operations.filter((each) => isMend(member, each)));
-      for (const change of changes) graph.preferFirst(change, mended);
-      const next = graph.join(`members of ${rollout.name} mended`, [mended]);
-      for (const change of changes) graph.preferFirst(next, change);
-      mended = next;
-    }
+    const takeTurns = (counts: typeof isMend): Operation => {
+      let done = graph.join(`no member of ${rollout.name} mended`);
+      for (const turn of turns) {
+        const changes = turn.flatMap(({ member, operations }) => operations.filter((each) => counts(member, each)));
+        for (const change of changes) graph.preferFirst(change, done);
+        const next = graph.join(`members of ${rollout.name} mended`, [done]);
+        for (const change of changes) graph.preferFirst(next, change);
+        done = next;
+      }
+      return done;
+    };
+    const mended = takeTurns(isMend);
+    // Where members wait for one another, not all of their changes can take turns. The runs that start them still do.
+    takeTurns((member, operation) => isMend(member, operation) && member.guarded.includes(operation));
     for (const { member, operations } of visits)
       for (const gate of member.gates) if (operations.includes(gate)) graph.prefer(gate, mended, "afterAny");
   }
