@@ -7,7 +7,7 @@ import { deletesLate, type Plan } from "../model/plan.ts";
 import { Barriers } from "./barriers.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
 import { isPaced } from "./pacing.ts";
-import { isLate, type UndoWork, type Work } from "./work.ts";
+import { isLate, onlyDropsRecord, type UndoWork, type Work } from "./work.ts";
 
 /** Undoing goes before the machine's deletion, and in reverse dependency order by what each record kept. */
 export class UndoOrder {
@@ -47,8 +47,9 @@ export class UndoOrder {
         for (const run of isLate(undo) ? (this.runsOn.get(machineId) ?? []) : []) graph.prefer(operation, run);
       } else if (machine?.created.task.kind === "write") {
         // An update may take away the address that the record has.
-        if (machine.created.task.change.action === "create") machine.created.after.push(operation.id);
-        else if (undo.certain && undo.executes && !areNeighbours(machine.created, operation))
+        if (machine.created.task.change.action === "create") {
+          if (!onlyDropsRecord(operation)) machine.created.after.push(operation.id);
+        } else if (undo.certain && undo.executes && !areNeighbours(machine.created, operation))
           graph.prefer(machine.created, operation);
       }
       if (!successor || isLate(undo)) continue;

@@ -118,3 +118,8 @@ export class Work {
     if (block) this.register(block, address.key, this.graph.add(`run ${id}`, { kind: "run", block, change }));
   }
 }
+
+/** It ends a run whose block is gone and that has nothing to undo, so the run stays in effect. */
+export function onlyDropsRecord({ task }: Operation): boolean {
+  return task.kind === "undo" && task.change.reason?.kind === "block-gone" && !task.change.undo?.executes;
+}

@@ -1,6 +1,6 @@
-import type { Operation } from "../order/operations.ts";
+import { onlyDropsRecord } from "../order/work.ts";
 import type { Rollout } from "./model.ts";
-import { executes, isFirstRun } from "./operation-kinds.ts";
+import { isFirstRun } from "./operation-kinds.ts";
 
 /**
  * A block that is gone may only have been renamed. With no undo, its run is still in effect, so the record stays until
@@ -10,9 +10,4 @@ export function orderRenamedBlocks(rollouts: readonly Rollout[]): void {
   for (const { paced } of rollouts.flatMap(({ members }) => members)) {
     for (const drop of paced.filter(onlyDropsRecord)) drop.after.push(...paced.filter(isFirstRun).map(({ id }) => id));
   }
-}
-
-function onlyDropsRecord(operation: Operation): boolean {
-  const { task } = operation;
-  return task.kind === "undo" && task.change.reason?.kind === "block-gone" && !executes(operation);
 }
