@@ -212,4 +212,34 @@ describe.concurrent("going on after trouble", () => {
     await fleet.apply({ names: ["a"] });
     expect(fleet.drain()).toEqual(["stop b"]);
   });
+
+  test("a member that was undone and could not be deleted leaves before another joins", async () => {
+    const group = await logged({
+      "main.tf": `
+        variable "names" { type = set(string) }
+        resource "terraform_data" "node" {
+          for_each = var.names
+          provisioner "local-exec" {
+            when    = destroy
+            command = "test ! -e stuck && echo delete \${each.key} >> log"
+          }
+        }
+        provisioner "local-exec" "service" {
+          resource = terraform_data.node
+          command  = "echo start \${each.key} >> log"
+          destroy { command = "echo stop \${each.key} >> log" }
+          rollout { batch = 1 }
+        }`,
+    });
+    await group.settle({ names: ["old"] });
+    group.write({ stuck: "" });
+    expect((await group.run(["apply", "-auto-approve", "-var=names=[]"])).code).toBe(1);
+    expect(group.drain()).toEqual(["stop old"]);
+    group.write({ stuck: null });
+    await group.apply({ names: ["new"] });
+    expect(group.drain()).toEqual(["delete old", "start new"]);
+    expect((await group.ok("state list")).stdout).not.toContain("old");
+    await group.apply({ names: [] });
+    expect((await group.ok("state list")).stdout).toBe("");
+  });
 });

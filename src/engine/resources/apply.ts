@@ -188,8 +188,10 @@ export async function remove(applying: Applying, change: ResourceChange, context
   }
   const { object, failed, inDoubt } = await deleteObject(subject, change);
   context.releaseSlot();
+  const isGone = !object && change.action === "delete" && deposed === undefined;
   await recorder.record([
     recorder.put(address, provider, object && toStored(subject, object, stored), deposed),
+    ...(isGone ? applying.records.dropWith(formatInstance(address)) : []),
     ...(inDoubt ? [] : [end]),
   ]);
   return failed ? FAILED : DONE;

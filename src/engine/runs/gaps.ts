@@ -11,15 +11,28 @@ import { wasInEffect } from "./run-value.ts";
 /**
  * A gap is what a paced run leaves of its record between its undo and the run that replaces it. If the apply ends
  * there, as when the new machine cannot be made, the next rollout knows that the member is down, and not merely new.
+ * A member that leaves has one from its undo until its machine is deleted.
  */
 export function isGap(record: RunRecord | undefined): boolean {
   return record?.status === "undone";
 }
 
 /** Undefined if the record just goes. */
-export function gapAfter(record: RunRecord, { action, address }: RunChange, plan: Plan): RunRecord | undefined {
-  const planned = plan.members.get(formatInstance(address));
-  return planned && action !== "forget" ? gapFor(record, planned, plan) : undefined;
+export function gapAfter(record: RunRecord, change: RunChange, plan: Plan): RunRecord | undefined {
+  const planned = plan.members.get(formatInstance(change.address));
+  if (change.action === "forget") return undefined;
+  if (planned) return gapFor(record, planned, plan);
+  const { machine = "", rolled } = memberOf(record);
+  const leaves = change.undoes && memo(leavers, plan, () => deletedIn(plan)).has(machine);
+  return rolled && leaves && plan.options.mode === "normal" && wasInEffect(record) ? gapOf(record) : undefined;
+}
+
+const leavers = new WeakMap<Plan, ReadonlySet<string>>();
+
+/** The resource instances that go for good. */
+function deletedIn({ resources }: Plan): Set<string> {
+  const deleted = resources.filter(({ action, deposed }) => action === "delete" && deposed === undefined);
+  return new Set(deleted.map(({ address }) => formatInstance(address)));
 }
 
 /** For the undo of a block that is gone. It may have been renamed, so each block that is new to the member gets a gap. */
@@ -45,15 +58,21 @@ function firstRunsIn({ members, priorState }: Plan): Map<string, PlannedMember[]
   return byName;
 }
 
-/** A gap has no host, so nothing connects or executes because of it. */
 function gapFor(record: RunRecord, planned: PlannedMember, { options, ownership }: Plan): RunRecord | undefined {
-  const { type, object, identity, salt } = record;
-  const member = memberOf(record);
   const isPaced = planned.rolled || ownership.present.has(formatInstance(planned.address));
   if (options.mode !== "normal" || !isPaced || !wasInEffect(record)) return undefined;
-  // The address of a machine that is deleted may go to another. A standing host may have gone to another key.
+  const gap = gapOf(record);
+  // A standing host may have gone to another key.
+  const { host } = memberOf(gap);
+  return host !== undefined && host !== (planned.host ?? host) ? undefined : gap;
+}
+
+/** A gap has no host, so nothing connects or executes because of it. */
+function gapOf(record: RunRecord): RunRecord {
+  const { type, object, identity, salt } = record;
+  const member = memberOf(record);
+  // The address of a machine that is deleted may go to another.
   const host = isRealMachine(member.machine) ? undefined : member.host;
-  if (host !== undefined && host !== (planned.host ?? host)) return undefined;
   return {
     ...{ id: "", type, status: "undone", member: { ...member, host, succeeds: true }, object, identity, salt },
     ...{ host: undefined, sudo: false, sensitive: false, inputs: new Map(), output: new Map(), files: [] },

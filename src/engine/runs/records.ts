@@ -33,6 +33,8 @@ export class Records {
   private readonly ofMember = new Map<string, Set<string>>();
   /** The addresses of the runs whose record the plan ends, or sets aside. */
   private readonly ending: ReadonlySet<string>;
+  /** Those of them where no run follows. */
+  private readonly leaving: ReadonlySet<string>;
 
   constructor(
     private readonly recorder: StateRecorder,
@@ -40,6 +42,7 @@ export class Records {
   ) {
     const ends = runs.filter(({ action, deposed }) => action === "replace" || (action === "undo" && !deposed));
     this.ending = new Set(ends.map(({ address }) => formatInstance(address)));
+    this.leaving = new Set(ends.flatMap(({ action, address }) => (action === "undo" ? formatInstance(address) : [])));
     for (const { address, current, deposed } of recorder.writer.state.instances.values()) {
       if (address.mode !== "provisioner") continue;
       for (const stored of deposed.values()) this.addresses.set(decodeRun(stored, address).salt, address);
@@ -104,6 +107,13 @@ export class Records {
         !isGap(record) && (record.object === machine || this.ending.has(formatInstance(address))),
     );
     return this.move(new Map(old.map((located) => [located, undefined])));
+  }
+
+  /** When a machine is deleted for good, the gaps that no run will fill go in the same edit. */
+  dropWith(machine: string): StateEdit[] {
+    return this.on(machine)
+      .filter(({ address, record }) => isGap(record) && this.leaving.has(formatInstance(address)))
+      .map(({ address }) => this.recorder.put(address, RUN_PROVIDER, undefined));
   }
 
   /** An update in place may change an `id`, and must not look like a new machine afterwards. */
