@@ -34,6 +34,7 @@ export const FOUND: Record<number, number[]> = {
   505731898: [9470],
   764736218: [8563],
   554986213: [4456],
+  708992205: [7609],
 };
 
 /** The same, with `--day-two`. */
