@@ -288,6 +288,20 @@ const HISTORIES = [
       },
     ],
   },
+  {
+    title: "under a rollout in the resource, the failed undo of a dropped block does not put a leaver first",
+    schedule: 1,
+    members: 1,
+    layout: { fleet: "provider", keyed: "for_each" },
+    rollout: { inResource: true },
+    blocks: [{}, {}],
+    rolled: 0,
+    steps: [
+      {},
+      { edits: [{ kind: "dropBlock", at: 1 }], faults: [{ kind: "undo", member: 0, block: 1 }] },
+      { edits: [{ kind: "swap", at: 0 }] },
+    ],
+  },
 ];
 
 test.for(HISTORIES)("$title", async ({ layout, rollout, blocks, steps, ...rest }) => {

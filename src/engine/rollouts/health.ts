@@ -1,4 +1,4 @@
-import { formatInstance } from "../../addresses/address.ts";
+import { formatInstance, formatStatic } from "../../addresses/address.ts";
 import type { Operation } from "../order/operations.ts";
 import { everSucceeded, wasInEffect } from "../runs/run-value.ts";
 import { owesAfter } from "./member-hooks.ts";
@@ -43,6 +43,8 @@ export class Health {
   private readonly allHaveRuns: boolean;
   /** Without an undo, a run stays in effect when its record goes. */
   private readonly anyHasUndo: boolean;
+  /** The blocks that run on the members that stay or join. */
+  private readonly wantedBlocks: ReadonlySet<string>;
   /** How many runs the most complete member in service lacks. */
   private readonly fewestLacking: number;
   /** Some member is new or broken, and so may lack what a member that leaves has. */
@@ -77,6 +79,7 @@ export class Health {
       (staying.length > 0 ? staying : rollout.members).some(({ records }) =>
         records.some(({ record }) => everSucceeded(record)),
       );
+    this.wantedBlocks = new Set(wanted.flatMap(({ runs }) => runs.map(formatStatic)));
     this.anyHasUndo = wanted.some(hasRolledUndo);
     this.needsLeavers = wanted.some((member) => member.role === "joining" || this.isBroken(member));
     this.blocking = rollout.members.filter(
@@ -100,9 +103,7 @@ export class Health {
   conditionOf(member: RolloutMember): Condition {
     if (this.isBroken(member)) return "broken";
     if (!this.fails(member)) {
-      // A member that leaves goes first only if it is down, and a block that never ran on it does not make it so.
-      const counts = ({ record }: MemberRecord): boolean =>
-        member.role !== "leaving" || record.member?.rolled === true || everSucceeded(record);
+      const counts = (each: MemberRecord): boolean => member.role !== "leaving" || this.isVital(each, member);
       const hasFailed =
         this.isUnproven(member) ||
         this.brokeGroup(member) ||
@@ -133,6 +134,16 @@ export class Health {
 
   goesLast({ id }: RolloutMember): boolean {
     return this.lastOnes.has(id);
+  }
+
+  /** A member that leaves goes first only if it is down. A block beside the rollout, or a dropped one, does not make it so. */
+  private isVital({ address, record }: MemberRecord, { records }: RolloutMember): boolean {
+    if (!(record.member ? record.member.rolled : everSucceeded(record))) return false;
+    const held = new Set(records.map((each) => formatStatic(each.address)));
+    const { wantedBlocks } = this;
+    // A block that is gone may have been renamed to one that the member lacks.
+    const isDropped = wantedBlocks.size > 0 && [...wantedBlocks].every((label) => held.has(label));
+    return wantedBlocks.has(formatStatic(address)) || !isDropped;
   }
 
   private isDrained(member: RolloutMember): boolean {
