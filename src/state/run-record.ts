@@ -136,6 +136,8 @@ export interface RunRecord {
   readonly type: "local-exec" | "remote-exec" | "file";
   /** "started" is what a crash leaves. "undone" keeps the place of a rolled run that has yet to run again. */
   readonly status: "done" | "started" | "failed" | "undone";
+  /** It failed because its control host did not answer, so its last success is still in effect. */
+  readonly unreached?: boolean | undefined;
   /** The gate that has not passed since it ran. */
   readonly failedGate?: string | undefined;
   /** By the address of the check. */

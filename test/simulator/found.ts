@@ -35,6 +35,7 @@ export const FOUND: Record<number, number[]> = {
   764736218: [8563],
   554986213: [4456],
   708992205: [7609],
+  784236290: [820, 5700],
 };
 
 /** The same, with `--day-two`. */

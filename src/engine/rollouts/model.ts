@@ -56,7 +56,7 @@ export function isUnfinished({ record, tainted }: MemberRecord): boolean {
 
 /** It was in effect, and is not now. A block that is new to a member does not bring that down by failing. */
 export function isLapsed(each: MemberRecord): boolean {
-  return isUnfinished(each) && wasInEffect(each.record);
+  return isUnfinished(each) && wasInEffect(each.record) && (each.tainted || !each.record.unreached);
 }
 
 export function neverPassed({ record }: MemberRecord): boolean {

@@ -34,6 +34,8 @@ export interface JobResult extends Pick<Outcome, "output" | "files"> {
   readonly problem: string | undefined;
   /** The last that it printed, masked. */
   readonly lines: readonly string[];
+  /** Some try got as far as its host. */
+  readonly reached: boolean;
   /** The failure and the lines are those of the `expect` block. */
   readonly failedExpect?: boolean;
 }
@@ -96,12 +98,14 @@ async function executeCommands(
   const allowed = { retries: given.whole("retries"), retryDelayMs: given.duration("retry_delay") };
   // Only the first try can tell whether a file was there before the run.
   const existed = new Map<string, boolean>();
+  let reached = false;
   const last = await withRetries(session, step, allowed, async (number) => {
     const run = { ...job.tries, triedBefore: job.tries.triedBefore || number > 1 };
     const command = { ...commandOf(session, hosts, job, context), run };
     if (command.on.kind === "this machine") session.emit({ kind: "host", step, host: "local", provisioner: undefined });
     const tried = await execute(session, step, command, context.localEnvironment);
     if (tried instanceof ConnectError) return tried;
+    reached = true;
     const { machine, connection } = tried.chosen ?? job;
     if (tried.host && connection && given.flag("new_host_key")) hosts.accept(machine, connection, tried.host);
     for (const file of tried.files) if (!existed.has(file.path)) existed.set(file.path, file.existed);
@@ -115,6 +119,7 @@ async function executeCommands(
   return {
     failure,
     output,
+    reached,
     lines: last instanceof ConnectError ? [] : last.lines,
     problem: problem && session.secrets.mask(problem),
     files: files.map((file) => (existed.get(file.path) === file.existed ? file : { ...file, existed: !file.existed })),

@@ -121,8 +121,10 @@ export class Run {
       ...this.present(),
       member: { ...task.member, succeeds: task.takesOver || isSuccessor(task) || earlier?.member?.succeeds },
       status: "started",
+      unreached: undefined,
       failedGate: task.gate ?? earlier?.failedGate,
     };
+    const wasWhole = (earlier?.status === "done" || earlier?.unreached) && !applying.recorder.object(address)?.tainted;
     const mayAdopt = !earlier && task.change.adoption && spec.expect?.flag("adopt");
     const adopted = mayAdopt && expect && (await this.adopt({ ...started, undo }, expect));
     if (adopted) return adopted;
@@ -150,8 +152,9 @@ export class Run {
       job.failure !== undefined && (spec.config.onFailure === "fail" || applying.session.context.signal.aborted);
     const placed = this.placed ?? (choose ? started : this.placedOn(started, undefined));
     const ended = { ...placed, ...this.present(), files: this.filesAfter(placed, job, job.failure ? [] : pruned) };
+    const unreached = (wasWhole && !job.reached && this.delegation.own !== task.member.host) || undefined;
     const record: RunRecord = failed
-      ? { ...ended, member: started.member, status: "failed" }
+      ? { ...ended, member: started.member, status: "failed", unreached }
       : {
           ...ended,
           status: "done",

@@ -29,6 +29,8 @@ type Problem =
   | {
       readonly text: string;
       readonly tolerated: boolean;
+      /** Its control host did not answer, so nothing was undone. */
+      readonly unreached?: boolean;
       readonly where?: Pick<RecordedHost, "host" | "port"> | undefined;
     }
   | undefined;
@@ -76,7 +78,13 @@ export class Undoer {
       context,
     );
     const failed = problem !== undefined && !problem.tolerated;
-    await recorder.record(failed ? [end] : [...drop(), end]);
+    const restore = (): StateEdit[] => {
+      const now = problem?.unreached && records.find(planned.record);
+      return now
+        ? [recorder.put(now.address, RUN_PROVIDER, { ...now.stored, tainted: stored.tainted }, now.deposed)]
+        : [];
+    };
+    await recorder.record([...(failed ? restore() : drop()), end]);
     if (!problem) return DONE;
     const id = formatInstance(address);
     const where = planned.on
@@ -117,8 +125,9 @@ export class Undoer {
     let own: Host | undefined;
     if (record.host && ((files.length > 0 && !delegate) || (undo && undo.kind !== "command" && !chosen))) {
       const reached = await this.connect(change, planned, record, record.host, context);
+      const unreached = record.member !== undefined && planned.executesOn !== planned.member.host;
       if (reached instanceof ConnectError)
-        return { text: reached.message, tolerated: isDead(reached, planned) || mayContinue };
+        return { text: reached.message, tolerated: isDead(reached, planned) || mayContinue, unreached };
       own = reached;
     }
     const where = planned.on && (chosen?.connection ?? record.host);
