@@ -36,6 +36,7 @@ export const FOUND: Record<number, number[]> = {
   554986213: [4456],
   708992205: [7609],
   784236290: [820, 5700],
+  447938086: [3163],
 };
 
 /** The same, with `--day-two`. */

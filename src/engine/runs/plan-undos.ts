@@ -158,11 +158,13 @@ export class UndoPlanner {
     const isMadeAgain = fate === "gone" && draft.changes.get(found.machine ?? "")?.action === "create";
     // A block that is gone may have been renamed, and its undo on a control host would then undo the new run.
     const precedes = undo.precedesRuns || (!declared && fate === "stays" && this.dueMembers.has(undo.member.name));
+    // With nothing to undo, that record is all that tells a later apply that the member is in service.
+    const mayWait = !declared && !undo.executes;
     const isForced =
       (onDeposed
         ? this.losesDeposed(found)
         : (fate === "deleted" || fate === "forgotten" || isMadeAgain) && this.goesWithMachine(found)) ||
-      (precedes && isUnwanted && isCovered({ targets: [], excludes: options.excludes }, address));
+      (precedes && isUnwanted && !mayWait && isCovered({ targets: [], excludes: options.excludes }, address));
     // The block may have been renamed, and then its member would be left with neither the old run nor the new.
     const isExcluded =
       this.isMachineExcluded(member) ||
