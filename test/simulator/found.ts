@@ -43,6 +43,7 @@ export const FOUND: Record<number, number[]> = {
 export const FOUND_WITH_HOOKS: Record<number, number[]> = {
   406229033: [7, 391, 798, 901, 1308, 1379],
   618568795: [333],
+  81723: [257],
   435514112: [25, 158, 184, 217, 257, 483, 568, 569, 709, 820, 830, 1019, 1157, 1277, 1445],
 };
 
@@ -58,6 +59,7 @@ export const FOUND_IN_STORMS: Record<number, number[]> = {
 export const FOUND_IN_STORMS_WITH_HOOKS: Record<number, number[]> = {
   971960613: [88, 400, 523, 598, 1097],
   981366819: [623, 648, 965, 1004, 1400],
+  740452114: [557],
   1068311534: [380, 704, 708, 858],
 };
 

@@ -6,7 +6,7 @@ import type { Operation, OperationGraph } from "../order/operations.ts";
 import { isLate } from "../order/work.ts";
 import type { Batched } from "./batches.ts";
 import { withHook } from "./member-hooks.ts";
-import type { Rollout, RolloutMember, Turn } from "./model.ts";
+import { isLapsed, isUnfinished, type Rollout, type RolloutMember, type Turn } from "./model.ts";
 import { isChange, isFirstRun, isSuccessor, nodeOf, runOf } from "./operation-kinds.ts";
 import type { Repeats } from "./repeats.ts";
 
@@ -69,7 +69,7 @@ export class HookOrder {
       const ends = changes.filter((change) => member.late.has(change));
       // A member or a successor that was not in service when the apply began is put there only after its last pass.
       const isBlank = member.records.length === 0 && member.runs.length > 0;
-      const wasOut = member.role === "joining" || isBlank || member.late.size > 0 || member.kept.owed !== undefined;
+      const wasOut = member.role === "joining" || isBlank || member.late.size > 0 || this.staysOut(member);
       const isWhole = member.role !== "leaving" && (!wasOut || index >= (this.lastTurns.get(member) ?? 0));
       const isDue = kind === "repeating" || (kind !== "retiring" && isWhole && member.ahead.length === 0);
       const after = isDue && !member.leftOut ? this.add(member, "after") : undefined;
@@ -136,6 +136,17 @@ export class HookOrder {
       for (const needed of graph.neededBy(changes.filter(({ task }) => task.kind !== "undo")))
         if (needed.pacing?.member.rollout !== this.batched.rollout) graph.prefer(before, needed);
     }
+  }
+
+  /** It was left drained, and is not known to be whole. One that is whole goes back before the next is drained. */
+  private staysOut(member: RolloutMember): boolean {
+    const { gates, kept, paced, rebuilt, records } = member;
+    // A `before` goes on record when its member is put into service.
+    const hasServed = kept.before.length > 0 || !(records.some(isUnfinished) || paced.some(isFirstRun));
+    const isWhole = hasServed && !rebuilt && !records.some(isLapsed);
+    const { health } = this.batched;
+    const isWell = gates.length > 0 ? health.passes(member) : !health.fails(member);
+    return kept.owed !== undefined && !(isWhole && isWell);
   }
 
   private add(member: RolloutMember, what: HookStep["what"]): Operation {
