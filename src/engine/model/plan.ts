@@ -345,6 +345,11 @@ export function deletesLate(change: ResourceChange): boolean {
   return change.createBeforeDestroy || change.deposed !== undefined;
 }
 
+/** Whether the instance itself is deleted, with no successor. */
+export function deletesForGood({ action, deposed }: ResourceChange): boolean {
+  return action === "delete" && deposed === undefined;
+}
+
 export function isPartial({ targets, excludes }: Pick<PlanOptions, "targets" | "excludes">): boolean {
   return targets.length + excludes.length > 0;
 }

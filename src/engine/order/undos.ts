@@ -3,7 +3,7 @@ import { decodeRun } from "../../state/run-codec.ts";
 import type { RunRecord } from "../../state/run-record.ts";
 import { dependencyName, ownNames } from "../dependencies/stored-names.ts";
 import { append, memo } from "../model/maps.ts";
-import { deletesLate, type Plan } from "../model/plan.ts";
+import { deletesForGood, deletesLate, type Plan } from "../model/plan.ts";
 import { Barriers } from "./barriers.ts";
 import type { Operation, OperationGraph } from "./operations.ts";
 import { isPaced } from "./pacing.ts";
@@ -129,7 +129,7 @@ export class UndoOrder {
 
 /** With nothing to undo, a leaving member's record stays as long as its machine, to tell a later apply how that is. */
 function outlasts({ operation, change, undo }: UndoWork, { task }: Operation): boolean {
-  const isForGood = task.kind === "delete" && task.change.action === "delete" && task.change.deposed === undefined;
+  const isForGood = task.kind === "delete" && deletesForGood(task.change);
   return isForGood && isPaced(operation) && change.action === "undo" && undo.certain && !undo.executes && !isLate(undo);
 }
 

@@ -10,7 +10,7 @@ import { newDeposedKey } from "../model/hashing.ts";
 import { memo } from "../model/maps.ts";
 import { type Identity, idOf, publicId } from "../model/object-id.ts";
 import { DONE, FAILED, type OperationContext, type Result } from "../model/operation-context.ts";
-import type { ResourceChange } from "../model/plan.ts";
+import { deletesForGood, type ResourceChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import { checkPostconditions, checkPreconditions, evaluateResource } from "../providers/configuration.ts";
 import { readData } from "../providers/data.ts";
@@ -188,7 +188,7 @@ export async function remove(applying: Applying, change: ResourceChange, context
   }
   const { object, failed, inDoubt } = await deleteObject(subject, change);
   context.releaseSlot();
-  const isGone = !object && change.action === "delete" && deposed === undefined;
+  const isGone = !object && deletesForGood(change);
   await recorder.record([
     recorder.put(address, provider, object && toStored(subject, object, stored), deposed),
     ...(isGone ? applying.records.dropWith(formatInstance(address)) : []),

@@ -122,8 +122,8 @@ export function isMendedTogether({ kind }: Batch, health: Health): boolean {
 }
 
 /** Members that are down and wait for one another, as when their hosts trade keys, share a batch of any size. */
-export function isOverfull(rollout: Rollout, { visits }: Batch, index: number): boolean {
-  return visits.filter(({ kind }) => kind === "broken" || kind === "down").length > batchSizes(rollout)(index, false);
+export function isOverfull({ visits }: Batch, size: number): boolean {
+  return visits.filter(({ kind }) => kind === "broken" || kind === "down").length > size;
 }
 
 function pack(rollout: Rollout, health: Health, turns: readonly (readonly Visit[])[]): Batch[] {

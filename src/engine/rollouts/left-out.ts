@@ -4,7 +4,7 @@ import { type Diagnostics, error, warning } from "../../diagnostics/diagnostic.t
 import type { Selection } from "../dependencies/selection.ts";
 import { append } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
-import type { Plan, ResourceChange } from "../model/plan.ts";
+import { deletesForGood, type Plan, type ResourceChange } from "../model/plan.ts";
 import { isGap } from "../runs/gaps.ts";
 import type { Batched } from "./batches.ts";
 import type { Health } from "./health.ts";
@@ -43,8 +43,8 @@ export function checkLeftOutRollouts(
     const isHalfMade = ({ action, address }: ResourceChange): boolean =>
       action === "create" && unguarded.has(formatInstance(address));
     const mayLeave = selection.has(node) && !plan.resources.some(isHalfMade);
-    const isPaced = changing.every(({ action, address, deposed }) =>
-      action === "delete" && deposed === undefined ? mayLeave : !unguarded.has(formatInstance(address)),
+    const isPaced = changing.every((change) =>
+      deletesForGood(change) ? mayLeave : !unguarded.has(formatInstance(change.address)),
     );
     if (changing.length < 2 || isPaced) continue;
     const way =

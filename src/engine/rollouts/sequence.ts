@@ -62,6 +62,7 @@ export class Sequences {
       ...(hooks.entries.get(member) ?? []),
     ];
 
+    const sizeOf = batchSizes(rollout);
     let start = hostCheck;
     let over: Operation | undefined;
     let finished: BatchStart["finished"] = [];
@@ -115,8 +116,8 @@ export class Sequences {
       turns = this.turnsOf(batched, index, next, hooks);
       soaks = rollout.soakMs > 0 && batch.kind !== "leaving down" ? this.soak(batched, index, turns, next) : [];
       finished = turns.map(({ member, operations }) => [member, operations]);
-      if (isMendedTogether(batch, health) || isOverfull(rollout, batch, index))
-        this.mendTogether(batched, batch, index);
+      const size = sizeOf(index, false);
+      if (isMendedTogether(batch, health) || isOverfull(batch, size)) this.mendTogether(batched, batch, size);
       start = next;
       over = graph.join(`batch ${index + 1} of ${rollout.name} over`);
       for (const [, operations] of finished) for (const { id } of operations) over.afterAny.push(id);
@@ -205,9 +206,8 @@ export class Sequences {
   }
 
   /** Members that may still be serving, and those that join one by one, take turns. The gates come once all are back. */
-  private mendTogether({ rollout, health }: Batched, { visits }: Batch, index: number): void {
+  private mendTogether({ rollout, health }: Batched, { visits }: Batch, size: number): void {
     const { graph } = this;
-    const size = batchSizes(rollout)(index, false);
     const goesAtOnce = ({ member }: Visit): boolean =>
       health.isCertainlyDown(member) && !(rollout.paceNew && health.hasYetToJoin(member));
     const doubtful = visits.filter((visit) => !goesAtOnce(visit));

@@ -5,7 +5,7 @@ import { isRealMachine } from "../hosts/forecast.ts";
 import { newSalt } from "../model/hashing.ts";
 import { append, memo } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
-import type { Plan, RunChange } from "../model/plan.ts";
+import { deletesForGood, type Plan, type RunChange } from "../model/plan.ts";
 import { wasInEffect } from "./run-value.ts";
 
 /**
@@ -31,8 +31,7 @@ const leavers = new WeakMap<Plan, ReadonlySet<string>>();
 
 /** The resource instances that go for good. */
 function deletedIn({ resources }: Plan): Set<string> {
-  const deleted = resources.filter(({ action, deposed }) => action === "delete" && deposed === undefined);
-  return new Set(deleted.map(({ address }) => formatInstance(address)));
+  return new Set(resources.filter(deletesForGood).map(({ address }) => formatInstance(address)));
 }
 
 /** For the undo of a block that is gone. It may have been renamed, so each block that is new to the member gets a gap. */
