@@ -3,11 +3,11 @@ import { withFakeProvider } from "../rig/fake-provider.ts";
 import { project } from "../rig/project.ts";
 import { discovery, flowing, planOf, roundsIn, stateList, takeLog } from "./parts.ts";
 
-/** The fake provider works again once this has been created. */
+/** The fake provider works again once this has been created. It may read its settings meanwhile, hence the rename. */
 const MENDING = `
   resource "terraform_data" "server" {
     input = "there"
-    provisioner "local-exec" { command = "echo {} > .fake/settings.json" }
+    provisioner "local-exec" { command = "echo {} > .fake/mended && mv .fake/mended .fake/settings.json" }
   }`;
 
 test("a provider that can plan with an unknown configuration does, and one that cannot is deferred", async () => {
