@@ -79,6 +79,8 @@ export function warmCodeCaches(program) {
   for (const command of ["plan", "apply -auto-approve", "plan"]) run(command);
 
   write("upload.tf", UPLOAD);
+  // So many files travel as an archive.
+  for (let n = 0; n < 200; n++) write(`files/inner/${n}`, "text");
   for (const text of ["first", "second"]) {
     write("files/inner/file", text);
     run("apply -auto-approve");

@@ -125,16 +125,44 @@ suite("an upload", () => {
       expect(facts("7")).toMatch(expected);
     });
 
-    test("of many files installs none when the disk is full, and all once there is room", async () => {
-      host.sh("mount -t tmpfs -o size=256k tmpfs /mnt");
-      const many = await uploading(host, 'source = "new/"\ndestination = "/mnt"\nsudo = true', manyIn("new", 20_000));
-      expect((await many.tryApply()).stderr).toMatch(
-        /could not write \/mnt\/0 and\s+209\s+more:\s+tar:.*(No\s+space|wrote)/is,
+    const [large, empty] = [() => randomBytes(20_000), () => ""];
+    test.for([
+      ["their archive", "256k", large, large],
+      ["the first of them", "3m", large, empty],
+      ["the last of them", "3m", empty, large],
+    ] as const)(
+      "of many files installs none without room for %s, and all once there is",
+      async ([, room, ...halves]) => {
+        host.sh(`mount -t tmpfs -o size=${room} tmpfs /mnt`);
+        const files = Array.from({ length: 210 }, (_, n) => [`new/${100 + n}`, halves[n < 105 ? 0 : 1]()]);
+        const many = await uploading(
+          host,
+          'source = "new/"\ndestination = "/mnt"\nsudo = true',
+          Object.fromEntries(files),
+        );
+        expect((await many.tryApply()).stderr).toMatch(
+          /could not write \/mnt\/100 and\s+209\s+more:.*(No\s+space|wrote)/is,
+        );
+        await expect.poll(() => host.sh("ls -A /mnt"), { timeout: 30_000 }).toBe("");
+        host.sh("mount -o remount,size=16m /mnt");
+        await many.apply();
+        sameFiles(many, "new", host, "/mnt");
+        host.sh("umount /mnt");
+      },
+    );
+
+    test("of many files needs no more than 32 MiB of room beside them", async () => {
+      // The files take 63 MiB. Two full archives hold 2,016 of them, so the third has one.
+      host.sh("mount -t tmpfs -o size=96m tmpfs /mnt");
+      const files = Array.from({ length: 2017 }, (_, n) => [`new/${n}`, randomBytes(32_768)]);
+      const many = await uploading(
+        host,
+        'source = "new/"\ndestination = "/mnt"\nsudo = true',
+        Object.fromEntries(files),
       );
-      await expect.poll(() => host.sh("ls -A /mnt"), { timeout: 30_000 }).toBe("");
-      host.sh("umount /mnt");
       await many.apply();
       sameFiles(many, "new", host, "/mnt");
+      host.sh("umount /mnt");
     });
 
     test("of a folder is exact for every size and name, and sends again only what differs", async () => {
@@ -174,8 +202,8 @@ suite("an upload", () => {
     });
   });
 
-  test("leaves the old content when the disk is full, in place or not", async () => {
-    const host = await separateHost();
+  test.for([false, true])("leaves the old content on a full disk, in place or not (BusyBox: %s)", async (busybox) => {
+    const host = await separateHost({ busybox });
     host.sh("mount -t tmpfs -o size=256k tmpfs /mnt; cd /mnt; echo old >plain; echo old >linked; ln linked other");
     for (const [name, size] of [
       ["plain", 400_000],
@@ -189,6 +217,18 @@ suite("an upload", () => {
         .poll(() => host.sh(`cat /mnt/${name}; ls -A /mnt`), { timeout: 30_000 })
         .toBe("old\nlinked\nother\nplain\n");
     }
+  });
+
+  test("of many files installs none if their archive arrives without its last files", async () => {
+    const host = await separateHost();
+    // The cut falls between two files, where tar would see nothing wrong.
+    host.sh(`cd /usr/local/bin; echo '/usr/bin/head "$@" | /usr/bin/head -c -10240' >head; chmod +x head`);
+    const work = await uploading(host, 'source = "new"\ndestination = "."', manyIn("new", 512));
+    expect((await work.tryApply()).stderr).toMatch(/could not write new\/0 and 209 more: the transfer was cut short/);
+    await expect.poll(() => host.sh(`ls -A ${host.home}/new`), { timeout: 30_000 }).toBe("");
+    host.sh("rm /usr/local/bin/head");
+    await work.apply();
+    sameFiles(work, "new", host, "new");
   });
 
   test("reaches a container that has the file mounted, and the target of a link that leads nowhere yet", async () => {

@@ -1,3 +1,4 @@
+import type { Group } from "./changes.ts";
 import { bytesOf, type Sized } from "./content.ts";
 
 /** A small file, and its path within the archive. */
@@ -5,9 +6,10 @@ export interface Archived extends Sized {
   readonly name: string;
 }
 
-/** A tar archive that is made while it is sent. */
-export interface Archive {
+/** Two tar archives, one after the other, which a host can unpack at once. They are made while they are sent. */
+export interface ArchivePair {
   readonly size: number;
+  readonly firstSize: number;
   readonly chunks: Iterable<Uint8Array>;
 }
 
@@ -30,13 +32,40 @@ export function fitsArchive({ name }: Archived): boolean {
   return Buffer.byteLength(name) <= LONGEST_NAME;
 }
 
+/** In groups whose archives take at most `largest` bytes. */
+export function inArchives<T extends Archived>(files: readonly T[], largest: number): Group<T>[] {
+  const groups: Group<T>[] = [];
+  let left = 0;
+  for (const file of files) {
+    const room = roomFor(file);
+    if (room <= left) groups.at(-1)?.push(file);
+    else {
+      groups.push([file]);
+      left = largest - 2 * END;
+    }
+    left -= room;
+  }
+  return groups;
+}
+
 /** The tar-stream package would take longer to load than a thousand files take to send. */
-export function archiveOf(files: readonly Archived[]): Archive {
-  return { size: files.reduce((sum, file) => sum + roomFor(file), END), chunks: chunksOf(files) };
+export function archivesOf(files: readonly Archived[]): ArchivePair {
+  const middle = Math.ceil(files.length / 2);
+  const [first, second] = [files.slice(0, middle), files.slice(middle)];
+  function* chunks(): Generator<Uint8Array> {
+    yield* chunksOf(first);
+    yield* chunksOf(second);
+  }
+  const firstSize = sizeOf(first);
+  return { size: firstSize + sizeOf(second), firstSize, chunks: chunks() };
+}
+
+function sizeOf(files: readonly Archived[]): number {
+  return files.reduce((sum, file) => sum + roomFor(file), END);
 }
 
 function* chunksOf(files: readonly Archived[]): Generator<Uint8Array> {
-  let chunk = Buffer.alloc(0);
+  let chunk = Buffer.alloc(END);
   let used = 0;
   for (const file of files) {
     const room = roomFor(file);

@@ -1,6 +1,3 @@
-/** The name of the entry that ends an archive. */
-export const LAST_ENTRY = ".stemform-archive-end";
-
 const READING = `
 sf_describe() {
   if command -v stat >/dev/null; then
@@ -103,21 +100,29 @@ sf_stage_through() {
   sf_stage "\${sf_file%/*}"
 }
 sf_look_for_tar() {
-  case $(exec tar --version 2>/dev/null) in *"GNU tar"* | *busybox*) ! command -v stat >/dev/null || sf_say tar ;; esac
+  case $(exec tar --version 2>/dev/null) in *"GNU tar"* | *busybox*) ;; *) return 0 ;; esac
+  ! stat -c %s / >/dev/null 2>&1 || sf_say tar
 }
-# Unpacks the next $1 bytes of input in the stage. The empty file shows what mode a new file gets there, by the umask or
-# by a default ACL. The archive's last entry fills it, which an archive that was cut off does not.
-# After a failure the rest would be read as commands, so the shell ends.
+# Unpacks the next $1 bytes of input in the stage. They are two archives, of which the first has $2 bytes.
+# They go to a file first: tar reads more slowly than a fast link delivers, and OpenSSH copies all that it holds back
+# each time more arrives. That file also shows what mode a new file gets there, by the umask or by a default ACL.
 sf_untar() {
-  true >"$sf_tmp/${LAST_ENTRY}" || return
-  sf_say send
-  head -c $1 <&3 | (
-    cd "$sf_tmp" && sf_n=$(exec stat -c %a ${LAST_ENTRY}) || exit
-    umask $((7 - sf_n / 100))$((7 - sf_n / 10 % 10))$((7 - sf_n % 10))
-    unset TAR_OPTIONS
-    exec tar -xmof - --no-same-permissions
-  ) && [ -s "$sf_tmp/${LAST_ENTRY}" ] || { sf_say broken; exit 1; }
+  sf_file=$sf_tmp/.stemform-$sf_tag.tar
+  true >"$sf_file" || return
+  sf_take "$sf_file" $1
+  sf_n=$(exec stat -c %s:%a "$sf_file") && [ \${sf_n%:*} = $1 ] || { echo "the transfer was cut short" >&2; sf_broken; }
+  sf_untar_both \${sf_n#*:} $2 && true >"$sf_file"
 }
+# Creating the files takes most of an upload's time, so two processes share it. $1 is the mode that they get.
+sf_untar_both() (
+  umask $((7 - $1 / 100))$((7 - $1 / 10 % 10))$((7 - $1 % 10))
+  unset TAR_OPTIONS
+  cd "$sf_tmp" || exit
+  tar -xmof - --no-same-permissions <".stemform-$sf_tag.tar" &
+  tail -c +$(($2 + 1)) ".stemform-$sf_tag.tar" | tar -xmof - --no-same-permissions
+  sf_n=$?
+  wait $! && exit $sf_n
+)
 # A pack holds many files one after another. Descriptor 5 reads it.
 sf_open_pack() { command exec 5<"$sf_tmp/.stemform-$sf_tag" && rm "$sf_tmp/.stemform-$sf_tag"; }
 sf_unpack() { sf_why=$(exec dd bs=$1 count=1 <&5 2>&1 >"$2") || { echo "\${sf_why%%

@@ -3,14 +3,14 @@ import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { type Batch, type Blame, LARGEST_INLINE } from "../shell/batch.ts";
 import type { Machine } from "../shell/machine.ts";
 import { pathWord, quote } from "../shell/quote.ts";
-import { archiveOf, fitsArchive } from "./archive.ts";
+import { archivesOf, fitsArchive, inArchives } from "./archive.ts";
 import { type Change, type Group, groupBy, type Numbered, type Settings } from "./changes.ts";
 import { type Sized, sized } from "./content.ts";
 import { inCalls } from "./facts.ts";
-import { LAST_ENTRY } from "./library.ts";
 
-/** Files too large for a request travel in packs, which cost the round trips that one of them would alone. */
+/** The room that a pack or an archive may take on the host, beside the files that come out of it. */
 const LARGEST_PACK = 32 * 1024 * 1024;
+/** Files too large for a request travel in packs, which cost the round trips that one of them would alone. */
 const LARGEST_PACKED = 4 * 1024 * 1024;
 /** An archive costs a round trip. It spares the shell reading the content, which bash does a byte at a time. */
 export const FEWEST_ARCHIVED = 200;
@@ -137,7 +137,7 @@ export class TreeWriter {
     for (const call of inCalls([...new Set(nested.map(({ name }) => posix.dirname(name)))]))
       this.#add(nested, `mkdir -p ${call.map((name) => `"$sf_tmp"/${quote(name)}`).join(" ")}`);
     const fileOf = (write: Write): string => `"$sf_tmp"/${nameOf(write)}`;
-    for (const write of this.#archive(writes)) {
+    for (const write of await this.#archive(writes)) {
       const file = fileOf(write);
       if (write === this.#packable[0]) await this.#sendPack(write);
       if (!this.#packed.delete(write)) await this.#batch.put(write, file, blameFor(write.upload));
@@ -154,15 +154,18 @@ export class TreeWriter {
     this.#add(writes, "sf_unstage");
   }
 
-  /** Sends small files as one archive if they are many, and returns the rest. */
-  #archive(writes: Group<Write>): readonly Write[] {
+  /** Sends small files in archives if they are many, and returns the rest. */
+  async #archive(writes: Group<Write>): Promise<readonly Write[]> {
     if (!this.#host.hasTar || !this.#batch.takesInput) return writes;
     const fits = (write: Write): boolean => write.size <= LARGEST_INLINE && fitsArchive(write);
     const archived = writes.filter(fits);
-    const [first] = archived;
-    if (!first || archived.length < FEWEST_ARCHIVED) return writes;
-    const { size, chunks } = archiveOf([...archived, { name: LAST_ENTRY, ...sized({ bytes: Buffer.from("\n") }) }]);
-    this.#batch.addReading(`sf_untar ${size}`, { chunks, blame: blameFor(first.upload, archived.length - 1) });
+    if (archived.length < FEWEST_ARCHIVED) return writes;
+    for (const files of inArchives(archived, LARGEST_PACK)) {
+      if (!this.#batch.takesInput) await this.#batch.flush();
+      const { size, firstSize, chunks } = archivesOf(files);
+      const blame = blameFor(files[0].upload, files.length - 1);
+      this.#batch.addReading(`sf_untar ${size} ${firstSize}`, { chunks, blame });
+    }
     return archived.length === writes.length ? [] : writes.filter((write) => !fits(write));
   }
 

@@ -98,11 +98,13 @@ sf_create() {
   umask $sf_umask
   return $1
 }
-# Appends the next $2 bytes of input to $1. After a failure the rest would be read as commands, so the shell ends.
+# After a transfer has failed, the rest of it would be read as commands, so the shell ends.
+sf_broken() { sf_say broken; exit 1; }
+# Appends the next $2 bytes of input to $1, or fewer if they are cut off. BusyBox's head would not name a full disk.
+sf_take() { sf_say send; head -c $2 <&3 | cat >>"$1" || sf_broken; }
+# The same, but only a whole transfer passes: after a cut, nobody is there to confirm it.
 sf_receive() {
-  sf_say send
-  head -c $2 <&3 >>"$1" || { sf_say broken; exit 1; }
-  # A cut-off transfer also ends without an error, but nobody is there to confirm it.
+  sf_take "$@"
   sf_say received
   read -r sf_line <&3 && [ "$sf_line" = $sf_tag ] || exit 1
 }
