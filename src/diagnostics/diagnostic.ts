@@ -15,6 +15,8 @@ export interface Diagnostic {
   readonly range?: Range | undefined;
   /** The instance that the message is about. */
   readonly address?: string | undefined;
+  /** For a failed run: which command failed. Runs of one block that agree on it can share a message. */
+  readonly failedAt?: string | undefined;
   /** For a false condition or a failed `check`: whose it is, such as "var.size" or "aws_instance.web[0]". */
   readonly checked?: string | undefined;
   readonly values?: readonly InvolvedValue[] | undefined;

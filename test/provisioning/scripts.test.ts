@@ -64,6 +64,17 @@ needsSeparateHosts("busybox")("commands as people write them", () => {
     expect((await site.apply()).ran).toHaveLength(3);
   });
 
+  test("runs of a block that fail alike get an error for each command at which they failed", async () => {
+    const host = await separateHost();
+    const site = new Site(`provisioner "remote-exec" "steps" {
+      count  = 4
+      inline = ["test \${count.index} -lt 2", "test \${count.index} = none"]
+      ${host.connection()}
+    }`);
+    const { stderr } = await site.tryApply();
+    expect(stderr.match(/^Failed at: .*/gm)?.sort()).toEqual(["Failed at: test 0 = none", "Failed at: test 2 -lt 2"]);
+  });
+
   test("a shell's error inside a resource is one failure for all instances, whatever the script's random name", async () => {
     const host = await separateHost();
     const site = new Site(`resource "terraform_data" "node" {

@@ -290,7 +290,7 @@ suite("an upload", () => {
     expect(host.sh("find /srv -type f")).toBe("");
   });
 
-  test("keeps the plan of a first upload of many files short", async () => {
+  test("keeps the plans for many files short, and says what becomes of them", async () => {
     const host = await separateHost({ setUp: "mkdir -m 777 /srv/site" });
     const pages = Object.fromEntries(Array.from({ length: 250 }, (_, n) => [`site/${n}`, `page ${n}`]));
     const work = await uploading(host, 'source = "site"\ndestination = "/srv"', pages);
@@ -298,6 +298,18 @@ suite("an upload", () => {
     expect(stdout.match(/\+ file "/g)).toHaveLength(10);
     expect(stdout).toMatch(/\(24\d more lines about its files hidden\)/);
     expect((await work.run("show -json plan")).stdout).toContain("/srv/site/99");
+
+    await work.apply();
+    host.sh("chmod 600 /srv/site/*");
+    const drifted = (await work.run("plan")).stdout;
+    expect(drifted).toMatch(/0600\) and 230 more\)/);
+    expect(drifted).toMatch(/does not set the mode or owner that changed, so that stays: \/srv\/site\/0, /);
+
+    work.write({ ...manyIn("site/more"), "site/7": "edited" });
+    const grown = (await work.run("plan")).stdout;
+    expect(grown.match(/\+ file "/g)).toHaveLength(10);
+    expect(grown).toContain('~ file "/srv/site/7"');
+    expect((await work.run("plan -destroy")).stdout).toMatch(/deletes what it created .*site\/10 and 247 more/);
   });
 
   test("makes one new folder that two paths lead to", async () => {

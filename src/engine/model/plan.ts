@@ -97,6 +97,8 @@ export interface UnmetExpect {
 export interface Drift {
   readonly kind: "drift";
   readonly files: readonly { readonly path: string; readonly difference: string }[];
+  /** The files whose changed mode or owner the run does not set, and so will leave as it is. */
+  readonly unrestored?: readonly string[] | undefined;
   /** The host's copy against ours, for the files that may be shown. */
   readonly diffs?: readonly InputChange[] | undefined;
   readonly unmet?: UnmetExpect | undefined;
@@ -157,6 +159,8 @@ export interface PlannedUndo {
   /** A refresh did not find its member's machine. */
   readonly machineGone: boolean;
   readonly removesFiles: boolean;
+  /** The files that it then deletes, unless another run uploads them. */
+  readonly createdFiles?: readonly string[] | undefined;
   /** Its machine is replaced under `create_before_destroy`, by this apply or an earlier one. */
   readonly hasSuccessor: boolean;
   /** A run that is due would be undone by it, so it must come first. */

@@ -41,7 +41,10 @@ export function decideRun(facts: RunFacts): RunDecision {
 
 /** Whether undoing a run does more than drop its record. */
 export function hasUndoWork(record: RunRecord, hostStays: boolean): boolean {
-  return (
-    record.undo !== undefined || (hostStays && record.type === "file" && record.files.some((file) => file.created))
-  );
+  return record.undo !== undefined || (hostStays && filesToUndo(record).length > 0);
+}
+
+/** The files that go with a run, where its host stays and no other run uploads them. */
+export function filesToUndo({ type, files }: RunRecord): string[] {
+  return type === "file" ? files.filter(({ created }) => created).map(({ path }) => path) : [];
 }

@@ -6,13 +6,14 @@ import { type FileFacts, type RecordedHost, type RunRecord, type Sudo, uploadHos
 import { hostId } from "../hosts/connection.ts";
 import { append, memo } from "../model/maps.ts";
 import type { CommandServices } from "../model/services.ts";
-import { ConnectError, type Connection } from "../ports/transport.ts";
+import { ConnectError, type Connection, type Upload } from "../ports/transport.ts";
 import type { HostReader } from "./host-reader.ts";
 import { saltedDigest } from "./inputs.ts";
 
 export interface DriftedFile {
   readonly found: FileFacts;
   readonly difference: string;
+  readonly recorded: FileFacts;
 }
 
 /** The way to a host, and the key that it must show. */
@@ -39,6 +40,18 @@ export function difference(recorded: FileFacts, found: FileFacts): string | unde
     found.owner !== recorded.owner && `owner changed from ${recorded.owner} to ${found.owner}`,
   ];
   return changes.filter(Boolean).join(", ") || undefined;
+}
+
+/** The paths of the files whose mode or owner has drifted, where the uploads do not say what it should be. */
+export function unrestored(drifted: readonly DriftedFile[], uploads: readonly Upload[]): string[] {
+  const byPath = new Map(uploads.map((upload) => [upload.destination, upload]));
+  return drifted.flatMap(({ found, recorded }) => {
+    const { mode, owner, group } = byPath.get(found.path) ?? {};
+    const [was, now] = [recorded.owner?.split(":"), found.owner?.split(":")];
+    const stays =
+      (found.mode !== recorded.mode && !mode) || (was?.[0] !== now?.[0] && !owner) || (was?.[1] !== now?.[1] && !group);
+    return stays && found.sha256 !== undefined && recorded.sha256 !== undefined ? found.path : [];
+  });
 }
 
 const loginOf = (host: RecordedHost): string => JSON.stringify([host.user, hostId(host), host.key, host.proxyCommand]);
@@ -95,7 +108,9 @@ export class DriftReader {
     return files.flatMap((file) => {
       const found = answers?.get(questionOf(file.path, sudo));
       const differs = found && difference(file, saltedFacts(found, salt));
-      return differs && !this.isOverridden(address, host, file.path, found) ? { found, difference: differs } : [];
+      return differs && !this.isOverridden(address, host, file.path, found)
+        ? { found, recorded: file, difference: differs }
+        : [];
     });
   }
 

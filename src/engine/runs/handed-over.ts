@@ -3,6 +3,7 @@ import { append } from "../model/maps.ts";
 import type { PlannedMember } from "../model/member.ts";
 import type { RunChange } from "../model/plan.ts";
 import type { WantedRun } from "./record-finder.ts";
+import { filesOf } from "./uploads.ts";
 
 /** Spares from `prune` the files that another run is to upload, on the same host or on one that is not known yet. */
 export function spareHandedOver(
@@ -13,8 +14,7 @@ export function spareHandedOver(
   const pruned = new Set(changes.flatMap(({ prunedFiles }) => prunedFiles ?? []));
   const hosts = new Map<string, (string | undefined)[]>();
   for (const { spec, member } of pruned.size > 0 ? wanted : []) {
-    for (const { destination } of spec.uploads)
-      if (pruned.has(destination)) append(hosts, destination, member.executesOn);
+    for (const path of filesOf(spec.uploads)) if (pruned.has(path)) append(hosts, path, member.executesOn);
   }
   for (const [index, change] of hosts.size > 0 ? changes.entries() : []) {
     const own = members.get(formatInstance(change.address))?.executesOn;

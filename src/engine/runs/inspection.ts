@@ -16,7 +16,7 @@ import type { Step } from "../model/events.ts";
 import { lazy } from "../model/maps.ts";
 import type { Adoption, Drift, UnmetExpect } from "../model/plan.ts";
 import { ConnectError } from "../ports/transport.ts";
-import { DriftReader, type Reached } from "./drift.ts";
+import { DriftReader, type Reached, unrestored } from "./drift.ts";
 import { driftDiffs } from "./drift-diff.ts";
 import { type Expectation, tryExpect } from "./expect.ts";
 import { failedProbe, renderExpect } from "./expect-spec.ts";
@@ -89,7 +89,10 @@ export class Inspector {
       return host && !(host instanceof ConnectError) ? driftDiffs(host, found, record, spec, session.secrets) : [];
     });
     const differences = drifted.map(({ found: { path }, difference }) => ({ path, difference }));
-    return { drift: { kind: "drift", files: differences, diffs, unmet }, output };
+    return {
+      drift: { kind: "drift", files: differences, unrestored: unrestored(drifted, spec.uploads), diffs, unmet },
+      output,
+    };
   }
 
   /** Under `-require-hosts`, a host has to answer even if there is nothing to ask it. */

@@ -1,6 +1,7 @@
 import { quote } from "../../addresses/address.ts";
 import type { RunRecord } from "../../state/run-record.ts";
 import type { RunSpec } from "./spec.ts";
+import { filesOf } from "./uploads.ts";
 
 export interface LeftFiles {
   /** The last run uploaded them, and they stay on the host. */
@@ -16,7 +17,7 @@ export function leftFiles(
   isClaimed: (path: string) => boolean,
 ): LeftFiles {
   if (!record || inputs.get("file")?.kind === "unknown") return { kept: [], pruned: [] };
-  const wanted = new Set(uploads.map(({ destination }) => destination));
+  const wanted = new Set(filesOf(uploads));
   const left = record.files.filter(({ path }) => !wanted.has(path));
   const pruned = given.flag("prune") ? left.filter(({ path, created }) => created && !isClaimed(path)) : [];
   const kept = left.filter((file) => !pruned.includes(file) && record.inputs.has(`file ${quote(file.path)}`));

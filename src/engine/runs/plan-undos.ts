@@ -9,7 +9,7 @@ import { isCovered } from "../dependencies/targets.ts";
 import { hostLabel } from "../hosts/connection.ts";
 import type { LocalFiles } from "../hosts/local-files.ts";
 import { type Fate, objectKey, type PlannedUndo, type RunChange, type RunReason } from "../model/plan.ts";
-import { hasUndoWork } from "./decision.ts";
+import { filesToUndo, hasUndoWork } from "./decision.ts";
 import type { Fates } from "./fate.ts";
 import { type FoundRecord, type Match, mayMove, type RecordFinder } from "./record-finder.ts";
 import { noRunValue, runValue } from "./run-value.ts";
@@ -255,6 +255,7 @@ export class UndoPlanner {
         (onMachine && isOutlived) || (hasLeft && leavesList && (displaced || !member.machine) && fate === "stays"),
       machineGone: fate === "gone",
       removesFiles,
+      createdFiles: removesFiles ? filesToUndo(record) : undefined,
       hasSuccessor,
       precedesRuns:
         (member.host !== undefined && this.dueHosts.has(member.host)) ||

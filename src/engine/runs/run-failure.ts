@@ -1,4 +1,5 @@
 import type { Range } from "../../diagnostics/range.ts";
+import { scriptPaths } from "../hosts/commands.ts";
 import { hostLabel } from "../hosts/connection.ts";
 import { failedCommand } from "../hosts/failed-command.ts";
 import type { Executing } from "../model/services.ts";
@@ -21,10 +22,13 @@ export function describeRunFailure(
   { id, spec, host, diagnosis }: FailedRun,
   { problem, failedExpect }: JobResult,
   failure: Failure,
-): { readonly summary: string; readonly detail: string; readonly range: Range } {
+): { readonly summary: string; readonly detail: string; readonly range: Range; readonly failedAt: string } {
   const where = host && spec.config.provisionerType !== "local-exec" ? ` on ${hostLabel(host)}` : "";
   const { range, name } = (failedExpect ? failedProbe : failedCommand)(spec, failure);
   const hidden = spec.sensitive && !context.showSensitive ? "\nIts output is sensitive; -show-sensitive shows it." : "";
   const detail = `${problem}${name === undefined ? "" : `\nFailed at: ${name}`}${diagnosis}${hidden}`;
-  return { summary: secrets.mask(`${id} failed${where}`), detail, range };
+  // The same command may read differently on each host, so its position stands for it.
+  const script = scriptPaths(spec.given).length > 0 ? secrets.mask(name ?? "") : "";
+  const failedAt = `${failure.index} ${failure.line} ${script}`;
+  return { summary: secrets.mask(`${id} failed${where}`), detail, range, failedAt };
 }

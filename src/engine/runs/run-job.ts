@@ -7,7 +7,14 @@ import { sudoOf } from "../hosts/sudo.ts";
 import { withLastLine } from "../hosts/transcript.ts";
 import type { OperationContext } from "../model/operation-context.ts";
 import type { Executing, Reporting } from "../model/services.ts";
-import { ConnectError, type Connection, type Failure, type Outcome, type RunTries } from "../ports/transport.ts";
+import {
+  ConnectError,
+  type Connection,
+  type Failure,
+  type Job,
+  type Outcome,
+  type RunTries,
+} from "../ports/transport.ts";
 import { type Expectation, tryExpect, withProbed } from "./expect.ts";
 import type { RunSpec } from "./spec.ts";
 
@@ -21,6 +28,7 @@ export interface RunJob {
   readonly tries: RunTries;
   /** Files to delete first. */
   readonly pruned: readonly string[];
+  readonly beforeCreating?: Job["beforeCreating"];
   /** It has to hold once the commands have passed. */
   readonly expect?: Hook | undefined;
   readonly chooseForExpect?: ChooseHost | undefined;
@@ -129,7 +137,7 @@ async function executeCommands(
 function commandOf(
   session: Executing,
   hosts: Connector,
-  { spec, connection, machine, choose, pruned, signal = uninterrupted() }: RunJob,
+  { spec, connection, machine, choose, pruned, beforeCreating, signal = uninterrupted() }: RunJob,
   { step }: Pick<OperationContext, "step">,
 ): Command {
   const { config, given, uploads, commands, sensitive } = spec;
@@ -147,7 +155,7 @@ function commandOf(
             ...(connection
               ? { kind: connection.type, connect: () => hosts.connect(step, connection, { machine }) }
               : NO_HOST),
-            job: { removals: pruned, uploads, commands, sudo: sudoOf(given), pty, reboot, newHostKey },
+            job: { removals: pruned, uploads, beforeCreating, commands, sudo: sudoOf(given), pty, reboot, newHostKey },
           }
         : { kind: "this machine", command: given.text("command") ?? "", interpreter: interpreterOf(given) },
   };

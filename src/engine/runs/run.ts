@@ -5,7 +5,6 @@ import { error, warning } from "../../diagnostics/diagnostic.ts";
 import { changedHooks } from "../../state/rollout-hooks.ts";
 import {
   type Hook,
-  type RecordedFile,
   type RecordedMember,
   type RecordedUndo,
   type RunRecord,
@@ -27,12 +26,12 @@ import type { StateEdit } from "../ports/state-store.ts";
 import { ConnectError, type Connection } from "../ports/transport.ts";
 import { tryAdoption } from "./adopt.ts";
 import type { RunApplying } from "./applying.ts";
-import { saltedFacts } from "./drift.ts";
 import { renderExpect } from "./expect-spec.ts";
 import { fingerprints } from "./inputs.ts";
 import { leftFiles } from "./left-files.ts";
 import type { NewAddresses } from "./new-addresses.ts";
 import { describeRunFailure } from "./run-failure.ts";
+import { RunFiles } from "./run-files.ts";
 import { executeRun, type JobResult, triesOf } from "./run-job.ts";
 import { everSucceeded, runValue } from "./run-value.ts";
 import type { RunSpec } from "./spec.ts";
@@ -57,7 +56,7 @@ export class Run {
   private readonly delegation: Delegation;
   /** The record, once `on` has chosen a host. */
   private placed: RunRecord | undefined;
-  private tracked: Set<string> | undefined;
+  private readonly files: RunFiles;
 
   constructor(
     private readonly applying: RunApplying,
@@ -66,6 +65,7 @@ export class Run {
   ) {
     const { spec } = task;
     this.spec = spec;
+    this.files = new RunFiles(applying.records.claims, spec);
     this.machine = { object: spec.object, identity: typeof spec.identity === "string" ? spec.identity : undefined };
     this.connection = spec.connection && connectionFrom(spec.connection, applying.session.secrets);
     const { address, on } = task.change;
@@ -90,7 +90,7 @@ export class Run {
     }
     // Files on a host that `on` no longer names are no longer looked after.
     const isLeft = earlier.delegate && !(await this.applying.delegates.names(earlier.delegate, this.delegation));
-    const files = isLeft ? [] : earlier.files.map((file) => ({ ...file, tracked: this.isTracked(file.path) }));
+    const files = isLeft ? [] : earlier.files.map((file) => ({ ...file, tracked: this.files.isTracked(file.path) }));
     const present = this.present();
     const record = {
       ...earlier,
@@ -142,16 +142,21 @@ export class Run {
     const pruned = leftFiles(earlier, spec, isClaimed).pruned.filter((path) => planned.has(path));
     const { connection, machine } = this;
     const choose = this.chooser(started, pruned);
+    const placed = (): RunRecord => this.placed ?? (choose ? started : this.placedOn(started, undefined));
+    const beforeCreating = (paths: readonly string[]): Promise<void> => {
+      this.files.noteCreating(paths);
+      return applying.recorder.record([this.put(this.files.during(placed()))]);
+    };
+    const chooseForExpect = this.chooserForExpect(started);
     const job = await executeRun(
       applying.session,
       applying.hosts,
-      { spec, connection, machine, choose, tries, pruned, expect, chooseForExpect: this.chooserForExpect(started) },
+      { spec, connection, machine, choose, tries, pruned, beforeCreating, expect, chooseForExpect },
       context,
     );
     const failed =
       job.failure !== undefined && (spec.config.onFailure === "fail" || applying.session.context.signal.aborted);
-    const placed = this.placed ?? (choose ? started : this.placedOn(started, undefined));
-    const ended = { ...placed, ...this.present(), files: this.filesAfter(placed, job, job.failure ? [] : pruned) };
+    const ended = { ...placed(), ...this.present(), files: this.files.after(placed(), job, pruned) };
     const unreached = (wasWhole && !job.reached && this.delegation.own !== task.member.host) || undefined;
     const record: RunRecord = failed
       ? { ...ended, member: started.member, status: "failed", unreached }
@@ -198,6 +203,7 @@ export class Run {
       const detail = `These are left as they are on the host:\n${tried.unlike.map((path) => `  ${path}\n`).join("")}To upload them and run, apply with -replace='${id}'.`;
       context.diagnostics.push(warning(`${id} was adopted with files that differ`, detail, spec.config.range));
     }
+    const found = tried.files.map((file) => ({ ...file, existed: true }));
     const record: RunRecord = {
       ...blank,
       ...this.present(),
@@ -205,7 +211,7 @@ export class Run {
       id: randomId(),
       output: adoption?.kind === "holds" ? adoption.output : tried.output,
       inputs: fingerprints(spec.inputs, blank.salt),
-      files: this.filesAfter(blank, { files: tried.files.map((file) => ({ ...file, existed: true })) }, []),
+      files: this.files.after(blank, { files: found, failure: undefined }, []),
     };
     if (!task.change.on) context.releaseSlot();
     await applying.recorder.record([this.put(record)]);
@@ -230,13 +236,12 @@ export class Run {
         chosen = host instanceof ConnectError ? host : { host, connection, machine, own: true };
       }
       if (!chosen || chosen instanceof ConnectError) return chosen;
-      const placed = this.placedOn(
-        this.placed ?? started,
-        chosen.own ? undefined : applying.delegates.recorded(chosen),
-      );
+      const last = this.placed ?? started;
+      const placed = this.placedOn(last, chosen.own ? undefined : applying.delegates.recorded(chosen));
+      if (placed.files !== last.files) this.files.forgetCreating();
       if (placed.files !== started.files) pruned.length = 0;
       this.placed = { ...placed, founding: founds || placed.founding };
-      await applying.recorder.record([this.put(this.placed)]);
+      await applying.recorder.record([this.put(this.files.during(this.placed))]);
       return chosen;
     };
   }
@@ -330,30 +335,6 @@ export class Run {
     return this.applying.delegates.record({ address, on: onOf(config, config.destroy) });
   }
 
-  private isTracked(path: string): boolean {
-    this.tracked ??= new Set(this.spec.uploads.filter((upload) => upload.tracked).map((upload) => upload.destination));
-    return this.tracked.has(path);
-  }
-
-  /** A file that the run created and no longer uploads stays on record, to be removed when the run goes. */
-  private filesAfter(record: RunRecord, job: Pick<JobResult, "files">, pruned: readonly string[]): RecordedFile[] {
-    const { files, salt } = record;
-    const host = uploadHost(record);
-    const after = new Map<string, RecordedFile>();
-    for (const file of files) if (file.created) after.set(file.path, { ...file, tracked: false });
-    for (const path of pruned) after.delete(path);
-    const createdByAnother = (path: string): boolean =>
-      this.applying.records.claims
-        .others(host, path, salt)
-        .some((other) => other.files.some((file) => file.path === path && file.created));
-    for (const found of job.files) {
-      const { path, sha256, mode, owner } = saltedFacts(found, salt);
-      const created = !found.existed || after.has(path) || createdByAnother(path);
-      after.set(path, { path, sha256, mode, owner, created, tracked: this.isTracked(path) });
-    }
-    return [...after.values()];
-  }
-
   private diagnose(): Promise<string> {
     const { applying, connection, context, machine, spec } = this;
     const setting = { ...applying, localEnvironment: context.localEnvironment };
@@ -366,13 +347,13 @@ export class Run {
     const { applying, connection, spec, task } = this;
     const id = formatInstance(task.change.address);
     const host = task.change.on ? this.placed && uploadHost(this.placed) : connection;
-    const { summary, detail, range } = describeRunFailure(
+    const { summary, detail, range, failedAt } = describeRunFailure(
       applying.session,
       { id, spec, host, diagnosis },
       job,
       job.failure,
     );
-    this.context.diagnostics.push({ ...(failed ? error : warning)(summary, detail, range), address: id });
+    this.context.diagnostics.push({ ...(failed ? error : warning)(summary, detail, range), address: id, failedAt });
   }
 }
 

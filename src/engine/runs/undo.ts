@@ -18,6 +18,7 @@ import { isPartial, type PlannedUndo, type RunChange } from "../model/plan.ts";
 import type { StateEdit } from "../ports/state-store.ts";
 import { ConnectError, type Host } from "../ports/transport.ts";
 import type { RunApplying } from "./applying.ts";
+import { filesToUndo } from "./decision.ts";
 import { gapAfter, gapsElsewhere } from "./gaps.ts";
 import { undoOn } from "./plan-on.ts";
 import { triesOf } from "./run-job.ts";
@@ -114,9 +115,7 @@ export class Undoer {
     const { undo, delegate } = record;
     const unclaimed = (path: string): boolean =>
       this.applying.records.claims.others(uploadHost(record), path, record.salt).length === 0;
-    const files = (record.type === "file" && planned.removesFiles ? record.files : [])
-      .filter(({ created, path }) => created && unclaimed(path))
-      .map(({ path }) => path);
+    const files = planned.removesFiles ? filesToUndo(record).filter(unclaimed) : [];
     const mayContinue = undo?.continueOnFailure ?? false;
     const choose = undo && planned.on && this.chooser(change, planned, record, context);
     let chosen = await choose?.();

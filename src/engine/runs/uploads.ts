@@ -115,6 +115,11 @@ export function readUploads(given: Arguments, setting: SpecSetting, inputs: Map<
   return [folder(source, root, contentsOnly), ...below];
 }
 
+/** The destinations that are not folders. */
+export function filesOf(uploads: readonly Upload[]): string[] {
+  return uploads.filter(({ content }) => !("folder" in content)).map(({ destination }) => destination);
+}
+
 function plainText(text: string): Input {
   return { kind: "text", text, sensitive: false };
 }

@@ -10,6 +10,7 @@ import {
 import { quote } from "../../values/quote.ts";
 import { arrow, type Layout, margin } from "../diff/layout.ts";
 import { printLines } from "../diff/print-primitive.ts";
+import { groupBy } from "../group-by.ts";
 import { objectName, onHost as onOwnHost } from "../names.ts";
 import type { Style } from "../style.ts";
 import { listSome, printable } from "../text.ts";
@@ -33,9 +34,11 @@ const REASONS: Readonly<Record<Exclude<RunReason["kind"], "drift">, string>> = {
 
 const HIDDEN = { sensitive: "(sensitive value)", long: "(too long to show)", unknown: "(known after apply)" };
 
-/** A first run uploads every file, and a long list of them would hide the rest of the plan. */
+/** A long list of new or changed files would hide the rest of the plan. */
 const MOST_FILE_LINES = 200;
 const FIRST_FILE_LINES = 10;
+/** In a sentence. */
+const MOST_NAMED_FILES = 20;
 
 const ADOPTIONS = {
   holds: "(its expect block holds, so it is recorded without running)",
@@ -55,7 +58,19 @@ function describeReason(reason: RunReason): string {
   if (reason.kind === "first" && reason.undone) return "an earlier apply undid it, and has not run it again";
   if (reason.kind !== "drift") return REASONS[reason.kind];
   if (reason.files.length === 0) return "its expect block does not hold";
-  return `a file drifted on the host: ${reason.files.map(({ path, difference }) => `${path} (${difference})`).join(", ")}`;
+  const files = reason.files.map(({ path, difference }) => `${path} (${difference})`);
+  return `a file drifted on the host: ${listSome(files, MOST_NAMED_FILES)}`;
+}
+
+/** What becomes of files on the host that the diff does not show. */
+function fileRemarks({ reason, undo }: RunChange): string[] {
+  const unrestored = (reason?.kind === "drift" && reason.unrestored) || [];
+  const created = (undo?.executes && undo.createdFiles) || [];
+  return [
+    unrestored.length > 0 &&
+      `(it does not set the mode or owner that changed, so that stays: ${listSome(unrestored, MOST_NAMED_FILES)})`,
+    created.length > 0 && `(undoing it deletes what it created and no other run uploads: ${listSome(created, 3)})`,
+  ].filter((remark) => remark !== false);
 }
 
 export function runSymbol(
@@ -125,15 +140,15 @@ function renderBody(change: RunChange, style: Style, showSensitive: boolean): st
   const areFilesUnknown = listed.some((input) => input.name === "file" && isUnknown(input));
   const changed = listed.filter((input) => !(areFilesUnknown && isFileLine(input) && isUnknown(input)));
   const diffs = reason?.kind === "drift" ? (reason.diffs ?? []) : [];
-  const added =
-    change.before.kind === "null" || change.action === "replace"
-      ? changed.filter((input) => isFileLine(input) && input.before === undefined)
-      : [];
-  const unlisted = new Set(added.length > MOST_FILE_LINES ? added.slice(FIRST_FILE_LINES) : []);
+  const addedAndEdited = groupBy(changed.filter(isFileLine), ({ before }) => String(before === undefined)).values();
+  const unlisted = new Set(
+    [...addedAndEdited].flatMap((lines) => (lines.length > MOST_FILE_LINES ? lines.slice(FIRST_FILE_LINES) : [])),
+  );
   const inputs = [...changed.filter((input) => !unlisted.has(input)), ...diffs];
   const unmet = unmetExpect(change);
   const why = [
     ...(reason && (reason.kind !== "first" || reason.undone) ? [`(because ${describeReason(reason)})`] : []),
+    ...fileRemarks(change),
     ...(change.adoption ? [ADOPTIONS[change.adoption.kind]] : []),
     ...(unmet ? unmetLines(unmet, showSensitive) : []),
     ...(diffs.length > 0 ? ["(the diff is from the host's copy to ours)"] : []),

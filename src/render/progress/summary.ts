@@ -72,12 +72,16 @@ export function groupFailures(failures: readonly TrackedStep[]): TrackedStep[][]
   return [...groups.values()];
 }
 
-/** The first of a group of failed commands speaks for the rest, whom the summary names. */
+/** The first of a group of failed commands speaks for all that failed at the same command. The summary names them. */
 export function withoutRepeatedFailures(
   diagnostics: readonly Diagnostic[],
   groups: readonly (readonly TrackedStep[])[],
 ): Diagnostic[] {
-  const repeats = groups.flatMap((group) => group.slice(1)).filter(hasLog);
+  const commands = new Map(diagnostics.flatMap(({ address, failedAt }) => (failedAt ? [[address, failedAt]] : [])));
+  const repeats = groups
+    .flatMap((group) => [...groupBy(group, ({ step }) => commands.get(formatInstance(step.address)) ?? "").values()])
+    .flatMap((alike) => alike.slice(1))
+    .filter(hasLog);
   const addresses = new Set(repeats.map(({ step }) => formatInstance(step.address)));
   return diagnostics.filter(({ severity, address }) => severity !== "error" || !addresses.has(address ?? ""));
 }

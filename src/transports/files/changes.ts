@@ -21,17 +21,19 @@ export interface Change extends Settings {
 }
 
 const NO_SETTINGS: Settings = { mode: "", owner: "" };
+const MAKE_WAY = "Move it away on the host, or set prune = true if this run has put it there.";
 
 /** `sha256` is the hash of the upload's content. */
 export function changeFor(upload: Numbered, found: Found, sha256: string | undefined): Change | { refusal: string } {
   const { content, destination } = upload;
   const { kind, facts } = found;
   if ("folder" in content) {
+    if (kind !== "folder" && kind !== "nothing") return { refusal: `it is a file, not a folder. ${MAKE_WAY}` };
     const mode = content.existingKeepsMode && kind === "folder" ? undefined : upload.mode;
     return { upload, found, action: "folder", ...settingsFor({ ...upload, mode }, found) };
   }
   if (destination.endsWith("/")) return { refusal: "it names a folder, not a file" };
-  if (kind === "folder" || kind === "other") return { refusal: "it is a folder or a device, not a file" };
+  if (kind === "folder" || kind === "other") return { refusal: `it is a folder or a device, not a file. ${MAKE_WAY}` };
   const action = kind === "nothing" ? "add" : sha256 !== undefined && sha256 === facts.sha256 ? "keep" : "replace";
   return { upload, found, action, ...settingsFor(upload, found) };
 }

@@ -223,5 +223,32 @@ sf_rename_over() {
 }
 `;
 
-/** The shell functions that upload files and read them back. */
-export const FILE_FUNCTIONS = READING + STAGING + INSTALLING;
+const REMOVING = `
+sf_remove() {
+  rm -f "$@" 2>/dev/null && return
+  sf_left=0
+  for sf_each do sf_remove_one "$sf_each" || sf_left=1; done
+  return $sf_left
+}
+sf_remove_one() {
+  sf_in=$1
+  until [ -e "$sf_in" ] || [ -h "$sf_in" ] || [ -z "$sf_in" ]; do sf_in=\${sf_in%/*}; done
+  # The file is gone if a folder has taken its place, or a file has taken its folder's.
+  if [ "$sf_in" = "$1" ]; then [ -h "$1" ] || [ ! -d "$1" ] || return 0; else [ ! -f "$sf_in" ] || return 0; fi
+  # With mode = "preserve", an upload may itself have made the folder read-only.
+  sf_in=\${1%/*}/
+  if [ -f "$1" ] && [ ! -w "$sf_in" ] && chmod u+w "$sf_in" 2>/dev/null; then
+    rm -f "$1"; sf_n=$?
+    chmod u-w "$sf_in" && return $sf_n
+  else rm -f "$1"; fi
+}
+# Removes the folder $1 if it holds nothing but folders.
+sf_remove_empty() {
+  [ -d "$1" ] && [ ! -h "$1" ] && [ -z "$(find "$1" ! -type d)" ] || return 0
+  chmod -R u+w "$1" 2>/dev/null
+  find "$1" -depth -type d -exec rmdir {} +
+}
+`;
+
+/** The shell functions that upload files, read them back and remove them. */
+export const FILE_FUNCTIONS = READING + STAGING + INSTALLING + REMOVING;

@@ -5,6 +5,7 @@ import type { Machine } from "../shell/machine.ts";
 import { pathWord } from "../shell/quote.ts";
 import type { Listener } from "../shell/shell.ts";
 import { FactReader } from "./facts.ts";
+import { removalSteps } from "./removals.ts";
 
 export async function inspectFiles(machine: Machine, files: Parameters<Host["inspect"]>[0]): Promise<FileFacts[]> {
   const asked = [...new Set(files.map(({ sudo }) => sudo))].map(async (sudo) => {
@@ -36,7 +37,9 @@ export async function readStart(
 export async function removeFiles(machine: Machine, paths: readonly string[], sudo: Sudo): Promise<void> {
   if (paths.length === 0) return;
   let refused = false;
-  const script = paths.map((path) => `rm -f ${pathWord(path)} || sf_say refused`).join("\n");
+  const script = removalSteps(paths)
+    .map((step) => `${step} || sf_say refused`)
+    .join("\n");
   const errors = await ask(machine, sudo, script, { note: () => (refused = true) });
   if (refused) throw new Error(complaint(errors));
 }

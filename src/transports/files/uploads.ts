@@ -1,13 +1,13 @@
 import type { Failure, Job, Outcome, Upload } from "../../engine/ports/transport.ts";
 import type { Batch } from "../shell/batch.ts";
 import type { Machine } from "../shell/machine.ts";
-import { pathWord } from "../shell/quote.ts";
 import { type Change, changeFor, groupBy, inTrees, type Numbered, withoutRepeats } from "./changes.ts";
 import { hashOf } from "./content.ts";
-import { FactReader, inCalls, UNREADABLE } from "./facts.ts";
+import { FactReader, UNREADABLE } from "./facts.ts";
+import { clearingSteps, removalSteps } from "./removals.ts";
 import { blameFor, FEWEST_ARCHIVED, TreeWriter } from "./tree.ts";
 
-type FileWork = Pick<Job, "uploads" | "removals"> & { readonly program: unknown };
+type FileWork = Pick<Job, "uploads" | "removals" | "beforeCreating"> & { readonly program: unknown };
 
 /** Uploads with no destination twice, and the question of what is at those. */
 interface Part {
@@ -43,10 +43,9 @@ export class JobUploads {
 
   /** The last steps may still wait in `batch`. */
   async send(batch: Batch): Promise<void> {
-    for (const paths of inCalls(this.#job.removals ?? [])) {
-      const step = `rm -f ${paths.map((path) => pathWord(path)).join(" ")}`;
+    const { removals = [], uploads, beforeCreating } = this.#job;
+    for (const step of [...removalSteps(removals), ...clearingSteps(removals, uploads)])
       batch.add(step, (reason) => ({ kind: "setup", message: `could not remove a file: ${reason}` }));
-    }
     const report = (changes: readonly Change[], step: string): string => {
       const number = this.#steps.push(changes) - 1;
       return `sf_say installing ${number}; ${step} && sf_say installed ${number}`;
@@ -54,6 +53,8 @@ export class JobUploads {
     for (const part of this.#parts) {
       const { changes, refused } = await this.#survey(batch, part);
       for (const change of changes) if (change.action === "keep") this.#inPlace.push(change);
+      const created = changes.filter(({ action, found }) => action === "add" && !found.isLink);
+      if (created.length > 0) await beforeCreating?.(created.map(({ upload }) => upload.destination));
       const host = { machine: this.#machine, hasTar: this.#hasTar };
       for (const tree of inTrees(changes)) await new TreeWriter(batch, host, report).write(tree);
       if (refused) await batch.fail(refused);
