@@ -93,9 +93,10 @@ suite("the files that a run has created", () => {
     expect(filesOn(host)).toBe("./conf ./lib/theirs");
   });
 
-  test("include those of an apply that was killed, and not one that was there before", async () => {
+  test.for([0, 210])("include those of a killed apply, and not an older one (with %i more)", async (more) => {
     const host = await separateHost({ setUp: "cd /home/deploy; mkdir app; echo theirs >app/old; chown -R deploy app" });
-    const work = await upload(host, "", { "app/a": "a", "app/b": "b", "app/old": "ours" });
+    const others = Object.fromEntries(Array.from({ length: more }, (_, n) => [`app/c${n}`, "c"]));
+    const work = await upload(host, "", { "app/a": "a", "app/b": "b", "app/old": "ours", ...others });
     const letGo = holdAfterInstalling(host);
     const applying = work.start(process.execPath, [STEMFORM, "apply", "-auto-approve"]);
     await expect.poll(() => filesOn(host), { timeout: 30_000 }).toContain("./a ./b");

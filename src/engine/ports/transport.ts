@@ -107,7 +107,7 @@ export interface Job extends Execution {
   /** Files to delete before the uploads and commands. One that is gone already is no failure. */
   readonly removals?: readonly string[] | undefined;
   readonly uploads: readonly Upload[];
-  /** Told the destinations at which the host has no file. Nothing is uploaded until it resolves. */
+  /** Told the destinations at which the host has no file. None is put in place until it resolves. */
   readonly beforeCreating?: ((paths: readonly string[]) => Promise<void>) | undefined;
   readonly commands: Commands | undefined;
   readonly environment: ReadonlyMap<string, string>;

@@ -46,7 +46,10 @@ export class JobUploads {
     const { removals = [], uploads, beforeCreating } = this.#job;
     for (const step of [...removalSteps(removals), ...clearingSteps(removals, uploads)])
       batch.add(step, (reason) => ({ kind: "setup", message: `could not remove a file: ${reason}` }));
+    let unannounced: string[] = [];
     const report = (changes: readonly Change[], step: string): string => {
+      const paths = unannounced.splice(0);
+      if (paths.length > 0) batch.addGate(() => beforeCreating?.(paths));
       const number = this.#steps.push(changes) - 1;
       return `sf_say installing ${number}; ${step} && sf_say installed ${number}`;
     };
@@ -54,7 +57,7 @@ export class JobUploads {
       const { changes, refused } = await this.#survey(batch, part);
       for (const change of changes) if (change.action === "keep") this.#inPlace.push(change);
       const created = changes.filter(({ action, found }) => action === "add" && !found.isLink);
-      if (created.length > 0) await beforeCreating?.(created.map(({ upload }) => upload.destination));
+      unannounced = created.map(({ upload }) => upload.destination);
       const host = { machine: this.#machine, hasTar: this.#hasTar };
       for (const tree of inTrees(changes)) await new TreeWriter(batch, host, report).write(tree);
       if (refused) await batch.fail(refused);

@@ -20,6 +20,9 @@ interface Input {
   readonly blame: Blame;
 }
 
+/** Work on this machine that some steps must wait for. */
+type Gate = () => Promise<void> | undefined;
+
 /** Up to this size content travels inside the request. More is streamed, at the cost of two round trips. */
 export const LARGEST_INLINE = 32 * 1024;
 const LARGEST_REQUEST = 2 * 1024 * 1024;
@@ -33,6 +36,8 @@ export class Batch {
   #script = "";
   #blames: Blame[] = [];
   #input: Input | undefined;
+  #beforeRequest: Gate[] = [];
+  #beforeInput: Gate[] = [];
 
   constructor(shell: Shell, stop: AbortSignal, onNote?: Listener["note"]) {
     this.#shell = shell;
@@ -76,6 +81,14 @@ export class Batch {
     this.#input = input;
   }
 
+  /**
+   * The steps that are added from now on wait for `gate`. If they follow a step that reads input, holding that input back
+   * is enough, and the host gets on with the earlier steps meanwhile.
+   */
+  addGate(gate: Gate): void {
+    (this.takesInput ? this.#beforeRequest : this.#beforeInput).push(gate);
+  }
+
   /** Sends the steps so far, and then the parts, one after another, into one file. */
   async stream(parts: readonly Sized[], { open, file, close }: WriteSteps, blame: Blame): Promise<void> {
     if (!this.takesInput) await this.flush();
@@ -103,7 +116,9 @@ export class Batch {
 
   async #send(command: string, listener: Listener): Promise<void> {
     const input = this.#input;
+    const beforeInput = this.#beforeInput.splice(0);
     this.#input = undefined;
+    for (const gate of this.#beforeRequest.splice(0)) if (!this.failure) await gate();
     this.failure ??= stopped(this.#stop);
     if (this.failure || this.#script + command === "") return;
     const shell = this.#shell;
@@ -111,22 +126,22 @@ export class Batch {
     const script = `sf_bad=\n${this.#script}if [ -n "$sf_bad" ]; then sf_say failed $sf_bad; sf_both done; else ${command || "sf_both done"}\nfi`;
     this.#script = "";
     let blame: Blame | undefined;
+    const giveUp = (error: unknown): void => {
+      this.failure ??= input?.blame(messageOf(error));
+      shell.close();
+    };
     const note: Listener["note"] = (name, text, from) => {
       if (name === "failed") blame ??= blames[Number(text)];
       else if (name === "broken") blame = input?.blame;
       else if (name === "received") shell.channel.stdin.write(`${shell.tag}\n`);
-      else if (name === "send" && input) {
-        pour(shell, input).catch((error) => {
-          this.failure ??= input.blame(messageOf(error));
-          shell.close();
-        });
-      }
+      else if (name === "send" && input) passed.then(() => pour(shell, input)).catch(giveUp);
       this.#onNote?.(name, text, from);
       listener.note?.(name, text, from);
     };
     const answered = shell.request(script, { ...listener, note }, { selfEnding: true });
+    const passed = Promise.all(beforeInput.map(async (gate) => gate()));
     const forget = onAbort(this.#stop, () => (input ? shell.close() : void interruptUntil(shell, answered)));
-    const reply = await answered;
+    const [reply] = await Promise.all([answered, passed.catch(giveUp)]);
     forget();
     this.failure ??= stopped(this.#stop) ?? blame?.(complaint(reply.errors)) ?? shellFailure(reply);
   }
