@@ -10,7 +10,6 @@ import {
 import { quote } from "../../values/quote.ts";
 import { arrow, type Layout, margin } from "../diff/layout.ts";
 import { printLines } from "../diff/print-primitive.ts";
-import { groupBy } from "../group-by.ts";
 import { objectName, onHost as onOwnHost } from "../names.ts";
 import type { Style } from "../style.ts";
 import { listSome, printable } from "../text.ts";
@@ -140,9 +139,10 @@ function renderBody(change: RunChange, style: Style, showSensitive: boolean): st
   const areFilesUnknown = listed.some((input) => input.name === "file" && isUnknown(input));
   const changed = listed.filter((input) => !(areFilesUnknown && isFileLine(input) && isUnknown(input)));
   const diffs = reason?.kind === "drift" ? (reason.diffs ?? []) : [];
-  const addedAndEdited = groupBy(changed.filter(isFileLine), ({ before }) => String(before === undefined)).values();
+  const added = changed.filter((input) => isFileLine(input) && input.before === undefined);
+  const edited = changed.filter((input) => isFileLine(input) && input.before !== undefined);
   const unlisted = new Set(
-    [...addedAndEdited].flatMap((lines) => (lines.length > MOST_FILE_LINES ? lines.slice(FIRST_FILE_LINES) : [])),
+    [added, edited].flatMap((lines) => (lines.length > MOST_FILE_LINES ? lines.slice(FIRST_FILE_LINES) : [])),
   );
   const inputs = [...changed.filter((input) => !unlisted.has(input)), ...diffs];
   const unmet = unmetExpect(change);

@@ -161,10 +161,9 @@ export class TreeWriter {
     const archived = writes.filter(fits);
     if (archived.length < FEWEST_ARCHIVED) return writes;
     for (const files of inArchives(archived, LARGEST_PACK)) {
-      if (!this.#batch.takesInput) await this.#batch.flush();
       const { size, firstSize, chunks } = archivesOf(files);
       const blame = blameFor(files[0].upload, files.length - 1);
-      this.#batch.addReading(`sf_untar ${size} ${firstSize}`, { chunks, blame });
+      await this.#batch.addReading(`sf_untar ${size} ${firstSize}`, { chunks, blame });
     }
     return archived.length === writes.length ? [] : writes.filter((write) => !fits(write));
   }

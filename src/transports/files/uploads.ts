@@ -49,7 +49,7 @@ export class JobUploads {
     let unannounced: string[] = [];
     const report = (changes: readonly Change[], step: string): string => {
       const paths = unannounced.splice(0);
-      if (paths.length > 0) batch.addGate(() => beforeCreating?.(paths));
+      if (paths.length > 0) batch.addPrerequisite(() => beforeCreating?.(paths));
       const number = this.#steps.push(changes) - 1;
       return `sf_say installing ${number}; ${step} && sf_say installed ${number}`;
     };

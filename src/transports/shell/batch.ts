@@ -21,7 +21,7 @@ interface Input {
 }
 
 /** Work on this machine that some steps must wait for. */
-type Gate = () => Promise<void> | undefined;
+type Prerequisite = () => Promise<void> | undefined;
 
 /** Up to this size content travels inside the request. More is streamed, at the cost of two round trips. */
 export const LARGEST_INLINE = 32 * 1024;
@@ -36,8 +36,8 @@ export class Batch {
   #script = "";
   #blames: Blame[] = [];
   #input: Input | undefined;
-  #beforeRequest: Gate[] = [];
-  #beforeInput: Gate[] = [];
+  #beforeRequest: Prerequisite[] = [];
+  #beforeInput: Prerequisite[] = [];
 
   constructor(shell: Shell, stop: AbortSignal, onNote?: Listener["note"]) {
     this.#shell = shell;
@@ -76,24 +76,24 @@ export class Batch {
   }
 
   /** Adds a step that reads exactly these bytes. Later steps go in the same request. */
-  addReading(step: string, input: Input): void {
+  async addReading(step: string, input: Input): Promise<void> {
+    if (!this.takesInput) await this.flush();
     this.add(step, input.blame);
     this.#input = input;
   }
 
   /**
-   * The steps that are added from now on wait for `gate`. If they follow a step that reads input, holding that input back
-   * is enough, and the host gets on with the earlier steps meanwhile.
+   * The steps that are added from now on wait for `work`. If they follow a step that reads input, holding that input
+   * back is enough, and the host gets on with the earlier steps meanwhile.
    */
-  addGate(gate: Gate): void {
-    (this.takesInput ? this.#beforeRequest : this.#beforeInput).push(gate);
+  addPrerequisite(work: Prerequisite): void {
+    (this.takesInput ? this.#beforeRequest : this.#beforeInput).push(work);
   }
 
   /** Sends the steps so far, and then the parts, one after another, into one file. */
   async stream(parts: readonly Sized[], { open, file, close }: WriteSteps, blame: Blame): Promise<void> {
-    if (!this.takesInput) await this.flush();
     const size = parts.reduce((sum, part) => sum + part.size, 0);
-    this.addReading(`${open} && sf_receive ${file} ${size} && ${close}`, { chunks: chunksOf(parts), blame });
+    await this.addReading(`${open} && sf_receive ${file} ${size} && ${close}`, { chunks: chunksOf(parts), blame });
     await this.flush();
   }
 
@@ -118,7 +118,7 @@ export class Batch {
     const input = this.#input;
     const beforeInput = this.#beforeInput.splice(0);
     this.#input = undefined;
-    for (const gate of this.#beforeRequest.splice(0)) if (!this.failure) await gate();
+    for (const work of this.#beforeRequest.splice(0)) if (!this.failure) await work();
     this.failure ??= stopped(this.#stop);
     if (this.failure || this.#script + command === "") return;
     const shell = this.#shell;
@@ -134,14 +134,14 @@ export class Batch {
       if (name === "failed") blame ??= blames[Number(text)];
       else if (name === "broken") blame = input?.blame;
       else if (name === "received") shell.channel.stdin.write(`${shell.tag}\n`);
-      else if (name === "send" && input) passed.then(() => pour(shell, input)).catch(giveUp);
+      else if (name === "send" && input) ready.then(() => pour(shell, input)).catch(giveUp);
       this.#onNote?.(name, text, from);
       listener.note?.(name, text, from);
     };
     const answered = shell.request(script, { ...listener, note }, { selfEnding: true });
-    const passed = Promise.all(beforeInput.map(async (gate) => gate()));
+    const ready = Promise.all(beforeInput.map(async (work) => work()));
     const forget = onAbort(this.#stop, () => (input ? shell.close() : void interruptUntil(shell, answered)));
-    const [reply] = await Promise.all([answered, passed.catch(giveUp)]);
+    const [reply] = await Promise.all([answered, ready.catch(giveUp)]);
     forget();
     this.failure ??= stopped(this.#stop) ?? blame?.(complaint(reply.errors)) ?? shellFailure(reply);
   }
