@@ -127,12 +127,12 @@ suite("an upload", () => {
 
     const [large, empty] = [() => randomBytes(20_000), () => ""];
     test.for([
-      ["their archive", "256k", large, large],
-      ["the first of them", "3m", large, empty],
-      ["the last of them", "3m", empty, large],
+      ["their archive", "256k", "cat", large, large],
+      ["the first of them", "3m", "tar", large, empty],
+      ["the last of them", "3m", "tar", empty, large],
     ] as const)(
       "of many files installs none without room for %s, and all once there is",
-      async ([, room, ...halves]) => {
+      async ([, room, program, ...halves]) => {
         host.sh(`mount -t tmpfs -o size=${room} tmpfs /mnt`);
         const files = Array.from({ length: 210 }, (_, n) => [`new/${100 + n}`, halves[n < 105 ? 0 : 1]()]);
         const many = await uploading(
@@ -141,7 +141,7 @@ suite("an upload", () => {
           Object.fromEntries(files),
         );
         expect((await many.tryApply()).stderr).toMatch(
-          /could not write \/mnt\/100 and\s+209\s+more:.*(No\s+space|wrote)/is,
+          new RegExp(String.raw`could not write /mnt/100 and\s+209\s+more:\s+${program}:.*(No\s+space|wrote)`, "is"),
         );
         await expect.poll(() => host.sh("ls -A /mnt"), { timeout: 30_000 }).toBe("");
         host.sh("mount -o remount,size=16m /mnt");
